@@ -42,10 +42,15 @@ static enum lt_move send_envelope(void *self, struct lt_exchange *exchange)
     return LT_SUSPEND;
 }
 
+static bool understands(const struct lt_exchange *exchange, struct lt_name block)
+{
+    (void)exchange;
+    return lt_is_reliable_header(block);
+}
+
 struct lt_post *lt_post_new(const struct lt_client *client)
 {
-    static const struct lt_endpoint sender = {
-        .serve = send_envelope, .is_soap = true, .understands = lt_is_reliable_header};
+    static const struct lt_endpoint sender = {.serve = send_envelope, .is_soap = true, .understands = understands};
     struct lt_exchange *exchange = lt_exchange_new(client->loop, client->chain);
     exchange->is_client = true;
     exchange->endpoint = &sender;

@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "container/routes.h"
 #include "eventing/rights.h"
+#include "services/service.h"
 #include "workflow/authenticator.h"
 
 static bool has_allow(const struct lt_app *app)
@@ -11,6 +12,9 @@ static bool has_allow(const struct lt_app *app)
             return true;
     for (size_t i = 0; i < app->component_count; i++)
         if (app->components[i]->executors || app->components[i]->modifiers)
+            return true;
+    for (size_t i = 0; i < app->service_count; i++)
+        if (app->services[i]->executors)
             return true;
     return false;
 }

@@ -1,4 +1,5 @@
 /* The addresses of an exchange's two ends, also where a proxy stands between them. */
+#include "base/form.h"
 #include "container/routes.h"
 
 #define LETTERS_AND_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
@@ -69,6 +70,20 @@ const char *lt_public_root(const struct lt_server *server, struct lt_exchange *e
     struct lt_text path = lt_text_of(prefix && prefix[0] == '/' ? prefix : "");
     return lt_arena_format(arena, "%s://%s%.*s", is_secure ? "https" : "http", host,
                            (int)(path.size - lt_text_ends_with(path, "/")), path.data);
+}
+
+/* The path may have a pattern of topics, whose stars a URL can hold. */
+const char *lt_requested_address(const struct lt_server *server, struct lt_exchange *exchange)
+{
+    struct lt_buffer address = {0};
+    lt_buffer_add_string(&address, lt_public_root(server, exchange));
+    for (const char *at = exchange->in.wire.path; *at; at++) {
+        if (*at == '/' || *at == '*')
+            lt_buffer_add_byte(&address, *at);
+        else
+            lt_percent_encode(&address, (struct lt_text){at, 1});
+    }
+    return lt_buffer_finish(&address, exchange->arena).data;
 }
 
 /* Only the last item is the proxy's own word; a caller can write those before it. */

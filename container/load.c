@@ -10,6 +10,7 @@
 #include "base/pack.h"
 #include "components/kinds.h"
 #include "container/routes.h"
+#include "services/documents.h"
 #include "workflow/schedule/schedule.h"
 #include "workflow/service/tasks.h"
 
@@ -69,12 +70,30 @@ static const struct lt_value *read_namespaces(struct lt_reader *reader, const st
     return namespaces;
 }
 
-static void refuse_services(struct lt_reader *reader)
+/* Each after a space. Settings name them before they can be read. */
+static const char *service_names(struct lt_reader *reader)
 {
-    size_t count;
-    const struct lt_definition *services = lt_definitions_read(reader, "services", &count);
-    for (size_t i = 0; i < count; i++)
-        lt_mistake(reader, services[i].place, "this lather cannot serve a third party's contract");
+    struct lt_buffer names = {0};
+    const struct lt_value *paths =
+        lt_files_list(&reader->files, "services", &(struct lt_error){.arena = reader->arena});
+    for (size_t i = 0; paths && i < paths->list.count; i++) {
+        const char *file = strrchr(paths->list.items[i]->text.data, '/') + 1;
+        lt_buffer_format(&names, " %.*s", (int)(strrchr(file, '.') - file), file);
+    }
+    return lt_buffer_finish(&names, reader->arena).data;
+}
+
+static void read_services(struct lt_reader *reader, const struct lt_node *manifest, struct lt_app *app,
+                          const struct lt_settings *settings)
+{
+    lt_services_read(reader, app, LT_RESERVED_NAMES);
+    for (size_t i = 0; i < app->service_count; i++) {
+        struct lt_service *service = app->services[i];
+        service->reliable =
+            lt_reliable_terms_read(reader, lt_node_get(manifest, "reliable"), &settings->reliable, service->name);
+        if (service->contract)
+            lt_service_prepare_documents(reader, service, lt_policy_of(&app->policies, service->name));
+    }
 }
 
 static void read_sources(struct lt_reader *reader, struct lt_device_plans *devices)
@@ -99,7 +118,8 @@ static void read_app(struct lt_reader *reader, struct lt_app *app, struct lt_loa
     if (node)
         lt_read_keys(reader, node, APP_KEYS);
     struct lt_settings *settings = LT_NEW(reader->arena, struct lt_settings);
-    *settings = lt_settings_read(reader, node);
+    const char *services = service_names(reader);
+    *settings = lt_settings_read(reader, node, services);
     loading->settings = lt_settings_copy(loading->arena, settings);
     app->environment = (struct lt_environment){&lt_system_clock, loading->limits ? loading->limits : &settings->limits,
                                                read_namespaces(reader, lt_node_get(node, "namespaces"))};
@@ -113,7 +133,9 @@ static void read_app(struct lt_reader *reader, struct lt_app *app, struct lt_loa
     lt_components_read(reader, app, lt_component_kinds);
     lt_tasks_read(reader, app);
     if (!loading->stored.size) {
-        app->policies = lt_policies_read(reader, lt_node_get(node, "security"), LT_SERVICE_NAMES);
+        app->policies = lt_policies_read(reader, lt_node_get(node, "security"),
+                                         lt_arena_format(reader->arena, LT_SERVICE_NAMES "%s", services));
+        read_services(reader, node, app, settings);
         loading->delivery_policy =
             lt_delivery_policy_read(reader, lt_node_get(lt_node_get(node, "callbacks"), "security"));
         lt_delivery_key_check(reader, node, loading->delivery_policy);
@@ -124,7 +146,6 @@ static void read_app(struct lt_reader *reader, struct lt_app *app, struct lt_loa
         loading->log_rules = lt_message_log_read(reader, lt_node_get(node, "message_log"), app);
         lt_arena_on_free(loading->arena, lt_log_rules_let_go, loading->log_rules);
     }
-    refuse_services(reader);
     lt_tasks_describe(reader, app);
 }
 

@@ -1,6 +1,5 @@
 #include "container/routes.h"
 
-#include "base/form.h"
 #include "client/reliable/acks_to.h"
 #include "components/worker/binding.h"
 #include "console/management.h"
@@ -9,6 +8,7 @@
 #include "contract/wsdl_write.h"
 #include "eventing/soap/binding.h"
 #include "eventing/web/web.h"
+#include "services/service.h"
 #include "space/binding.h"
 #include "workflow/service/tasks.h"
 
@@ -46,27 +46,13 @@ struct lt_routes {
     struct lt_sender *senders[3]; /* of calls, of events, and NULL */
 };
 
-/* The path may have a pattern of topics, whose stars a URL can hold. */
-static const char *requested_address(const struct lt_server *server, struct lt_exchange *exchange)
-{
-    struct lt_buffer address = {0};
-    lt_buffer_add_string(&address, lt_public_root(server, exchange));
-    for (const char *at = exchange->in.wire.path; *at; at++) {
-        if (*at == '/' || *at == '*')
-            lt_buffer_add_byte(&address, *at);
-        else
-            lt_percent_encode(&address, (struct lt_text){at, 1});
-    }
-    return lt_buffer_finish(&address, exchange->arena).data;
-}
-
 static enum lt_move serve_wsdl(void *self, struct lt_exchange *exchange)
 {
     const struct route *route = self;
     struct lt_text wsdl = route->wsdl.size ? route->wsdl : lt_jobs_app(route->server->jobs, exchange->loop)->wsdl;
     wsdl = lt_wsdl_with_policy(exchange->arena, wsdl, lt_route_policy(route->server, exchange, route->service),
                                lt_reliable_terms_of(&route->server->settings.reliable, route->service));
-    lt_wsdl_readdress(&exchange->out.wire.body, wsdl, requested_address(route->server, exchange));
+    lt_wsdl_readdress(&exchange->out.wire.body, wsdl, lt_requested_address(route->server, exchange));
     exchange->out.content_type = "text/xml; charset=utf-8";
     return LT_NEXT;
 }
@@ -94,11 +80,15 @@ static enum lt_move serve_index(void *self, struct lt_exchange *exchange)
         if (routes->all[i]->endpoint.is_soap && !lt_text_ends_with(lt_text_of(routes->all[i]->path), "/"))
             lt_list_add(arena, services,
                         lt_value_string(arena, lt_arena_format(arena, "%s%s?wsdl", root, routes->all[i]->path)));
+    const struct lt_app *app = lt_jobs_app(routes->server->jobs, exchange->loop);
+    for (size_t i = 0; i < app->service_count; i++)
+        lt_list_add(arena, services,
+                    lt_value_string(arena, lt_arena_format(arena, "%s%s?wsdl", root, app->services[i]->paths[0])));
     struct lt_value *all = lt_list_new(arena);
     for (size_t i = 0; i < routes->count; i++)
         lt_list_add(arena, all, describe_route(arena, routes->all[i]));
     struct lt_value *index = lt_record_new(arena);
-    lt_record_add(arena, index, "app", lt_value_string(arena, lt_jobs_app(routes->server->jobs, exchange->loop)->name));
+    lt_record_add(arena, index, "app", lt_value_string(arena, app->name));
     lt_record_add(arena, index, "services", services);
     lt_record_add(arena, index, "routes", all);
     exchange->out.value = index;
@@ -277,6 +267,9 @@ static const struct lt_endpoint *refuse_path(const struct lt_routes *routes, str
     struct lt_nearest nearest = {.wanted = exchange->in.wire.path};
     for (size_t i = 0; i < routes->count; i++)
         lt_nearest_offer(&nearest, routes->all[i]->path);
+    const struct lt_app *app = lt_jobs_app(routes->server->jobs, exchange->loop);
+    for (size_t i = 0; i < app->service_count; i++)
+        lt_nearest_offer(&nearest, app->services[i]->paths[0]);
     lt_error_set(&exchange->error, LT_NOT_FOUND, "nothing is served at %s%s",
                  lt_quote(exchange->arena, lt_text_of(nearest.wanted)), lt_nearest_hint(exchange->arena, &nearest));
     return &nowhere;
@@ -286,6 +279,9 @@ const struct lt_endpoint *lt_route(void *routes, struct lt_exchange *exchange)
 {
     const struct lt_routes *own = routes;
     const struct lt_wire *wire = &exchange->in.wire;
+    const struct lt_endpoint *of_service = lt_route_to_service(own->server, exchange);
+    if (of_service)
+        return of_service;
     const struct route *route = find_route(own, wire->path);
     if (!route)
         return refuse_path(own, exchange);

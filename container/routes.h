@@ -9,11 +9,17 @@
     "tasks jobs space context events workers management sources metrics sinks acks " \
     "tasks-json jobs-json workers-json events-stream publish ask subscriptions"
 
+/* What a service of the app may not have as its name, or as the first level of its path. */
+#define LT_RESERVED_NAMES LT_SERVICE_NAMES " health openapi.json console streams wsman"
+
 /* NULL on failure. */
 struct lt_routes *lt_routes_new(struct lt_server *server, struct lt_error *error);
 
 /* It fits lt_listener_setup. */
 const struct lt_endpoint *lt_route(void *routes, struct lt_exchange *exchange);
+
+/* The same for the app's services/; NULL where the request is for none of them (services.c). */
+const struct lt_endpoint *lt_route_to_service(struct lt_server *server, struct lt_exchange *exchange);
 
 /* Gives the exchange the policy of the route `name`, or else that of its service, and the app's rules. `service` is
  * NULL for a route that is open unless it has a policy of its own (access.c). */
@@ -26,6 +32,9 @@ const struct lt_policy *lt_route_policy(const struct lt_server *server, struct l
 
 /* The URL by which the caller reaches the server's root, without a slash at its end (address.c). */
 const char *lt_public_root(const struct lt_server *server, struct lt_exchange *exchange);
+
+/* The same with the request's path. */
+const char *lt_requested_address(const struct lt_server *server, struct lt_exchange *exchange);
 
 /* The caller's host, in digits. Behind one of `proxies`, it is the one that the proxy names, or else "unknown". */
 const char *lt_caller_host(const void *server, struct lt_exchange *exchange);

@@ -134,7 +134,7 @@ static bool is_none(const struct lt_node *node)
     return node && node->kind == LT_NODE_SCALAR && lt_text_is(node->text, "none");
 }
 
-struct lt_settings lt_settings_read(struct lt_reader *reader, const struct lt_node *node)
+struct lt_settings lt_settings_read(struct lt_reader *reader, const struct lt_node *node, const char *services)
 {
     return (struct lt_settings){
         .limits = read_limits(reader, lt_node_get(node, "limits")),
@@ -142,7 +142,7 @@ struct lt_settings lt_settings_read(struct lt_reader *reader, const struct lt_no
         .proxies = read_proxies(reader, lt_node_get(node, "proxies")),
         .roles = lt_read_strings(reader, lt_node_get(node, "roles")),
         .callbacks = lt_callbacks_read(reader, lt_node_get(node, "callbacks")),
-        .reliable = lt_reliable_settings_read(reader, lt_node_get(node, "reliable")),
+        .reliable = lt_reliable_settings_read(reader, lt_node_get(node, "reliable"), services),
         .proxy = lt_proxy_read(reader, lt_node_get(node, "proxy")),
         .waives_security = is_none(lt_node_get(node, "security")),
     };

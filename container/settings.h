@@ -18,8 +18,8 @@ struct lt_settings {
     bool waives_security;
 };
 
-/* `node` may be NULL. */
-struct lt_settings lt_settings_read(struct lt_reader *reader, const struct lt_node *node);
+/* `node` may be NULL. `services` has the names of the app's own, each after a space. */
+struct lt_settings lt_settings_read(struct lt_reader *reader, const struct lt_node *node, const char *services);
 
 struct lt_settings lt_settings_copy(struct lt_arena *arena, const struct lt_settings *settings);
 

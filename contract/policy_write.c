@@ -299,3 +299,26 @@ struct lt_text lt_wsdl_with_policy(struct lt_arena *arena, struct lt_text wsdl, 
     }
     return lt_buffer_finish(&out, arena);
 }
+
+struct lt_policy_markup lt_policy_markup_of(struct lt_arena *arena, const struct lt_policy *policy,
+                                            const struct lt_reliable_terms *reliable)
+{
+    struct lt_buffer policies = {0};
+    struct lt_buffer of_binding = {0};
+    struct lt_buffer of_request = {0};
+    struct lt_buffer of_reply = {0};
+    if (reliable->use == LT_RELIABLE_REQUIRED) {
+        write_reliable_policy(&policies, reliable);
+        write_reference(&of_binding, "#" RELIABLE_ID);
+    }
+    if (policy && policy->requirements | (policy->reply_requirements & PROTECTION)) {
+        write_policies(arena, &policies, policy);
+        write_reference(&of_binding, "#" BINDING_ID);
+        if (policy->requirements & PROTECTION)
+            write_reference(&of_request, "#" REQUEST_ID);
+        if (policy->reply_requirements & PROTECTION)
+            write_reference(&of_reply, "#" REPLY_ID);
+    }
+    return (struct lt_policy_markup){lt_buffer_finish(&policies, arena), lt_buffer_finish(&of_binding, arena),
+                                     lt_buffer_finish(&of_request, arena), lt_buffer_finish(&of_reply, arena)};
+}

@@ -16,4 +16,15 @@
 struct lt_text lt_wsdl_with_policy(struct lt_arena *arena, struct lt_text wsdl, const struct lt_policy *policy,
                                    const struct lt_reliable_terms *reliable);
 
+/* The same for somebody else's WSDL, and only of what callers must do: elements to put into it, or none. */
+struct lt_policy_markup {
+    struct lt_text policies;
+    struct lt_text of_binding; /* references to those, as are the next two */
+    struct lt_text of_request;
+    struct lt_text of_reply;
+};
+
+struct lt_policy_markup lt_policy_markup_of(struct lt_arena *arena, const struct lt_policy *policy,
+                                            const struct lt_reliable_terms *reliable);
+
 #endif

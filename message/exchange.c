@@ -159,7 +159,7 @@ static bool is_understood(const struct lt_exchange *exchange, struct lt_name blo
     for (int i = 0; i < chain->count; i++)
         if (chain->handlers[i].understands && chain->handlers[i].understands(chain->handlers[i].self, exchange, block))
             return true;
-    return exchange->endpoint->understands && exchange->endpoint->understands(block);
+    return exchange->endpoint->understands && exchange->endpoint->understands(exchange, block);
 }
 
 /* SOAP 1.2 Part 1 §2.6: one fault names every such block, and nothing of the message is processed. */

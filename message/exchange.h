@@ -14,6 +14,7 @@
 
 struct lt_exchange;
 struct lt_policy;
+struct lt_reliable_terms;
 struct lt_unit;
 
 enum lt_move {
@@ -67,7 +68,8 @@ struct lt_endpoint {
     void *self;
     bool is_soap;   /* otherwise its messages are JSON, forms or plain bytes */
     bool takes_xml; /* beside those: a document, which is read as SOAP if it is an envelope */
-    bool (*understands)(struct lt_name block); /* of header blocks, beside those of the handlers; may be NULL */
+    /* Of header blocks, beside those of the handlers. It may be NULL. */
+    bool (*understands)(const struct lt_exchange *exchange, struct lt_name block);
     /* May be set: rewrites a body that is not well-formed XML, on any thread, and says whether to read it again. */
     bool (*mend)(struct lt_exchange *exchange, const struct lt_limits *limits);
     bool takes_blobs; /* in the Body, for attachments that do not fit in memory */
@@ -130,12 +132,13 @@ struct lt_exchange {
     const struct lt_chain *chain;
     const struct lt_endpoint *endpoint;
     bool is_client;
-    const char *peer;                   /* the other side's host, in digits */
-    const char *root;                   /* `scheme://HOST:PORT` of the listener, unless that is HTTP's; or NULL */
-    const struct lt_soap_version *soap; /* NULL where the endpoint speaks no SOAP */
-    const struct lt_policy *policy;     /* or NULL; it outlives the exchange */
-    const struct lt_regime *regime;     /* likewise; NULL where the app or the route is open to all */
-    const char *service;                /* whose route the request came by, or NULL */
+    const char *peer;                         /* the other side's host, in digits */
+    const char *root;                         /* `scheme://HOST:PORT` of the listener, unless that is HTTP's; or NULL */
+    const struct lt_soap_version *soap;       /* NULL where the endpoint speaks no SOAP */
+    const struct lt_policy *policy;           /* or NULL; it outlives the exchange */
+    const struct lt_regime *regime;           /* likewise; NULL where the app or the route is open to all */
+    const char *service;                      /* whose route the request came by, or NULL */
+    const struct lt_reliable_terms *reliable; /* of that service, where the app defines it; otherwise NULL */
     bool is_lossy; /* its transport loses messages, so a gap in a sequence is told at once, with a Nack */
     struct lt_kept_request *kept;   /* of a delivery from the inbox; otherwise NULL */
     int64_t peer_clock_lead;        /* milliseconds by which a client knows that its peer's clock is ahead */

@@ -7,12 +7,13 @@
 
 /* What a fault says beyond its error. */
 struct lt_fault {
-    struct lt_name subcodes[2]; /* that a standard defines; in SOAP 1.1 the first is the faultcode */
-    const char *action;         /* or NULL */
-    struct lt_text detail;      /* well-formed XML, in place of the contract's own */
-    struct lt_name element;     /* the contract's detail element, which holds code, reason and job; or none */
-    const char *job;            /* that failed, or NULL */
-    const char *id;             /* under which the log explains it, or NULL */
+    struct lt_name subcodes[2];   /* that a standard defines; in SOAP 1.1 the first is the faultcode */
+    const char *action;           /* or NULL */
+    struct lt_text detail;        /* well-formed XML, in place of the contract's own */
+    struct lt_name element;       /* the contract's detail element, which holds code, reason and job; or none */
+    const char *job;              /* that failed, or NULL */
+    const char *id;               /* under which the log explains it, or NULL */
+    const struct lt_value *value; /* the detail for a route that speaks JSON, or NULL */
 };
 
 /* Whether the fault's code is Sender, or in SOAP 1.1 Client. */

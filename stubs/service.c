@@ -137,12 +137,18 @@ static enum lt_move serve(void *self, struct lt_exchange *exchange)
     return payload ? invoke(call, payload) : invoke_empty(call, lt_element_name(operation->input));
 }
 
+static bool understands(const struct lt_exchange *exchange, struct lt_name block)
+{
+    const struct bound_service *bound = exchange->endpoint->self;
+    return bound->service->understands && bound->service->understands(block);
+}
+
 const struct lt_endpoint *lt_stub_endpoint(struct lt_arena *arena, const struct lt_stub_service *service, void *self,
                                            const struct lt_limits *limits, struct lt_error *error)
 {
     struct bound_service *bound = LT_NEW(arena, struct bound_service);
     *bound = (struct bound_service){
-        .endpoint = {.serve = serve, .self = bound, .is_soap = true, .understands = service->understands},
+        .endpoint = {.serve = serve, .self = bound, .is_soap = true, .understands = understands},
         .service = service,
         .limits = limits,
         .self = self,

@@ -11,6 +11,7 @@
 
 struct lt_contract;
 struct lt_schedule;
+struct lt_service;
 struct lt_task;
 
 struct lt_app {
@@ -32,6 +33,8 @@ struct lt_app {
     size_t task_count;
     struct lt_schedule *schedules; /* none in an earlier version that was loaded for its jobs */
     size_t schedule_count;
+    struct lt_service **services; /* likewise */
+    size_t service_count;
     struct lt_text wsdl; /* of its tasks, as is the contract; both are set for the version that is served */
     const struct lt_contract *contract;
     atomic_int holders;

@@ -159,7 +159,13 @@ static enum lt_move serve(void *self, struct lt_exchange *exchange)
     return LT_SUSPEND;
 }
 
+static bool understands(const struct lt_exchange *exchange, struct lt_name block)
+{
+    (void)exchange;
+    return lt_is_reliable_header(block);
+}
+
 struct lt_endpoint lt_acks_to_endpoint(struct lt_sender **senders)
 {
-    return (struct lt_endpoint){serve, (void *)senders, .takes_xml = true, .understands = lt_is_reliable_header};
+    return (struct lt_endpoint){serve, (void *)senders, .takes_xml = true, .understands = understands};
 }

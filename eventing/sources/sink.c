@@ -124,8 +124,9 @@ static enum lt_move serve(void *self, struct lt_exchange *exchange)
     return LT_SUSPEND;
 }
 
-static bool understands(struct lt_name block)
+static bool understands(const struct lt_exchange *exchange, struct lt_name block)
 {
+    (void)exchange;
     return lt_same(block.ns, LT_NS_EVENTS) || lt_name_equal(block, (struct lt_name){LT_NS_WSMAN, "AckRequested"});
 }
 

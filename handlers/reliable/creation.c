@@ -231,7 +231,7 @@ static struct creation *new_creation(struct lt_visit *visit, const struct lt_rel
 enum lt_move lt_visit_create(struct lt_visit *visit)
 {
     struct lt_exchange *exchange = visit->exchange;
-    const struct lt_reliable_terms *terms = lt_reliable_terms_of(visit->setup->settings, exchange->service);
+    const struct lt_reliable_terms *terms = lt_terms_for(visit->setup->settings, exchange);
     struct creation *creation = new_creation(visit, terms);
     if (terms->use == LT_RELIABLE_NONE)
         lt_error_set(&exchange->error, LT_INVALID_INPUT, "this service takes no sequences; make plain calls");

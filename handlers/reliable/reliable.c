@@ -12,7 +12,7 @@ static bool understands(void *self, const struct lt_exchange *exchange, struct l
 static bool is_required(const struct lt_sequences *sequences, const struct lt_exchange *exchange)
 {
     return !exchange->once.is_repeat && !lt_is_make_connection(exchange) &&
-           lt_reliable_terms_of(sequences->setup.settings, exchange->service)->use == LT_RELIABLE_REQUIRED;
+           lt_terms_for(sequences->setup.settings, exchange)->use == LT_RELIABLE_REQUIRED;
 }
 
 /* A GET changes nothing, unless it runs a task. The routes that are of no SOAP service have the usual terms. */
@@ -20,7 +20,7 @@ static enum lt_move check_web_request(const struct lt_sequences *sequences, stru
 {
     const struct lt_reliable_settings *settings = sequences->setup.settings;
     const char *method = exchange->in.wire.method;
-    if (!is_required(sequences, exchange) || lt_reliable_terms_of(settings, exchange->service) == &settings->usual ||
+    if (!is_required(sequences, exchange) || lt_terms_for(settings, exchange) == &settings->usual ||
         ((lt_same(method, "GET") || lt_same(method, "HEAD")) && !lt_same(exchange->service, "tasks")))
         return LT_NEXT;
     lt_error_set(&exchange->error, LT_FORBIDDEN,

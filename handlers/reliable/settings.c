@@ -49,13 +49,14 @@ static struct lt_reliable_terms read_terms(struct lt_reader *reader, const struc
     return terms;
 }
 
-struct lt_reliable_settings lt_reliable_settings_read(struct lt_reader *reader, const struct lt_node *node)
+struct lt_reliable_settings lt_reliable_settings_read(struct lt_reader *reader, const struct lt_node *node,
+                                                      const char *others)
 {
     struct lt_reliable_terms defaults = {.is_in_order = true, .inactivity = DAY};
     struct lt_reliable_settings settings = {read_terms(reader, node, TERM_KEYS " services", defaults)};
     const struct lt_node *services = node && node->kind == LT_NODE_MAPPING ? lt_node_get(node, "services") : NULL;
     if (lt_read_mapping(reader, services))
-        lt_read_keys(reader, services, SERVICE_NAMES);
+        lt_read_keys(reader, services, lt_arena_format(reader->arena, SERVICE_NAMES "%s", others));
     else
         services = NULL;
     for (int i = 0; i < LT_RELIABLE_SERVICE_COUNT; i++) {
@@ -68,6 +69,12 @@ struct lt_reliable_settings lt_reliable_settings_read(struct lt_reader *reader, 
         settings.services[i] = read_terms(reader, lt_node_get(services, names[i]), TERM_KEYS, terms);
     }
     return settings;
+}
+
+struct lt_reliable_terms lt_reliable_terms_read(struct lt_reader *reader, const struct lt_node *node,
+                                                const struct lt_reliable_settings *settings, const char *service)
+{
+    return read_terms(reader, lt_node_get(lt_node_get(node, "services"), service), TERM_KEYS, settings->usual);
 }
 
 static bool are_equal(const struct lt_reliable_terms *left, const struct lt_reliable_terms *right)

@@ -15,8 +15,13 @@ struct lt_reliable_settings {
     struct lt_reliable_terms services[LT_RELIABLE_SERVICE_COUNT];
 };
 
-/* `node` may be NULL. */
-struct lt_reliable_settings lt_reliable_settings_read(struct lt_reader *reader, const struct lt_node *node);
+/* `node` may be NULL. `others` has the names of the app's own services, each after a space. */
+struct lt_reliable_settings lt_reliable_settings_read(struct lt_reader *reader, const struct lt_node *node,
+                                                      const char *others);
+
+/* The terms of one of those. */
+struct lt_reliable_terms lt_reliable_terms_read(struct lt_reader *reader, const struct lt_node *node,
+                                                const struct lt_reliable_settings *settings, const char *service);
 
 bool lt_reliable_settings_equal(const struct lt_reliable_settings *left, const struct lt_reliable_settings *right);
 

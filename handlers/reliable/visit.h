@@ -192,4 +192,10 @@ static inline bool lt_is_reliable_action(const struct lt_reliable_version *versi
            (!name || lt_same(action + size + 1, name));
 }
 
+static inline const struct lt_reliable_terms *lt_terms_for(const struct lt_reliable_settings *settings,
+                                                           const struct lt_exchange *exchange)
+{
+    return exchange->reliable ? exchange->reliable : lt_reliable_terms_of(settings, exchange->service);
+}
+
 #endif

@@ -213,6 +213,7 @@ static const struct lt_value *fault_value(const struct lt_exchange *exchange)
     lt_record_add(arena, fault, "reason", lt_value_string(arena, exchange->error.reason));
     if (exchange->fault.job)
         lt_record_add(arena, fault, "job", lt_value_string(arena, exchange->fault.job));
+    lt_record_add(arena, fault, "detail", exchange->fault.value);
     struct lt_value *reply = lt_record_new(arena);
     lt_record_add(arena, reply, "fault", fault);
     return reply;

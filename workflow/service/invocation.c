@@ -112,7 +112,7 @@ static enum lt_move conclude(struct lt_task_call *call)
     }
     lt_error_set(&exchange->error, LT_TASK_FAILED, "%s", lt_record_string(job->fault, "reason"));
     exchange->error.code = lt_record_string(job->fault, "code");
-    return LT_FAULT;
+    return call->refuse ? call->refuse(call, job) : LT_FAULT;
 }
 
 static void job_over(struct lt_watch *watch)

@@ -17,6 +17,9 @@ struct lt_task_call {
     enum lt_move (*answer)(struct lt_task_call *call, const struct lt_job_status *job);
     const void *context;
 
+    /* May be NULL. Has the last word on a job that failed, whose code and reason are in the exchange's error. */
+    enum lt_move (*refuse)(struct lt_task_call *call, const struct lt_job_status *job);
+
     struct lt_watch watch;
     struct lt_timer grace;
 };

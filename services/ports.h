@@ -1,0 +1,15 @@
+/* Changes the bindings and ports in the trees of a contract's WSDLs to those of a service that we serve. */
+#ifndef LT_SERVICES_PORTS_H
+#define LT_SERVICES_PORTS_H
+
+#include "contract/contract.h"
+#include "contract/policy_write.h"
+
+/* `roots` has the contract's documents, its own WSDL first. Each SOAP port gets `address`, and other ports are taken
+ * out. A contract without ports gets one for each SOAP binding. */
+void lt_ports_readdress(struct lt_arena *arena, xmlNode *const *roots, size_t count, const char *address);
+
+/* Attaches policies to each SOAP binding of the document that has none. */
+void lt_ports_attach(xmlNode *root, const struct lt_policy_markup *markup);
+
+#endif

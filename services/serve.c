@@ -1,0 +1,140 @@
+/* A service's two endpoints: they find the operation and its backend, and let the caller in. */
+#include "services/messages.h"
+
+struct visit {
+    struct lt_endpoint endpoint;
+    struct lt_service_call call;
+};
+
+static bool declares(const struct lt_contract_operation *operation, struct lt_name block)
+{
+    for (size_t i = 0; i < operation->request.part_count; i++) {
+        const struct lt_part *part = &operation->request.parts[i];
+        if (part->is_header &&
+            (part->element ? lt_name_equal(lt_element_name(part->element), block) : lt_same(part->name, block.local)))
+            return true;
+    }
+    return false;
+}
+
+static bool backend_understands(const struct lt_backend *backend, const struct lt_exchange *exchange,
+                                struct lt_name block)
+{
+    return backend->kind->understands && backend->kind->understands(backend->settings, exchange, block);
+}
+
+/* The chain asks before the operation is known, as the body may be encrypted; so it is asked again afterwards. */
+static bool understands(const struct lt_exchange *exchange, struct lt_name block)
+{
+    const struct lt_service_call *call = exchange->endpoint->self;
+    const struct lt_service *service = call->service;
+    if (call->backend)
+        return (call->operation && declares(call->operation, block)) ||
+               backend_understands(call->backend, exchange, block);
+    for (size_t i = 0; i < service->backend_count; i++)
+        if (backend_understands(service->backends[i], exchange, block))
+            return true;
+    for (size_t i = 0; i < service->contract->operation_count; i++)
+        if (declares(&service->contract->operations[i], block))
+            return true;
+    return false;
+}
+
+static bool permit(const struct lt_service_call *call)
+{
+    struct lt_exchange *exchange = call->exchange;
+    const struct lt_caller *caller = &exchange->caller;
+    const struct lt_value *holders = call->service->executors;
+    if (!caller->rights || (!holders && call->backend->kind->judges_rights))
+        return true;
+    return lt_permit(exchange, lt_caller_is_among(caller, holders ? holders : caller->rights->usual), "execute",
+                     call->service->name);
+}
+
+static bool find_backend(struct lt_service_call *call)
+{
+    struct lt_error *error = &call->exchange->error;
+    call->backend = lt_service_backend(call->service, call->operation);
+    if (call->backend)
+        return true;
+    lt_error_set(error, LT_TASK_FAILED, "the operation %s is in the contract, and this server does not carry it out",
+                 call->operation->name);
+    error->code = "NotImplemented";
+    if (call->is_json)
+        call->exchange->out.wire.status = 501;
+    return false;
+}
+
+/* Of the bindings that take the request alike, that of its version of SOAP. Any other serves where there is none. */
+static const struct lt_contract_operation *in_version(const struct lt_contract_operation *operation,
+                                                      const struct lt_soap_version *soap)
+{
+    for (const struct lt_contract_operation *other = operation; other; other = other->alike)
+        if (other->soap == soap && !other->obstacle && lt_same(other->name, operation->name))
+            return other;
+    return operation;
+}
+
+static bool dispatch(struct lt_service_call *call)
+{
+    struct lt_exchange *exchange = call->exchange;
+    const struct lt_backend *rest = call->service->rest;
+    const struct lt_contract_operation *operation =
+        lt_contract_dispatch(call->service->contract, call->envelope->payload, exchange->in.action, &exchange->error);
+    if (!operation) {
+        if (!rest || !rest->kind->takes_unknown)
+            return false;
+        lt_error_clear(&exchange->error);
+        call->backend = rest;
+        return true;
+    }
+    call->operation = operation = in_version(operation, exchange->soap);
+    exchange->out.action = operation->reply_action;
+    return find_backend(call);
+}
+
+static enum lt_move serve_soap(void *self, struct lt_exchange *exchange)
+{
+    struct lt_service_call *call = self;
+    call->envelope = &exchange->in.envelope;
+    if (!dispatch(call) || !lt_exchange_check_understanding(exchange) || !permit(call))
+        return LT_FAULT;
+    return call->backend->kind->serve(call);
+}
+
+static enum lt_move serve_json(void *self, struct lt_exchange *exchange)
+{
+    struct lt_service_call *call = self;
+    const char *name = strrchr(exchange->in.wire.path, '/') + 1;
+    call->operation = lt_contract_find(call->service->contract, name, NULL, &exchange->error);
+    if (!call->operation || !find_backend(call) || !permit(call) || !lt_service_make_envelope(call))
+        return LT_FAULT;
+    return call->backend->kind->serve(call);
+}
+
+/* Whether a blob may come is decided before the operation is known. */
+static bool takes_blobs(const struct lt_service *service)
+{
+    for (size_t i = 0; i < service->backend_count; i++)
+        if (!service->backends[i]->kind->takes_blobs)
+            return false;
+    return true;
+}
+
+static void let_go(void *app)
+{
+    lt_app_let_go(app);
+}
+
+const struct lt_endpoint *lt_service_endpoint(const struct lt_service *service, const struct lt_host *host,
+                                              struct lt_jobs *jobs, struct lt_exchange *exchange, bool is_json)
+{
+    struct visit *visit = LT_NEW(exchange->arena, struct visit);
+    lt_arena_on_free(exchange->arena, let_go, lt_app_hold(service->app));
+    visit->call =
+        (struct lt_service_call){exchange, service, host, jobs, service->app->environment.limits, .is_json = is_json};
+    visit->endpoint = is_json ? (struct lt_endpoint){serve_json, &visit->call}
+                              : (struct lt_endpoint){serve_soap, &visit->call, true, .understands = understands,
+                                                     .takes_blobs = takes_blobs(service)};
+    return &visit->endpoint;
+}
