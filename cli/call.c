@@ -5,15 +5,12 @@
 
 #include "base/blob.h"
 #include "base/json.h"
-#include "base/quantity.h"
 #include "cli/commands.h"
 #include "cli/files.h"
 #include "cli/inputs.h"
 #include "cli/remote.h"
 #include "cli/security.h"
-#include "client/blocking.h"
-#include "client/proxy.h"
-#include "handlers/handlers.h"
+#include "cli/wsdl.h"
 
 enum {
     WSDL_WORD,
@@ -69,27 +66,8 @@ static bool read_options(const struct lt_invocation *invocation, struct lt_soap_
         return false;
     }
     call->each_answer = lt_option(invocation, "all", NULL) ? print_answer : NULL;
-    if (call->each_answer && (!call->request.url || lt_transport_of(call->request.url) != &lt_udp_transport))
-        return lt_fail(invocation->error, LT_INVALID_INPUT, "--all needs --endpoint soap.udp://GROUP:PORT/PATH");
-    const char *timeout = lt_option(invocation, "timeout", call->each_answer ? "2s" : "60s");
-    return lt_parse_duration(lt_text_of(timeout), &call->request.timeout) ||
-           lt_fail(invocation->error, LT_INVALID_INPUT, "--timeout takes " LT_DURATION_FORMS);
-}
-
-static bool set_proxy(const struct lt_invocation *invocation, struct lt_blocking *client)
-{
-    const char *url = lt_option(invocation, "proxy", NULL);
-    if (!url)
-        return true;
-    struct lt_proxy *proxy = lt_proxy_new(url, invocation->error);
-    if (!proxy) {
-        lt_error_locate(invocation->error, "--proxy");
-        return false;
-    }
-    proxy->user = getenv("LATHER_PROXY_USER");
-    proxy->password = proxy->user ? getenv("LATHER_PROXY_PASSWORD") : NULL;
-    lt_blocking_set_proxy(client, proxy);
-    return true;
+    return !call->each_answer || (call->request.url && lt_transport_of(call->request.url) == &lt_udp_transport) ||
+           lt_fail(invocation->error, LT_INVALID_INPUT, "--all needs --endpoint soap.udp://GROUP:PORT/PATH");
 }
 
 bool lt_call_add_pairs(const struct lt_value *pairs, struct lt_soap_call *call, struct lt_error *error)
@@ -169,18 +147,6 @@ enum lt_exit lt_call_report(const struct lt_invocation *invocation, const struct
     return LT_EXIT_DONE;
 }
 
-/* A service's address is often given in place of its WSDL's. */
-static enum lt_exit report_no_contract(const struct lt_invocation *invocation)
-{
-    const char *location = invocation->words[WSDL_WORD];
-    struct lt_error *error = invocation->error;
-    if (lt_is_url(location) && !strchr(location, '?') && !strcasestr(location, "wsdl") &&
-        error->kind != LT_UNAVAILABLE && error->kind != LT_TIMEOUT)
-        error->reason =
-            lt_arena_format(invocation->arena, "%s; if this is the service's address, add ?wsdl to it", error->reason);
-    return lt_command_fail(invocation, LT_EXIT_FAILED);
-}
-
 static bool prepare_files(const struct lt_invocation *invocation, struct lt_soap_call *call,
                           const struct lt_value **pairs)
 {
@@ -201,26 +167,22 @@ static bool prepare_files(const struct lt_invocation *invocation, struct lt_soap
 
 static enum lt_exit run(const struct lt_invocation *invocation)
 {
-    static const struct lt_handler_settings settings = {.limits = &lt_default_limits, .clock = &lt_system_clock};
     struct lt_soap_call call = {.arena = invocation->arena};
     const struct lt_soap_version *soap;
     const struct lt_value *pairs = lt_read_pairs(invocation, FIRST_PAIR_WORD);
     if (!pairs || !read_soap_version(invocation, &soap) || !read_options(invocation, &call) ||
-        !read_packaging(invocation, &call.packaging) || !lt_read_login(invocation, false, &call.request.access))
+        !read_packaging(invocation, &call.packaging))
         return lt_command_misuse(invocation, "%s", invocation->error->reason);
     call.input = lt_read_input_file(invocation);
     if (!call.input)
         return lt_command_fail(invocation, LT_EXIT_USAGE);
 
-    struct lt_chain chain;
-    lt_standard_chain(&chain, &settings);
-    struct lt_blocking *client = lt_command_client(invocation, &chain);
-    if (!client || !set_proxy(invocation, client))
+    struct lt_blocking *client = lt_wsdl_client(invocation, &call.request);
+    if (!client)
         return lt_command_fail(invocation, LT_EXIT_USAGE);
-    const struct lt_contract *contract = lt_blocking_load(client, invocation->arena, invocation->words[WSDL_WORD],
-                                                          call.request.timeout, invocation->error);
+    const struct lt_contract *contract = lt_wsdl_load(invocation, client, &call.request, invocation->words[WSDL_WORD]);
     if (!contract)
-        return report_no_contract(invocation);
+        return lt_command_fail(invocation, LT_EXIT_FAILED);
     call.operation = lt_contract_find(contract, invocation->words[OPERATION_WORD], soap, invocation->error);
     if (!call.operation || !lt_read_security_options(invocation, &call) || !prepare_files(invocation, &call, &pairs))
         return lt_command_fail(invocation, LT_EXIT_USAGE);
@@ -247,9 +209,7 @@ static const struct lt_option options[] = {
     {"timeout", "DURATION", "give up after this long; default 60s, and 0 waits for ever"},
     {"all", NULL, "print each answer from a multicast group as a line, until the timeout; default 2s"},
     {"dry-run", NULL, "print the envelope, and send nothing"},
-    {"user", "NAME", "HTTP Basic with $LATHER_PASSWORD, or ask for it; for a UsernameToken, see --username"},
-    {"bearer", NULL, "log in with the token in $LATHER_TOKEN"},
-    {"proxy", "URL|none", "go through this HTTP proxy, as $LATHER_PROXY_USER with $LATHER_PROXY_PASSWORD"},
+    LT_WSDL_OPTIONS,
     LT_RELIABLE_OPTIONS,
     LT_TLS_OPTIONS,
     LT_SECURITY_OPTIONS,

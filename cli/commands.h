@@ -9,6 +9,7 @@
 #define LT_DEFAULT_DATA_FOLDER ".lather"
 
 extern const struct lt_command lt_call_command;
+extern const struct lt_command lt_wsdl_command;
 extern const struct lt_command lt_new_command;
 extern const struct lt_command lt_jobs_command;
 extern const struct lt_command lt_space_command;

@@ -2,8 +2,7 @@
 
 #include <semaphore.h>
 
-#include "base/file.h"
-#include "client/status.h"
+#include "client/loading.h"
 #include "message/exchange.h"
 
 struct lt_blocking {
@@ -106,56 +105,8 @@ void lt_blocking_send(struct lt_blocking *client, struct lt_http_call *call)
     *call = errand.http;
 }
 
-struct loading {
-    struct lt_blocking *blocking;
-    int64_t timeout;
-    bool may_read_files;
-    const char *found_at; /* where the last document came from, after redirects */
-};
-
-static bool download(struct loading *loading, struct lt_arena *arena, const char *url, struct lt_text *content,
-                     struct lt_error *error)
-{
-    struct lt_http_call call = {.outcome.error.arena = arena};
-    call.request = (struct lt_request){
-        .method = "GET",
-        .url = url,
-        .timeout = loading->timeout,
-        .is_idempotent = true,
-        .may_change_host = true,
-    };
-    lt_blocking_send(loading->blocking, &call);
-    struct lt_outcome *outcome = &call.outcome;
-    if (!outcome->error.kind && !lt_status_is_success(outcome->reply.status))
-        lt_status_explain(&outcome->reply, call.origin, &outcome->error);
-    *content = lt_buffer_finish(&outcome->reply.body, arena);
-    loading->found_at = call.request.url;
-    if (outcome->error.kind)
-        lt_error_copy(error, &outcome->error);
-    return !outcome->error.kind;
-}
-
-static bool fetch(void *fetcher, struct lt_arena *arena, const char *location, struct lt_text *content,
-                  struct lt_error *error)
-{
-    struct loading *loading = fetcher;
-    if (lt_is_url(location))
-        return download(loading, arena, location, content, error);
-    if (!loading->may_read_files)
-        return lt_fail(error, LT_INVALID_INPUT, "a WSDL from a URL cannot import %s, which is no http or https URL",
-                       lt_quote(error->arena, lt_text_of(location)));
-    return lt_file_read(arena, location, loading->blocking->client.limits->envelope, content, error);
-}
-
 const struct lt_contract *lt_blocking_load(struct lt_blocking *client, struct lt_arena *arena, const char *location,
                                            int64_t timeout, struct lt_error *error)
 {
-    struct loading loading = {client, timeout, !lt_is_url(location), location};
-    struct lt_contract_source source = {.fetch = fetch, .fetcher = &loading};
-    if (!fetch(&loading, arena, location, &source.text, error)) {
-        lt_error_locate(error, "cannot load the WSDL");
-        return NULL;
-    }
-    source.location = loading.found_at;
-    return lt_contract_read(arena, &source, error);
+    return lt_contract_load(arena, &(struct lt_contract_loading){client, .timeout = timeout}, location, error);
 }

@@ -24,8 +24,8 @@ void lt_blocking_set_tls(struct lt_blocking *client, const struct lt_tls_client 
 /* Likewise; it takes NULL. */
 void lt_blocking_set_proxy(struct lt_blocking *client, const struct lt_proxy *proxy);
 
-/* Reads a WSDL and its imports from a URL or a file; `timeout` is for each document, and 0 for none. A WSDL from a URL
- * cannot import files. NULL on failure. */
+/* Reads a WSDL and its imports from a URL or a file; `timeout` is for each document, and 0 for none. It keeps nothing,
+ * as client/loading.h can. NULL on failure. */
 const struct lt_contract *lt_blocking_load(struct lt_blocking *client, struct lt_arena *arena, const char *location,
                                            int64_t timeout, struct lt_error *error);
 

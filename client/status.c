@@ -4,6 +4,7 @@
 #include <http_parser.h>
 
 #include "base/scalar.h"
+#include "message/html.h"
 
 enum {
     SHOWN_BYTES = 200,
@@ -51,6 +52,9 @@ void lt_status_explain(const struct lt_wire *reply, const char *origin, struct l
     lt_buffer_format(&reason, "%s answered %d", origin, reply->status);
     if (lt_is_letter(phrase[0]))
         lt_buffer_format(&reason, " %s", phrase);
+    const char *page = lt_html_page_words(error->arena, body);
+    if (page)
+        lt_buffer_format(&reason, " with %s", page);
     /* A part of the body could end in the middle of a secret, which masking would then miss. */
     if (body.size && body.size <= SHOWN_BYTES && body.data[0] != '<' && lt_is_utf8(body)) {
         lt_buffer_add_string(&reason, ": ");

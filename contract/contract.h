@@ -67,6 +67,7 @@ struct lt_contract_source {
     bool (*fetch)(void *fetcher, struct lt_arena *arena, const char *location, struct lt_text *content,
                   struct lt_error *error);
     void *fetcher;
+    const char *const *found_at; /* may be set: where `fetch` leaves the location that a redirect led to */
 };
 
 /* NULL on failure. */

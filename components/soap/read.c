@@ -1,35 +1,8 @@
 #include "base/config/types.h"
-#include "client/soap_call.h"
+#include "client/loading.h"
 #include "components/remote/address.h"
 #include "components/soap/soap.h"
 #include "message/policy.h"
-
-static bool fetch_import(void *reader, struct lt_arena *arena, const char *location, struct lt_text *content,
-                         struct lt_error *error)
-{
-    (void)arena;
-    if (strstr(location, "://"))
-        return lt_fail(error, LT_INVALID_INPUT,
-                       "%s is not a file of the app, and nothing is fetched: save it there, and name it by its path",
-                       location);
-    return lt_files_read(&((struct lt_reader *)reader)->files, location, content, error);
-}
-
-static const struct lt_contract *read_contract(struct lt_reader *reader, const struct lt_node *node)
-{
-    struct lt_error error = {.arena = reader->arena};
-    struct lt_contract_source source = {.fetch = fetch_import, .fetcher = reader};
-    source.location = lt_read_string(reader, node, NULL);
-    if (!source.location)
-        return NULL;
-    const struct lt_contract *contract = fetch_import(reader, reader->arena, source.location, &source.text, &error)
-                                             ? lt_contract_read(reader->arena, &source, &error)
-                                             : NULL;
-    if (contract && contract->operation_count)
-        return contract;
-    lt_mistake(reader, node->place, "wsdl: %s", contract ? "it has no SOAP operation" : error.reason);
-    return NULL;
-}
 
 /* The element's type as a record, which it is already unless `*is_bare`. */
 static const struct lt_type *record_of(struct lt_arena *arena, const struct lt_element *element, bool *is_bare)
@@ -145,13 +118,13 @@ void lt_soap_read(struct lt_reader *reader, const struct lt_node *node, struct l
     component->settings = settings;
     component->takes_blobs = true;
     settings->node = node;
-    settings->contract = read_contract(reader, lt_read_required(reader, node, "wsdl"));
     settings->version = versions[1 + lt_read_choice(reader, lt_node_get(node, "soap"), "1.1 1.2", -1)];
     settings->addressing_ns = lt_read_boolean(reader, lt_node_get(node, "addressing"), false) ? LT_NS_ADDRESSING : NULL;
     settings->packaging =
         (enum lt_packaging)(1 + lt_read_choice(reader, lt_node_get(node, "attachments"), LT_PACKAGING_NAMES, -1));
     settings->passing = lt_read_choice(reader, lt_node_get(node, "context"), "none reference value", LT_PASS_BY_VALUE);
     settings->access = lt_access_read(reader, node);
+    settings->contract = lt_contract_load_for_app(reader, lt_read_required(reader, node, "wsdl"), &settings->access);
     if (settings->contract && !lt_node_get(node, "operation") && !lt_node_get(node, "methods"))
         read_all_operations(reader, node, component);
 }

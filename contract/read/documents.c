@@ -3,6 +3,8 @@
 
 #include <libxml/uri.h>
 
+#include "message/html.h"
+
 enum {
     MOST_DOCUMENTS = 1000
 };
@@ -86,12 +88,6 @@ static const char *load_wsdl(struct lt_reading *reading, const char *location, c
     return document->ns;
 }
 
-static bool looks_like_html(struct lt_text text)
-{
-    text = lt_text_trim(lt_text_without_bom(text));
-    return text.size >= 5 && lt_text_is_any_case((struct lt_text){text.data, 5}, "<html");
-}
-
 /* Scripts that serve a WSDL often print a blank line first. Moving it past the declaration keeps lines' numbers. */
 static struct lt_text with_declaration_first(struct lt_arena *arena, struct lt_text text)
 {
@@ -110,8 +106,9 @@ static struct lt_text with_declaration_first(struct lt_arena *arena, struct lt_t
 /* The root of a WSDL or a schema, or NULL. */
 static const xmlNode *parse(struct lt_reading *reading, struct lt_text text, struct lt_error *error)
 {
-    if (looks_like_html(text)) {
-        lt_error_set(error, LT_MALFORMED, "this is an HTML page, not a WSDL");
+    const char *page = lt_html_page_words(reading->scratch, text);
+    if (page) {
+        lt_error_set(error, LT_MALFORMED, "this is %s, not a WSDL", page);
         return NULL;
     }
     struct lt_xml_source source = {.bytes = with_declaration_first(reading->scratch, text),
@@ -158,6 +155,11 @@ static struct lt_symbol document_symbol(const char *location)
     return (struct lt_symbol){LT_SYMBOL_DOCUMENT, {.local = location}};
 }
 
+static struct lt_symbol base_symbol(const xmlNode *root)
+{
+    return (struct lt_symbol){LT_SYMBOL_DOCUMENT, {.local = "base"}, root};
+}
+
 static const xmlNode *fetch(struct lt_reading *reading, struct lt_site site, const char *location)
 {
     const xmlNode *root = lt_names_find(reading->definitions, document_symbol(location));
@@ -168,11 +170,13 @@ static const xmlNode *fetch(struct lt_reading *reading, struct lt_site site, con
     struct lt_text text;
     if (source->fetch(source->fetcher, reading->scratch, location, &text, &error))
         root = parse(reading, text, &error);
-    if (root)
-        lt_names_add(reading->definitions, document_symbol(location), root);
-    else
+    if (!root) {
         lt_reading_fail(reading, site, "cannot import %s: %s", location, error.reason);
-    return root;
+        return NULL;
+    }
+    if (source->found_at)
+        lt_names_add(reading->definitions, base_symbol(root), lt_arena_string(reading->scratch, *source->found_at));
+    return lt_names_add(reading->definitions, document_symbol(location), root);
 }
 
 /* Whether the document is yet to be indexed. One without a namespace is, once for each that it is included into. */
@@ -199,6 +203,8 @@ static void follow(struct lt_reading *reading, struct lt_site site, const char *
     const xmlNode *root = fetch(reading, site, location);
     if (!root || !is_first_visit(reading, root, including_ns))
         return;
+    const char *found_at = lt_names_find(reading->definitions, base_symbol(root));
+    location = found_at ? found_at : location;
     if (++reading->document_count >= MOST_DOCUMENTS)
         lt_reading_fail(reading, site, "the contract has more than the limit of %d documents", MOST_DOCUMENTS);
     else if (lt_is_schema_element(root, "schema"))

@@ -211,14 +211,11 @@ def test_a_job_finishes_on_the_contract_that_it_started_with(serve, peer):
     (quotes("soap_headers: {Logon: {}}"), "", 'did you mean "Login"'),
     (quotes("soap_headers: {Login: {user: a}}"), "", '"password" is missing'),
     ("kind: soap\nwsdl: absent.wsdl", "", "absent.wsdl"),
-    ("kind: soap\nwsdl: PEER/?wsdl", "", "nothing is fetched"),
-    ("kind: soap\nwsdl: remote.wsdl", "", "nothing is fetched"),
 ])
 def test_check_names_the_mistake_and_fetches_nothing(tmp_path, peer, component, step, mistake):
     assert mistake in only_mistake(tmp_path, {
         **contract(peer.url),
-        "remote.wsdl": quotes_wsdl(peer.url, f"{peer.url}/quotes.xsd"),
-        "components/quotes.yaml": component.replace("PEER", peer.url),
+        "components/quotes.yaml": component,
         "tasks/a.yaml": f"steps: [{step}]",
     })
     assert not peer.requests

@@ -1,0 +1,82 @@
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/quantity.h"
+#include "cli/remote.h"
+#include "cli/wsdl.h"
+#include "client/loading.h"
+#include "client/proxy.h"
+#include "handlers/handlers.h"
+
+static bool set_proxy(const struct lt_invocation *invocation, struct lt_blocking *client)
+{
+    const char *url = lt_option(invocation, "proxy", NULL);
+    if (!url)
+        return true;
+    struct lt_proxy *proxy = lt_proxy_new(url, invocation->error);
+    if (!proxy) {
+        lt_error_locate(invocation->error, "--proxy");
+        return false;
+    }
+    proxy->user = getenv("LATHER_PROXY_USER");
+    proxy->password = proxy->user ? getenv("LATHER_PROXY_PASSWORD") : NULL;
+    lt_blocking_set_proxy(client, proxy);
+    return true;
+}
+
+static bool read_options(const struct lt_invocation *invocation, struct lt_request *request)
+{
+    const char *timeout = lt_option(invocation, "timeout", lt_option(invocation, "all", NULL) ? "2s" : "60s");
+    if (!lt_parse_duration(lt_text_of(timeout), &request->timeout))
+        return lt_fail(invocation->error, LT_INVALID_INPUT, "--timeout takes " LT_DURATION_FORMS);
+    if (lt_option(invocation, "refresh", NULL) && lt_option(invocation, "offline", NULL))
+        return lt_fail(invocation->error, LT_INVALID_INPUT, "give --refresh or --offline, not both");
+    return lt_read_login(invocation, false, &request->access);
+}
+
+struct lt_blocking *lt_wsdl_client(const struct lt_invocation *invocation, struct lt_request *request)
+{
+    static const struct lt_handler_settings settings = {.limits = &lt_default_limits, .clock = &lt_system_clock};
+    struct lt_chain chain;
+    lt_standard_chain(&chain, &settings);
+    struct lt_blocking *client = read_options(invocation, request) ? lt_command_client(invocation, &chain) : NULL;
+    return client && set_proxy(invocation, client) ? client : NULL;
+}
+
+/* XDG Base Directory Specification: a relative path in the variable is to be ignored. */
+static const char *imports_folder(const struct lt_invocation *invocation)
+{
+    const char *given = lt_option(invocation, "imports", NULL);
+    const char *cache = getenv("XDG_CACHE_HOME");
+    const char *home = getenv("HOME");
+    if (given)
+        return lt_same(given, "none") ? NULL : given;
+    if (cache && cache[0] == '/')
+        return lt_path_join(invocation->arena, cache, "lather/" LT_IMPORTS_FOLDER);
+    return home && *home ? lt_path_join(invocation->arena, home, ".cache/lather/" LT_IMPORTS_FOLDER) : NULL;
+}
+
+const struct lt_contract *lt_wsdl_load(const struct lt_invocation *invocation, struct lt_blocking *client,
+                                       const struct lt_request *request, const char *location)
+{
+    struct lt_error *error = invocation->error;
+    struct lt_contract_loading loading = {
+        .client = client,
+        .access = request->access,
+        .timeout = request->timeout,
+        .folder = imports_folder(invocation),
+        .is_offline = lt_option(invocation, "offline", NULL) != NULL,
+        .refreshes = lt_option(invocation, "refresh", NULL) != NULL,
+    };
+    const struct lt_contract *contract = lt_contract_load(invocation->arena, &loading, location, error);
+    if (loading.warning)
+        fprintf(stderr, "lather: %s\n", loading.warning);
+    /* A service's address is often given in place of its WSDL's. */
+    if (!contract && lt_is_url(location) && !strchr(location, '?') && !strcasestr(location, "wsdl") &&
+        error->kind != LT_UNAVAILABLE && error->kind != LT_TIMEOUT)
+        error->reason =
+            lt_arena_format(invocation->arena, "%s; if this is the service's address, add ?wsdl to it", error->reason);
+    return contract;
+}
