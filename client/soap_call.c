@@ -3,17 +3,9 @@
 #include "base/blob.h"
 #include "base/clock.h"
 #include "client/status.h"
-#include "message/exchange.h"
+#include "contract/messages.h"
 #include "message/policy.h"
 #include "message/steering.h"
-
-static const struct lt_element *declared_fault(const struct lt_contract_operation *operation, const xmlNode *node)
-{
-    for (size_t i = 0; i < operation->fault_count; i++)
-        if (lt_name_equal(lt_element_name(operation->faults[i]), lt_xml_name(node)))
-            return operation->faults[i];
-    return NULL;
-}
 
 /* A fault may come under the status 200, whose body the HTTP call leaves as it is. */
 static void mask_texts(struct lt_soap_call *call, const xmlNode *element)
@@ -26,24 +18,6 @@ static void mask_texts(struct lt_soap_call *call, const xmlNode *element)
         if (child->type == XML_ELEMENT_NODE)
             mask_texts(call, child);
     }
-}
-
-/* A detail that breaks its schema must not hide the fault, so it comes as it is. */
-static const struct lt_value *read_detail(struct lt_soap_call *call, const xmlNode *detail)
-{
-    LT_EACH_ELEMENT (child, detail) {
-        const struct lt_element *element = declared_fault(call->operation, child);
-        struct lt_error ignored = {.arena = call->exchange->arena};
-        const struct lt_value *value =
-            element ? lt_element_decode(call->arena, element, child, call->request.client.limits, &ignored) : NULL;
-        if (value) {
-            call->fault_name = lt_element_name(element).local;
-            return value;
-        }
-    }
-    if (!lt_xml_element_from(detail->children))
-        return lt_xml_has_text(detail) ? lt_value_string(call->arena, lt_xml_token(call->arena, detail)) : NULL;
-    return lt_xml_element_value(call->arena, detail);
 }
 
 static bool read_fault(struct lt_soap_call *call)
@@ -62,25 +36,15 @@ static bool read_fault(struct lt_soap_call *call)
         lt_error_set(&call->error, LT_COMPONENT_FAILED, "%s", fault.reason);
     call->error.code = fault.subcode ? fault.subcode : fault.code;
     call->is_fault = true;
-    call->detail = fault.detail ? read_detail(call, fault.detail) : NULL;
+    const struct lt_declared_fault *declared = NULL;
+    if (fault.detail)
+        call->detail =
+            lt_detail_decode(call->arena, call->operation, fault.detail, call->request.client.limits, &declared);
+    call->fault_name = declared ? lt_element_name(declared->element).local : NULL;
     /* A fault is the service's own "no", unless the status says that it did nothing, or comes from a gateway. */
     if (call->status <= 500 && call->effect != LT_NOT_SENT && !call->http.was_repeated)
         call->effect = LT_REJECTED;
     return true;
-}
-
-static const struct lt_value *read_output(struct lt_soap_call *call)
-{
-    const struct lt_element *element = call->operation->output;
-    const xmlNode *payload = call->exchange->in.envelope.payload;
-    if (!element)
-        return &lt_empty_record;
-    struct lt_name expected = lt_element_name(element);
-    if (payload && lt_name_equal(lt_xml_name(payload), expected))
-        return lt_element_decode(call->arena, element, payload, call->request.client.limits, &call->error);
-    lt_error_set(&call->error, LT_INVALID_OUTPUT, "expected %s, found %s", lt_name_text(call->arena, expected),
-                 payload ? lt_name_text(call->arena, lt_xml_name(payload)) : "an empty body");
-    return NULL;
 }
 
 void lt_soap_call_read(struct lt_soap_call *call)
@@ -95,7 +59,8 @@ void lt_soap_call_read(struct lt_soap_call *call)
     if (exchange->error.kind)
         lt_error_copy(&call->error, &exchange->error);
     else
-        call->output = read_output(call);
+        call->output = lt_message_decode(call->arena, &call->operation->reply, &exchange->in.envelope,
+                                         call->request.client.limits, &call->error);
     if (!call->output) {
         lt_error_recast(&call->error, LT_INVALID_OUTPUT);
         lt_error_locate(&call->error, "the reply of %s", call->http.origin);
@@ -258,12 +223,8 @@ bool lt_soap_call_write(struct lt_soap_call *call, struct lt_exchange *exchange)
     lt_buffer_add_text(&out->blocks, call->blocks);
     if (signs_fields(call))
         lt_steering_write_fields(&out->blocks, &out->wire);
-    const struct lt_value *input = call->input ? call->input : &lt_empty_record;
-    if (operation->input)
-        return lt_element_encode_noting(&out->payload, &out->binaries, operation->input, input, request->client.limits,
-                                        &exchange->error);
-    return (input->kind == LT_RECORD && !input->record.count) ||
-           lt_fail(&exchange->error, LT_INVALID_INPUT, "%s takes no input", operation->name);
+    return lt_message_encode(out, &operation->request, operation->soap, call->input, request->client.limits,
+                             &exchange->error);
 }
 
 void lt_soap_call_start(struct lt_soap_call *call, void (*done)(struct lt_soap_call *call))

@@ -19,12 +19,29 @@ struct lt_part {
     const struct lt_element *element;
     const struct lt_schema_type *type;
     bool is_header;
+    const char *ns; /* of the header block that a part with a type is */
 };
 
+/* A request or a reply. contract/messages.h maps it to a value and back. */
 struct lt_bound_message {
-    struct lt_part *parts;
+    struct lt_part *parts; /* those of the body come first */
     size_t part_count;
-    const char *ns; /* of the wrapper, in the rpc style */
+    const char *ns; /* that the binding states for an rpc wrapper, or NULL */
+    bool is_encoded;
+
+    const char *operation; /* its name */
+    /* NULL for an empty Body. An rpc wrapper, or a Body of several parts, is an element with a field for each part. */
+    const struct lt_element *body;
+    const struct lt_element *headers; /* likewise, with an optional field for each declared block; or NULL */
+    const struct lt_element *result;  /* the part of an rpc reply that is its return value, or NULL */
+    bool has_encoded_headers;
+    bool is_reply;
+};
+
+struct lt_declared_fault {
+    const char *name;
+    const struct lt_element *element; /* of its detail */
+    const char *action;
     bool is_encoded;
 };
 
@@ -33,14 +50,15 @@ struct lt_contract_operation {
     const char *name;
     const char *binding;
     const struct lt_soap_version *soap;
-    const char *address;             /* of the port that has this binding, or NULL */
-    const char *addressing_ns;       /* of the WS-Addressing that the binding requires, or NULL */
-    const char *action;              /* of the request, or NULL */
-    const char *reply_action;        /* never NULL where there is an output */
-    const char *fault_action;        /* of its first fault, or NULL */
-    const struct lt_element *input;  /* NULL for an empty body */
-    const struct lt_element *output; /* likewise */
-    const struct lt_element **faults;
+    const char *address;              /* of the first port that has this binding, or NULL */
+    const char *addressing_ns;        /* of the WS-Addressing that the binding requires, or NULL */
+    const char *action;               /* of the request, or NULL */
+    const char *reply_action;         /* never NULL where there is an output */
+    const char *fault_action;         /* of its first fault, or NULL */
+    const struct lt_element *input;   /* `request.body` */
+    const struct lt_element *output;  /* `reply.body` */
+    const struct lt_element **faults; /* the elements of `declared_faults` */
+    struct lt_declared_fault *declared_faults;
     size_t fault_count;
     bool is_one_way;
 
@@ -53,11 +71,24 @@ struct lt_contract_operation {
     const struct lt_contract_operation *alike; /* the next whose request has the same element, or NULL */
 };
 
+/* A port that has a SOAP binding. */
+struct lt_port {
+    const char *service;
+    const char *name;
+    const char *binding;
+    const struct lt_soap_version *soap;
+    const char *address;                      /* or NULL */
+    struct lt_contract_operation *operations; /* with its address and its policies */
+    size_t operation_count;
+};
+
 struct lt_contract {
     const char *ns;
     struct lt_contract_operation *operations; /* in the order of their bindings */
     size_t operation_count;
     struct lt_names *names;
+    struct lt_port *ports;
+    size_t port_count;
 };
 
 struct lt_contract_source {
@@ -74,8 +105,17 @@ struct lt_contract_source {
 const struct lt_contract *lt_contract_read(struct lt_arena *arena, const struct lt_contract_source *source,
                                            struct lt_error *error);
 
-/* The first operation of that name; with `soap` given, the first in that version. An unknown one is
- * LT_UNKNOWN_OPERATION, and names the nearest. */
+/* For whoever makes a contract: enters its requests in `names`, for dispatch. */
+void lt_contract_index(struct lt_contract *contract, struct lt_arena *scratch);
+
+/* The contract as one port has it: that port's operations alone, at its address. `name` is PORT, SERVICE/PORT, or
+ * SERVICE for that service's first port. An unknown one is LT_NOT_FOUND, and names those that there are. */
+const struct lt_contract *lt_contract_at_port(struct lt_arena *arena, const struct lt_contract *contract,
+                                              const char *name, struct lt_error *error);
+
+/* The first operation of that name, of those with an address if any has; with `soap` given, the first in that version.
+ * A binding's overloads after the first are NAME_2, NAME_3 ... An unknown one is LT_UNKNOWN_OPERATION, and names the
+ * nearest. */
 const struct lt_contract_operation *lt_contract_find(const struct lt_contract *contract, const char *name,
                                                      const struct lt_soap_version *soap, struct lt_error *error);
 

@@ -2,14 +2,18 @@
 #include "base/blob.h"
 #include "contract/simple.h"
 
+#include <libxml/xmlschemastypes.h>
 #include <math.h>
 
 #include "base/calendar.h"
 #include "base/decimal.h"
 #include "base/scalar.h"
 
+#define ZEROS "00000000000000000000"
+
 enum {
-    MOST_CHOICES_SHOWN = 12
+    MOST_CHOICES_SHOWN = 12,
+    MOST_PLACES_ADDED = 9,
 };
 
 static int compare_moments(const struct lt_value *left, const struct lt_value *right)
@@ -49,15 +53,30 @@ int lt_simple_compare(struct lt_arena *arena, const struct lt_value *left, const
     return compare_texts(lt_scalar_text(arena, left), lt_scalar_text(arena, right));
 }
 
-/* `side` is 1 for a lower bound and -1 for an upper one. */
-static bool is_within(struct lt_arena *arena, const struct lt_bound *bound, int side, const struct lt_value *value)
+/* Times, durations and parts of dates are kept as strings, whose order is not theirs. 2 is no order. */
+static int compare_lexically(xmlSchemaType *type, const struct lt_value *left, const struct lt_value *right)
 {
+    xmlSchemaVal *one = NULL;
+    xmlSchemaVal *other = NULL;
+    xmlSchemaValidatePredefinedType(type, (const xmlChar *)left->text.data, &one);
+    xmlSchemaValidatePredefinedType(type, (const xmlChar *)right->text.data, &other);
+    int order = one && other ? xmlSchemaCompareValues(one, other) : 2;
+    xmlSchemaFreeValue(one);
+    xmlSchemaFreeValue(other);
+    return order == -2 ? 2 : order;
+}
+
+/* `side` is 1 for a lower bound and -1 for an upper one. */
+static bool is_within(struct lt_arena *arena, const struct lt_simple *simple, int side, const struct lt_value *value)
+{
+    const struct lt_bound *bound = side > 0 ? &simple->lowest : &simple->highest;
     if (!bound->value)
         return true;
     if (value->kind == LT_DOUBLE && isnan(value->real))
         return false;
-    int order = lt_simple_compare(arena, value, bound->value) * side;
-    return order > 0 || (order == 0 && !bound->is_exclusive);
+    int order = simple->lexical ? compare_lexically(simple->lexical, value, bound->value)
+                                : lt_simple_compare(arena, value, bound->value);
+    return (simple->lexical && order == 2) || order * side > 0 || (order == 0 && !bound->is_exclusive);
 }
 
 static bool has_length(const struct lt_simple *simple, const struct lt_value *value)
@@ -104,19 +123,71 @@ static bool is_among_choices(struct lt_arena *arena, const struct lt_simple *sim
     return simple->choice_count == 0;
 }
 
+static bool matches(const struct lt_simple *simple, struct lt_text text)
+{
+    for (const struct lt_pattern *pattern = simple->pattern; pattern; pattern = pattern->inherited)
+        if (xmlRegexpExec(pattern->compiled, (const xmlChar *)text.data) != 1)
+            return false;
+    return true;
+}
+
 bool lt_simple_meets_facets(struct lt_arena *arena, const struct lt_simple *simple, const struct lt_value *value,
                             struct lt_text text)
 {
     /* The choices of a list or a union are kept as text. */
     struct lt_value written = {.kind = LT_STRING, .text = text};
     if (!is_among_choices(arena, simple, simple->form >= LT_FORM_LIST ? &written : value) ||
-        !is_within(arena, &simple->lowest, 1, value) || !is_within(arena, &simple->highest, -1, value) ||
-        !has_length(simple, value) || !has_digits(arena, simple, value))
+        !is_within(arena, simple, 1, value) || !is_within(arena, simple, -1, value) || !has_length(simple, value) ||
+        !has_digits(arena, simple, value))
         return false;
-    for (const struct lt_pattern *pattern = simple->pattern; pattern; pattern = pattern->inherited)
-        if (xmlRegexpExec(pattern->compiled, (const xmlChar *)text.data) != 1)
-            return false;
-    return true;
+    return matches(simple, text);
+}
+
+/* The number with `zeros` before it and `places` after its point; its data is NULL where that would lose a digit. */
+static struct lt_text padded(struct lt_arena *arena, struct lt_text number, const char *sign, int zeros, int places)
+{
+    bool is_negative = number.data[0] == '-';
+    struct lt_text fraction = lt_text_from(number, is_negative);
+    struct lt_text whole = lt_text_split(&fraction, '.');
+    while (fraction.size && fraction.data[fraction.size - 1] == '0')
+        fraction.size--;
+    if (fraction.size > (size_t)places)
+        return (struct lt_text){0};
+    return lt_text_of(lt_arena_format(arena, "%s%.*s%.*s%s%.*s%.*s", is_negative ? "-" : sign, zeros, ZEROS,
+                                      (int)whole.size, whole.data, places ? "." : "", (int)fraction.size,
+                                      fraction.size ? fraction.data : "", places - (int)fraction.size, ZEROS));
+}
+
+static struct lt_text respell_number(struct lt_arena *arena, const struct lt_simple *simple, struct lt_text text)
+{
+    int most_places = simple->kind == LT_TYPE_DECIMAL || simple->kind == LT_TYPE_DOUBLE ? MOST_PLACES_ADDED : 0;
+    struct lt_arena *scratch = lt_arena_new();
+    struct lt_text found = {0};
+    for (int has_sign = 0; has_sign < 2; has_sign++)
+        for (int zeros = 0; !found.data && zeros < (int)sizeof ZEROS; zeros++)
+            for (int places = 0; !found.data && places <= most_places; places++) {
+                struct lt_text other = padded(scratch, text, has_sign ? "+" : "", zeros, places);
+                found = other.data && matches(simple, other) ? lt_text_copy(arena, other) : found;
+            }
+    lt_arena_free(scratch);
+    return found.data ? found : text;
+}
+
+struct lt_text lt_simple_respell(struct lt_arena *arena, const struct lt_simple *simple, const struct lt_value *value,
+                                 struct lt_text text)
+{
+    if (!simple->pattern || value->kind == LT_STRING || matches(simple, text))
+        return text;
+    if (value->kind == LT_BOOLEAN)
+        return value->boolean ? LT_TEXT("1") : LT_TEXT("0");
+    if (simple->form == LT_FORM_HEX) {
+        char *lower = lt_arena_copy(arena, text.data, text.size);
+        for (size_t i = 0; i < text.size; i++)
+            lower[i] |= 'a' - 'A';
+        return (struct lt_text){lower, text.size};
+    }
+    bool is_number = is_exact_number(value) || value->kind == LT_DOUBLE;
+    return is_number && strspn(text.data, "-.0123456789") == text.size ? respell_number(arena, simple, text) : text;
 }
 
 static void describe_choices(struct lt_buffer *out, struct lt_arena *arena, const struct lt_simple *simple)

@@ -9,7 +9,15 @@ bool lt_schema_derives(const struct lt_schema_type *type, const struct lt_schema
     return type != NULL;
 }
 
-static bool wildcard_admits(const struct lt_wildcard *wildcard, const char *ns)
+const struct lt_schema_type *lt_schema_concrete(const struct lt_schema_type *type)
+{
+    const struct lt_schema_type *concrete = type->is_abstract ? NULL : type;
+    for (size_t i = 0; !concrete && i < type->derived_count; i++)
+        concrete = lt_schema_concrete(type->derived[i]);
+    return concrete;
+}
+
+bool lt_wildcard_admits(const struct lt_wildcard *wildcard, const char *ns)
 {
     for (size_t i = 0; i < wildcard->count; i++)
         if (lt_same(wildcard->namespaces[i], ns))
@@ -20,7 +28,7 @@ static bool wildcard_admits(const struct lt_wildcard *wildcard, const char *ns)
 bool lt_schema_admits(const struct lt_schema_type *type, const char *ns)
 {
     for (size_t i = 0; i < type->wildcard_count; i++)
-        if (wildcard_admits(type->wildcards[i], ns))
+        if (lt_wildcard_admits(type->wildcards[i], ns))
             return true;
     return false;
 }

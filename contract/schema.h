@@ -9,6 +9,11 @@
 /* Of the attributes by which our own schemas say what XML Schema cannot. Other stacks pass over them. */
 #define LT_NS_MARKS "urn:lather:schema:1"
 
+#define LT_NS_SOAP_ENCODING "http://schemas.xmlsoap.org/soap/encoding/"
+#define LT_NS_SOAP_ENCODING_12 "http://www.w3.org/2003/05/soap-encoding"
+#define LT_NS_SOAP_RPC "http://www.w3.org/2003/05/soap-rpc"
+#define LT_NS_SERIALIZATION "http://schemas.microsoft.com/2003/10/Serialization/"
+
 /* The fields of a record that no element or attribute names. */
 #define LT_KEY_TEXT "_text"
 #define LT_KEY_TYPE "_type"
@@ -16,6 +21,10 @@
 #define LT_KEY_ATTRIBUTES "_attributes"
 
 #define LT_UNBOUNDED UINT32_MAX
+
+enum {
+    LT_MOST_DIMENSIONS = 8
+};
 
 struct lt_schema {
     struct lt_names *names; /* of types, and of each type's fields */
@@ -38,12 +47,14 @@ struct lt_element {
     bool is_abstract;
     bool is_sensitive;
     bool keeps_absence; /* none of it is no list at all, so that the app's default applies */
+    bool is_unwritten;  /* it stands for an envelope's Body or Header, so only its children are written */
 };
 
 struct lt_wildcard {
     const char **namespaces; /* NULL among them is no namespace */
     size_t count;
-    bool excludes; /* it takes all but those */
+    bool excludes;                   /* it takes all but those */
+    const struct lt_element *sample; /* one that it takes, where it takes only declared ones; or NULL */
 };
 
 enum lt_role {
@@ -97,6 +108,10 @@ struct lt_schema_type {
     enum lt_shape shape;
     const struct lt_schema_type *base; /* the complex type that it derives from, or NULL */
     bool has_derived;
+    const struct lt_schema_type **derived; /* the named types that have it as their base */
+    size_t derived_count;
+    bool holds_parts; /* its fields are the parts of a WSDL message */
+    size_t rank; /* the dimensions of an array of the SOAP encoding, which is a wrapper of its items; otherwise 0 */
     bool is_abstract;
     const struct lt_simple *simple; /* of simple content; NULL for elements, and for mixed content */
 
@@ -113,6 +128,11 @@ struct lt_schema_type {
 };
 
 bool lt_schema_derives(const struct lt_schema_type *type, const struct lt_schema_type *base);
+
+/* The type itself, or else the first that derives from it and is not abstract; or NULL. */
+const struct lt_schema_type *lt_schema_concrete(const struct lt_schema_type *type);
+
+bool lt_wildcard_admits(const struct lt_wildcard *wildcard, const char *ns);
 
 /* Whether one of the type's xs:any takes an element of that namespace. */
 bool lt_schema_admits(const struct lt_schema_type *type, const char *ns);

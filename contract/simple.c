@@ -53,6 +53,14 @@ bool lt_simple_split_name(struct lt_arena *arena, struct lt_text text, struct lt
     return is_plain_name(name->local);
 }
 
+bool lt_simple_holds_names(const struct lt_simple *simple)
+{
+    for (size_t i = 0; i < simple->member_count; i++)
+        if (lt_simple_holds_names(simple->members[i]))
+            return true;
+    return simple->form == LT_FORM_QNAME;
+}
+
 static const struct lt_value *read_name(struct lt_arena *arena, struct lt_text text, const xmlNode *scope)
 {
     struct lt_name name;
@@ -226,7 +234,7 @@ const struct lt_value *lt_simple_fit(struct lt_arena *arena, const struct lt_sim
 struct lt_text lt_simple_text(struct lt_arena *arena, const struct lt_simple *simple, const struct lt_value *value)
 {
     if (simple->form != LT_FORM_HEX && value->kind != LT_LIST)
-        return lt_scalar_text(arena, value);
+        return lt_simple_respell(arena, simple, value, lt_scalar_text(arena, value));
     struct lt_buffer out = {0};
     for (size_t i = 0; simple->form == LT_FORM_HEX && i < value->text.size; i++) {
         unsigned char byte = (unsigned char)value->text.data[i];
@@ -237,5 +245,5 @@ struct lt_text lt_simple_text(struct lt_arena *arena, const struct lt_simple *si
         lt_buffer_add_string(&out, i ? " " : "");
         lt_buffer_add_text(&out, lt_simple_text(arena, simple->members[0], value->list.items[i]));
     }
-    return lt_buffer_finish(&out, arena);
+    return lt_simple_respell(arena, simple, value, lt_buffer_finish(&out, arena));
 }

@@ -39,6 +39,7 @@ struct lt_simple {
     enum lt_form form;
     enum lt_type_kind kind;
     enum lt_white_space white_space;
+    const char *builtin;     /* the built-in type that it restricts; NULL for a list or a union */
     const char *expectation; /* where that of `kind` will not do */
     xmlSchemaType *lexical;  /* libxml2's judge of a string that is a duration, a name or the like; or NULL */
 
@@ -56,6 +57,7 @@ struct lt_simple {
     const struct lt_pattern *pattern;
     const struct lt_value **choices; /* in the order of lt_simple_compare() */
     size_t choice_count;
+    size_t first_choice; /* the place of the one that the schema lists first */
 };
 
 /* NULL when `text` is no value of the type. `scope` is the element whose prefixes apply. */
@@ -66,11 +68,14 @@ const struct lt_value *lt_simple_read(struct lt_arena *arena, const struct lt_si
 const struct lt_value *lt_simple_fit(struct lt_arena *arena, const struct lt_simple **simple,
                                      const struct lt_value *value);
 
-/* The text of a value that fits. A QName stays `{namespace}local`. */
+/* The text of a value that fits, spelt as the type's patterns want it. A QName stays `{namespace}local`. */
 struct lt_text lt_simple_text(struct lt_arena *arena, const struct lt_simple *simple, const struct lt_value *value);
 
 /* Splits `{namespace}local`, or a plain name. False when it is neither. */
 bool lt_simple_split_name(struct lt_arena *arena, struct lt_text text, struct lt_name *name);
+
+/* Whether its values can be QNames, or lists of them. */
+bool lt_simple_holds_names(const struct lt_simple *simple);
 
 /* Takes the next word from `rest`; an empty one is the end. */
 struct lt_text lt_simple_next_word(struct lt_text *rest);
@@ -81,6 +86,10 @@ int lt_simple_compare(struct lt_arena *arena, const struct lt_value *left, const
 /* `text` is the value as it was written, and ends with a NUL. */
 bool lt_simple_meets_facets(struct lt_arena *arena, const struct lt_simple *simple, const struct lt_value *value,
                             struct lt_text text);
+
+/* A value keeps no spelling, and a pattern may want another than `text`: `007`, `1.50`, `1` for true, `ff`. */
+struct lt_text lt_simple_respell(struct lt_arena *arena, const struct lt_simple *simple, const struct lt_value *value,
+                                 struct lt_text text);
 
 /* What a message says was expected. */
 const char *lt_simple_expectation(struct lt_arena *arena, const struct lt_simple *simple);

@@ -2,12 +2,12 @@
 #include "client/loading.h"
 #include "components/remote/address.h"
 #include "components/soap/soap.h"
+#include "contract/messages.h"
 #include "message/policy.h"
 
-/* The element's type as a record, which it is already unless `*is_bare`. */
-static const struct lt_type *record_of(struct lt_arena *arena, const struct lt_element *element, bool *is_bare)
+/* The type as a record, which it is already unless `*is_bare`. */
+static const struct lt_type *record_of(struct lt_arena *arena, const struct lt_type *type, bool *is_bare)
 {
-    const struct lt_type *type = element ? lt_element_type(arena, element) : lt_type_record_new(arena);
     *is_bare = lt_type_required(type)->kind != LT_TYPE_RECORD;
     if (!*is_bare)
         return lt_type_required(type);
@@ -20,7 +20,9 @@ static const struct lt_type *record_of(struct lt_arena *arena, const struct lt_e
 static void set_types(struct lt_arena *arena, struct lt_method *method, const struct lt_type *declared)
 {
     struct lt_soap_method *soap = method->settings;
-    soap->body = record_of(arena, soap->operation->input, &soap->has_bare_input);
+    const struct lt_element *input = soap->operation->input;
+    soap->body =
+        record_of(arena, input ? lt_element_type(arena, input) : lt_type_record_new(arena), &soap->has_bare_input);
     const struct lt_type *const sources[] = {soap->body, declared};
     struct lt_type *inputs = lt_type_record_new(arena);
     for (size_t source = 0; source < LT_COUNT(sources) && sources[source]; source++)
@@ -29,7 +31,8 @@ static void set_types(struct lt_arena *arena, struct lt_method *method, const st
             *lt_type_set_field(arena, inputs, field->name, field->type) = *field;
         }
     method->inputs = inputs;
-    const struct lt_type *outputs = record_of(arena, soap->operation->output, &soap->has_bare_output);
+    const struct lt_type *outputs =
+        record_of(arena, lt_message_type(arena, &soap->operation->reply), &soap->has_bare_output);
     method->outputs = method->outputs ? method->outputs : outputs;
 }
 

@@ -16,6 +16,8 @@ struct lt_codec {
     const struct lt_element *root;
     int64_t steps;
     int64_t values;
+    bool is_encoded; /* by the SOAP encoding */
+    bool is_reply;
 };
 
 /* What a record has for one field of its type. */

@@ -31,19 +31,11 @@ static struct lt_name name_at(struct lt_arena *arena, const xmlNode *node, struc
                             colon ? colon + 1 : prefix};
 }
 
-static bool holds_names(const struct lt_simple *simple)
-{
-    for (size_t i = 0; i < simple->member_count; i++)
-        if (holds_names(simple->members[i]))
-            return true;
-    return simple->form == LT_FORM_QNAME;
-}
-
 /* A short text can be many values, and each QName among them as long as a namespace name. */
 static bool count_words(struct lt_decoder *decoder, const struct lt_simple *simple, struct lt_text rest,
                         const xmlNode *node)
 {
-    bool has_names = holds_names(simple);
+    bool has_names = lt_simple_holds_names(simple);
     size_t words = 0;
     for (struct lt_text word; (word = lt_simple_next_word(&rest)).size;) {
         const char *ns = has_names ? name_at(decoder->codec.arena, node, word).ns : NULL;
@@ -110,10 +102,26 @@ static bool read_nil(const struct lt_codec *codec, const struct lt_schema_type *
                              lt_quote(codec->error->arena, lt_text_of(text)));
     if (!*is_nil)
         return true;
-    if (from->element && !from->element->is_nillable)
+    if (from->element && !from->element->is_nillable && !codec->is_encoded)
         return lt_codec_fail(codec, from->path, ": expected %s, found nil", lt_codec_expectation(codec, type));
     return (!lt_xml_element_from(from->node->children) && !lt_xml_has_text(from->node)) ||
            lt_codec_fail(codec, from->path, " is nil, and so must be empty");
+}
+
+const struct lt_schema_type *lt_decode_type_named(const struct lt_codec *codec, const xmlNode *node,
+                                                  struct lt_text reference)
+{
+    struct lt_name name = name_at(codec->arena, node, lt_text_trim(reference));
+    if (lt_same(name.ns, LT_NS_SOAP_ENCODING_12))
+        name.ns = LT_NS_SOAP_ENCODING;
+    return lt_names_find(codec->root->type->schema->names, (struct lt_symbol){LT_SYMBOL_TYPE, name});
+}
+
+const struct lt_schema_type *lt_decode_stated_type(struct lt_decoder *decoder, const xmlNode *node)
+{
+    node = lt_reference_target(decoder, node);
+    const char *reference = lt_xml_attribute(node, LT_NS_INSTANCE, "type");
+    return reference ? lt_decode_type_named(&decoder->codec, node, lt_text_of(reference)) : NULL;
 }
 
 /* Some stacks put an xsi:type of their own guessing on every element, so it counts only where it can choose. */
@@ -123,15 +131,14 @@ static const struct lt_schema_type *actual_type(const struct lt_codec *codec, co
     if (declared->shape != LT_SHAPE_ANY && !declared->has_derived)
         return declared;
     const char *reference = lt_xml_attribute(from->node, LT_NS_INSTANCE, "type");
-    if (!reference)
-        return declared;
-    struct lt_name name = name_at(codec->arena, from->node, lt_text_trim(lt_text_of(reference)));
     const struct lt_schema_type *type =
-        lt_names_find(declared->schema->names, (struct lt_symbol){LT_SYMBOL_TYPE, name});
+        reference ? lt_decode_type_named(codec, from->node, lt_text_of(reference)) : from->implied;
     if (declared->shape == LT_SHAPE_ANY)
         return type ? type : declared;
     if (lt_schema_derives(type, declared))
         return type;
+    if (!reference || codec->is_encoded)
+        return declared;
     lt_codec_fail(codec, from->path, ": xsi:type: expected %s or a type derived from it, found %s", declared->key,
                   lt_quote(codec->error->arena, lt_text_of(reference)));
     return NULL;
@@ -141,7 +148,7 @@ static const struct lt_value *decode_scalar(struct lt_decoder *decoder, const st
                                             const struct lt_input *from)
 {
     for (const xmlAttr *attribute = from->node->properties; attribute; attribute = attribute->next) {
-        if (!attribute->ns) {
+        if (!attribute->ns && !lt_is_encoding_attribute(&decoder->codec, attribute)) {
             lt_codec_unknown(&decoder->codec, from->path, type, (const char *)attribute->name);
             return NULL;
         }
@@ -149,12 +156,21 @@ static const struct lt_value *decode_scalar(struct lt_decoder *decoder, const st
     return lt_decode_text(decoder, type->simple, from);
 }
 
-const struct lt_value *lt_decode_element(struct lt_decoder *decoder, const struct lt_schema_type *declared,
-                                         const struct lt_input *from)
+static const struct lt_value *with_type(const struct lt_codec *codec, const struct lt_schema_type *type,
+                                        const struct lt_value *scalar)
+{
+    struct lt_value *record = lt_record_new(codec->arena);
+    lt_record_add_string(codec->arena, record, LT_KEY_TYPE, type->key);
+    lt_record_add(codec->arena, record, LT_KEY_TEXT, scalar);
+    return scalar ? record : NULL;
+}
+
+static const struct lt_value *decode_in_place(struct lt_decoder *decoder, const struct lt_schema_type *declared,
+                                              const struct lt_input *from)
 {
     struct lt_codec *codec = &decoder->codec;
     const struct lt_schema_type *type = declared;
-    if (from->node->properties) {
+    if (from->node->properties || from->implied) {
         bool is_nil;
         if (!read_nil(codec, declared, from, &is_nil))
             return NULL;
@@ -170,12 +186,39 @@ const struct lt_value *lt_decode_element(struct lt_decoder *decoder, const struc
         return NULL;
     }
     if (type->shape == LT_SHAPE_SIMPLE)
-        return decode_scalar(decoder, type, from);
+        return declared->is_abstract ? with_type(codec, type, decode_scalar(decoder, type, from))
+                                     : decode_scalar(decoder, type, from);
+    if (type->rank || (type->shape == LT_SHAPE_ANY && lt_is_array(from->node)))
+        return lt_decode_array(decoder, type, from);
     if (type->shape == LT_SHAPE_ANY)
         return lt_decode_untyped(decoder, from);
     /* An app's `any` is typeless, whichever of the app's types carried it. */
     bool names_type = type != declared && !type->schema->any_record;
     return lt_decode_record(decoder, type, names_type ? type->key : NULL, from);
+}
+
+bool lt_decode_reach(struct lt_decoder *decoder, int depth)
+{
+    const struct lt_codec *codec = &decoder->codec;
+    decoder->deepest = depth > decoder->deepest ? depth : decoder->deepest;
+    return depth <= codec->limits->nesting ||
+           lt_fail(codec->error, LT_LIMIT_EXCEEDED,
+                   "with its references spelt out, %s is nested deeper than %ld levels (limits.nesting)",
+                   codec->root->name.local, codec->limits->nesting);
+}
+
+const struct lt_value *lt_decode_element(struct lt_decoder *decoder, const struct lt_schema_type *declared,
+                                         const struct lt_input *from)
+{
+    if (from->node->properties) {
+        struct lt_reference reference = lt_reference_of(&decoder->codec, from->node);
+        if (reference.id)
+            return lt_decode_reference(decoder, declared, reference, from);
+    }
+    bool is_within = ++decoder->depth <= decoder->deepest || lt_decode_reach(decoder, decoder->depth);
+    const struct lt_value *value = is_within ? decode_in_place(decoder, declared, from) : NULL;
+    decoder->depth--;
+    return value;
 }
 
 /* SOAP::Lite marks the operation's element as nil when it has no arguments to put in it. */
@@ -198,22 +241,30 @@ static bool has_blob_in_text(const struct lt_value *value)
     return is_found;
 }
 
+const struct lt_value *lt_decode_root(struct lt_decoder *decoder, const struct lt_input *from)
+{
+    const xmlNode empty = {.type = XML_ELEMENT_NODE};
+    struct lt_input root = *from;
+    if (!root.node || is_call_without_arguments(decoder->codec.arena, root.element, root.node))
+        root.node = &empty;
+    const struct lt_value *value = lt_decode_element(decoder, root.element->type, &root);
+    if (!value || !lt_blobs_exist() || !has_blob_in_text(value))
+        return value;
+    lt_codec_fail(&decoder->codec, NULL,
+                  ": only a field of the type bytes can have an attachment past limits.envelope");
+    return NULL;
+}
+
 const struct lt_value *lt_element_decode(struct lt_arena *arena, const struct lt_element *element, const xmlNode *node,
                                          const struct lt_limits *limits, struct lt_error *error)
 {
-    const xmlNode empty = {.type = XML_ELEMENT_NODE};
     if (node && !lt_name_equal(lt_xml_name(node), element->name)) {
         lt_error_set(error, LT_INVALID_INPUT, "expected the element %s, found %s",
                      lt_name_text(error->arena, element->name), lt_name_text(error->arena, lt_xml_name(node)));
         return NULL;
     }
     struct lt_decoder decoder = {.codec = {arena, limits, error, element}};
-    if (node && is_call_without_arguments(arena, element, node))
-        node = NULL;
-    const struct lt_value *value =
-        lt_decode_element(&decoder, element->type, &(struct lt_input){node ? node : &empty, element});
-    if (!value || !lt_blobs_exist() || !has_blob_in_text(value))
-        return value;
-    lt_codec_fail(&decoder.codec, NULL, ": only a field of the type bytes can have an attachment past limits.envelope");
-    return NULL;
+    const struct lt_value *value = lt_decode_root(&decoder, &(struct lt_input){node, element});
+    lt_decoder_end(&decoder);
+    return value;
 }

@@ -20,10 +20,10 @@ const struct lt_value *lt_decode_entries(struct lt_decoder *decoder, const struc
     return NULL;
 }
 
-static bool has_plain_attribute(const xmlNode *node)
+static bool has_plain_attribute(const struct lt_codec *codec, const xmlNode *node)
 {
     const xmlAttr *attribute = node->properties;
-    while (attribute && attribute->ns)
+    while (attribute && (attribute->ns || lt_is_encoding_attribute(codec, attribute)))
         attribute = attribute->next;
     return attribute != NULL;
 }
@@ -32,7 +32,7 @@ const struct lt_value *lt_decode_untyped(struct lt_decoder *decoder, const struc
 {
     struct lt_arena *arena = decoder->codec.arena;
     const xmlNode *node = from->node;
-    if (!lt_xml_element_from(node->children) && !has_plain_attribute(node))
+    if (!lt_xml_element_from(node->children) && !has_plain_attribute(&decoder->codec, node))
         return lt_scalar_parse(arena, LT_STRING, lt_xml_text(arena, node));
 
     struct lt_value *record = lt_record_new(arena);
@@ -45,7 +45,7 @@ const struct lt_value *lt_decode_untyped(struct lt_decoder *decoder, const struc
         lt_record_add(arena, record, path.name, value);
     }
     for (const xmlAttr *attribute = node->properties; attribute; attribute = attribute->next)
-        if (!attribute->ns)
+        if (!attribute->ns && !lt_is_encoding_attribute(&decoder->codec, attribute))
             lt_record_add(arena, record, lt_arena_string(arena, (const char *)attribute->name),
                           lt_scalar_parse(arena, LT_STRING, lt_attribute_text(attribute)));
     if (lt_xml_has_text(node))

@@ -8,7 +8,9 @@ struct gathering {
     const struct lt_schema_type *type;
     const struct lt_input *from;
     struct lt_slot *slots;
-    size_t last; /* the field of the child before */
+    size_t last;     /* the field of the child before */
+    size_t position; /* how many children came before */
+    size_t misnamed; /* how many of them were taken by their position */
 };
 
 static void put(const struct gathering *gathering, const struct lt_schema_field *field, const struct lt_value *value)
@@ -82,7 +84,9 @@ static bool gather_attribute(const struct gathering *gathering, const xmlAttr *a
         lt_names_find(type->schema->names, (struct lt_symbol){LT_SYMBOL_ATTRIBUTE, name, type});
     if (field)
         return gather_declared_attribute(gathering, field, lt_attribute_text(attribute));
-    if (type->other_attributes_field && !lt_same(name.ns, LT_NS_INSTANCE))
+    if (type->holds_parts || lt_is_encoding_attribute(&gathering->decoder->codec, attribute))
+        return true;
+    if (type->other_attributes_field && !lt_same(name.ns, LT_NS_INSTANCE) && !lt_same(name.ns, LT_NS_SERIALIZATION))
         return gather_other_attribute(gathering, attribute);
     return name.ns || refuse_stranger(gathering, name, LT_ROLE_ATTRIBUTE);
 }
@@ -115,6 +119,37 @@ static const struct lt_schema_field *field_of(struct gathering *gathering, struc
     return lt_names_find(type->schema->names, (struct lt_symbol){LT_SYMBOL_ELEMENT, name, type});
 }
 
+/* Stacks disagree on whether parts and encoded accessors have a namespace. */
+static const struct lt_schema_field *field_by_local_name(const struct lt_schema_type *type, const char *local)
+{
+    const struct lt_schema_field *field =
+        lt_names_find(type->schema->names, (struct lt_symbol){LT_SYMBOL_KEY, {.local = local}, type});
+    return field && field->role == LT_ROLE_ELEMENT ? field : NULL;
+}
+
+/* The name of a return value means nothing (SOAP 1.1 §7.1), and a caller that knows no WSDL sends its arguments in
+ * order, under names of its own. */
+static const struct lt_schema_field *field_by_position(struct gathering *gathering)
+{
+    const struct lt_codec *codec = &gathering->decoder->codec;
+    size_t position = gathering->position;
+    if (!gathering->type->holds_parts || gathering->from->element->is_unwritten ||
+        position >= gathering->type->field_count || position != gathering->misnamed ||
+        !(codec->is_reply ? position == 0 : codec->is_encoded))
+        return NULL;
+    gathering->misnamed++;
+    return gathering->type->fields[position];
+}
+
+/* SOAP 1.2 names the return value in an element of its own, and targets of references follow the parts. */
+static bool is_no_part(const struct gathering *gathering, const xmlNode *child)
+{
+    return gathering->type->holds_parts &&
+           (lt_xml_is(child, LT_NS_SOAP_RPC, "result") ||
+            (gathering->decoder->codec.is_encoded && lt_xml_attribute(child, NULL, "id") &&
+             !field_by_local_name(gathering->type, lt_xml_local(child))));
+}
+
 static const struct lt_value *keep_as_xml(struct lt_decoder *decoder, const xmlNode *node)
 {
     struct lt_buffer out = {0};
@@ -128,6 +163,11 @@ static bool gather_child(struct gathering *gathering, const xmlNode *child)
     const struct lt_schema_type *type = gathering->type;
     struct lt_name name = lt_xml_name(child);
     const struct lt_schema_field *field = field_of(gathering, name);
+    if (!field && (gathering->decoder->codec.is_encoded || type->holds_parts))
+        field = field_by_local_name(type, name.local);
+    if (!field)
+        field = field_by_position(gathering);
+    gathering->position++;
     if ((!field || gathering->slots[field->index].count == field->most) && lt_schema_admits(type, name.ns))
         field = type->wildcard_field;
     if (!field)
@@ -166,9 +206,21 @@ static bool gather_content(struct gathering *gathering)
         put(gathering, type->text_field, lt_scalar_parse(codec->arena, LT_STRING, text));
     }
     LT_EACH_ELEMENT (child, from->node)
-        if (!gather_child(gathering, child))
+        if (!is_no_part(gathering, child) && !gather_child(gathering, child))
             return false;
     return true;
+}
+
+/* The SOAP encoding may leave out what is null (SOAP 1.1 §5.5). A request may do so only where the schema has nil. */
+static void supply_omitted(const struct gathering *gathering)
+{
+    const struct lt_codec *codec = &gathering->decoder->codec;
+    for (size_t i = 0; codec->is_encoded && i < gathering->type->child_field_count; i++) {
+        const struct lt_schema_field *field = gathering->type->fields[i];
+        if (!gathering->slots[i].count && field->least == 1 && field->most == 1 && field->element &&
+            (codec->is_reply || field->element->is_nillable))
+            put(gathering, field, &lt_null);
+    }
 }
 
 static const struct lt_value *value_of(const struct lt_schema_field *field, const struct lt_slot *slot)
@@ -204,8 +256,9 @@ const struct lt_value *lt_decode_record(struct lt_decoder *decoder, const struct
     if (!gathering.slots)
         return NULL;
     const struct lt_value *value = NULL;
-    if (gather_attributes(&gathering) && gather_content(&gathering) &&
-        lt_content_check(&decoder->codec, type, gathering.slots, from->path))
+    bool is_gathered = gather_attributes(&gathering) && gather_content(&gathering);
+    supply_omitted(&gathering);
+    if (is_gathered && lt_content_check(&decoder->codec, type, gathering.slots, from->path))
         value = assemble(&gathering, type_key);
     lt_slots_release(gathering.slots, on_stack);
     return value;

@@ -3,6 +3,7 @@
 
 #include "base/scalar.h"
 #include "contract/contract.h"
+#include "message/envelope.h"
 
 enum {
     MOST_PREFIXES = 200
@@ -21,8 +22,14 @@ static const char *prefix_for(struct lt_encoder *encoder, const char *ns)
                      encoder->codec.root->name.local, MOST_PREFIXES);
         return NULL;
     }
-    const char *prefix = lt_same(ns, LT_NS_INSTANCE) ? "xsi" : "xs";
-    if (!lt_same(ns, LT_NS_INSTANCE) && !lt_same(ns, LT_NS_SCHEMA))
+    static const struct lt_prefix usual[] = {
+        {LT_NS_INSTANCE, "xsi"},         {LT_NS_SCHEMA, "xs"},    {LT_NS_SOAP_ENCODING, "soapenc"},
+        {LT_NS_SOAP_ENCODING_12, "enc"}, {LT_NS_SOAP_RPC, "rpc"},
+    };
+    const char *prefix = NULL;
+    for (size_t i = 0; i < LT_COUNT(usual); i++)
+        prefix = lt_same(usual[i].ns, ns) ? usual[i].prefix : prefix;
+    if (!prefix)
         prefix = lt_arena_format(arena, "ns%zu", encoder->prefix_count + 1);
     *LT_PUSH(arena, encoder->prefixes, encoder->prefix_count) = (struct lt_prefix){ns, prefix};
     return prefix;
@@ -40,7 +47,15 @@ const char *lt_encode_name(struct lt_encoder *encoder, struct lt_name name)
     return qualified;
 }
 
-static void declare_prefixes(const struct lt_encoder *encoder)
+bool lt_encode_attribute(struct lt_encoder *encoder, struct lt_name name, const char *value)
+{
+    const char *qualified = value ? lt_encode_name(encoder, name) : NULL;
+    if (qualified)
+        lt_xml_set(&encoder->writer, qualified, value);
+    return qualified != NULL;
+}
+
+static void declare_prefixes(struct lt_encoder *encoder)
 {
     struct lt_buffer *out = encoder->writer.out;
     struct lt_buffer declarations = {0};
@@ -49,6 +64,8 @@ static void declare_prefixes(const struct lt_encoder *encoder)
         lt_xml_escape(&declarations, lt_text_of(encoder->prefixes[i].ns), LT_IN_ATTRIBUTE);
         lt_buffer_add_byte(&declarations, '"');
     }
+    encoder->prefixes = NULL;
+    encoder->prefix_count = 0;
     if (!declarations.size)
         return;
     lt_buffer_reserve(out, declarations.size);
@@ -117,7 +134,8 @@ bool lt_encode_simple(struct lt_encoder *encoder, const struct lt_simple *simple
         return lt_codec_misfit(codec, output->path, simple, output->value);
     if (!lt_codec_check_fixed(codec, output->path, output->element, simple, value))
         return false;
-    if (value->kind != LT_STRING && member->form <= LT_FORM_INTEGER && !attribute) {
+    if (value->kind != LT_STRING && member->form <= LT_FORM_INTEGER && !attribute &&
+        (!member->pattern || value->kind == LT_BYTES || value->kind == LT_BLOB)) {
         write_plain(encoder, output->element, value);
         return true;
     }
@@ -202,9 +220,9 @@ static bool needs_no_default(const struct lt_schema_type *type, const struct lt_
     if (type->wildcard_field || output->value->kind == LT_XML || (type != output->element->type && !type->name.ns))
         return true;
     for (size_t i = type->child_field_count; i < type->field_count; i++)
-        if (type->fields[i]->element && type->fields[i]->element->type->simple->form == LT_FORM_QNAME)
+        if (type->fields[i]->element && lt_simple_holds_names(type->fields[i]->element->type->simple))
             return true;
-    return type->simple && type->simple->form == LT_FORM_QNAME;
+    return type->simple && lt_simple_holds_names(type->simple);
 }
 
 static bool set_instance_attribute(struct lt_encoder *encoder, const char *name, const char *value)
@@ -215,23 +233,67 @@ static bool set_instance_attribute(struct lt_encoder *encoder, const char *name,
     return true;
 }
 
+static const char *encoding_of(const struct lt_encoder *encoder)
+{
+    return encoder->soap->is_strict ? LT_NS_SOAP_ENCODING_12 : LT_NS_SOAP_ENCODING;
+}
+
+static bool state_type(struct lt_encoder *encoder, struct lt_name name)
+{
+    return set_instance_attribute(encoder, "xsi:type", lt_encode_name(encoder, name));
+}
+
+/* Even nil may not have an abstract type (XML Schema Part 1 §3.3.4). */
+static bool write_nil(struct lt_encoder *encoder, const struct lt_schema_type *type, const struct lt_output *output)
+{
+    const struct lt_codec *codec = &encoder->codec;
+    if (!output->element->is_nillable && (!codec->is_encoded || type->holds_parts))
+        return lt_codec_mismatch(codec, output->path, lt_codec_expectation(codec, type), output->value);
+    const struct lt_schema_type *concrete = lt_schema_concrete(type);
+    return set_instance_attribute(encoder, "xsi:nil", "true") &&
+           (!concrete || concrete == type || state_type(encoder, concrete->name));
+}
+
+/* A scalar has no room for `_type`, so with one it is the `_text` of a record. */
+static bool write_scalar(struct lt_encoder *encoder, const struct lt_schema_type *type, const struct lt_output *output)
+{
+    const struct lt_value *text = lt_record_get(output->value, LT_KEY_TEXT);
+    bool is_inside = text && output->value->record.count == 1U + (lt_record_get(output->value, LT_KEY_TYPE) != NULL);
+    return lt_encode_simple(encoder, type->simple, NULL,
+                            &(struct lt_output){is_inside ? text : output->value, output->element, output->path});
+}
+
+/* SOAP 1.2 Part 2 §4.2.2 */
+static bool name_result(struct lt_encoder *encoder)
+{
+    const char *tag = lt_encode_name(encoder, (struct lt_name){LT_NS_SOAP_RPC, "result"});
+    const char *name = tag ? lt_encode_name(encoder, encoder->result->name) : NULL;
+    lt_xml_add_element(&encoder->writer, tag, name);
+    return name != NULL;
+}
+
 static bool write_content(struct lt_encoder *encoder, const struct lt_schema_type *type, const struct lt_output *output)
 {
     const struct lt_codec *codec = &encoder->codec;
-    if (output->value->kind == LT_NULL) {
-        if (!output->element->is_nillable)
-            return lt_codec_mismatch(codec, output->path, lt_codec_expectation(codec, type), output->value);
-        return set_instance_attribute(encoder, "xsi:nil", "true");
-    }
+    if (output->value->kind == LT_NULL)
+        return write_nil(encoder, type, output);
     if (type->is_abstract)
         return lt_codec_fail(codec, output->path, ": %s is abstract: name a type derived from it in " LT_KEY_TYPE,
                              lt_codec_expectation(codec, type));
-    if (type != output->element->type &&
-        !set_instance_attribute(encoder, "xsi:type", lt_encode_name(encoder, type->name)))
+    bool is_typeless = type->shape == LT_SHAPE_ANY;
+    bool is_array = type->rank || (codec->is_encoded && is_typeless && output->value->kind == LT_LIST);
+    struct lt_name stated = is_typeless ? (struct lt_name){0} : type->name;
+    if (codec->is_encoded && is_array && (!stated.local || lt_same(stated.ns, LT_NS_SOAP_ENCODING)))
+        stated = (struct lt_name){encoding_of(encoder), "Array"};
+    if ((codec->is_encoded || type != output->element->type) && stated.local && !state_type(encoder, stated))
+        return false;
+    if (is_array)
+        return lt_encode_array(encoder, type, output);
+    if (codec->is_encoded && type->holds_parts && encoder->result && encoder->soap->is_strict && !name_result(encoder))
         return false;
     switch (type->shape) {
     case LT_SHAPE_SIMPLE:
-        return lt_encode_simple(encoder, type->simple, NULL, output);
+        return write_scalar(encoder, type, output);
     case LT_SHAPE_ANY:
         return lt_encode_untyped(encoder, output);
     case LT_SHAPE_ENTRIES:
@@ -261,7 +323,7 @@ bool lt_encode_element(struct lt_encoder *encoder, const struct lt_output *outpu
         return false;
     struct lt_name name = output->element->name;
     const char *outer_ns = encoder->default_ns;
-    bool has_prefix = needs_no_default(type, output);
+    bool has_prefix = encoder->codec.is_encoded || type->holds_parts || needs_no_default(type, output);
     const char *tag = has_prefix ? lt_encode_name(encoder, name) : name.local;
     if (!tag)
         return false;
@@ -271,11 +333,24 @@ bool lt_encode_element(struct lt_encoder *encoder, const struct lt_output *outpu
         lt_xml_set(writer, "xmlns", encoder->default_ns ? encoder->default_ns : "");
     if (writer->depth == 1)
         encoder->declarations_at = writer->out->size;
+    if (writer->depth == 1 && encoder->codec.is_encoded)
+        lt_xml_set(writer, LT_SOAP "encodingStyle", encoding_of(encoder));
     if (!within_limits(encoder) || !write_content(encoder, type, output))
         return false;
     lt_xml_end(writer, tag);
     encoder->default_ns = outer_ns;
+    if (!writer->depth)
+        declare_prefixes(encoder);
     return true;
+}
+
+bool lt_encode_root(struct lt_encoder *encoder, const struct lt_element *element, const struct lt_value *value,
+                    const struct lt_path *path)
+{
+    struct lt_output output = {value ? value : &lt_empty_record, element, path};
+    encoder->codec.root = element;
+    return element->is_unwritten ? lt_encode_record(encoder, element->type, &output)
+                                 : lt_encode_element(encoder, &output);
 }
 
 bool lt_element_encode(struct lt_buffer *out, const struct lt_element *element, const struct lt_value *value,
@@ -288,8 +363,5 @@ bool lt_element_encode_noting(struct lt_buffer *out, struct lt_binaries *binarie
                               const struct lt_value *value, const struct lt_limits *limits, struct lt_error *error)
 {
     struct lt_encoder encoder = {{error->arena, limits, error, element}, {.out = out}, binaries};
-    if (!lt_encode_element(&encoder, &(struct lt_output){value ? value : &lt_empty_record, element}))
-        return false;
-    declare_prefixes(&encoder);
-    return true;
+    return lt_encode_root(&encoder, element, value, NULL);
 }

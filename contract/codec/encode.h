@@ -6,6 +6,7 @@
 #include "base/xml_writer.h"
 #include "contract/codec/codec.h"
 #include "message/mime/packaging.h"
+#include "message/soap.h"
 
 struct lt_encoder {
     struct lt_codec codec;
@@ -18,6 +19,8 @@ struct lt_encoder {
         const char *prefix;
     } * prefixes;
     size_t prefix_count;
+    const struct lt_soap_version *soap; /* of an encoded message */
+    const struct lt_element *result;    /* of an rpc reply, or NULL */
 };
 
 /* A value, and what it is to become. */
@@ -28,6 +31,13 @@ struct lt_output {
 };
 
 /* encode.c */
+
+/* Writes an element of a Body, a Header or a detail; or all of them, for one that stands for those. */
+bool lt_encode_root(struct lt_encoder *encoder, const struct lt_element *element, const struct lt_value *value,
+                    const struct lt_path *path);
+
+/* Takes a NULL `value`, as the failure of lt_encode_name(). */
+bool lt_encode_attribute(struct lt_encoder *encoder, struct lt_name name, const char *value);
 
 bool lt_encode_element(struct lt_encoder *encoder, const struct lt_output *output);
 
@@ -46,6 +56,11 @@ bool lt_encode_xml(struct lt_encoder *encoder, const struct lt_schema_type *type
 
 /* Writes the attributes and the content of the open element. */
 bool lt_encode_record(struct lt_encoder *encoder, const struct lt_schema_type *type, const struct lt_output *output);
+
+/* encode_array.c */
+
+/* `type` is an array's, or xs:anyType. */
+bool lt_encode_array(struct lt_encoder *encoder, const struct lt_schema_type *type, const struct lt_output *output);
 
 /* encode_any.c */
 

@@ -29,7 +29,7 @@ static bool write_untyped_member(struct lt_encoder *encoder, const struct lt_mem
                                 &(struct lt_output){member->value, NULL, &path});
     if (member->name[0] == '{' || !lt_simple_split_name(encoder->codec.arena, lt_text_of(member->name), &name))
         return lt_codec_fail(&encoder->codec, &path, " cannot name an element");
-    if (member->value->kind != LT_LIST)
+    if (member->value->kind != LT_LIST || encoder->codec.is_encoded)
         return lt_encode_element(encoder, &(struct lt_output){member->value, &element, &path});
     for (struct lt_path item = {&path}; item.index < member->value->list.count; item.index++)
         if (!lt_encode_element(encoder, &(struct lt_output){member->value->list.items[item.index], &element, &item}))

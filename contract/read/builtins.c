@@ -79,6 +79,7 @@ static const struct lt_simple *make_simple(struct lt_arena *arena, const struct 
     struct lt_simple *simple = lt_simple_new(arena, builtin->form, builtin->kind);
     simple->white_space = builtin->white_space;
     simple->expectation = builtin->expectation;
+    simple->builtin = builtin->name;
     if (builtin->lexical)
         simple->lexical = xmlSchemaGetBuiltInType(builtin->lexical);
     if (builtin->lowest)
@@ -114,6 +115,8 @@ void lt_define_builtins(struct lt_reading *reading)
     reading->any = define(reading, "anyType");
     reading->any->type->shape = LT_SHAPE_ANY;
     schema->any_type = reading->any->type;
+    struct lt_name structure = {LT_NS_SOAP_ENCODING, "Struct"};
+    lt_reading_define(reading, reading->any->site, LT_SYMBOL_TYPE, structure)->built = reading->any;
     for (size_t i = 0; i < LT_COUNT(builtins); i++) {
         struct lt_schema_type *type = define(reading, builtins[i].name)->type;
         type->simple = make_simple(reading->arena, &builtins[i]);

@@ -80,7 +80,31 @@ static void add_substitutes(struct lt_reading *reading, struct lt_definition *de
     lt_reading_leave(reading);
 }
 
-static const struct lt_wildcard *read_wildcard(struct lt_reading *reading, struct lt_site site, const char *namespaces)
+/* A declared element that the wildcard takes, of a simple type if there is one; or NULL. */
+static const struct lt_element *sample_for(struct lt_reading *reading, struct lt_site site,
+                                           const struct lt_wildcard *wildcard)
+{
+    struct lt_definition *best = NULL;
+    lt_reading_spend(reading, site, reading->definition_count / 64);
+    for (size_t i = 0; i < reading->definition_count && !reading->has_failed; i++) {
+        struct lt_definition *each = reading->in_order[i];
+        if (!lt_is_schema_element(each->site.node, "element") || !lt_wildcard_admits(wildcard, each->name.ns) ||
+            lt_reading_is_true(lt_site_get(each->site, "abstract")))
+            continue;
+        const char *name = lt_site_get(each->site, "type");
+        const struct lt_definition *type = name ? lt_reading_look_up(reading, each->site, LT_SYMBOL_TYPE, name) : NULL;
+        bool is_simple = lt_xml_child(each->site.node, LT_NS_SCHEMA, "simpleType") ||
+                         (type && !lt_is_schema_element(type->site.node, "complexType"));
+        if (is_simple)
+            return lt_read_global_element(reading, each);
+        /* The last is the least likely to be one that holds the wildcard. */
+        if (type || !name)
+            best = each;
+    }
+    return lt_read_global_element(reading, best);
+}
+
+static struct lt_wildcard *read_wildcard(struct lt_reading *reading, struct lt_site site, const char *namespaces)
 {
     struct lt_wildcard *wildcard = LT_NEW(reading->arena, struct lt_wildcard);
     struct lt_text rest = lt_text_trim(lt_text_of(namespaces ? namespaces : "##any"));
@@ -163,7 +187,11 @@ static bool read_term(struct lt_reading *reading, struct lt_site site, struct lt
         read_element(reading, site, particle);
     } else if (lt_same(term, "any")) {
         particle->kind = LT_PARTICLE_WILDCARD;
-        particle->wildcard = read_wildcard(reading, site, lt_site_get(site, "namespace"));
+        struct lt_wildcard *wildcard = read_wildcard(reading, site, lt_site_get(site, "namespace"));
+        const char *processing = lt_site_get(site, "processContents");
+        if (particle->least && (!processing || lt_same(processing, "strict")))
+            wildcard->sample = sample_for(reading, site, wildcard);
+        particle->wildcard = wildcard;
     } else if (lt_same(term, "group")) {
         read_group_reference(reading, site, particle);
     } else if (lt_same(term, "sequence") || lt_same(term, "all") || lt_same(term, "choice")) {

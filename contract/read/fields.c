@@ -140,7 +140,8 @@ static void lay_out_attributes(struct layout *layout, const struct lt_draft *dra
     for (size_t i = 0; i < draft->use_count; i++) {
         const struct lt_attribute_use *use =
             lt_names_find(last_uses, (struct lt_symbol){LT_SYMBOL_ATTRIBUTE, draft->uses[i].attribute->name, draft});
-        if (use->is_prohibited)
+        /* .NET's marks of shared values are resolved, and are no part of a value. */
+        if (use->is_prohibited || lt_same(use->attribute->name.ns, LT_NS_SERIALIZATION))
             continue;
         struct lt_schema_field *field = declared_field(layout, LT_ROLE_ATTRIBUTE, use->attribute);
         field->least = use->is_required;

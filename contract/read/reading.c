@@ -68,6 +68,8 @@ struct lt_definition *lt_reading_define(struct lt_reading *reading, struct lt_si
 
 static struct lt_definition *look_up(struct lt_reading *reading, enum lt_symbol_space space, struct lt_name name)
 {
+    if (lt_same(name.ns, LT_NS_SOAP_ENCODING_12))
+        name.ns = LT_NS_SOAP_ENCODING;
     struct lt_definition *found = lt_names_find(reading->definitions, (struct lt_symbol){space, name});
     if (found)
         return found;

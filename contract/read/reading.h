@@ -8,7 +8,6 @@
 #include "contract/schema.h"
 
 #define LT_NS_WSDL "http://schemas.xmlsoap.org/wsdl/"
-#define LT_NS_SOAP_ENCODING "http://schemas.xmlsoap.org/soap/encoding/"
 
 /* A WSDL document, or one xs:schema. */
 struct lt_document {
@@ -152,6 +151,27 @@ struct lt_draft *lt_read_type_of(struct lt_reading *reading, struct lt_site site
 
 /* Builds every named type, since xsi:type can ask for any, and fills every type that has been met. */
 void lt_read_all_types(struct lt_reading *reading);
+
+/* arrays.c */
+
+/* Lays the draft out as an array. `derivation` is its restriction or extension, with no node for Array itself. */
+void lt_read_array(struct lt_reading *reading, struct lt_site derivation, struct lt_draft *draft);
+
+/* parts.c */
+
+/* An input, an output or a fault, in the port type and in the binding. The latter's node may be NULL. */
+struct lt_message_site {
+    struct lt_site declared;
+    struct lt_site bound;
+    const char *extension_ns;
+};
+
+/* `message` is the operation's request or, after that, its reply. */
+void lt_read_message(struct lt_reading *reading, const struct lt_message_site *site,
+                     struct lt_contract_operation *operation, struct lt_bound_message *message);
+
+void lt_read_fault(struct lt_reading *reading, const struct lt_message_site *site, const char *action,
+                   struct lt_contract_operation *operation);
 
 /* declarations.c */
 

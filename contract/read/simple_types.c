@@ -51,13 +51,12 @@ static const struct lt_value *read_value(struct narrowing *narrowing, struct lt_
     return lt_simple_read(reading->arena, simple, text, facet.node);
 }
 
-/* Times, durations and parts of dates are kept as strings, whose order is not theirs. */
 static void read_bound(struct narrowing *narrowing, struct lt_site facet, struct lt_text text)
 {
     const char *name = lt_xml_local(facet.node);
     const struct lt_value *value = read_value(narrowing, facet, text);
     struct lt_bound *bound = name[1] == 'i' ? &narrowing->simple->lowest : &narrowing->simple->highest;
-    if (value && value->kind != LT_STRING)
+    if (value && (value->kind != LT_STRING || narrowing->simple->lexical))
         *bound = (struct lt_bound){value, .is_exclusive = strstr(name, "Exclusive") != NULL};
 }
 
@@ -129,10 +128,13 @@ const struct lt_simple *lt_read_facets(struct lt_reading *reading, struct lt_sit
         add_pattern(&narrowing);
     lt_buffer_free(&narrowing.pattern);
     if (narrowing.choice_count) {
+        const struct lt_value *first = narrowing.choices[0];
         qsort_r(narrowing.choices, narrowing.choice_count, sizeof *narrowing.choices, compare_choices,
                 reading->scratch);
         simple->choices = narrowing.choices;
         simple->choice_count = narrowing.choice_count;
+        for (simple->first_choice = 0; simple->choices[simple->first_choice] != first;)
+            simple->first_choice++;
     }
     return simple;
 }

@@ -31,6 +31,8 @@ static const char xml[] =
 /* Its twins of the built-in types are defined with those. */
 static const char soap_encoding[] =
     ATTRIBUTE("arrayType", "string")
+    ATTRIBUTE("itemType", "QName")
+    ATTRIBUTE("arraySize", "string")
     ATTRIBUTE("offset", "string")
     ATTRIBUTE("position", "string")
     ATTRIBUTE("root", "boolean")
@@ -39,7 +41,6 @@ static const char soap_encoding[] =
     "<attributeGroup name='commonAttributes'>" ATTRIBUTE("id", "ID") ATTRIBUTE("href", "anyURI") "</attributeGroup>"
     "<attributeGroup name='arrayAttributes'><attribute ref='s:arrayType'/><attribute ref='s:offset'/></attributeGroup>"
     OPEN_TYPE("Array", ANY_ELEMENTS)
-    OPEN_TYPE("Struct", ANY_ELEMENTS)
     ELEMENT("Array", "s:Array")
     ELEMENT("Struct", "s:Struct");
 
@@ -107,6 +108,7 @@ const char *lt_standard_schema(const char *ns)
     } schemas[] = {
         {"http://www.w3.org/XML/1998/namespace", xml},
         {LT_NS_SOAP_ENCODING, soap_encoding},
+        {LT_NS_SOAP_ENCODING_12, ""},
         {LT_NS_ADDRESSING, addressing_10},
         {LT_NS_ADDRESSING_2004, addressing_2004},
         {"http://www.w3.org/2005/05/xmlmime", mime},

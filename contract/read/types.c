@@ -90,23 +90,26 @@ static void derive_text(struct lt_reading *reading, struct lt_site site, struct 
     draft->type->simple = extends ? simple : lt_read_facets(reading, site, simple);
 }
 
-static void derive(struct lt_reading *reading, struct lt_site content, struct lt_draft *draft)
+/* Returns the extension or restriction. */
+static struct lt_site derive(struct lt_reading *reading, struct lt_site content, struct lt_draft *draft)
 {
     const xmlNode *extension = lt_xml_child(content.node, LT_NS_SCHEMA, "extension");
     const xmlNode *node = extension ? extension : lt_xml_child(content.node, LT_NS_SCHEMA, "restriction");
     if (!node) {
         lt_reading_fail(reading, content, "this %s has no extension or restriction", lt_xml_local(content.node));
-        return;
+        return content;
     }
     struct lt_site site = lt_site_at(content, node);
     struct lt_draft *base = lt_read_type_of(reading, site, lt_reading_require(reading, site, "base"));
     if (base)
         fill(reading, base);
     if (!base || !lt_reading_spend(reading, site, base->use_count))
-        return;
+        return site;
     if (base->site.node && lt_is_schema_element(base->site.node, "complexType")) {
         draft->type->base = base->type;
         base->type->has_derived |= draft->type->name.local != NULL;
+        if (draft->type->name.local)
+            *LT_PUSH(reading->arena, base->type->derived, base->type->derived_count) = draft->type;
     }
     draft->is_mixed |= lt_reading_is_true(lt_site_get(content, "mixed"));
     if (lt_is_schema_element(content.node, "simpleContent"))
@@ -117,6 +120,7 @@ static void derive(struct lt_reading *reading, struct lt_site content, struct lt
         *LT_PUSH(reading->scratch, draft->uses, draft->use_count) = base->uses[i];
     draft->takes_other_attributes = extension && base->takes_other_attributes;
     lt_read_attributes(reading, site, draft);
+    return site;
 }
 
 static void read_shape(struct lt_reading *reading, const struct lt_draft *draft)
@@ -145,12 +149,18 @@ static void fill(struct lt_reading *reading, struct lt_draft *draft)
     const xmlNode *content = lt_xml_child(site.node, LT_NS_SCHEMA, "complexContent");
     if (!content)
         content = lt_xml_child(site.node, LT_NS_SCHEMA, "simpleContent");
+    struct lt_site derivation = {0};
     if (content)
-        derive(reading, lt_site_at(site, content), draft);
+        derivation = derive(reading, lt_site_at(site, content), draft);
     else
         draft->content = lt_read_content(reading, site);
     lt_read_attributes(reading, site, draft);
-    lt_lay_out_fields(reading, draft);
+    const struct lt_schema_type *base = draft->type->base;
+    if (!reading->has_failed &&
+        (base ? base->rank : lt_name_equal(draft->type->name, (struct lt_name){LT_NS_SOAP_ENCODING, "Array"})))
+        lt_read_array(reading, derivation, draft);
+    else
+        lt_lay_out_fields(reading, draft);
     read_shape(reading, draft);
     draft->is_filled = true;
     lt_reading_leave(reading);

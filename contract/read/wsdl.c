@@ -10,112 +10,25 @@ struct binding {
     struct lt_contract_operation shared; /* what all of its operations have */
 };
 
-static void read_part(struct lt_reading *reading, struct lt_site site, bool is_header, struct lt_bound_message *message)
+static struct lt_message_site site_of(const struct binding *binding, const xmlNode *declared, const xmlNode *bound)
 {
-    struct lt_part *part = LT_PUSH(reading->arena, message->parts, message->part_count);
-    *part = (struct lt_part){.name = lt_reading_require(reading, site, "name"), .is_header = is_header};
-    const char *type = lt_site_get(site, "type");
-    const struct lt_draft *draft = type ? lt_read_type_of(reading, site, type) : NULL;
-    if (draft)
-        part->type = draft->type;
-    else
-        part->element = lt_read_global_element(
-            reading, lt_reading_find(reading, site, LT_SYMBOL_ELEMENT, lt_site_get(site, "element")));
+    return (struct lt_message_site){lt_site_at(binding->port_type->site, declared), lt_site_at(binding->site, bound),
+                                    binding->extension_ns};
 }
 
-static bool is_listed(const char *list, const char *name)
-{
-    struct lt_text rest = lt_text_of(list);
-    for (struct lt_text word; name && (word = lt_simple_next_word(&rest)).size;)
-        if (lt_text_is(word, name))
-            return true;
-    return false;
-}
-
-/* Adds the parts that `names` lists, or with NULL all, of the message that the site refers to. */
-static void read_parts(struct lt_reading *reading, struct lt_site site, const char *names, bool is_header,
-                       struct lt_bound_message *message)
-{
-    const struct lt_definition *found = lt_reading_find(reading, site, LT_SYMBOL_MESSAGE, lt_site_get(site, "message"));
-    if (!found)
-        return;
-    LT_EACH_ELEMENT (part, found->site.node)
-        if (lt_reading_spend(reading, site, 1) && lt_xml_is(part, LT_NS_WSDL, "part") &&
-            (!names || is_listed(names, lt_xml_attribute(part, NULL, "name"))))
-            read_part(reading, lt_site_at(found->site, part), is_header, message);
-}
-
-/* A body that lists no parts means those that no header has taken. */
-static void drop_headers_from_body(struct lt_reading *reading, const xmlNode *bound, struct lt_bound_message *message)
-{
-    for (size_t i = 0; i < message->part_count; i++)
-        if (message->parts[i].is_header)
-            lt_names_add(reading->definitions,
-                         (struct lt_symbol){LT_SYMBOL_MESSAGE, {NULL, message->parts[i].name}, bound},
-                         message->parts[i].element);
-    size_t kept = 0;
-    for (size_t i = 0; i < message->part_count; i++) {
-        struct lt_part part = message->parts[i];
-        struct lt_symbol header = {LT_SYMBOL_MESSAGE, {NULL, part.name}, bound};
-        if (part.is_header || !part.element || lt_names_find(reading->definitions, header) != part.element)
-            message->parts[kept++] = part;
-    }
-    message->part_count = kept;
-}
-
-/* `declared` is an input or output of the port type, and `bound` that of the binding, or NULL. */
-static struct lt_bound_message read_message(const struct binding *binding, const xmlNode *declared,
-                                            const xmlNode *bound)
-{
-    struct lt_reading *reading = binding->reading;
-    struct lt_bound_message message = {0};
-    const xmlNode *body = lt_xml_child(bound, binding->extension_ns, "body");
-    if (body) {
-        message.ns = lt_arena_string(reading->arena, lt_xml_attribute(body, NULL, "namespace"));
-        message.is_encoded = lt_same(lt_xml_attribute(body, NULL, "use"), "encoded");
-    }
-    read_parts(reading, lt_site_at(binding->port_type->site, declared),
-               body ? lt_xml_attribute(body, NULL, "parts") : NULL, false, &message);
-    for (const xmlNode *header = bound ? lt_xml_element_from(bound->children) : NULL; header;
-         header = lt_xml_element_from(header->next))
-        if (lt_xml_is(header, binding->extension_ns, "header"))
-            read_parts(reading, lt_site_at(binding->site, header), lt_xml_attribute(header, NULL, "part"), true,
-                       &message);
-    if (message.part_count > 1 && body && !lt_xml_attribute(body, NULL, "parts"))
-        drop_headers_from_body(reading, bound, &message);
-    return message;
-}
-
-static const struct lt_element *body_element(const struct lt_bound_message *message)
-{
-    return message->part_count && !message->parts[0].is_header ? message->parts[0].element : NULL;
-}
-
-static const char *obstacle_in(const struct lt_bound_message *message, bool is_rpc)
-{
-    if (message->is_encoded)
-        return is_rpc ? "is rpc/encoded" : "is document/encoded";
-    if (is_rpc)
-        return "is rpc/literal";
-    size_t in_body = 0;
-    while (in_body < message->part_count && !message->parts[in_body].is_header)
-        in_body++;
-    if (in_body > 1)
-        return "has several parts in its body";
-    return in_body && !message->parts[0].element ? "has a part with a type in place of an element" : NULL;
-}
-
-static void read_faults(const struct binding *binding, const xmlNode *declared, struct lt_contract_operation *operation)
+static void read_faults(const struct binding *binding, const xmlNode *declared, const xmlNode *bound,
+                        struct lt_contract_operation *operation)
 {
     struct lt_reading *reading = binding->reading;
     LT_EACH_ELEMENT (fault, declared) {
         if (!lt_xml_is(fault, LT_NS_WSDL, "fault"))
             continue;
-        struct lt_bound_message message = read_message(binding, fault, NULL);
-        if (body_element(&message))
-            *LT_PUSH(reading->arena, operation->faults, operation->fault_count) = body_element(&message);
+        const char *action = lt_read_action(reading, binding->port_type, fault);
+        /* An operation's faults are all literal or all encoded, so the first that is bound speaks for them. */
+        struct lt_message_site site = site_of(binding, fault, lt_xml_child(bound, LT_NS_WSDL, "fault"));
+        lt_read_fault(reading, &site, action, operation);
         if (!operation->fault_action)
-            operation->fault_action = lt_read_action(reading, binding->port_type, fault);
+            operation->fault_action = action;
     }
 }
 
@@ -201,20 +114,18 @@ static void read_operation(const struct binding *binding, const xmlNode *bound, 
     operation->description = lt_xml_token(reading->arena, lt_xml_child(declared, LT_NS_WSDL, "documentation"));
     operation->is_one_way = !output;
     read_soap_operation(binding, bound, input, operation);
-    operation->request = read_message(binding, input, lt_xml_child(bound, LT_NS_WSDL, "input"));
+    struct lt_message_site request = site_of(binding, input, lt_xml_child(bound, LT_NS_WSDL, "input"));
+    struct lt_message_site reply = site_of(binding, output, lt_xml_child(bound, LT_NS_WSDL, "output"));
+    lt_read_message(reading, &request, operation, &operation->request);
+    operation->reply = (struct lt_bound_message){.operation = name, .is_reply = true};
     if (output) {
-        operation->reply = read_message(binding, output, lt_xml_child(bound, LT_NS_WSDL, "output"));
+        lt_read_message(reading, &reply, operation, &operation->reply);
         operation->reply_action = lt_read_action(reading, binding->port_type, output);
     }
-    read_faults(binding, declared, operation);
+    read_faults(binding, declared, bound, operation);
     read_policies(binding, declared, bound, &operation->offer);
-    if (!operation->is_rpc) {
-        operation->input = body_element(&operation->request);
-        operation->output = body_element(&operation->reply);
-    }
-    operation->obstacle = obstacle_in(&operation->request, operation->is_rpc);
-    if (!operation->obstacle)
-        operation->obstacle = obstacle_in(&operation->reply, operation->is_rpc);
+    operation->input = operation->request.body;
+    operation->output = operation->reply.body;
 }
 
 static void read_port(struct binding *binding, const struct lt_site *port)
@@ -229,13 +140,23 @@ static void read_port(struct binding *binding, const struct lt_site *port)
         binding->shared.addressing_ns = lt_read_required_addressing(reading, *port);
 }
 
-static void read_binding(struct lt_reading *reading, const struct lt_definition *definition,
-                         const struct lt_soap_version *soap, struct lt_contract *contract)
+static const struct lt_soap_version *version_of(const struct lt_definition *binding)
+{
+    const struct lt_soap_version *const *soap = lt_soap_versions;
+    while (*soap && !lt_xml_child(binding->site.node, (*soap)->binding_ns, "binding"))
+        soap++;
+    return *soap;
+}
+
+/* Adds the binding's operations as `port` has them, which may be NULL. */
+static void read_binding(struct lt_reading *reading, const struct lt_definition *definition, const struct lt_site *port,
+                         struct lt_contract *contract)
 {
     struct lt_site site = definition->site;
-    const xmlNode *extension = lt_xml_child(site.node, soap->binding_ns, "binding");
-    if (!extension)
+    const struct lt_soap_version *soap = version_of(definition);
+    if (!soap)
         return;
+    const xmlNode *extension = lt_xml_child(site.node, soap->binding_ns, "binding");
     struct binding binding = {
         .reading = reading,
         .site = site,
@@ -249,25 +170,62 @@ static void read_binding(struct lt_reading *reading, const struct lt_definition 
     lt_read_policies(reading, site, LT_OF_BOTH, &binding.shared.offer);
     if (binding.port_type)
         lt_read_policies(reading, binding.port_type->site, LT_OF_BOTH, &binding.shared.offer);
-    if (definition->built)
-        read_port(&binding, definition->built);
+    if (port)
+        read_port(&binding, port);
     LT_EACH_ELEMENT (operation, site.node)
-        if (binding.port_type && lt_xml_is(operation, LT_NS_WSDL, "operation"))
+        if (lt_reading_spend(reading, site, 1) && binding.port_type && lt_xml_is(operation, LT_NS_WSDL, "operation"))
             read_operation(&binding, operation, contract);
 }
 
-/* A binding keeps the site of its first port. Published contracts have ports of bindings that they lack. */
+/* What a binding's definition keeps: its first port, and its place among the contract's operations. */
+struct bound {
+    struct lt_site port;
+    size_t first;
+    size_t count;
+};
+
+/* NULL for what is no port of a SOAP binding. Published contracts have ports of bindings that they lack. */
+static struct lt_definition *binding_of(struct lt_reading *reading, struct lt_site port)
+{
+    const char *reference = lt_xml_is(port.node, LT_NS_WSDL, "port") ? lt_site_get(port, "binding") : NULL;
+    struct lt_definition *binding = reference ? lt_reading_look_up(reading, port, LT_SYMBOL_BINDING, reference) : NULL;
+    return binding && version_of(binding) ? binding : NULL;
+}
+
 static void link_ports(struct lt_reading *reading, struct lt_site service)
 {
     LT_EACH_ELEMENT (node, service.node) {
-        const char *reference = lt_xml_is(node, LT_NS_WSDL, "port") ? lt_xml_attribute(node, NULL, "binding") : NULL;
-        if (!reference)
+        struct lt_definition *binding = binding_of(reading, lt_site_at(service, node));
+        if (!binding || binding->built)
             continue;
-        struct lt_site *port = LT_NEW(reading->scratch, struct lt_site);
-        *port = lt_site_at(service, node);
-        struct lt_definition *binding = lt_reading_look_up(reading, *port, LT_SYMBOL_BINDING, reference);
-        if (binding && !binding->built)
-            binding->built = port;
+        struct bound *bound = binding->built = LT_NEW(reading->scratch, struct bound);
+        bound->port = lt_site_at(service, node);
+    }
+}
+
+static void read_ports(struct lt_reading *reading, const struct lt_definition *service, struct lt_contract *contract)
+{
+    LT_EACH_ELEMENT (node, service->site.node) {
+        struct lt_site site = lt_site_at(service->site, node);
+        const struct lt_definition *binding = binding_of(reading, site);
+        if (!binding)
+            continue;
+        const struct bound *bound = binding->built;
+        struct lt_contract own = {0};
+        if (bound->port.node != node)
+            read_binding(reading, binding, &site, &own);
+        else if (bound->count)
+            own = (struct lt_contract){.operations = contract->operations + bound->first, bound->count};
+        const char *name = lt_site_get(site, "name");
+        *LT_PUSH(reading->arena, contract->ports, contract->port_count) = (struct lt_port){
+            .service = service->name.local,
+            .name = name ? lt_arena_string(reading->arena, name) : binding->name.local,
+            .binding = binding->name.local,
+            .soap = version_of(binding),
+            .address = own.operation_count ? own.operations->address : NULL,
+            .operations = own.operations,
+            .operation_count = own.operation_count,
+        };
     }
 }
 
@@ -280,27 +238,18 @@ static void read_operations(struct lt_reading *reading, struct lt_contract *cont
         else if (lt_xml_is(definition->site.node, LT_NS_WSDL, "portType"))
             index_operations(reading, definition);
     }
-    for (size_t i = 0; i < reading->definition_count; i++)
-        if (lt_xml_is(reading->in_order[i]->site.node, LT_NS_WSDL, "binding"))
-            for (const struct lt_soap_version *const *soap = lt_soap_versions; *soap; soap++)
-                read_binding(reading, reading->in_order[i], *soap, contract);
-}
-
-static void index_requests(struct lt_reading *reading, struct lt_contract *contract)
-{
-    for (size_t i = 0; i < contract->operation_count; i++) {
-        struct lt_contract_operation *operation = &contract->operations[i];
-        struct lt_symbol symbol = {LT_SYMBOL_OPERATION, lt_contract_request_name(operation)};
-        if (!symbol.name.local)
+    for (size_t i = 0; i < reading->definition_count; i++) {
+        if (!lt_xml_is(reading->in_order[i]->site.node, LT_NS_WSDL, "binding"))
             continue;
-        struct lt_contract_operation **last = LT_NEW(reading->scratch, struct lt_contract_operation *);
-        last = lt_names_add(reading->definitions, symbol, last);
-        if (*last)
-            (*last)->alike = operation;
-        else
-            lt_names_add(contract->names, symbol, operation);
-        *last = operation;
+        struct bound *bound = reading->in_order[i]->built;
+        size_t first = contract->operation_count;
+        read_binding(reading, reading->in_order[i], bound ? &bound->port : NULL, contract);
+        if (bound)
+            *bound = (struct bound){bound->port, first, contract->operation_count - first};
     }
+    for (size_t i = 0; i < reading->definition_count; i++)
+        if (lt_xml_is(reading->in_order[i]->site.node, LT_NS_WSDL, "service"))
+            read_ports(reading, reading->in_order[i], contract);
 }
 
 const struct lt_contract *lt_contract_read(struct lt_arena *arena, const struct lt_contract_source *source,
@@ -315,7 +264,8 @@ const struct lt_contract *lt_contract_read(struct lt_arena *arena, const struct 
     lt_link_substitutes(&reading);
     read_operations(&reading, contract);
     lt_read_all_types(&reading);
-    index_requests(&reading, contract);
+    if (!reading.has_failed)
+        lt_contract_index(contract, reading.scratch);
     lt_arena_free(reading.scratch);
     return reading.has_failed ? NULL : contract;
 }

@@ -4,7 +4,8 @@
 
 #include "tests/unit/support.h"
 
-#include "contract/contract.h"
+#include "contract/example.h"
+#include "contract/messages.h"
 
 #define XSI "xmlns:xsi='" LT_NS_INSTANCE "' xmlns:xs='" LT_NS_SCHEMA "'"
 #define SCHEMA(attributes, content) \
@@ -107,6 +108,43 @@ static inline const char *round_trip(const struct lt_element *element, const cha
 {
     const char *xml = encode_value(element, test_value(with_quotes(json, '\'', '"')));
     return outcome(xml ? decode_document(element, xml) : NULL);
+}
+
+static inline const struct lt_envelope *envelope_of(const char *xml)
+{
+    struct lt_envelope *envelope = LT_NEW(test_arena, struct lt_envelope);
+    if (!lt_envelope_read(test_arena, parse(xml), NULL, envelope, &test_error))
+        fail_msg("%s: %s", xml, test_error.reason);
+    return envelope;
+}
+
+/* A whole envelope, or NULL. */
+static inline const char *write_message(const struct lt_bound_message *message, const struct lt_soap_version *soap,
+                                        const struct lt_value *value)
+{
+    struct lt_outbound out = {0};
+    struct lt_buffer whole = {0};
+    bool is_written = lt_message_encode(&out, message, soap, value, &lt_default_limits, &test_error);
+    lt_envelope_write(&whole, soap, lt_buffer_finish(&out.blocks, test_arena),
+                      lt_buffer_finish(&out.payload, test_arena));
+    const char *xml = lt_buffer_finish(&whole, test_arena).data;
+    return is_written ? xml : NULL;
+}
+
+/* The message's example is written, read, and written the same again. */
+static inline const struct lt_envelope *check_example(const struct lt_bound_message *message,
+                                                      const struct lt_soap_version *soap)
+{
+    const struct lt_value *example = lt_message_example(test_arena, message, &test_error);
+    const char *xml = example ? write_message(message, soap, example) : NULL;
+    const struct lt_envelope *envelope = xml ? envelope_of(xml) : NULL;
+    const struct lt_value *read =
+        xml ? lt_message_decode(test_arena, message, envelope, &lt_default_limits, &test_error) : NULL;
+    const char *again = read ? write_message(message, soap, read) : NULL;
+    if (!again)
+        fail_msg("%s: %s", message->operation, test_error.reason);
+    assert_string_equal(again, xml);
+    return envelope;
 }
 
 #define assert_round_trip(element, json) assert_string_equal(round_trip(element, json), json)

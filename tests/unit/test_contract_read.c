@@ -129,18 +129,16 @@ static const struct lt_contract *read_with_operations(const char *declared, cons
 #define DECLARED(name, message) "<operation name='" name "'><input message='t:" message "'/></operation>"
 #define BOUND(name, content) "<operation name='" name "'>" content "</operation>"
 
-TEST(an_unsupported_operation_spoils_no_other)
+TEST(an_unusable_operation_spoils_no_other)
 {
-    const struct lt_contract *contract = read_with_operations(
-        DECLARED("plain", "m") DECLARED("rpc", "m") DECLARED("encoded", "m") DECLARED("headed", "m"),
-        BOUND("plain", "") BOUND("rpc", "<soap:operation style='rpc'/>")
-            BOUND("encoded", "<input><soap:body use='encoded'/></input>")
-                BOUND("headed", "<input><soap:body/><soap:header message='t:m' part='p'/></input>"));
+    const struct lt_contract *contract =
+        read_with_operations(DECLARED("plain", "m") DECLARED("r p c", "m") DECLARED("headed", "m"),
+                             BOUND("plain", "") BOUND("r p c", "<soap:operation style='rpc'/>")
+                                 BOUND("headed", "<input><soap:body/><soap:header message='t:m' part='p'/></input>"));
     assert_non_null(lt_contract_find(contract, "plain", NULL, &test_error));
     const struct lt_contract_operation *headed = lt_contract_find(contract, "headed", NULL, &test_error);
     assert_true(!headed->input && headed->request.part_count == 1 && headed->request.parts[0].is_header);
-    static const char *const cases[][2] = {
-        {"rpc", "is rpc/literal"}, {"encoded", "is document/encoded"}, {"plane", "did you mean \"plain\"?"}};
+    static const char *const cases[][2] = {{"r p c", "no element can have"}, {"plane", "did you mean \"plain\"?"}};
     for (size_t i = 0; i < LT_COUNT(cases); i++) {
         assert_null(lt_contract_find(contract, cases[i][0], NULL, &test_error));
         assert_contains(test_error.reason, cases[i][1]);
@@ -276,7 +274,7 @@ int main(void)
         CASE(a_failed_import_names_the_file_that_wanted_it),
         CASE(what_is_no_wsdl_is_named),
         CASE(a_broken_schema_is_refused_with_its_cause),
-        CASE(an_unsupported_operation_spoils_no_other),
+        CASE(an_unusable_operation_spoils_no_other),
         CASE(the_action_tells_apart_operations_with_one_element),
         CASE(a_policy_requires_addressing_and_actions_have_defaults),
         CASE(a_schema_that_doubles_at_each_step_ends_at_a_limit),

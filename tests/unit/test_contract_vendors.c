@@ -56,12 +56,15 @@ static void check_contract(const char *path)
     for (size_t i = 0; !flaw && i < sound(contract)->operation_count; i++) {
         const struct lt_contract_operation *operation = &contract->operations[i];
         assert_true(operation->is_one_way || operation->reply_action);
-        if (operation->obstacle || !operation->input)
-            continue;
-        assert_non_null(lt_element_type(arena, operation->input));
+        assert_null(operation->obstacle);
+        const struct lt_envelope *request = check_example(&operation->request, operation->soap);
+        assert_non_null(lt_message_type(test_arena, &operation->request));
         const struct lt_contract_operation *found =
-            lt_contract_dispatch(contract, parse(message_of(operation->input, "")), operation->action, &test_error);
-        assert_ptr_equal(found->input, operation->input);
+            lt_contract_dispatch(contract, request->payload, operation->action, &test_error);
+        assert_true(lt_name_equal(lt_contract_request_name(found), lt_contract_request_name(operation)));
+        check_example(&operation->reply, operation->soap);
+        test_tear_down(NULL);
+        test_set_up(NULL);
     }
     lt_arena_free(arena);
 }
