@@ -227,10 +227,17 @@ bool lt_soap_call_write(struct lt_soap_call *call, struct lt_exchange *exchange)
                              &exchange->error);
 }
 
+static bool understands(const struct lt_exchange *exchange, struct lt_name block)
+{
+    const struct lt_soap_call *call = exchange->owner;
+    return lt_message_declares(&call->operation->reply, block);
+}
+
 void lt_soap_call_start(struct lt_soap_call *call, void (*done)(struct lt_soap_call *call))
 {
-    static const struct lt_endpoint sender = {.serve = send_envelope, .is_soap = true};
-    static const struct lt_endpoint spooling_sender = {.serve = send_envelope, .is_soap = true, .takes_blobs = true};
+    static const struct lt_endpoint sender = {.serve = send_envelope, .is_soap = true, .understands = understands};
+    static const struct lt_endpoint spooling_sender = {
+        .serve = send_envelope, .is_soap = true, .understands = understands, .takes_blobs = true};
     struct lt_exchange *exchange = lt_exchange_new(call->request.client.loop, call->request.client.chain);
     exchange->is_client = true;
     exchange->endpoint = call->takes_blobs ? &spooling_sender : &sender;
