@@ -253,7 +253,8 @@ TEST(a_union_takes_its_first_member_that_fits)
     const struct lt_element *r = simple("<list><simpleType><union memberTypes='int date'><simpleType>"
                                         "<restriction base='QName'/></simpleType></union></simpleType></list>");
     assert_round_trip(r, "{'a':[1,'2024-01-01','{urn:q}n']}");
-    assert_string_equal(encode(r, "{'a':'1  2'}"), R("<a>1 2</a>"));
+    assert_string_equal(encode(r, "{'a':'1  2'}"),
+                        "<r xmlns='urn:t' xmlns:ns1='urn:t'><ns1:a xmlns=''>1 2</ns1:a></r>");
     assert_contains(encode(r, "{'a':[1.5]}"), "or a qualified name");
     assert_contains(encode(simple("<list itemType='string'/>"), "{'a':['x y']}"), "a list of words");
 }
