@@ -4,9 +4,19 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "cli/commands.h"
-#include "container/server.h"
+#include "cli/serve.h"
 
-#define DEFAULT_ADDRESS "127.0.0.1:8080"
+/* Every thread that starts later inherits this, so that only sigwait() sees them. */
+static sigset_t block_signals(void)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGHUP);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    return signals;
+}
 
 static void serve_until_stopped(struct lt_server *server, const sigset_t *signals)
 {
@@ -14,7 +24,7 @@ static void serve_until_stopped(struct lt_server *server, const sigset_t *signal
         printf("listening on %s\n", server->entrances.all[i].root);
     fflush(stdout);
     int received;
-    while (sigwait(signals, &received) == 0 && received == SIGHUP)
+    while (sigwait(signals, &received) == 0 && received == SIGHUP && !server->is_mock)
         lt_server_reload(server);
     lt_log(LT_INFO, "stopping");
     /* A second Ctrl-C ends the process at once, which loses nothing that was acknowledged. */
@@ -25,21 +35,25 @@ static void serve_until_stopped(struct lt_server *server, const sigset_t *signal
     lt_server_stop(server);
 }
 
+enum lt_exit lt_serve_until_stopped(const struct lt_invocation *invocation, const struct lt_server_options *options,
+                                    const struct lt_loading *loading)
+{
+    sigset_t signals = block_signals();
+    struct lt_server *server = lt_server_start(options, loading, invocation->error);
+    if (!server)
+        return lt_command_fail(invocation, LT_EXIT_FAILED);
+    serve_until_stopped(server, &signals);
+    return LT_EXIT_DONE;
+}
+
 static enum lt_exit run(const struct lt_invocation *invocation)
 {
-    /* Every thread inherits this, so that only sigwait() sees them. */
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGTERM);
-    sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGHUP);
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
-
+    block_signals();
     const char *folder = invocation->words[0];
-    const char *listen = lt_option(invocation, "listen", DEFAULT_ADDRESS);
+    const char *listen = lt_option(invocation, "listen", LT_DEFAULT_ADDRESS);
     struct lt_server_options options = {
         folder, lt_option(invocation, "data", lt_path_join(invocation->arena, folder, LT_DEFAULT_DATA_FOLDER))};
-    if (!lt_entrances_read(listen, DEFAULT_ADDRESS, &options.entrances, invocation->error))
+    if (!lt_entrances_read(listen, LT_DEFAULT_ADDRESS, &options.entrances, invocation->error))
         return lt_command_fail(invocation, LT_EXIT_USAGE);
     struct lt_loading loading = lt_load_and_report(invocation->arena, folder);
     if (!loading.app)
@@ -49,11 +63,7 @@ static enum lt_exit run(const struct lt_invocation *invocation)
         lt_app_free(loading.app, NULL);
         return lt_command_fail(invocation, LT_EXIT_USAGE);
     }
-    struct lt_server *server = lt_server_start(&options, &loading, invocation->error);
-    if (!server)
-        return lt_command_fail(invocation, LT_EXIT_FAILED);
-    serve_until_stopped(server, &signals);
-    return LT_EXIT_DONE;
+    return lt_serve_until_stopped(invocation, &options, &loading);
 }
 
 const struct lt_command lt_serve_command = {
@@ -65,7 +75,7 @@ const struct lt_command lt_serve_command = {
     .options =
         (const struct lt_option[]){
             {"listen", "HOST:PORT",
-             "default " DEFAULT_ADDRESS "; port 0 picks a free one. Repeat it with such as soap.tcp://HOST:PORT",
+             "default " LT_DEFAULT_ADDRESS "; port 0 picks a free one. Repeat it with such as soap.tcp://HOST:PORT",
              .repeats = true},
             {"data", "DIR", "the store's folder; default APP/" LT_DEFAULT_DATA_FOLDER},
             {0},

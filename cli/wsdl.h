@@ -3,7 +3,7 @@
 #define LT_CLI_WSDL_H
 
 #include "cli/command.h"
-#include "client/blocking.h"
+#include "client/loading.h"
 
 /* clang-format off */
 #define LT_WSDL_OPTIONS \
@@ -23,6 +23,11 @@ struct lt_blocking *lt_wsdl_client(const struct lt_invocation *invocation, struc
 /* Loads a URL or a file, as LT_WSDL_OPTIONS say. */
 const struct lt_contract *lt_wsdl_load(const struct lt_invocation *invocation, struct lt_blocking *client,
                                        const struct lt_request *request, const char *location);
+
+/* The same, and it adds to `documents`. */
+const struct lt_contract *lt_wsdl_load_noting(const struct lt_invocation *invocation, struct lt_blocking *client,
+                                              const struct lt_request *request, const char *location,
+                                              struct lt_loaded_documents *documents);
 
 /* wsdl_text.c: prints what lt_contract_outline() made. */
 void lt_print_outline(struct lt_arena *arena, const struct lt_value *outline);

@@ -61,6 +61,13 @@ static const char *imports_folder(const struct lt_invocation *invocation)
 const struct lt_contract *lt_wsdl_load(const struct lt_invocation *invocation, struct lt_blocking *client,
                                        const struct lt_request *request, const char *location)
 {
+    return lt_wsdl_load_noting(invocation, client, request, location, NULL);
+}
+
+const struct lt_contract *lt_wsdl_load_noting(const struct lt_invocation *invocation, struct lt_blocking *client,
+                                              const struct lt_request *request, const char *location,
+                                              struct lt_loaded_documents *documents)
+{
     struct lt_error *error = invocation->error;
     struct lt_contract_loading loading = {
         .client = client,
@@ -69,6 +76,7 @@ const struct lt_contract *lt_wsdl_load(const struct lt_invocation *invocation, s
         .folder = imports_folder(invocation),
         .is_offline = lt_option(invocation, "offline", NULL) != NULL,
         .refreshes = lt_option(invocation, "refresh", NULL) != NULL,
+        .documents = documents,
     };
     const struct lt_contract *contract = lt_contract_load(invocation->arena, &loading, location, error);
     if (loading.warning)

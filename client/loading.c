@@ -171,10 +171,9 @@ static bool fetch_once(struct loader *loader, struct lt_arena *arena, const char
     return true;
 }
 
-static bool fetch(void *fetcher, struct lt_arena *arena, const char *location, struct lt_text *content,
-                  struct lt_error *error)
+static bool obtain(struct loader *loader, struct lt_arena *arena, const char *location, struct lt_text *content,
+                   struct lt_error *error)
 {
-    struct loader *loader = fetcher;
     loader->found_at = location;
     if (lt_is_url(location))
         return fetch_once(loader, arena, location, content, error);
@@ -182,6 +181,20 @@ static bool fetch(void *fetcher, struct lt_arena *arena, const char *location, s
         return lt_fail(error, LT_INVALID_INPUT, "a WSDL from a URL cannot import %s, which is no http or https URL",
                        lt_quote(error->arena, lt_text_of(location)));
     return read_file(loader, arena, location, content, error);
+}
+
+static bool fetch(void *fetcher, struct lt_arena *arena, const char *location, struct lt_text *content,
+                  struct lt_error *error)
+{
+    struct loader *loader = fetcher;
+    struct lt_loaded_documents *documents = loader->loading->documents;
+    if (!obtain(loader, arena, location, content, error))
+        return false;
+    if (documents)
+        *LT_PUSH(documents->arena, documents->all, documents->count) = (struct lt_loaded_document){
+            lt_arena_string(documents->arena, location), lt_arena_string(documents->arena, loader->found_at),
+            lt_text_copy(documents->arena, *content)};
+    return true;
 }
 
 /* Another process sees the whole file or none, also after a power cut. */
@@ -240,6 +253,12 @@ const struct lt_contract *lt_contract_load(struct lt_arena *arena, struct lt_con
 const struct lt_contract *lt_contract_load_for_app(struct lt_reader *reader, const struct lt_node *node,
                                                    const struct lt_access *access)
 {
+    return lt_contract_load_noting(reader, node, access, NULL);
+}
+
+const struct lt_contract *lt_contract_load_noting(struct lt_reader *reader, const struct lt_node *node,
+                                                  const struct lt_access *access, struct lt_loaded_documents *documents)
+{
     const char *location = lt_read_string(reader, node, NULL);
     if (!location)
         return NULL;
@@ -249,6 +268,7 @@ const struct lt_contract *lt_contract_load_for_app(struct lt_reader *reader, con
         .folder = LT_IMPORTS_FOLDER,
         .files = &reader->files,
         .is_offline = reader->files.stored != NULL,
+        .documents = documents,
     };
     struct loader loader = {&loading, lt_arena_new(), reader};
     struct lt_error error = {.arena = reader->arena};

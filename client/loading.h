@@ -9,6 +9,17 @@
 /* In an app's folder. */
 #define LT_IMPORTS_FOLDER "imports"
 
+/* The documents that a contract was read from, for whoever serves them. */
+struct lt_loaded_documents {
+    struct lt_arena *arena;
+    struct lt_loaded_document {
+        const char *location;
+        const char *found_at; /* after redirects */
+        struct lt_text text;
+    } * all; /* the WSDL first */
+    size_t count;
+};
+
 struct lt_contract_loading {
     struct lt_blocking *client; /* NULL makes one when it is first needed, from `access` */
     struct lt_access access;    /* its login goes only to the server of the WSDL's URL, and only when that asks */
@@ -17,6 +28,7 @@ struct lt_contract_loading {
     struct lt_files *files;     /* of the app that paths are in, or NULL */
     bool is_offline;            /* nothing is fetched */
     bool refreshes;             /* what is kept is fetched again */
+    struct lt_loaded_documents *documents; /* gets each one; or NULL */
 
     const char *warning; /* a result: why what was fetched could not be kept; or NULL */
 };
@@ -30,6 +42,11 @@ const struct lt_contract *lt_contract_load(struct lt_arena *arena, struct lt_con
  * version. `access` has the trust, the proxy and the login for those that have to be fetched, and may be NULL. */
 const struct lt_contract *lt_contract_load_for_app(struct lt_reader *reader, const struct lt_node *node,
                                                    const struct lt_access *access);
+
+/* The same, and it adds to `documents`. */
+const struct lt_contract *lt_contract_load_noting(struct lt_reader *reader, const struct lt_node *node,
+                                                  const struct lt_access *access,
+                                                  struct lt_loaded_documents *documents);
 
 /* Where the document of a URL is kept, below such a folder. */
 const char *lt_import_path(struct lt_arena *arena, const char *folder, const char *url);

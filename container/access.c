@@ -108,6 +108,11 @@ const struct lt_policy *lt_route_policy(const struct lt_server *server, struct l
     return policy_of(&lt_jobs_app(server->jobs, exchange->loop)->policies, service);
 }
 
+const struct lt_policy *lt_app_policy(const struct lt_app *app, const char *name, const char *service)
+{
+    return policy_of(&app->policies, has_own_policy(&app->policies, name) ? name : service);
+}
+
 static void let_go(void *app)
 {
     lt_app_let_go(app);

@@ -10,7 +10,6 @@
 #include "base/pack.h"
 #include "components/kinds.h"
 #include "container/routes.h"
-#include "services/documents.h"
 #include "workflow/schedule/schedule.h"
 #include "workflow/service/tasks.h"
 
@@ -83,19 +82,6 @@ static const char *service_names(struct lt_reader *reader)
     return lt_buffer_finish(&names, reader->arena).data;
 }
 
-static void read_services(struct lt_reader *reader, const struct lt_node *manifest, struct lt_app *app,
-                          const struct lt_settings *settings)
-{
-    lt_services_read(reader, app, LT_RESERVED_NAMES);
-    for (size_t i = 0; i < app->service_count; i++) {
-        struct lt_service *service = app->services[i];
-        service->reliable =
-            lt_reliable_terms_read(reader, lt_node_get(manifest, "reliable"), &settings->reliable, service->name);
-        if (service->contract)
-            lt_service_prepare_documents(reader, service, lt_policy_of(&app->policies, service->name));
-    }
-}
-
 static void read_sources(struct lt_reader *reader, struct lt_device_plans *devices)
 {
     size_t count;
@@ -135,7 +121,7 @@ static void read_app(struct lt_reader *reader, struct lt_app *app, struct lt_loa
     if (!loading->stored.size) {
         app->policies = lt_policies_read(reader, lt_node_get(node, "security"),
                                          lt_arena_format(reader->arena, LT_SERVICE_NAMES "%s", services));
-        read_services(reader, node, app, settings);
+        lt_services_read(reader, node, app, settings);
         loading->delivery_policy =
             lt_delivery_policy_read(reader, lt_node_get(lt_node_get(node, "callbacks"), "security"));
         lt_delivery_key_check(reader, node, loading->delivery_policy);
@@ -159,7 +145,7 @@ static int compare_mistakes(const void *left, const void *right)
     return order ? order : strcmp(one->message, other->message);
 }
 
-static void keep_mistakes(struct lt_loading *loading, struct lt_reader *reader)
+void lt_loading_keep_mistakes(struct lt_loading *loading, struct lt_reader *reader)
 {
     if (reader->mistake_count)
         qsort(reader->mistakes, reader->mistake_count, sizeof *reader->mistakes, compare_mistakes);
@@ -191,7 +177,7 @@ void lt_app_load(struct lt_loading *loading)
         reader.files.stored = stored ? stored : &lt_empty_record;
     }
     read_app(&reader, app, loading);
-    keep_mistakes(loading, &reader);
+    lt_loading_keep_mistakes(loading, &reader);
     if (lt_reader_has_failed(&reader)) {
         lt_app_free(app, NULL);
         return;

@@ -8,6 +8,9 @@
 #include "io/tls.h"
 #include "workflow/app.h"
 
+struct lt_contract;
+struct lt_loaded_documents;
+
 struct lt_loading {
     struct lt_arena *arena; /* for the results but `app` */
     const char *folder;
@@ -26,6 +29,18 @@ struct lt_loading {
 };
 
 void lt_app_load(struct lt_loading *loading);
+
+/* In place of that, an app that only mocks the contract, which must outlive it. `replies` is the path of a file of
+ * rules, or NULL (mock.c). */
+void lt_mock_load(struct lt_loading *loading, const struct lt_contract *contract,
+                  const struct lt_loaded_documents *documents, const char *replies);
+
+/* Adds the reader's mistakes to the results. */
+void lt_loading_keep_mistakes(struct lt_loading *loading, struct lt_reader *reader);
+
+/* Reads services/, after the tasks and the policies (services.c). */
+void lt_services_read(struct lt_reader *reader, const struct lt_node *manifest, struct lt_app *app,
+                      const struct lt_settings *settings);
 
 /* `FILE:LINE:COL: message` */
 const char *lt_mistake_text(struct lt_arena *arena, const struct lt_mistake *mistake);

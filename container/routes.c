@@ -182,13 +182,16 @@ struct lt_routes *lt_routes_new(struct lt_server *server, struct lt_error *error
     struct lt_arena *arena = server->arena;
     struct lt_routes *routes = LT_NEW(arena, struct lt_routes);
     routes->server = server;
+    add_route(routes, "/", GET, (struct lt_endpoint){serve_index, routes})->is_open = true;
+    add_route(routes, "/health", GET, (struct lt_endpoint){lt_serve_health, server})->is_open = true;
+    add_route(routes, "/openapi.json", GET, (struct lt_endpoint){lt_serve_openapi, server})->is_open = true;
+    if (server->is_mock)
+        return routes;
     add_route(routes, "/tasks", POST, lt_tasks_soap_endpoint(server->jobs));
     routes->task_by_name = add_web_route(routes, "tasks-json", "/tasks/", 0,
                                          lt_tasks_web_endpoint(arena, server->jobs, &server->context_service));
     add_web_route(routes, "jobs-json", "/jobs/", GET, lt_job_web_endpoint(server->jobs));
-    add_route(routes, "/health", GET, (struct lt_endpoint){lt_serve_health, server})->is_open = true;
     add_route(routes, "/metrics", GET, (struct lt_endpoint){lt_serve_metrics, server});
-    add_route(routes, "/", GET, (struct lt_endpoint){serve_index, routes})->is_open = true;
     add_event_routes(routes);
     add_route(routes, "/sources", GET, (struct lt_endpoint){lt_serve_sources, server});
     add_acks_route(routes);

@@ -10,7 +10,8 @@
     "tasks-json jobs-json workers-json events-stream publish ask subscriptions"
 
 /* What a service of the app may not have as its name, or as the first level of its path. */
-#define LT_RESERVED_NAMES LT_SERVICE_NAMES " health openapi.json console streams wsman"
+#define LT_MOCK_RESERVED_NAMES "health openapi.json"
+#define LT_RESERVED_NAMES LT_SERVICE_NAMES " " LT_MOCK_RESERVED_NAMES " console streams wsman"
 
 /* NULL on failure. */
 struct lt_routes *lt_routes_new(struct lt_server *server, struct lt_error *error);
@@ -25,6 +26,9 @@ const struct lt_endpoint *lt_route_to_service(struct lt_server *server, struct l
  * NULL for a route that is open unless it has a policy of its own (access.c). */
 void lt_route_guard(const struct lt_server *server, struct lt_exchange *exchange, const char *name,
                     const char *service);
+
+/* The policy that it would give, in that version of the app; or NULL. */
+const struct lt_policy *lt_app_policy(const struct lt_app *app, const char *name, const char *service);
 
 /* The policy that a service has now, or NULL. It lasts until the loop's next turn. */
 const struct lt_policy *lt_route_policy(const struct lt_server *server, struct lt_exchange *exchange,
@@ -42,6 +46,9 @@ const char *lt_caller_host(const void *server, struct lt_exchange *exchange);
 /* /health and /metrics, whose `self` is the server (status.c). */
 enum lt_move lt_serve_health(void *server, struct lt_exchange *exchange);
 enum lt_move lt_serve_metrics(void *server, struct lt_exchange *exchange);
+
+/* /openapi.json, whose `self` is the server (services.c). */
+enum lt_move lt_serve_openapi(void *server, struct lt_exchange *exchange);
 
 /* /sources, whose `self` is the server (sources.c). */
 enum lt_move lt_serve_sources(void *server, struct lt_exchange *exchange);

@@ -117,6 +117,7 @@ static struct lt_server *new_server(const struct lt_server_options *options, con
     server->address = lt_address_text(arena, &options->entrances.all[0].address);
     server->entrances = options->entrances;
     server->has_security = loading->app->policies.usual != NULL;
+    server->is_mock = options->is_mock;
     server->has_tls = loading->tls != NULL;
     server->settings = lt_settings_copy(arena, &loading->settings);
     server->environment = (struct lt_environment){&lt_system_clock, &server->settings.limits};

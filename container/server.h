@@ -23,6 +23,7 @@ struct lt_server_options {
     const char *folder;
     const char *data;
     struct lt_entrances entrances; /* which outlive the server */
+    bool is_mock;                  /* it serves the app's services/, and none of its own */
 };
 
 /* The container's other files read this; only server.c and events.c change it. */
@@ -30,6 +31,7 @@ struct lt_server {
     struct lt_arena *arena;
     const char *folder;
     const char *address; /* HOST:PORT, for HTTP */
+    bool is_mock;
     bool has_tls;
     bool has_security; /* or has had */
     struct lt_settings settings;

@@ -1,6 +1,106 @@
 /* The wiring of the contracts in an app's services/. They come and go with a reload, so their routes are the app's. */
 #include "container/routes.h"
+#include "services/backend.h"
 #include "services/documents.h"
+#include "services/openapi/openapi.h"
+#include "workflow/service/invocation.h"
+
+static unsigned requirements_of(const struct lt_policy *policy)
+{
+    return policy ? policy->requirements : 0;
+}
+
+/* The name of a route to the app's tasks that asks less than `own`; or NULL. */
+static const char *laxer_way_to_tasks(const struct lt_app *app, const struct lt_policy *own)
+{
+    static const char *const ways[] = {"tasks", "tasks-json", "jobs", "management"};
+    for (size_t i = 0; i < LT_COUNT(ways); i++)
+        if (requirements_of(own) & ~requirements_of(lt_app_policy(app, ways[i], i == 1 ? "tasks" : ways[i])))
+            return ways[i];
+    return NULL;
+}
+
+static void warn_of_ways_round(struct lt_reader *reader, const struct lt_service *service)
+{
+    const char *way = laxer_way_to_tasks(service->app, service->policy);
+    for (size_t i = 0; way && i < service->backend_count; i++) {
+        const struct lt_task *task = lt_backend_task(service->backends[i]);
+        if (task && !task->allow.execute)
+            lt_warning(reader, service->place,
+                       "%s can also be run by way of `%s`, whose policy asks less than this service's; give that "
+                       "the same under security.services, or the task an `allow.execute`",
+                       task->name, way);
+    }
+}
+
+/* Only `security:` is enforced. */
+static void warn_of_empty_promise(struct lt_reader *reader, const struct lt_service *service)
+{
+    const unsigned guards = LT_TERM_USERNAME | LT_TERM_SIGNED_REQUEST | LT_TERM_ENCRYPTED_REQUEST;
+    for (size_t i = 0; !requirements_of(service->policy) && i < service->contract->operation_count; i++) {
+        const struct lt_contract_operation *operation = &service->contract->operations[i];
+        const struct lt_backend *backend = lt_service_backend(service, operation);
+        if (backend && lt_backend_task(backend) && operation->offer.count &&
+            operation->offer.alternatives[0].asked & guards) {
+            lt_warning(reader, service->place,
+                       "the WSDL's policy asks callers for WS-Security, and nothing checks that: lather.yaml requires "
+                       "no `security` of this service");
+            return;
+        }
+    }
+}
+
+void lt_services_read(struct lt_reader *reader, const struct lt_node *manifest, struct lt_app *app,
+                      const struct lt_settings *settings)
+{
+    size_t count;
+    const struct lt_definition *definitions = lt_definitions_read(reader, "services", &count);
+    for (size_t i = 0; i < count; i++) {
+        struct lt_service *service = lt_service_add(app, definitions[i].name, definitions[i].place);
+        service->policy = lt_policy_of(&app->policies, service->name);
+        service->reliable =
+            lt_reliable_terms_read(reader, lt_node_get(manifest, "reliable"), &settings->reliable, service->name);
+        if (definitions[i].node)
+            lt_service_read(reader, definitions[i].node, service, LT_RESERVED_NAMES);
+        if (!service->contract)
+            continue;
+        warn_of_ways_round(reader, service);
+        warn_of_empty_promise(reader, service);
+    }
+}
+
+struct description {
+    struct lt_work work;
+    struct lt_exchange *exchange;
+    struct lt_openapi_subject subject;
+};
+
+static void describe(struct lt_work *work)
+{
+    struct description *description = LT_CONTAINER(work, struct description, work);
+    lt_openapi_write(&description->exchange->out.wire.body, &description->subject);
+}
+
+static void described(struct lt_work *work)
+{
+    struct lt_exchange *exchange = LT_CONTAINER(work, struct description, work)->exchange;
+    exchange->out.content_type = "application/json";
+    lt_exchange_resume(exchange, LT_NEXT);
+}
+
+/* That of a large contract has megabytes, so it is written on the pool. */
+enum lt_move lt_serve_openapi(void *server, struct lt_exchange *exchange)
+{
+    const struct lt_server *own = server;
+    const struct lt_app *app = lt_exchange_app(own->jobs, exchange);
+    struct description *description = LT_NEW(exchange->arena, struct description);
+    *description = (struct description){{describe, described, exchange->loop},
+                                        exchange,
+                                        {app, lt_public_root(own, exchange), lt_app_policy(app, "tasks-json", "tasks"),
+                                         lt_app_policy(app, "jobs-json", "jobs")}};
+    lt_pool_submit(own->parsers, &description->work);
+    return LT_SUSPEND;
+}
 
 static enum lt_move serve_document(void *server, struct lt_exchange *exchange)
 {

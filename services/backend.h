@@ -14,14 +14,9 @@
 #ifndef LT_SERVICES_BACKEND_H
 #define LT_SERVICES_BACKEND_H
 
+#include "contract/messages.h"
 #include "services/service.h"
 #include "workflow/app.h"
-
-/* The member of a request's or a reply's record that holds its header parts, by their names. */
-#define LT_KEY_HEADERS "_headers"
-
-/* The member that holds a body which is no record. */
-#define LT_KEY_VALUE "value"
 
 /* One request. It lives in its exchange's arena, and so does a hold on the service's app. */
 struct lt_service_call {
@@ -69,14 +64,18 @@ struct lt_backend {
 /* Ends with NULL. */
 extern const struct lt_backend_kind *const lt_backend_kinds[];
 
-/* Validates the request, and returns it as a record in the exchange's arena; or NULL, with the exchange's error set. */
+/* NULL for a backend of another kind, and after a mistake. */
+const struct lt_task *lt_backend_task(const struct lt_backend *backend);
+
+/* Validates the request, and returns its value (contract/messages.h); or NULL, with the exchange's error set. */
 const struct lt_value *lt_service_request(const struct lt_service_call *call);
 
-/* Answers with a record of the same form, in SOAP or JSON. One that the contract does not allow is a fault of ours. */
+/* Answers with the value of a reply, in SOAP or JSON. One that the contract does not allow is a fault of ours. */
 enum lt_move lt_service_reply(const struct lt_service_call *call, const struct lt_value *reply);
 
 /* Answers with a fault. Where `code` names one that the operation declares, `detail` becomes its element. `Client.`
- * or `Sender.` before the code, or either word alone, blames the caller. `detail` may be NULL. */
+ * or `Sender.` before the code, or either word alone, blames the caller. A code `{namespace}name` becomes the fault's
+ * own. `detail` may be NULL. */
 enum lt_move lt_service_fail(const struct lt_service_call *call, const char *code, const char *reason,
                              const struct lt_value *detail);
 

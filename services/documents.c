@@ -19,6 +19,7 @@ struct lt_documents {
 /* Finds the documents, and numbers them as they are met. */
 struct gathering {
     struct lt_reader *reader;
+    const struct lt_loaded_documents *loaded;
     struct lt_arena *scratch;
     struct lt_names *numbers; /* by location, or of a standard schema by namespace */
     xmlNode **roots;
@@ -26,31 +27,6 @@ struct gathering {
     size_t count;
     size_t location_count;
 };
-
-static bool fetch(void *reader, struct lt_arena *arena, const char *location, struct lt_text *content,
-                  struct lt_error *error)
-{
-    (void)arena;
-    if (strstr(location, "://"))
-        return lt_fail(error, LT_INVALID_INPUT, "%s is not a file of the app", location);
-    return lt_files_read(&((struct lt_reader *)reader)->files, location, content, error);
-}
-
-void lt_service_read_contract(struct lt_reader *reader, const struct lt_node *node, struct lt_service *service)
-{
-    struct lt_error error = {.arena = reader->arena};
-    struct lt_contract_source source = {.fetch = fetch, .fetcher = reader};
-    source.location = service->location = lt_read_string(reader, node, NULL);
-    if (!source.location)
-        return;
-    const struct lt_contract *contract = fetch(reader, reader->arena, source.location, &source.text, &error)
-                                             ? lt_contract_read(reader->arena, &source, &error)
-                                             : NULL;
-    if (contract && contract->operation_count)
-        service->contract = contract;
-    else
-        lt_mistake(reader, node->place, "wsdl: %s", contract ? "it has no SOAP operation" : error.reason);
-}
 
 static const char *resolve(struct lt_arena *arena, const char *base, const char *reference)
 {
@@ -90,14 +66,25 @@ static const size_t *add_text(struct gathering *gathering, const char *location,
     return lt_names_add(gathering->numbers, (struct lt_symbol){LT_SYMBOL_DOCUMENT, {.local = location}}, number);
 }
 
+/* The reader of contracts passes over a file that is a copy of a standard schema. */
 static const size_t *add_file(struct gathering *gathering, const char *location)
 {
     const size_t *number = number_of(gathering, (struct lt_name){.local = location});
-    struct lt_text text;
-    if (number ||
-        !fetch(gathering->reader, gathering->scratch, location, &text, &(struct lt_error){.arena = gathering->scratch}))
+    if (number)
         return number;
-    return add_text(gathering, location, text);
+    for (size_t i = 0; i < gathering->loaded->count; i++) {
+        const struct lt_loaded_document *document = &gathering->loaded->all[i];
+        if (!lt_same(resolve(gathering->scratch, "", document->location), location))
+            continue;
+        number = add_text(gathering, location, document->text);
+        if (number)
+            gathering->locations[*number] = document->found_at;
+        return number;
+    }
+    struct lt_text text;
+    bool is_read = !strstr(location, "://") &&
+                   lt_files_read(&gathering->reader->files, location, &text, &(struct lt_error){gathering->scratch});
+    return is_read ? add_text(gathering, location, text) : NULL;
 }
 
 /* SOAP 1.1 §5.2.1 has a twin of each built-in type, which the reader of contracts knows without a schema. */
@@ -223,17 +210,18 @@ static struct lt_text text_of(struct lt_arena *arena, xmlNode *root)
     return lt_buffer_finish(&out, arena);
 }
 
-void lt_service_prepare_documents(struct lt_reader *reader, struct lt_service *service, const struct lt_policy *policy)
+void lt_service_prepare_documents(struct lt_reader *reader, struct lt_service *service,
+                                  const struct lt_loaded_documents *loaded)
 {
-    struct gathering gathering = {reader, lt_arena_new()};
+    struct gathering gathering = {reader, loaded, lt_arena_new()};
     struct lt_arena *scratch = gathering.scratch;
     gathering.numbers = lt_names_new(scratch);
-    add_file(&gathering, resolve(scratch, "", service->location));
+    add_file(&gathering, resolve(scratch, "", loaded->all[0].location));
     for (size_t i = 0; i < gathering.count; i++)
         follow_all(&gathering, gathering.locations[i], gathering.roots[i]);
     if (gathering.count)
         lt_ports_readdress(scratch, gathering.roots, gathering.count, STAND_IN);
-    struct lt_policy_markup markup = lt_policy_markup_of(scratch, policy, &service->reliable);
+    struct lt_policy_markup markup = lt_policy_markup_of(scratch, service->policy, &service->reliable);
     struct lt_documents *documents = service->documents = LT_NEW(reader->arena, struct lt_documents);
     for (size_t i = 0; i < gathering.count; i++) {
         lt_ports_attach(gathering.roots[i], &markup);

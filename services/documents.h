@@ -3,14 +3,13 @@
 #ifndef LT_SERVICES_DOCUMENTS_H
 #define LT_SERVICES_DOCUMENTS_H
 
+#include "client/loading.h"
 #include "services/service.h"
 
-/* Sets the service's location and contract from its `wsdl`, which may be NULL. */
-void lt_service_read_contract(struct lt_reader *reader, const struct lt_node *node, struct lt_service *service);
-
-/* Prepares the documents of a service that has a contract. A binding without a policy of its own gets `policy`, which
- * may be NULL, and the service's terms of reliability where they are required. */
-void lt_service_prepare_documents(struct lt_reader *reader, struct lt_service *service, const struct lt_policy *policy);
+/* Prepares those that the service's contract was loaded from. A binding without a policy of its own gets the service's,
+ * and its terms of reliability where they are required. */
+void lt_service_prepare_documents(struct lt_reader *reader, struct lt_service *service,
+                                  const struct lt_loaded_documents *loaded);
 
 /* Whether a URL's query, which may be NULL, is `wsdl`, or names an import. */
 bool lt_documents_are_asked_for(const char *query);

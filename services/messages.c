@@ -1,98 +1,138 @@
+/* JSON goes by way of an envelope in both directions, so the contract judges it, and both routes say the same. */
 #include "services/messages.h"
 
-static bool is_bare(struct lt_arena *arena, const struct lt_element *element)
-{
-    return element && lt_type_required(lt_element_type(arena, element))->kind != LT_TYPE_RECORD;
-}
-
-const struct lt_type *lt_service_message_type(struct lt_arena *arena, const struct lt_contract_operation *operation,
-                                              bool is_reply)
-{
-    const struct lt_element *element = is_reply ? operation->output : operation->input;
-    if (element && !is_bare(arena, element))
-        return lt_type_required(lt_element_type(arena, element));
-    struct lt_type *record = lt_type_record_new(arena);
-    if (element)
-        lt_type_set_field(arena, record, LT_KEY_VALUE, lt_element_type(arena, element));
-    return record;
-}
-
-static const struct lt_value *decode(const struct lt_service_call *call, const struct lt_element *element,
-                                     const xmlNode *node)
-{
-    struct lt_arena *arena = call->exchange->arena;
-    const struct lt_value *body =
-        element ? lt_element_decode(arena, element, node, call->limits, &call->exchange->error) : &lt_empty_record;
-    if (!body || body->kind == LT_RECORD)
-        return body;
-    struct lt_value *record = lt_record_new(arena);
-    lt_record_add(arena, record, LT_KEY_VALUE, body);
-    return record;
-}
-
-static bool encode(const struct lt_service_call *call, struct lt_buffer *out, const struct lt_element *element,
-                   const struct lt_value *record)
-{
-    struct lt_exchange *exchange = call->exchange;
-    const struct lt_value *body = is_bare(exchange->arena, element) ? lt_record_get(record, LT_KEY_VALUE) : record;
-    return !element || lt_element_encode_noting(out, &exchange->out.binaries, element, body ? body : &lt_null,
-                                                call->limits, &exchange->error);
-}
+#include "contract/simple.h"
 
 const struct lt_value *lt_service_request(const struct lt_service_call *call)
 {
-    return decode(call, call->operation->input, call->envelope->payload);
+    struct lt_exchange *exchange = call->exchange;
+    return lt_message_decode(exchange->arena, &call->operation->request, call->envelope, call->limits,
+                             &exchange->error);
+}
+
+/* Sets `*text` too. NULL on failure. */
+static const struct lt_envelope *envelope_of(const struct lt_service_call *call, struct lt_text blocks,
+                                             struct lt_text payload, struct lt_text *text)
+{
+    struct lt_arena *arena = call->exchange->arena;
+    struct lt_error *error = &call->exchange->error;
+    struct lt_buffer whole = {0};
+    lt_envelope_write(&whole, call->operation->soap, blocks, payload);
+    *text = lt_buffer_finish(&whole, arena);
+    const xmlNode *root = lt_xml_parse_into(arena, &(struct lt_xml_source){*text, .limits = call->limits}, error);
+    struct lt_envelope *envelope = LT_NEW(arena, struct lt_envelope);
+    return root && lt_envelope_read(arena, root, NULL, envelope, error) ? envelope : NULL;
+}
+
+static const struct lt_envelope *encode(const struct lt_service_call *call, const struct lt_bound_message *message,
+                                        const struct lt_value *value, struct lt_text *text)
+{
+    struct lt_outbound out = {0};
+    const struct lt_envelope *envelope = NULL;
+    if (lt_message_encode(&out, message, call->operation->soap, value, call->limits, &call->exchange->error))
+        envelope = envelope_of(call, lt_buffer_text(&out.blocks), lt_buffer_text(&out.payload), text);
+    lt_buffer_free(&out.blocks);
+    lt_buffer_free(&out.payload);
+    return envelope;
 }
 
 bool lt_service_make_envelope(struct lt_service_call *call)
 {
+    call->envelope = encode(call, &call->operation->request, call->exchange->in.value, &call->made);
+    return call->envelope != NULL;
+}
+
+static enum lt_move refuse_output(const struct lt_service_call *call, const char *what)
+{
+    struct lt_error *error = &call->exchange->error;
+    lt_error_locate(error, "%s of %s does not fit the contract", what, call->operation->name);
+    lt_error_recast(error, LT_INVALID_OUTPUT);
+    return LT_FAULT;
+}
+
+static enum lt_move reply_in_json(const struct lt_service_call *call, const struct lt_envelope *reply)
+{
     struct lt_exchange *exchange = call->exchange;
-    struct lt_arena *arena = exchange->arena;
-    struct lt_buffer payload = {0};
-    struct lt_buffer text = {0};
-    bool is_valid =
-        encode(call, &payload, call->operation->input, exchange->in.value ? exchange->in.value : &lt_empty_record);
-    lt_envelope_write(&text, call->operation->soap, LT_TEXT(""), lt_buffer_finish(&payload, arena));
-    call->made = lt_buffer_finish(&text, arena);
-    struct lt_xml_source source = {call->made, .limits = call->limits};
-    const xmlNode *root = is_valid ? lt_xml_parse_into(arena, &source, &exchange->error) : NULL;
-    struct lt_envelope *envelope = LT_NEW(arena, struct lt_envelope);
-    call->envelope = envelope;
-    return root && lt_envelope_read(arena, root, NULL, envelope, &exchange->error);
+    if (reply)
+        exchange->out.value =
+            lt_message_decode(exchange->arena, &call->operation->reply, reply, call->limits, &exchange->error);
+    return exchange->out.value ? LT_NEXT : refuse_output(call, "the reply");
 }
 
 enum lt_move lt_service_reply(const struct lt_service_call *call, const struct lt_value *reply)
 {
     struct lt_exchange *exchange = call->exchange;
+    const struct lt_bound_message *message = &call->operation->reply;
     exchange->out.is_empty = call->operation->is_one_way;
-    exchange->out.value = reply;
-    if (exchange->out.is_empty || encode(call, &exchange->out.payload, call->operation->output, reply))
+    if (exchange->out.is_empty)
         return LT_NEXT;
-    lt_error_locate(&exchange->error, "the reply of %s does not fit the contract", call->operation->name);
-    lt_error_recast(&exchange->error, LT_INVALID_OUTPUT);
+    if (call->is_json)
+        return reply_in_json(call, encode(call, message, reply, &(struct lt_text){0}));
+    return lt_message_encode(&exchange->out, message, exchange->soap, reply, call->limits, &exchange->error)
+               ? LT_NEXT
+               : refuse_output(call, "the reply");
+}
+
+/* SOAP 1.1 §4.4.1 has the dot. */
+struct lt_fault_code lt_fault_code_read(const char *code)
+{
+    struct lt_text rest = lt_text_of(code);
+    struct lt_text first = lt_text_split(&rest, '.');
+    for (const struct lt_soap_version *const *soap = lt_soap_versions; *soap; soap++)
+        if (lt_text_is(first, (*soap)->sender_code) || lt_text_is(first, (*soap)->receiver_code))
+            return (struct lt_fault_code){lt_text_is(first, (*soap)->sender_code), rest.size ? rest.data : NULL};
+    return (struct lt_fault_code){false, code};
+}
+
+static enum lt_move fail(struct lt_exchange *exchange, bool blames_caller, const char *code, const char *reason)
+{
+    lt_error_set(&exchange->error, blames_caller ? LT_INVALID_INPUT : LT_TASK_FAILED, "%s", reason);
+    exchange->error.code = lt_arena_string(exchange->arena, code);
     return LT_FAULT;
+}
+
+/* The fault's detail as a caller of the SOAP route would read it. */
+static const struct lt_value *read_back(const struct lt_service_call *call)
+{
+    struct lt_exchange *exchange = call->exchange;
+    const struct lt_envelope *envelope = envelope_of(call, LT_TEXT(""), exchange->fault.detail, &(struct lt_text){0});
+    const struct lt_declared_fault *declared;
+    return envelope ? lt_detail_decode(exchange->arena, call->operation, envelope->body, call->limits, &declared)
+                    : NULL;
 }
 
 enum lt_move lt_service_fail(const struct lt_service_call *call, const char *code, const char *reason,
                              const struct lt_value *detail)
 {
     struct lt_exchange *exchange = call->exchange;
-    lt_error_set(&exchange->error, LT_TASK_FAILED, "%s", reason);
-    exchange->error.code = code;
-    exchange->fault.value = detail;
-    return LT_FAULT;
+    struct lt_arena *arena = exchange->arena;
+    struct lt_fault_code given = lt_fault_code_read(code);
+    const struct lt_declared_fault *declared =
+        given.name && call->operation ? lt_declared_fault_find(call->operation, given.name, &(struct lt_error){arena})
+                                      : NULL;
+    if (declared &&
+        !lt_detail_encode(&exchange->fault, declared, call->is_json ? call->operation->soap : exchange->soap,
+                          detail ? detail : &lt_empty_record, call->limits, &exchange->error))
+        return refuse_output(call, lt_arena_format(arena, "the detail of the fault %s", declared->name));
+    if (declared && call->is_json)
+        exchange->fault.value = read_back(call);
+    struct lt_name subcode;
+    if (given.name && given.name[0] == '{' && lt_simple_split_name(arena, lt_text_of(given.name), &subcode) &&
+        subcode.ns)
+        exchange->fault.subcodes[0] = subcode;
+    return fail(exchange, given.blames_caller, declared ? declared->name : given.name ? given.name : code, reason);
 }
 
 enum lt_move lt_service_reply_from(const struct lt_service_call *call, const struct lt_envelope *reply)
 {
     struct lt_exchange *exchange = call->exchange;
     struct lt_received_fault fault;
-    if (lt_fault_read(exchange->arena, reply, &fault))
-        return lt_service_fail(call, fault.code, fault.reason, NULL);
-    exchange->out.value = decode(call, call->operation->output, reply->payload);
-    if (exchange->out.value)
-        return LT_NEXT;
-    lt_error_locate(&exchange->error, "the reply of %s does not fit the contract", call->operation->name);
-    lt_error_recast(&exchange->error, LT_INVALID_OUTPUT);
-    return LT_FAULT;
+    if (!lt_fault_read(exchange->arena, reply, &fault))
+        return call->operation->is_one_way ? lt_service_reply(call, NULL) : reply_in_json(call, reply);
+    const struct lt_declared_fault *declared = NULL;
+    if (fault.detail)
+        exchange->fault.value =
+            lt_detail_decode(exchange->arena, call->operation, fault.detail, call->limits, &declared);
+    const char *code = declared ? declared->name : fault.subcode ? fault.subcode : fault.code;
+    return fail(exchange, lt_fault_code_read(fault.code).blames_caller, code, fault.reason);
 }

@@ -1,14 +1,18 @@
-/* A service's messages as the records that backends and JSON have: the body's fields, and beside them `_headers`. */
+/* The JSON route's side of a service's messages. What backends use of them is in backend.h. */
 #ifndef LT_SERVICES_MESSAGES_H
 #define LT_SERVICES_MESSAGES_H
 
 #include "services/backend.h"
 
-/* The type of such a record, for the operation's request or its reply. */
-const struct lt_type *lt_service_message_type(struct lt_arena *arena, const struct lt_contract_operation *operation,
-                                              bool is_reply);
-
 /* Validates a JSON request, and gives the call its envelope. */
 bool lt_service_make_envelope(struct lt_service_call *call);
+
+/* What a fault's code says, as lt_service_fail() reads it. */
+struct lt_fault_code {
+    bool blames_caller;
+    const char *name; /* without the word for whose fault it is; or NULL */
+};
+
+struct lt_fault_code lt_fault_code_read(const char *code);
 
 #endif

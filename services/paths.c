@@ -56,6 +56,11 @@ static bool is_well_formed(const char *path)
     return path[0] == '/' && !strstr(path, "//");
 }
 
+bool lt_service_path_is_free(const char *path, const char *reserved)
+{
+    return is_well_formed(path) && !is_reserved(reserved, (struct lt_text){path + 1, strcspn(path + 1, "/")});
+}
+
 /* Whether `path` is the JSON route of one of the service's operations. */
 static bool is_json_route(const struct lt_service *service, const char *path)
 {
@@ -95,13 +100,12 @@ void lt_service_read_paths(struct lt_reader *reader, const struct lt_node *node,
     const struct lt_value *given = lt_read_strings(reader, node);
     for (size_t i = 0; i < given->list.count; i++) {
         struct lt_text path = given->list.items[i]->text;
-        struct lt_text levels = lt_text_from(path, path.size ? 1 : 0);
-        struct lt_text first = lt_text_split(&levels, '/');
         if (!is_well_formed(path.data))
             lt_mistake(reader, place, "path: expected one such as /Quotes/Service.svc, found %s",
                        lt_quote(arena, path));
-        else if (is_reserved(reserved, first))
-            lt_mistake(reader, place, "path: /%.*s, and all below it, is lather's own", (int)first.size, first.data);
+        else if (!lt_service_path_is_free(path.data, reserved))
+            lt_mistake(reader, place, "path: /%.*s, and all below it, is lather's own",
+                       (int)strcspn(path.data + 1, "/"), path.data + 1);
         else
             *LT_PUSH(arena, service->paths, service->path_count) = path.data;
     }

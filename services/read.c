@@ -43,18 +43,17 @@ static const struct lt_backend *read_backend(struct lt_reader *reader, const str
     return backend;
 }
 
-/* `{task: NAME}`, of a node that is only the name. */
-static const struct lt_node *spelt_out(struct lt_arena *arena, const struct lt_node *node)
+const struct lt_node *lt_backend_node(struct lt_arena *arena, const char *key, const struct lt_node *value)
 {
-    if (node->kind != LT_NODE_SCALAR)
-        return node;
-    struct lt_node *parts = LT_NEW_ARRAY(arena, struct lt_node, 3);
-    parts[0] = (struct lt_node){LT_NODE_MAPPING, node->place, node->key};
-    parts[1] = (struct lt_node){LT_NODE_SCALAR, node->place, .text = LT_TEXT("task")};
-    parts[2] = *node;
-    parts[2].key = &parts[1];
-    *LT_PUSH(arena, parts[0].children, parts[0].count) = &parts[2];
-    return parts;
+    struct lt_node *mapping = LT_NEW(arena, struct lt_node);
+    struct lt_node *name = LT_NEW(arena, struct lt_node);
+    struct lt_node *child = LT_NEW(arena, struct lt_node);
+    *mapping = (struct lt_node){LT_NODE_MAPPING, value->place, value->key};
+    *name = (struct lt_node){LT_NODE_SCALAR, value->place, .text = lt_text_of(key)};
+    *child = *value;
+    child->key = name;
+    *LT_PUSH(arena, mapping->children, mapping->count) = child;
+    return mapping;
 }
 
 static void read_operation(struct lt_reader *reader, const struct lt_node *given, struct lt_service *service)
@@ -66,7 +65,7 @@ static void read_operation(struct lt_reader *reader, const struct lt_node *given
         lt_mistake(reader, given->key->place, "%s", error.reason);
         return;
     }
-    const struct lt_node *node = spelt_out(reader->arena, given);
+    const struct lt_node *node = given->kind == LT_NODE_SCALAR ? lt_backend_node(reader->arena, "task", given) : given;
     if (!lt_read_mapping(reader, node))
         return;
     size_t earlier_mistakes = reader->mistake_count;
@@ -80,46 +79,47 @@ static void read_operation(struct lt_reader *reader, const struct lt_node *given
     }
 }
 
-static void read_backends(struct lt_reader *reader, const struct lt_node *node, struct lt_service *service)
+void lt_service_read_backends(struct lt_reader *reader, const struct lt_node *node, struct lt_service *service)
 {
     const struct lt_node *operations = lt_node_get(node, "operations");
     service->named = LT_NEW_ARRAY(reader->arena, const struct lt_backend *, service->contract->operation_count);
-    service->rest = read_backend(reader, node, service, NULL);
     bool has_operations = lt_read_mapping(reader, operations) && operations->count;
     for (size_t i = 0; has_operations && i < operations->count; i++)
         read_operation(reader, operations->children[i], service);
+    service->rest = read_backend(reader, node, service, NULL);
     if (!has_operations && !service->rest)
         lt_mistake(reader, node->place, "nothing serves this contract; add `operations`, or such as `mock: true`");
 }
 
-struct lt_service *lt_service_read(struct lt_reader *reader, struct lt_app *app, const struct lt_definition *definition,
-                                   const char *reserved)
+static void read_contract(struct lt_reader *reader, const struct lt_node *node, struct lt_service *service)
 {
-    struct lt_service *service = LT_NEW(reader->arena, struct lt_service);
-    *service = (struct lt_service){app, definition->name, definition->place};
-    *LT_PUSH(reader->arena, app->services, app->service_count) = service;
-    const struct lt_node *node = definition->node;
-    if (!node)
-        return service;
+    struct lt_loaded_documents documents = {lt_arena_new()};
+    service->contract = lt_contract_load_noting(reader, lt_read_required(reader, node, "wsdl"), NULL, &documents);
+    if (service->contract)
+        lt_service_prepare_documents(reader, service, &documents);
+    lt_arena_free(documents.arena);
+}
+
+struct lt_service *lt_service_add(struct lt_app *app, const char *name, struct lt_place place)
+{
+    struct lt_service *service = LT_NEW(app->arena, struct lt_service);
+    *service = (struct lt_service){app, name, place};
+    return *LT_PUSH(app->arena, app->services, app->service_count) = service;
+}
+
+void lt_service_read(struct lt_reader *reader, const struct lt_node *node, struct lt_service *service,
+                     const char *reserved)
+{
     check_keys(reader, node, SERVICE_KEYS);
     service->description = lt_read_string(reader, lt_node_get(node, "description"), NULL);
     const struct lt_node *allow = lt_node_get(node, "allow");
     service->executors = lt_allow_read(reader, allow).execute;
     if (lt_node_get(allow, "modify"))
         lt_mistake(reader, lt_node_get(allow, "modify")->key->place, "modify: only tasks and components have this");
-    lt_service_read_contract(reader, lt_read_required(reader, node, "wsdl"), service);
+    read_contract(reader, node, service);
     lt_service_read_paths(reader, lt_node_get(node, "path"), service, reserved);
     if (service->contract)
-        read_backends(reader, node, service);
-    return service;
-}
-
-void lt_services_read(struct lt_reader *reader, struct lt_app *app, const char *reserved)
-{
-    size_t count;
-    const struct lt_definition *definitions = lt_definitions_read(reader, "services", &count);
-    for (size_t i = 0; i < count; i++)
-        lt_service_read(reader, app, &definitions[i], reserved);
+        lt_service_read_backends(reader, node, service);
 }
 
 const struct lt_backend *lt_service_backend(const struct lt_service *service,

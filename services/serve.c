@@ -6,17 +6,6 @@ struct visit {
     struct lt_service_call call;
 };
 
-static bool declares(const struct lt_contract_operation *operation, struct lt_name block)
-{
-    for (size_t i = 0; i < operation->request.part_count; i++) {
-        const struct lt_part *part = &operation->request.parts[i];
-        if (part->is_header &&
-            (part->element ? lt_name_equal(lt_element_name(part->element), block) : lt_same(part->name, block.local)))
-            return true;
-    }
-    return false;
-}
-
 static bool backend_understands(const struct lt_backend *backend, const struct lt_exchange *exchange,
                                 struct lt_name block)
 {
@@ -29,13 +18,13 @@ static bool understands(const struct lt_exchange *exchange, struct lt_name block
     const struct lt_service_call *call = exchange->endpoint->self;
     const struct lt_service *service = call->service;
     if (call->backend)
-        return (call->operation && declares(call->operation, block)) ||
+        return (call->operation && lt_message_declares(&call->operation->request, block)) ||
                backend_understands(call->backend, exchange, block);
     for (size_t i = 0; i < service->backend_count; i++)
         if (backend_understands(service->backends[i], exchange, block))
             return true;
     for (size_t i = 0; i < service->contract->operation_count; i++)
-        if (declares(&service->contract->operations[i], block))
+        if (lt_message_declares(&service->contract->operations[i].request, block))
             return true;
     return false;
 }

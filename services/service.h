@@ -9,7 +9,6 @@
 
 struct lt_app;
 struct lt_backend;
-struct lt_definition;
 struct lt_documents;
 struct lt_host;
 struct lt_jobs;
@@ -21,24 +20,33 @@ struct lt_service {
     const char *description; /* or NULL */
     const char **paths;      /* of its SOAP route; at least one */
     size_t path_count;
-    const char *location; /* of its WSDL, as the file gives it */
     const struct lt_contract *contract;
     struct lt_documents *documents;
-    const struct lt_value *executors;   /* its `allow.execute`, or NULL */
-    struct lt_reliable_terms reliable;  /* the container sets them */
+    const struct lt_value *executors; /* its `allow.execute`, or NULL */
+    const struct lt_policy *policy;   /* or NULL */
+    struct lt_reliable_terms reliable;
     const struct lt_backend **named;    /* by the index of an operation; NULL where `operations` does not name it */
     const struct lt_backend *rest;      /* or NULL */
     const struct lt_backend **backends; /* all of those */
     size_t backend_count;
 };
 
-/* Reads services/, after the tasks. `reserved` has the names of the server's own routes, with a space between each two.
- * A service with a mistake has no contract. */
-void lt_services_read(struct lt_reader *reader, struct lt_app *app, const char *reserved);
+/* Adds an empty service to the app. Its policy and its terms are set next. */
+struct lt_service *lt_service_add(struct lt_app *app, const char *name, struct lt_place place);
 
-/* Adds one service, as if `definition` were such a file. */
-struct lt_service *lt_service_read(struct lt_reader *reader, struct lt_app *app, const struct lt_definition *definition,
-                                   const char *reserved);
+/* Reads its file, after the app's tasks. `reserved` has the names of the server's own routes, with a space between each
+ * two. After a mistake it may have no contract. */
+void lt_service_read(struct lt_reader *reader, const struct lt_node *node, struct lt_service *service,
+                     const char *reserved);
+
+/* The part of that which follows the contract: `operations`, and the backend of the rest. */
+void lt_service_read_backends(struct lt_reader *reader, const struct lt_node *node, struct lt_service *service);
+
+/* `{key: value}`, as if a file had it. */
+const struct lt_node *lt_backend_node(struct lt_arena *arena, const char *key, const struct lt_node *value);
+
+/* Whether a path is well-formed, and not the server's own (paths.c). */
+bool lt_service_path_is_free(const char *path, const char *reserved);
 
 /* Reads `path`, which may be NULL, and reports those that are taken (paths.c). */
 void lt_service_read_paths(struct lt_reader *reader, const struct lt_node *node, struct lt_service *service,

@@ -1,7 +1,42 @@
-/* `task`: the request's fields are a task's inputs, and its outputs are the reply's. */
+/* `task`: the request's fields are a task's inputs, and its outputs are the reply's. An input or an output
+ * `_body` is the whole body, whether that is a record or not. */
 #include "base/convert.h"
-#include "services/messages.h"
+#include "contract/wsdl_write.h"
+#include "services/backend.h"
 #include "workflow/service/invocation.h"
+
+/* The message as the record that stands beside `own`, a task's inputs or outputs. */
+static const struct lt_type *type_for(struct lt_arena *arena, const struct lt_bound_message *message,
+                                      const struct lt_type *own)
+{
+    const struct lt_type *type = lt_type_required(lt_message_type(arena, message));
+    /* The fields of a type that others derive from are known only from each message. */
+    if (!lt_type_field(own, LT_KEY_BODY) && (type->kind == LT_TYPE_RECORD || type->kind == LT_TYPE_ANY))
+        return type->kind == LT_TYPE_RECORD ? type : own;
+    struct lt_type *whole = lt_type_record_new(arena);
+    lt_type_set_field(arena, whole, LT_KEY_BODY,
+                      message->body ? lt_element_type(arena, message->body) : lt_type_record_new(arena));
+    if (message->headers)
+        lt_type_set_field(arena, whole, LT_KEY_HEADERS,
+                          lt_type_optional(arena, lt_element_type(arena, message->headers)));
+    return whole;
+}
+
+static const struct lt_value *inputs_of(struct lt_arena *arena, const struct lt_task *task,
+                                        const struct lt_value *request)
+{
+    if (request->kind == LT_RECORD &&
+        (!lt_type_field(task->inputs, LT_KEY_BODY) || lt_record_get(request, LT_KEY_BODY)))
+        return request;
+    struct lt_value *body = lt_record_new(arena);
+    for (size_t i = 0; request->kind == LT_RECORD && i < request->record.count; i++)
+        if (!lt_same(request->record.members[i].name, LT_KEY_HEADERS))
+            lt_record_add(arena, body, request->record.members[i].name, request->record.members[i].value);
+    struct lt_value *whole = lt_record_new(arena);
+    lt_record_add(arena, whole, LT_KEY_BODY, request->kind == LT_RECORD ? body : request);
+    lt_record_add(arena, whole, LT_KEY_HEADERS, lt_record_get(request, LT_KEY_HEADERS));
+    return whole;
+}
 
 static void check_inputs(struct lt_reader *reader, struct lt_place place, const struct lt_task *task,
                          const struct lt_contract_operation *operation, const struct lt_type *request)
@@ -43,14 +78,14 @@ static void check_fit(struct lt_reader *reader, struct lt_place place, const str
                       const struct lt_contract_operation *operation)
 {
     struct lt_arena *scratch = lt_arena_new();
-    check_inputs(reader, place, task, operation, lt_service_message_type(scratch, operation, false));
+    check_inputs(reader, place, task, operation, type_for(scratch, &operation->request, task->inputs));
     if (operation->is_one_way && !task->is_durable)
         lt_mistake(reader, place, "%s is one-way, and is acknowledged before it runs, so %s must be durable",
                    operation->name, task->name);
     else if (task->is_one_way && !operation->is_one_way)
         lt_mistake(reader, place, "%s has a reply, so %s cannot be one-way", operation->name, task->name);
     else if (!operation->is_one_way)
-        check_outputs(reader, place, task, operation, lt_service_message_type(scratch, operation, true));
+        check_outputs(reader, place, task, operation, type_for(scratch, &operation->reply, task->outputs));
     lt_arena_free(scratch);
 }
 
@@ -73,7 +108,13 @@ static void *read_task(struct lt_reader *reader, const struct lt_node *node, con
 
 static enum lt_move answer(struct lt_task_call *invocation, const struct lt_job_status *job)
 {
-    return lt_service_reply(invocation->context, job->outputs);
+    const struct lt_service_call *call = invocation->context;
+    const struct lt_value *body = lt_record_get(job->outputs, LT_KEY_BODY);
+    const struct lt_value *headers = lt_record_get(job->outputs, LT_KEY_HEADERS);
+    if (!body)
+        return lt_service_reply(call, job->outputs);
+    return lt_service_reply(call, lt_message_value(call->exchange->arena, &call->operation->reply, body,
+                                                   headers && headers->kind == LT_RECORD ? headers : NULL));
 }
 
 static enum lt_move refuse(struct lt_task_call *invocation, const struct lt_job_status *job)
@@ -92,10 +133,17 @@ static enum lt_move serve(struct lt_service_call *call)
         exchange, task, .is_queued = call->operation->is_one_way, .answer = answer, .context = call, .refuse = refuse};
     struct lt_conversion conversion = {exchange->arena, &exchange->error, call->limits, LT_FROM_APP};
     const struct lt_value *request = lt_service_request(call);
-    if (!request || !lt_convert(&conversion, task->inputs, request, NULL, &invocation->inputs))
+    if (!request ||
+        !lt_convert(&conversion, task->inputs, inputs_of(exchange->arena, task, request), NULL, &invocation->inputs))
         return LT_FAULT;
+    exchange->fault.element = (struct lt_name){task->app->ns, LT_TASK_FAULT};
     return lt_task_invoke(call->jobs, invocation);
 }
 
 const struct lt_backend_kind lt_task_backend = {
     .key = "task", .takes_blobs = true, .judges_rights = true, .read = read_task, .serve = serve};
+
+const struct lt_task *lt_backend_task(const struct lt_backend *backend)
+{
+    return backend->kind == &lt_task_backend ? backend->settings : NULL;
+}

@@ -1,0 +1,75 @@
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "cli/commands.h"
+#include "cli/serve.h"
+#include "cli/wsdl.h"
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status, (void)kind, (void)place;
+    return remove(path);
+}
+
+/* Sequences, and replies that go to another address, need a store. */
+static enum lt_exit serve_from_scratch(const struct lt_invocation *invocation, struct lt_server_options *options,
+                                       const struct lt_loading *loading)
+{
+    const char *temporary = getenv("TMPDIR") && *getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp";
+    options->data = mkdtemp(lt_arena_format(invocation->arena, "%s/lather-mock-XXXXXX", temporary));
+    if (!options->data) {
+        lt_error_set(invocation->error, LT_INTERNAL, "cannot make a folder in %s: %m", temporary);
+        lt_app_free(loading->app, NULL);
+        return lt_command_fail(invocation, LT_EXIT_FAILED);
+    }
+    enum lt_exit status = lt_serve_until_stopped(invocation, options, loading);
+    nftw(options->data, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    return status;
+}
+
+static bool load(const struct lt_invocation *invocation, struct lt_loading *loading)
+{
+    struct lt_request request = {0};
+    struct lt_blocking *client = lt_wsdl_client(invocation, &request);
+    struct lt_loaded_documents documents = {lt_arena_new()};
+    const struct lt_contract *contract =
+        client ? lt_wsdl_load_noting(invocation, client, &request, invocation->words[0], &documents) : NULL;
+    if (contract && contract->operation_count)
+        lt_mock_load(loading, contract, &documents, lt_option(invocation, "replies", NULL));
+    else if (contract)
+        lt_error_set(invocation->error, LT_INVALID_INPUT, "%s has no SOAP operation", invocation->words[0]);
+    lt_arena_free(documents.arena);
+    return !invocation->error->kind;
+}
+
+static enum lt_exit run(const struct lt_invocation *invocation)
+{
+    struct lt_server_options options = {".", .is_mock = true};
+    struct lt_loading loading = {invocation->arena};
+    const char *listen = lt_option(invocation, "listen", LT_DEFAULT_ADDRESS);
+    if (!lt_entrances_read(listen, LT_DEFAULT_ADDRESS, &options.entrances, invocation->error) ||
+        !lt_entrances_check(&options.entrances, NULL, true, invocation->error))
+        return lt_command_fail(invocation, LT_EXIT_USAGE);
+    if (!load(invocation, &loading))
+        return lt_command_fail(invocation, LT_EXIT_FAILED);
+    for (size_t i = 0; i < loading.mistake_count; i++)
+        fprintf(stderr, "%s\n", lt_mistake_text(invocation->arena, &loading.mistakes[i]));
+    return loading.app ? serve_from_scratch(invocation, &options, &loading) : LT_EXIT_USAGE;
+}
+
+const struct lt_command lt_mock_command = {
+    .name = "mock",
+    .usage = "WSDL [--listen HOST:PORT] [--replies FILE.yaml]",
+    .summary = "Answers every operation of a WSDL with valid data.\nSIGTERM or Ctrl-C stops it.",
+    .least_words = 1,
+    .most_words = 1,
+    .options =
+        (const struct lt_option[]){
+            {"listen", "HOST:PORT", "default " LT_DEFAULT_ADDRESS "; port 0 picks a free one", .repeats = true},
+            {"replies", "FILE.yaml", "canned replies and faults, by operation"},
+            LT_WSDL_OPTIONS,
+            {0},
+        },
+    .run = run,
+};
