@@ -60,6 +60,7 @@ include(client/library/library.cmake)
 
 install(TARGETS lather)
 install(DIRECTORY docs/ TYPE DOC)
+install(FILES cmake/LatherGsoap.cmake DESTINATION ${CMAKE_INSTALL_DATADIR}/lather)
 install(FILES README.md LICENSE TYPE DOC)
 
 if(LATHER_TESTS)

@@ -107,6 +107,9 @@ bool lt_xml_has_text(const xmlNode *element);
 /* Reads `prefix:local` as it is meant at `element`, into `arena`. False when the prefix is not declared. */
 bool lt_xml_resolve(struct lt_arena *arena, const xmlNode *element, const char *qualified, struct lt_name *name);
 
+/* Removes comments and processing instructions: gSOAP does not always end one of the latter where XML does. */
+void lt_xml_remove_asides(xmlNode *parent);
+
 /* Writes the element so that it means the same alone: with those declarations from above it that its names, attribute
  * values or text use. */
 void lt_xml_write_element(struct lt_buffer *out, const xmlNode *element);

@@ -245,6 +245,19 @@ void lt_xml_write_element(struct lt_buffer *out, const xmlNode *element)
     lt_arena_free(arena);
 }
 
+void lt_xml_remove_asides(xmlNode *parent)
+{
+    for (xmlNode *node = parent->children, *next = NULL; node; node = next) {
+        next = node->next;
+        if (node->type == XML_ELEMENT_NODE) {
+            lt_xml_remove_asides(node);
+        } else if (node->type == XML_COMMENT_NODE || node->type == XML_PI_NODE) {
+            xmlUnlinkNode(node);
+            xmlFreeNode(node);
+        }
+    }
+}
+
 const struct lt_value *lt_xml_element_value(struct lt_arena *arena, const xmlNode *element)
 {
     if (!element)

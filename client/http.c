@@ -112,7 +112,8 @@ static bool take_redirect(struct lt_http_call *call)
     int status = call->outcome.reply.status;
     bool keeps_method = status == 307 || status == 308 || (status >= 301 && status <= 303 && is_read_method(request));
     struct lt_url target;
-    if (!trip->redirect || !keeps_method || request->guard.callbacks || call->redirects == MOST_REDIRECTS ||
+    if (!trip->redirect || !keeps_method || request->guard.callbacks || request->next_hop ||
+        call->redirects == MOST_REDIRECTS ||
         !lt_url_read(trip->redirect, &target, &(struct lt_error){call->outcome.error.arena}) ||
         !target.transport->is_http)
         return false;
@@ -161,7 +162,7 @@ bool lt_http_start(struct lt_http_call *call, void (*done)(struct lt_http_call *
     call->done = done;
     call->access = call->request.access;
     call->outcome.effect = LT_NOT_SENT;
-    if (!lt_url_read(call->request.url, &url, &call->outcome.error))
+    if (!lt_request_url(&call->request, &url, &call->outcome.error))
         return false;
     call->origin = url.origin;
     if (!log_in_and_send(call))

@@ -10,7 +10,9 @@
 #include "message/soap.h"
 #include "store/store.h"
 
+struct lt_exchange;
 struct lt_outbox;
+struct lt_outgoing;
 struct lt_policy;
 
 /* All that it points to outlives the outbox. */
@@ -22,6 +24,10 @@ struct lt_outbox_setup {
     /* Called on that loop: the service's present policy or NULL, which lasts as long as `arena`. */
     const struct lt_policy *(*policy_of)(void *owner, const char *service, struct lt_arena *arena);
     void *owner;
+    /* Likewise, for a message that has an `operation`: sets the request and the exchange's policy, or else its error.
+     */
+    bool (*equip)(void *owner, const struct lt_outgoing *message, struct lt_exchange *exchange,
+                  struct lt_request *request);
 };
 
 /* These four are for a thread that is no loop's. The outbox lasts as long as `arena`, and sends between its start and
@@ -55,6 +61,10 @@ struct lt_outgoing {
 
     struct lt_text confirmed; /* the value of the request's signature, for a policy that confirms it; or empty */
     const char *feeder;       /* of one that waits to be fetched: the subscription that it comes from, or NULL */
+
+    /* Of a request that the proxy of `service` has queued. It is given up when its peer blames the sender. */
+    const char *operation;
+    struct lt_text envelope; /* in place of `blocks` and `payload`, where nothing is to be added; or empty */
 };
 
 /* A message as the store keeps it. Unpacking is false for damaged bytes. */

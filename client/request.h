@@ -12,6 +12,7 @@
 struct lt_chain;
 struct lt_proxy;
 struct lt_tokens;
+struct lt_url;
 
 /* What the calls on one loop share. */
 struct lt_client {
@@ -51,6 +52,8 @@ struct lt_request {
     struct lt_guard guard;
     const char *method;
     const char *url;
+    /* Of a relay's POST: `url`, read already. No redirect is followed, and plain HTTP goes by client/direct/. */
+    const struct lt_url *next_hop;
     const struct lt_wire_field *fields;
     size_t field_count;
     const char *content_type; /* NULL for no body */

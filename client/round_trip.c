@@ -1,12 +1,21 @@
 #include "client/round_trip.h"
 
+bool lt_request_url(const struct lt_request *request, struct lt_url *url, struct lt_error *error)
+{
+    if (request->next_hop)
+        *url = *request->next_hop;
+    return request->next_hop || lt_url_read(request->url, url, error);
+}
+
 bool lt_round_trip_start(struct lt_round_trip *trip, const struct lt_request *request, struct lt_outcome *outcome,
                          void (*done)(struct lt_round_trip *trip))
 {
     *trip = (struct lt_round_trip){.request = request, .outcome = outcome, .done = done};
     outcome->effect = LT_NOT_SENT;
-    if (!lt_url_read(request->url, &trip->url, &outcome->error))
+    if (!lt_request_url(request, &trip->url, &outcome->error))
         return false;
+    if (lt_goes_directly(request))
+        trip->url.transport = &lt_direct_transport;
     if (request->splices.count && !trip->url.transport->is_http)
         return lt_fail(&outcome->error, LT_INVALID_INPUT, "bytes past limits.envelope need an http or https URL");
     return trip->url.transport->start(trip);

@@ -33,6 +33,12 @@ bool lt_round_trip_start(struct lt_round_trip *trip, const struct lt_request *re
 /* `done` is called before this returns, with an error of kind LT_CANCELLED. */
 void lt_round_trip_cancel(struct lt_round_trip *trip);
 
+/* Reads the request's URL, unless that has been done. */
+bool lt_request_url(const struct lt_request *request, struct lt_url *url, struct lt_error *error);
+
+/* Whether lt_direct_transport takes the request in libcurl's place. */
+bool lt_goes_directly(const struct lt_request *request);
+
 /* For transports: whether the request's guard allows `address`, which is in digits. When it has allowed none, the error
  * is that of lt_guard_refuse(). */
 bool lt_round_trip_may_reach(struct lt_round_trip *trip, const char *address);

@@ -33,6 +33,7 @@ const char *lt_transport_schemes(struct lt_arena *arena);
 
 extern const struct lt_transport lt_http_transport;
 extern const struct lt_transport lt_https_transport;
+extern const struct lt_transport lt_direct_transport;
 extern const struct lt_transport lt_tcp_transport;
 extern const struct lt_transport lt_tcps_transport;
 extern const struct lt_transport lt_udp_transport;

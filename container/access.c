@@ -2,8 +2,9 @@
 #include "base/file.h"
 #include "container/routes.h"
 #include "eventing/rights.h"
-#include "services/service.h"
+#include "services/proxy/proxy.h"
 #include "workflow/authenticator.h"
+#include "workflow/service/headers.h"
 
 static bool has_allow(const struct lt_app *app)
 {
@@ -121,6 +122,8 @@ static void let_go(void *app)
 void lt_route_guard(const struct lt_server *server, struct lt_exchange *exchange, const char *name, const char *service)
 {
     struct lt_app *app = lt_jobs_app(server->jobs, exchange->loop);
+    if (service)
+        lt_header_tasks_lend(app, exchange);
     service = has_own_policy(&app->policies, name) ? name : service;
     if (!app->regime || !service)
         return;
@@ -137,15 +140,24 @@ static const struct lt_policy *hold_policy(void *owner, const char *service, str
     return policy_of(&app->policies, service);
 }
 
+static bool equip(void *owner, const struct lt_outgoing *message, struct lt_exchange *exchange,
+                  struct lt_request *request)
+{
+    const struct lt_server *server = owner;
+    struct lt_app *app = lt_jobs_app(server->jobs, server->host.loop);
+    lt_arena_on_free(exchange->arena, let_go, lt_app_hold(app));
+    return lt_proxy_equip(app, message, exchange, request);
+}
+
 void lt_server_open_outbox(struct lt_server *server)
 {
     struct lt_host *host = &server->host;
     struct lt_client client = {host->loop, host->transfers, &server->chain, &server->settings.limits, host->proxy};
     host->sender = lt_sender_new(
         &(struct lt_sender_setup){client, host->store, server->environment.clock, .purges = true, .logs = true});
-    host->outbox =
-        lt_outbox_new(server->arena, &(struct lt_outbox_setup){client, host->store, server->environment.clock,
-                                                               &server->settings.callbacks, hold_policy, server});
+    host->outbox = lt_outbox_new(server->arena,
+                                 &(struct lt_outbox_setup){client, host->store, server->environment.clock,
+                                                           &server->settings.callbacks, hold_policy, server, equip});
 }
 
 void lt_server_open_access(struct lt_server *server, const char *data)

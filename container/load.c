@@ -11,10 +11,12 @@
 #include "components/kinds.h"
 #include "container/routes.h"
 #include "workflow/schedule/schedule.h"
+#include "workflow/service/headers.h"
 #include "workflow/service/tasks.h"
 
-#define APP_KEYS \
-    "name namespace description types namespaces topics schedules tls users allow audit message_log " LT_SETTINGS_KEYS
+#define APP_KEYS                                                                                  \
+    "name namespace description types namespaces headers topics schedules tls users allow audit " \
+    "message_log " LT_SETTINGS_KEYS
 
 enum {
     VERSION_DIGITS = 16
@@ -126,6 +128,7 @@ static void read_app(struct lt_reader *reader, struct lt_app *app, struct lt_loa
             lt_delivery_policy_read(reader, lt_node_get(lt_node_get(node, "callbacks"), "security"));
         lt_delivery_key_check(reader, node, loading->delivery_policy);
         app->regime = lt_regime_read(reader, node, app, loading->delivery_policy);
+        app->header_tasks = lt_header_tasks_read(reader, lt_node_get(node, "headers"), app);
         lt_schedules_read(reader, lt_node_get(node, "schedules"), app);
         read_sources(reader, &loading->devices);
         read_tls(reader, node, loading);

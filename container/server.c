@@ -9,6 +9,7 @@
 #include "handlers/reliable/reliable.h"
 #include "io/spool.h"
 #include "io/transfer.h"
+#include "workflow/service/headers.h"
 
 enum {
     LEAST_POOL_THREADS = 64, /* most of its work waits on a database or a disk */
@@ -48,9 +49,9 @@ static void start_transfers(void *host)
     ((struct lt_host *)host)->transfers = lt_transfers_new(((struct lt_host *)host)->loop);
 }
 
-static void end_transfers(void *host)
+static void free_transfers(void *transfers)
 {
-    lt_transfers_free(((struct lt_host *)host)->transfers);
+    lt_transfers_free(transfers);
 }
 
 static void start_parts(struct lt_server *server)
@@ -58,8 +59,11 @@ static void start_parts(struct lt_server *server)
     struct lt_host *host = &server->host;
     server->loop_count = count_cores();
     server->loops = LT_NEW_ARRAY(server->arena, struct lt_loop *, server->loop_count);
-    for (size_t i = 0; i < server->loop_count; i++)
+    host->transfers_of = LT_NEW_ARRAY(server->arena, struct lt_transfers *, server->loop_count);
+    for (size_t i = 0; i < server->loop_count; i++) {
         server->loops[i] = lt_loop_new(i);
+        host->transfers_of[i] = lt_transfers_new(server->loops[i]);
+    }
     host->loop = lt_loop_new(server->loop_count);
     host->pool = lt_pool_new(LEAST_POOL_THREADS + POOL_THREADS_PER_CORE * server->loop_count);
     server->parsers = lt_pool_new(server->loop_count);
@@ -78,6 +82,7 @@ static void start_parts(struct lt_server *server)
     lt_server_open_elsewhere(server);
     server->jobs = lt_jobs_new(&(struct lt_jobs_setup){host, server->loops, server->loop_count, &server->environment,
                                                        load_stored_version, server});
+    lt_chain_add(&server->chain, lt_header_tasks_handler(server->jobs));
 }
 
 static void free_parts(struct lt_server *server)
@@ -92,7 +97,9 @@ static void free_parts(struct lt_server *server)
     lt_space_free(host->space);
     lt_jobs_free(server->jobs);
     lt_sender_free(host->sender, LT_TIME_FOR_FAREWELLS);
-    lt_loop_call(host->loop, end_transfers, host);
+    lt_loop_call(host->loop, free_transfers, host->transfers);
+    for (size_t i = 0; i < server->loop_count; i++)
+        lt_loop_call(server->loops[i], free_transfers, host->transfers_of[i]);
     lt_sweeper_stop(server->sweeper);
     lt_spool_close();
     lt_pool_free(host->pool);

@@ -33,14 +33,13 @@ static bool read_flag(const struct lt_soap_version *version, const xmlNode *bloc
                    lt_name_text(error->arena, lt_xml_name(block)), lt_quote(error->arena, lt_text_of(text)));
 }
 
-/* SOAP 1.2 Part 1 §2.2 and SOAP 1.1 §4.2.2. We are always the ultimate receiver. */
-static bool is_aimed_at_us(const struct lt_soap_version *version, const xmlNode *block, const struct lt_value *roles)
+/* SOAP 1.2 Part 1 §2.2 and SOAP 1.1 §4.2.2. No node plays `none`, whatever an app says. */
+static bool is_among_roles(const struct lt_soap_version *version, struct lt_text role, const struct lt_value *roles)
 {
-    const char *attribute = lt_xml_attribute(block, version->ns, version->role_attribute);
-    struct lt_text role = lt_text_trim(lt_text_of(attribute ? attribute : ""));
-    if (!role.size || lt_text_is(role, version->next_role) ||
-        (version->ultimate_role && lt_text_is(role, version->ultimate_role)))
+    if (lt_text_is(role, version->next_role))
         return true;
+    if (lt_text_is(role, "http://www.w3.org/2003/05/soap-envelope/role/none"))
+        return false;
     for (size_t i = 0; roles && i < roles->list.count; i++)
         if (lt_text_equal(role, roles->list.items[i]->text))
             return true;
@@ -56,7 +55,7 @@ static bool read_header(struct lt_arena *arena, const xmlNode *header, const str
     int count = 0;
     LT_EACH_ELEMENT (block, header) {
         bool must_understand;
-        bool relays;
+        bool relays = false;
         if (++count > MOST_HEADER_BLOCKS)
             return lt_fail(error, LT_LIMIT_EXCEEDED, "the Header has more than the limit of %d blocks",
                            MOST_HEADER_BLOCKS);
@@ -66,8 +65,12 @@ static bool read_header(struct lt_arena *arena, const xmlNode *header, const str
         if (!read_flag(version, block, "mustUnderstand", &must_understand, error) ||
             (version->is_strict && !read_flag(version, block, "relay", &relays, error)))
             return false;
-        if (is_aimed_at_us(version, block, roles))
-            *LT_PUSH(arena, envelope->blocks, envelope->block_count) = (struct lt_header_block){block, must_understand};
+        const char *attribute = lt_xml_attribute(block, version->ns, version->role_attribute);
+        struct lt_text role = lt_text_trim(lt_text_of(attribute ? attribute : ""));
+        bool is_for_last = !role.size || (version->ultimate_role && lt_text_is(role, version->ultimate_role));
+        if (is_for_last || is_among_roles(version, role, roles))
+            *LT_PUSH(arena, envelope->blocks, envelope->block_count) =
+                (struct lt_header_block){block, must_understand, is_for_last, relays};
     }
     return true;
 }

@@ -11,6 +11,8 @@
 struct lt_header_block {
     const xmlNode *element;
     bool must_understand;
+    bool is_for_last; /* it is for the ultimate receiver, and so not for an intermediary */
+    bool relays;      /* an intermediary that does not process it passes it on */
 };
 
 /* It points into the document that it was read from. */

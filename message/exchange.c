@@ -33,6 +33,7 @@ struct lt_exchange *lt_exchange_new(struct lt_loop *loop, const struct lt_chain 
 void lt_exchange_release_input(struct lt_exchange *exchange)
 {
     lt_buffer_free(&exchange->in.wire.body);
+    lt_buffer_free(&exchange->in.package);
     xmlFreeDoc(exchange->in.document);
     exchange->in.document = NULL;
     exchange->in.envelope = (struct lt_envelope){0};
@@ -153,13 +154,19 @@ void *lt_exchange_slot_of(const struct lt_exchange *exchange, enum lt_phase phas
     return NULL;
 }
 
-static bool is_understood(const struct lt_exchange *exchange, struct lt_name block)
+bool lt_chain_understands(const struct lt_exchange *exchange, struct lt_name block)
 {
     const struct lt_chain *chain = exchange->chain;
     for (int i = 0; i < chain->count; i++)
         if (chain->handlers[i].understands && chain->handlers[i].understands(chain->handlers[i].self, exchange, block))
             return true;
-    return exchange->endpoint->understands && exchange->endpoint->understands(exchange, block);
+    return false;
+}
+
+static bool is_understood(const struct lt_exchange *exchange, struct lt_name block)
+{
+    return lt_chain_understands(exchange, block) ||
+           (exchange->endpoint->understands && exchange->endpoint->understands(exchange, block));
 }
 
 /* SOAP 1.2 Part 1 §2.6: one fault names every such block, and nothing of the message is processed. */

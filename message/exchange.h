@@ -13,6 +13,7 @@
 #include "message/wire.h"
 
 struct lt_exchange;
+struct lt_header_tasks;
 struct lt_policy;
 struct lt_reliable_terms;
 struct lt_unit;
@@ -36,6 +37,7 @@ enum lt_phase {
     LT_PHASE_ADDRESSING,
     LT_PHASE_RELIABLE,
     LT_PHASE_CONTEXT,
+    LT_PHASE_APP,
     LT_PHASE_COMMIT,
 };
 
@@ -73,6 +75,7 @@ struct lt_endpoint {
     /* May be set: rewrites a body that is not well-formed XML, on any thread, and says whether to read it again. */
     bool (*mend)(struct lt_exchange *exchange, const struct lt_limits *limits);
     bool takes_blobs; /* in the Body, for attachments that do not fit in memory */
+    bool relays; /* it may pass a message on: a package is kept as it came, and the Body's encoding is not judged */
 };
 
 struct lt_inbound {
@@ -83,6 +86,7 @@ struct lt_inbound {
     bool is_action_binding; /* given by WS-Addressing, and so more than the hint that SOAPAction is */
     enum lt_packaging packaging;
     const struct lt_value *attachments; /* a list of those that a request's envelope does not refer to; or NULL */
+    struct lt_buffer package;           /* as it came, for an endpoint that relays; `wire.body` is then its root part */
     xmlDoc *document;
     struct lt_envelope envelope;
     const struct lt_value *value; /* of JSON or a form */
@@ -104,6 +108,7 @@ struct lt_outbound {
     struct lt_text root;          /* the envelope in `wire.body`, once that is a package; otherwise empty */
     const struct lt_value *value; /* for JSON */
     bool is_sealed;               /* `wire.body` is the secured envelope already */
+    bool is_relayed;              /* and that, with `content_type`, is another node's message, which leaves as it is */
     bool is_empty;                /* no message goes back: the request was one-way */
     const char *sequence;         /* that the caller offered, where the reply has its header among the blocks */
     int64_t number;               /* in that */
@@ -143,6 +148,7 @@ struct lt_exchange {
     struct lt_kept_request *kept;   /* of a delivery from the inbox; otherwise NULL */
     int64_t peer_clock_lead;        /* milliseconds by which a client knows that its peer's clock is ahead */
     const struct lt_value *secrets; /* a list of what to mask in a client's messages; NULL keeps them out of the log */
+    const struct lt_header_tasks *header_tasks; /* the app's, or NULL */
     struct lt_credentials credentials;
     struct lt_caller caller;
     const struct lt_value *context; /* that the request is in, as a task reads it; or NULL */
@@ -195,6 +201,9 @@ void *lt_exchange_slot_of(const struct lt_exchange *exchange, enum lt_phase phas
 
 /* Frees the inbound bytes and tree, once all that is needed has been copied: a waiting caller should cost little. */
 void lt_exchange_release_input(struct lt_exchange *exchange);
+
+/* Whether a handler processes such header blocks. */
+bool lt_chain_understands(const struct lt_exchange *exchange, struct lt_name block);
 
 /* Whether a handler or the endpoint knows each inbound header block that is marked mustUnderstand. */
 bool lt_exchange_check_understanding(struct lt_exchange *exchange);

@@ -32,6 +32,17 @@ static void write_subcodes(struct lt_xml_writer *writer, const struct lt_name *s
     lt_xml_end(writer, LT_SOAP "Subcode");
 }
 
+/* SOAP 1.2 Part 1 §5.4.3 and SOAP 1.1 §4.4: a node that is not the ultimate receiver names itself. */
+static void write_node(struct lt_xml_writer *writer, const char *element, const char *service)
+{
+    if (!service)
+        return;
+    lt_xml_start(writer, element);
+    lt_xml_add_text(writer, LT_TEXT("urn:lather:service:"));
+    lt_xml_add_text(writer, lt_text_of(service));
+    lt_xml_end(writer, element);
+}
+
 static void write_detail(struct lt_xml_writer *writer, const char *element, const struct lt_error *error,
                          const struct lt_fault *fault)
 {
@@ -54,6 +65,10 @@ static void write_detail(struct lt_xml_writer *writer, const char *element, cons
 void lt_fault_write(struct lt_buffer *out, const struct lt_soap_version *version, const struct lt_error *error,
                     const struct lt_fault *fault)
 {
+    if (fault->whole.size) {
+        lt_buffer_add_text(out, fault->whole);
+        return;
+    }
     struct lt_name code = {.local = lt_error_blames_caller(error) ? version->sender_code : version->receiver_code};
     if (has_own_code(error))
         code.local = error->code;
@@ -70,10 +85,12 @@ void lt_fault_write(struct lt_buffer *out, const struct lt_soap_version *version
         lt_xml_add_text(&writer, lt_text_of(error->reason));
         lt_xml_end(&writer, LT_SOAP "Text");
         lt_xml_end(&writer, LT_SOAP "Reason");
+        write_node(&writer, LT_SOAP "Node", fault->node);
         write_detail(&writer, LT_SOAP "Detail", error, fault);
     } else {
         write_code(&writer, "faultcode", fault->subcodes[0].local ? fault->subcodes[0] : code);
         lt_xml_add_element(&writer, "faultstring", error->reason);
+        write_node(&writer, "faultactor", fault->node);
         write_detail(&writer, "detail", error, fault);
     }
     lt_xml_end(&writer, LT_SOAP "Fault");

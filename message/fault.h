@@ -14,6 +14,8 @@ struct lt_fault {
     const char *job;              /* that failed, or NULL */
     const char *id;               /* under which the log explains it, or NULL */
     const struct lt_value *value; /* the detail for a route that speaks JSON, or NULL */
+    const char *node;             /* the service, where it is an intermediary and the fault its own; or NULL */
+    struct lt_text whole;         /* the Fault element of another node, in place of all else; or empty */
 };
 
 /* Whether the fault's code is Sender, or in SOAP 1.1 Client. */

@@ -1,4 +1,4 @@
-/* The two versions of SOAP, as data, and the namespaces of WS-Addressing. */
+/* The two versions of SOAP, as data, and the namespaces of WS-Addressing and WS-Security. */
 #ifndef LT_MESSAGE_SOAP_H
 #define LT_MESSAGE_SOAP_H
 
@@ -6,6 +6,7 @@
 
 #define LT_NS_ADDRESSING "http://www.w3.org/2005/08/addressing"
 #define LT_NS_ADDRESSING_2004 "http://schemas.xmlsoap.org/ws/2004/08/addressing"
+#define LT_NS_SECURITY "http://docs.oasis-open.org/wss/2004/01/oasis-200401-wss-wssecurity-secext-1.0.xsd"
 
 struct lt_soap_version {
     const char *name;

@@ -39,6 +39,7 @@ struct lt_backend_kind {
     const char *other_keys; /* that may stand beside it, with a space between each two; or NULL */
     bool takes_unknown;     /* at the top, it also gets the requests that are of no operation in the contract */
     bool takes_blobs;       /* for attachments that do not fit in memory */
+    bool relays;            /* as an endpoint's */
     bool judges_rights;     /* otherwise the caller needs the service's `allow.execute`, or the app's default */
 
     /* Returns the backend's settings, in the reader's arena, whose cleanups run when the app is freed. `node` is the

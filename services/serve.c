@@ -110,6 +110,14 @@ static bool takes_blobs(const struct lt_service *service)
     return true;
 }
 
+static bool relays(const struct lt_service *service)
+{
+    for (size_t i = 0; i < service->backend_count; i++)
+        if (service->backends[i]->kind->relays)
+            return true;
+    return false;
+}
+
 static void let_go(void *app)
 {
     lt_app_let_go(app);
@@ -123,7 +131,12 @@ const struct lt_endpoint *lt_service_endpoint(const struct lt_service *service, 
     visit->call =
         (struct lt_service_call){exchange, service, host, jobs, service->app->environment.limits, .is_json = is_json};
     visit->endpoint = is_json ? (struct lt_endpoint){serve_json, &visit->call}
-                              : (struct lt_endpoint){serve_soap, &visit->call, true, .understands = understands,
-                                                     .takes_blobs = takes_blobs(service)};
+                              : (struct lt_endpoint){serve_soap,
+                                                     &visit->call,
+                                                     true,
+                                                     .understands = understands,
+                                                     .takes_blobs = takes_blobs(service),
+                                                     .relays = relays(service)};
+    exchange->fault.node = visit->endpoint.relays ? service->name : NULL;
     return &visit->endpoint;
 }

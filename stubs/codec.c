@@ -86,20 +86,6 @@ static void begin_literal(struct soap *soap, bool is_open)
     soap->encodingStyle = NULL;
 }
 
-/* gSOAP does not always end a processing instruction where XML does, and would take the rest for text. */
-static void remove_asides(xmlNode *parent)
-{
-    for (xmlNode *node = parent->children, *next = NULL; node; node = next) {
-        next = node->next;
-        if (node->type == XML_ELEMENT_NODE) {
-            remove_asides(node);
-        } else if (node->type == XML_COMMENT_NODE || node->type == XML_PI_NODE) {
-            xmlUnlinkNode(node);
-            xmlFreeNode(node);
-        }
-    }
-}
-
 bool lt_stub_element_is(struct lt_stub_element element, struct lt_name name)
 {
     struct lt_text local = lt_text_of(element.tag);
@@ -117,7 +103,7 @@ const void *lt_stub_read(struct lt_stub_element element, const xmlNode *node, st
     struct engine *engine = this_threads_engine();
     struct soap *soap = engine->soap;
     struct lt_buffer text = {0};
-    remove_asides((xmlNode *)node);
+    lt_xml_remove_asides((xmlNode *)node);
     lt_xml_write_element(&text, node);
     engine->input = lt_buffer_text(&text);
     engine->readings++;

@@ -10,6 +10,7 @@
 #include "workflow/component.h"
 
 struct lt_contract;
+struct lt_header_tasks;
 struct lt_schedule;
 struct lt_service;
 struct lt_task;
@@ -35,6 +36,7 @@ struct lt_app {
     size_t schedule_count;
     struct lt_service **services; /* likewise */
     size_t service_count;
+    const struct lt_header_tasks *header_tasks; /* likewise; or NULL */
     struct lt_text wsdl; /* of its tasks, as is the contract; both are set for the version that is served */
     const struct lt_contract *contract;
     atomic_int holders;

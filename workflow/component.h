@@ -24,8 +24,9 @@ struct lt_host {
     struct lt_space *space;
     struct lt_events *events;
     struct lt_outbox *outbox;
-    struct lt_sender *sender;     /* of reliable calls */
-    const struct lt_proxy *proxy; /* the app's, or NULL */
+    struct lt_sender *sender;           /* of reliable calls */
+    const struct lt_proxy *proxy;       /* the app's, or NULL */
+    struct lt_transfers **transfers_of; /* for calls from the callers' loops, by their index */
 };
 
 struct lt_method {

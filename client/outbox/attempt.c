@@ -64,7 +64,7 @@ void lt_outbox_attempt(const struct lt_outbox_attempt *given)
         return;
     }
     exchange->soap = message->soap;
-    exchange->policy = policy_for(attempt, exchange->arena);
+    exchange->policy = message->operation ? NULL : policy_for(attempt, exchange->arena);
     exchange->out.action = message->action;
     if (attempt->confirms)
         exchange->out.confirmed = message->confirmed;
@@ -72,6 +72,8 @@ void lt_outbox_attempt(const struct lt_outbox_attempt *given)
     exchange->out.message_id = message->message_id;
     lt_buffer_add_text(&exchange->out.blocks, message->blocks);
     lt_buffer_add_text(&exchange->out.payload, message->payload);
+    lt_buffer_add_text(&exchange->out.wire.body, message->envelope);
+    exchange->out.is_sealed = message->envelope.size;
     struct lt_request request = {
         .access.tls = lt_tls_client_copy(exchange->arena, &outbox->tls), /* a reload may replace it meanwhile */
         .guard = {message->caller ? outbox->setup.callbacks : NULL, message->caller},
@@ -79,5 +81,9 @@ void lt_outbox_attempt(const struct lt_outbox_attempt *given)
         .timeout = outbox->setup.client.limits->delivery_time,
         .is_idempotent = true,
     };
-    lt_post_send(post, &request, finish, attempt);
+    post->owner = attempt;
+    if (!message->operation || outbox->setup.equip(outbox->setup.owner, message, exchange, &request))
+        lt_post_send(post, &request, finish, attempt);
+    else
+        finish(post);
 }

@@ -13,7 +13,9 @@ enum {
     MOST_PER_PEER = 8,
     MOST_BYTES = 256 << 20,
     MOST_BYTES_PER_PEER = 8 << 20,
+    BAD_REQUEST = 400,
     GONE = 410,
+    SERVER_ERROR = 500,
 };
 
 /* In milliseconds. */
@@ -52,6 +54,26 @@ static void heed_acknowledgements(struct lt_outbox_attempt *attempt, struct lt_u
         lt_outbox_settle(attempt->outbox, unit, sequence, NULL);
 }
 
+/* Another attempt would be refused alike. A refused login is about us, and may pass. */
+static bool is_refused(const struct lt_outbox_attempt *attempt)
+{
+    struct lt_exchange *exchange = attempt->post->exchange;
+    const struct lt_envelope *envelope = &exchange->in.envelope;
+    int status = exchange->in.wire.status;
+    struct lt_received_fault fault;
+    if (!attempt->message.operation || !envelope->body || exchange->in.doubt ||
+        (status != BAD_REQUEST && status != SERVER_ERROR) || !lt_fault_read(exchange->arena, envelope, &fault))
+        return false;
+    bool is_of_login = fault.subcode && lt_same(fault.subcode, "FailedAuthentication");
+    if (is_of_login || !(lt_text_starts_with(lt_text_of(fault.code), envelope->version->sender_code) ||
+                         lt_same(fault.code, "MustUnderstand")))
+        return false;
+    lt_log(LT_WARNING, "a queued %s of %s is given up: the service refused it with %s", attempt->message.operation,
+           attempt->message.service,
+           lt_quote(exchange->arena, lt_text_of(lt_http_mask(&attempt->post->http, exchange->arena, fault.reason))));
+    return true;
+}
+
 static void log_failure(const struct lt_outbox_attempt *attempt)
 {
     const struct lt_exchange *exchange = attempt->post->exchange;
@@ -79,7 +101,9 @@ static void on_attempt_done(struct lt_outbox_attempt *attempt)
     int64_t now = lt_clock_now(outbox->setup.clock);
     int64_t pause = pause_after(outbox, stored->attempts);
     int64_t asked = lt_status_retry_after(answer, now);
-    bool is_over = answer->status == GONE || (lt_status_is_success(answer->status) && !attempt->message.sequence);
+    bool is_given_up = is_refused(attempt);
+    bool is_over =
+        is_given_up || answer->status == GONE || (lt_status_is_success(answer->status) && !attempt->message.sequence);
     bool is_silent = !answer->status && attempt->post->http.origin && outbox->is_running;
 
     struct lt_unit *unit = lt_unit_in(&outbox->reports);
@@ -90,7 +114,8 @@ static void on_attempt_done(struct lt_outbox_attempt *attempt)
     report->quiet_until = is_silent ? now + pause_after(outbox, stored->peer_failures) : 0;
     if (attempt->message.sequence)
         heed_acknowledgements(attempt, unit);
-    log_failure(attempt);
+    if (!is_given_up)
+        log_failure(attempt);
     count_attempt(outbox, stored, -1);
     claim(outbox);
 }

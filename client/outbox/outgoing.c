@@ -6,17 +6,21 @@ static const struct member {
     const char *name;
     size_t offset;
 } strings[] = {
-    {"url", offsetof(struct lt_outgoing, url)},         {"addressing", offsetof(struct lt_outgoing, addressing_ns)},
-    {"action", offsetof(struct lt_outgoing, action)},   {"id", offsetof(struct lt_outgoing, message_id)},
-    {"caller", offsetof(struct lt_outgoing, caller)},   {"owner", offsetof(struct lt_outgoing, owner)},
-    {"service", offsetof(struct lt_outgoing, service)}, {"sequence", offsetof(struct lt_outgoing, sequence)},
+    {"url", offsetof(struct lt_outgoing, url)},
+    {"addressing", offsetof(struct lt_outgoing, addressing_ns)},
+    {"action", offsetof(struct lt_outgoing, action)},
+    {"id", offsetof(struct lt_outgoing, message_id)},
+    {"caller", offsetof(struct lt_outgoing, caller)},
+    {"owner", offsetof(struct lt_outgoing, owner)},
+    {"service", offsetof(struct lt_outgoing, service)},
+    {"sequence", offsetof(struct lt_outgoing, sequence)},
+    {"operation", offsetof(struct lt_outgoing, operation)},
 };
 
 static const struct member texts[] = {
-    {"blocks", offsetof(struct lt_outgoing, blocks)},
-    {"payload", offsetof(struct lt_outgoing, payload)},
-    {"recipient", offsetof(struct lt_outgoing, recipient)},
-    {"confirmed", offsetof(struct lt_outgoing, confirmed)},
+    {"blocks", offsetof(struct lt_outgoing, blocks)},       {"payload", offsetof(struct lt_outgoing, payload)},
+    {"recipient", offsetof(struct lt_outgoing, recipient)}, {"confirmed", offsetof(struct lt_outgoing, confirmed)},
+    {"envelope", offsetof(struct lt_outgoing, envelope)},
 };
 
 struct lt_text lt_outgoing_pack(struct lt_arena *arena, const struct lt_outgoing *message)

@@ -3,8 +3,6 @@
 #include "base/scalar.h"
 #include "message/policy.h"
 
-#define NS_SECURITY "http://docs.oasis-open.org/wss/2004/01/oasis-200401-wss-wssecurity-secext-1.0.xsd"
-
 /* It lives in its exchange's arena. */
 struct visit {
     struct lt_exchange *exchange;
@@ -163,7 +161,7 @@ static enum lt_move send_reply(void *self, struct lt_exchange *exchange)
 static void challenge(struct lt_exchange *exchange, const struct visit *visit)
 {
     if (exchange->soap)
-        exchange->fault.subcodes[0] = (struct lt_name){NS_SECURITY, "FailedAuthentication"};
+        exchange->fault.subcodes[0] = (struct lt_name){LT_NS_SECURITY, "FailedAuthentication"};
     if (visit->has_username_token)
         return;
     exchange->out.wire.status = 401;

@@ -14,7 +14,8 @@ enum part {
     REASON,
     JOB,
     NAMES, /* two each for the two subcodes and the element */
-    FAULT_PARTS = NAMES + 6,
+    WHOLE = NAMES + 6,
+    FAULT_PARTS,
 };
 
 static void add_text(struct lt_arena *arena, struct lt_value *list, struct lt_text text)
@@ -52,6 +53,7 @@ struct lt_text lt_reply_pack(struct lt_arena *arena, const struct lt_exchange *e
                              fault->element.local};
     for (size_t i = 0; i < LT_COUNT(strings); i++)
         add_string(arena, list, strings[i]);
+    add_text(arena, list, fault->whole);
     return lt_pack(arena, list);
 }
 
@@ -85,6 +87,7 @@ enum lt_move lt_reply_restore(struct lt_exchange *exchange, struct lt_text packe
                                         text_at(list, ACTION).data,
                                         text_at(list, CONTENT),
                                         name_at(list, NAMES + 4),
-                                        text_at(list, JOB).data};
+                                        text_at(list, JOB).data,
+                                        .whole = text_at(list, WHOLE)};
     return LT_FAULT;
 }

@@ -31,7 +31,10 @@ struct lt_package *lt_inbound_unpack(struct lt_exchange *exchange, const struct 
         lt_package_free(package);
         return NULL;
     }
-    lt_buffer_free(&wire->body);
+    if (exchange->endpoint->relays && !wire->intake)
+        exchange->in.package = wire->body;
+    else
+        lt_buffer_free(&wire->body);
     wire->body = package->root->bytes;
     package->root->bytes = (struct lt_buffer){0};
     read_root_type(exchange, package->root->type ? package->root->type : "");
@@ -84,7 +87,7 @@ bool lt_inbound_attach(const struct lt_handler_settings *settings, struct lt_exc
     struct lt_resolution resolution = {package, in->packaging, package->limits->envelope - package->root->size,
                                        &exchange->error, blob_scope(exchange)};
     bool is_whole = in->document && lt_references_resolve(&resolution, xmlDocGetRootElement(in->document)) &&
-                    (exchange->is_client || take_loose(exchange, &resolution)) &&
+                    ((exchange->is_client && !exchange->endpoint->relays) || take_loose(exchange, &resolution)) &&
                     count_copies(settings, exchange, &resolution);
     lt_package_free(package);
     return is_whole;

@@ -46,7 +46,7 @@ static struct lt_xml_parser *parser_of_this_loop(void)
 static bool check_encoding_style(struct lt_exchange *exchange)
 {
     const struct lt_envelope *envelope = &exchange->in.envelope;
-    if (!envelope->payload || !exchange->soap->is_strict)
+    if (!envelope->payload || !exchange->soap->is_strict || exchange->endpoint->relays)
         return true;
     const char *style = lt_xml_attribute(envelope->payload, exchange->soap->ns, "encodingStyle");
     if (!style || !*style || lt_same(style, "http://www.w3.org/2003/05/soap-encoding") ||
@@ -187,7 +187,7 @@ static enum lt_move write_message(void *self, struct lt_exchange *exchange)
     if (out->is_empty) {
         lt_buffer_free(&out->wire.body);
         out->content_type = NULL;
-    } else if (exchange->soap) {
+    } else if (exchange->soap && !out->is_relayed) {
         if (!out->is_sealed)
             lt_envelope_write(&out->wire.body, exchange->soap, lt_buffer_text(&out->blocks),
                               lt_buffer_text(&out->payload));

@@ -1,0 +1,2 @@
+wsdl: parcels.wsdl
+gsoap: build/libparcels.so

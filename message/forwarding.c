@@ -1,0 +1,86 @@
+#include "message/forwarding.h"
+
+bool lt_envelope_sift(struct lt_envelope *envelope, bool (*ends)(const struct lt_header_block *block, void *context),
+                      void *context)
+{
+    /* A judge may look at the other blocks, so none is freed until all are judged. */
+    bool has_changed = false;
+    for (size_t i = 0; i < envelope->block_count; i++)
+        if (ends(&envelope->blocks[i], context))
+            xmlUnlinkNode((xmlNode *)envelope->blocks[i].element);
+    for (size_t i = 0; i < envelope->block_count; i++) {
+        if (envelope->blocks[i].element->parent)
+            continue;
+        xmlFreeNode((xmlNode *)envelope->blocks[i].element);
+        has_changed = true;
+    }
+    envelope->block_count = 0;
+    return has_changed;
+}
+
+static xmlAttr *attribute_of(const xmlNode *element, const char *ns, const char *local)
+{
+    return xmlHasNsProp(element, (const xmlChar *)local, (const xmlChar *)ns);
+}
+
+/* An attribute needs a prefix, and a new one must hide none that the element may use. */
+static void set_attribute(xmlNode *element, const char *ns, const char *local, const char *value)
+{
+    xmlNs *declared = xmlSearchNsByHref(element->doc, element, (const xmlChar *)ns);
+    struct lt_buffer prefix = {0};
+    for (int i = 0; !declared || !declared->prefix; i++) {
+        prefix.size = 0;
+        lt_buffer_format(&prefix, "envelope%d", i);
+        const xmlChar *name = (const xmlChar *)lt_buffer_string(&prefix);
+        if (!xmlSearchNs(element->doc, element, name))
+            declared = lt_allocated(xmlNewNs(element, (const xmlChar *)ns, name));
+    }
+    lt_buffer_free(&prefix);
+    lt_allocated(xmlSetNsProp(element, declared, (const xmlChar *)local, (const xmlChar *)value));
+}
+
+/* SOAP 1.1 §4.1.1: an encodingStyle holds for all below it, and the new envelope has none. */
+static void inherit_style(xmlNode *element, const char *ns)
+{
+    const char *style = NULL;
+    for (const xmlNode *at = element; !style && at && at->type == XML_ELEMENT_NODE; at = at->parent)
+        style = lt_xml_attribute(at, ns, "encodingStyle");
+    if (style && !attribute_of(element, ns, "encodingStyle"))
+        set_attribute(element, ns, "encodingStyle", style);
+}
+
+static void translate(xmlNode *block, const struct lt_soap_version *from, const struct lt_soap_version *to)
+{
+    const char *flag = lt_xml_attribute(block, from->ns, "mustUnderstand");
+    const char *role = lt_xml_attribute(block, from->ns, from->role_attribute);
+    if (flag && strpbrk(flag, "1t"))
+        set_attribute(block, to->ns, "mustUnderstand", "1");
+    if (role && !lt_same(role, from->ultimate_role))
+        set_attribute(block, to->ns, to->role_attribute, lt_same(role, from->next_role) ? to->next_role : role);
+    const char *const names[] = {"mustUnderstand", from->role_attribute, "relay"};
+    for (size_t i = 0; i < LT_COUNT(names); i++)
+        xmlRemoveProp(attribute_of(block, from->ns, names[i]));
+}
+
+void lt_envelope_write_blocks(const struct lt_envelope *envelope, const struct lt_soap_version *version,
+                              struct lt_buffer *blocks)
+{
+    const xmlNode *header = lt_xml_child(envelope->body->parent, envelope->version->ns, "Header");
+    if (!header)
+        return;
+    LT_EACH_ELEMENT (block, header) {
+        if (version == envelope->version)
+            inherit_style(block, version->ns);
+        else
+            translate(block, envelope->version, version);
+        lt_xml_write_element(blocks, block);
+    }
+}
+
+void lt_envelope_write_payload(const struct lt_envelope *envelope, struct lt_buffer *payload)
+{
+    LT_EACH_ELEMENT (element, envelope->body) {
+        inherit_style(element, envelope->version->ns);
+        lt_xml_write_element(payload, element);
+    }
+}
