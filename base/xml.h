@@ -35,6 +35,8 @@ struct lt_xml_source {
     struct lt_xml_parser *parser; /* or NULL, for a document that may move between threads */
     /* For a tree that libxml2 is to write, and not we: it writes namespace names unescaped. */
     bool keeps_ampersands_escaped;
+    /* For a document that is only looked into: white space before an element's text and children is dropped. */
+    bool drops_indentation;
 };
 
 /* The caller frees the document with xmlFreeDoc(). NULL on failure. */
@@ -46,6 +48,9 @@ xmlNode *lt_xml_parse_into(struct lt_arena *arena, const struct lt_xml_source *s
 /* The XML value of a document given as UTF-8 text, or NULL. */
 const struct lt_value *lt_xml_value(struct lt_arena *arena, struct lt_text text, const struct lt_limits *limits,
                                     struct lt_error *error);
+
+/* The line on which the element's start tag ends. */
+long lt_xml_line(const xmlNode *element);
 
 /* The first element at or after `node` among its siblings. */
 static inline xmlNode *lt_xml_element_from(const xmlNode *node)

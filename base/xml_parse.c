@@ -29,6 +29,7 @@ struct parse {
     struct lt_text unread;
     int64_t nodes;
     bool keeps_ampersands_escaped;
+    bool drops_indentation;
     bool has_failed;
 };
 
@@ -105,7 +106,25 @@ static void on_element(void *context, const xmlChar *local, const xmlChar *prefi
                           attributes);
     if (namespace_count && parse_of(context)->context->node)
         settle_namespaces(parse_of(context), parse_of(context)->context->node);
+    /* An element has 16 bits for its line, and past those libxml2 guesses from the indentation. */
+    xmlParserCtxt *parser = context;
+    if (parse_of(context)->drops_indentation && parser->node)
+        parser->node->psvi = (void *)(intptr_t)parser->input->line; /* NOLINT(performance-no-int-to-ptr) */
     count_nodes(context, 1 + namespace_count, attribute_count);
+}
+
+static void on_characters(void *context, const xmlChar *text, int size)
+{
+    const xmlNode *parent = ((xmlParserCtxt *)context)->node;
+    bool is_leading =
+        parse_of(context)->drops_indentation && parent && (!parent->last || parent->last->type != XML_TEXT_NODE);
+    if (!is_leading || lt_text_trim((struct lt_text){(const char *)text, (size_t)size}).size)
+        xmlSAX2Characters(context, text, size);
+}
+
+long lt_xml_line(const xmlNode *element)
+{
+    return element && element->psvi ? (long)(intptr_t)element->psvi : xmlGetLineNo(element);
 }
 
 static void on_comment(void *context, const xmlChar *text)
@@ -174,6 +193,7 @@ static xmlParserCtxt *new_context(void)
 {
     xmlParserCtxt *context = lt_allocated(xmlNewParserCtxt());
     context->sax->startElementNs = on_element;
+    context->sax->characters = context->sax->ignorableWhitespace = on_characters;
     context->sax->comment = on_comment;
     context->sax->processingInstruction = on_instruction;
     context->sax->internalSubset = on_doctype;
@@ -258,8 +278,12 @@ xmlDoc *lt_xml_parse(const struct lt_xml_source *source, struct lt_error *error)
     struct lt_xml_parser *parser = source->parser ? source->parser : &single_use;
     if (!parser->context)
         parser->context = new_context();
-    struct parse parse = {parser->context, source->limits, error, .unread = source->bytes,
-                          .keeps_ampersands_escaped = source->keeps_ampersands_escaped};
+    struct parse parse = {parser->context,
+                          source->limits,
+                          error,
+                          .unread = source->bytes,
+                          .keeps_ampersands_escaped = source->keeps_ampersands_escaped,
+                          .drops_indentation = source->drops_indentation};
     parse.context->_private = &parse;
     xmlDoc *document = read_document(&parse, source);
     if (!document || parse.has_failed) {

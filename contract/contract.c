@@ -32,6 +32,11 @@ void lt_contract_index(struct lt_contract *contract, struct lt_arena *scratch)
         else
             lt_names_add(contract->names, symbol, operation);
         *last = operation;
+        /* A part may be any of an abstract element's substitutes. */
+        const struct lt_schema_type *parts = operation->input->is_unwritten ? operation->input->type : NULL;
+        for (size_t each = 1; parts && each < parts->field_count && !parts->fields[each]->least; each++)
+            lt_names_add(contract->names, (struct lt_symbol){LT_SYMBOL_OPERATION, parts->fields[each]->element->name},
+                         operation);
         /* Stacks disagree on the namespace of a wrapper for which the binding states none. */
         if (operation->is_rpc && !operation->request.ns)
             lt_names_add(contract->names, (struct lt_symbol){LT_SYMBOL_OPERATION, {.local = operation->name}},

@@ -101,6 +101,9 @@ struct lt_contract_source {
     const char *const *found_at; /* may be set: where `fetch` leaves the location that a redirect led to */
 };
 
+/* The text of a WSDL or a schema as it is parsed: with its XML declaration first, and without a schema's DTD. */
+struct lt_text lt_contract_text(struct lt_arena *arena, struct lt_text text);
+
 /* NULL on failure. */
 const struct lt_contract *lt_contract_read(struct lt_arena *arena, const struct lt_contract_source *source,
                                            struct lt_error *error);

@@ -70,6 +70,20 @@ static bool encode_body(struct lt_encoder *encoder, const struct lt_bound_messag
                    message->is_reply ? "has no output" : "takes no input");
 }
 
+/* Each of these may occur once (WS-Addressing Core §3.2), and the handler writes them. */
+static bool check_addressing(const struct lt_bound_message *message, const char *ns, const struct lt_value *headers,
+                             struct lt_error *error)
+{
+    static const char *const locals[] = {"Action", "To", "MessageID", "ReplyTo"};
+    for (size_t i = 0; ns && i < LT_COUNT(locals); i++) {
+        const struct lt_schema_field *field = header_field(message, (struct lt_name){ns, locals[i]});
+        if (field && !lt_value_is_null(lt_record_get(headers, field->key)))
+            return lt_fail(error, LT_INVALID_INPUT, LT_KEY_HEADERS ".%s is written by WS-Addressing: leave it out",
+                           field->key);
+    }
+    return true;
+}
+
 static bool encode_headers(struct lt_encoder *encoder, const struct lt_bound_message *message,
                            const struct lt_value *headers)
 {
@@ -103,7 +117,8 @@ bool lt_message_encode(struct lt_outbound *out, const struct lt_bound_message *m
     size_t blocks_size = out->blocks.size;
     size_t payload_size = out->payload.size;
     struct lt_binaries binaries = out->binaries;
-    if (encode_headers(&of_headers, message, headers) && encode_body(&of_body, message, body))
+    if (check_addressing(message, out->addressing_ns, headers, error) &&
+        encode_headers(&of_headers, message, headers) && encode_body(&of_body, message, body))
         return true;
     out->blocks.size = blocks_size;
     out->payload.size = payload_size;

@@ -53,8 +53,7 @@ static const size_t *number_of(const struct gathering *gathering, struct lt_name
 static const size_t *add_text(struct gathering *gathering, const char *location, struct lt_text text)
 {
     struct lt_arena *scratch = gathering->scratch;
-    struct lt_text trimmed = lt_text_trim(text);
-    struct lt_xml_source source = {lt_text_starts_with(trimmed, "<?xml") ? trimmed : text, .limits = &lt_default_limits,
+    struct lt_xml_source source = {lt_contract_text(scratch, text), .limits = &lt_default_limits,
                                    .keeps_ampersands_escaped = true};
     xmlNode *root = lt_xml_parse_into(scratch, &source, &(struct lt_error){.arena = scratch});
     if (!root)

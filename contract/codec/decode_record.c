@@ -102,9 +102,13 @@ static bool gather_attributes(const struct gathering *gathering)
         if (gathering->slots[i].count || field->least || !field->element || !field->element->preset)
             continue;
         struct lt_text preset = lt_text_of(field->element->preset);
-        if (!lt_decode_count_copy(gathering->decoder, preset.size) ||
-            !gather_declared_attribute(gathering, field, preset))
+        if (!lt_decode_count_copy(gathering->decoder, preset.size))
             return false;
+        /* A default that is no value of its type is the schema's fault, and not the message's. */
+        struct lt_error *error = gathering->decoder->codec.error;
+        if (!gather_declared_attribute(gathering, field, preset) && error->kind == LT_LIMIT_EXCEEDED)
+            return false;
+        lt_error_clear(error);
     }
     return true;
 }

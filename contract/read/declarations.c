@@ -80,6 +80,13 @@ static void add_substitutes(struct lt_reading *reading, struct lt_definition *de
     lt_reading_leave(reading);
 }
 
+struct lt_particle lt_read_substitutes(struct lt_reading *reading, struct lt_definition *definition)
+{
+    struct lt_particle choice = {LT_PARTICLE_CHOICE, 1, 1};
+    add_substitutes(reading, definition, &choice);
+    return choice;
+}
+
 /* A declared element that the wildcard takes, of a simple type if there is one; or NULL. */
 static const struct lt_element *sample_for(struct lt_reading *reading, struct lt_site site,
                                            const struct lt_wildcard *wildcard)

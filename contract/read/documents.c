@@ -23,6 +23,11 @@ static const struct global {
 
 static void follow(struct lt_reading *reading, struct lt_site site, const char *reference, const char *including_ns);
 
+static bool is_url(const char *location)
+{
+    return location && lt_text_starts_with(lt_text_from(lt_text_of(location), strcspn(location, ":/")), "://");
+}
+
 static void index_global(struct lt_reading *reading, struct lt_site site)
 {
     for (size_t i = 0; i < LT_COUNT(globals); i++) {
@@ -59,13 +64,27 @@ static void load_schema(struct lt_reading *reading, const char *location, const 
     document->qualifies_attributes = lt_same(lt_xml_attribute(root, NULL, "attributeFormDefault"), "qualified");
     LT_EACH_ELEMENT (child, root) {
         struct lt_site site = {document, child};
-        if (lt_is_schema_element(child, "include"))
+        bool redefines = lt_is_schema_element(child, "redefine");
+        /* The first definition of a name holds. */
+        for (const xmlNode *own = redefines ? child->children : NULL; (own = lt_xml_element_from(own)); own = own->next)
+            index_global(reading, lt_site_at(site, own));
+        if (redefines || lt_is_schema_element(child, "include"))
             follow(reading, site, lt_site_get(site, "schemaLocation"), document->ns);
-        else if (lt_is_schema_element(child, "redefine"))
-            lt_reading_fail(reading, site, "xs:redefine is not supported: put the changed types in their own schema");
         else if (!lt_is_schema_element(child, "import"))
             index_global(reading, site);
         else if (!lt_standard_schema(lt_site_get(site, "namespace")))
+            follow(reading, site, lt_site_get(site, "schemaLocation"), NULL);
+    }
+}
+
+/* An xs:import belongs in a schema, and is also found without one. */
+static void load_types(struct lt_reading *reading, struct lt_site types)
+{
+    LT_EACH_ELEMENT (child, types.node) {
+        struct lt_site site = lt_site_at(types, child);
+        if (lt_is_schema_element(child, "schema"))
+            load_schema(reading, types.document->location, child, NULL);
+        else if (lt_is_schema_element(child, "import") && !lt_standard_schema(lt_site_get(site, "namespace")))
             follow(reading, site, lt_site_get(site, "schemaLocation"), NULL);
     }
 }
@@ -76,31 +95,16 @@ static const char *load_wsdl(struct lt_reading *reading, const char *location, c
     LT_EACH_ELEMENT (child, root) {
         struct lt_site site = {document, child};
         if (lt_xml_is(child, LT_NS_WSDL, "import")) {
-            follow(reading, site, lt_site_get(site, "location"), NULL);
+            const char *ns = lt_site_get(site, "namespace");
+            if (!lt_standard_schema(ns) || !is_url(lt_site_get(site, "location")))
+                follow(reading, site, lt_site_get(site, "location"), NULL);
         } else if (lt_xml_is(child, LT_NS_WSDL, "types")) {
-            LT_EACH_ELEMENT (schema, child)
-                if (lt_is_schema_element(schema, "schema"))
-                    load_schema(reading, location, schema, NULL);
+            load_types(reading, site);
         } else {
             index_global(reading, site);
         }
     }
     return document->ns;
-}
-
-/* Scripts that serve a WSDL often print a blank line first. Moving it past the declaration keeps lines' numbers. */
-static struct lt_text with_declaration_first(struct lt_arena *arena, struct lt_text text)
-{
-    struct lt_text rest = lt_text_trim(text);
-    struct lt_text blank = {text.data, (size_t)(rest.data - text.data)};
-    if (!blank.size || !lt_text_starts_with(rest, "<?xml"))
-        return text;
-    struct lt_buffer out = {0};
-    lt_buffer_add_text(&out, lt_text_split(&rest, '>'));
-    lt_buffer_add_byte(&out, '>');
-    lt_buffer_add_text(&out, blank);
-    lt_buffer_add_text(&out, rest);
-    return lt_buffer_finish(&out, arena);
 }
 
 /* The root of a WSDL or a schema, or NULL. */
@@ -111,19 +115,14 @@ static const xmlNode *parse(struct lt_reading *reading, struct lt_text text, str
         lt_error_set(error, LT_MALFORMED, "this is %s, not a WSDL", page);
         return NULL;
     }
-    struct lt_xml_source source = {.bytes = with_declaration_first(reading->scratch, text),
-                                   .limits = &lt_default_limits};
+    struct lt_xml_source source = {
+        .bytes = lt_contract_text(reading->scratch, text), .drops_indentation = true, .limits = &lt_default_limits};
     const xmlNode *root = lt_xml_parse_into(reading->scratch, &source, error);
     if (!root || lt_xml_is(root, LT_NS_WSDL, "definitions") || lt_is_schema_element(root, "schema"))
         return root;
     lt_error_set(error, LT_MALFORMED, "line %ld: expected the definitions of a WSDL 1.1, in the namespace %s; found %s",
                  xmlGetLineNo(root), LT_NS_WSDL, lt_name_text(error->arena, lt_xml_name(root)));
     return NULL;
-}
-
-static bool is_url(const char *location)
-{
-    return lt_text_starts_with(lt_text_from(lt_text_of(location), strcspn(location, ":/")), "://");
 }
 
 static const char *normal_location(struct lt_arena *arena, const char *location)
@@ -235,7 +234,7 @@ const char *lt_load_documents(struct lt_reading *reading)
 
 void lt_load_standard_schema(struct lt_reading *reading, const char *ns)
 {
-    const char *content = lt_standard_schema(ns);
+    const char *content = lt_standard_schema(ns) ? lt_standard_schema(ns) : lt_assumed_schema(ns);
     struct lt_symbol loaded = {LT_SYMBOL_DOCUMENT, {ns, ""}};
     if (!content || !*content || lt_names_find(reading->definitions, loaded))
         return;

@@ -29,6 +29,19 @@ static bool is_listed(const char *list, const char *name)
     return false;
 }
 
+/* Whether the MIME binding puts the part beside the envelope. `bound` is what holds the soap:body, or NULL. */
+static bool is_attachment(struct lt_reading *reading, struct lt_site site, const xmlNode *bound, const char *name)
+{
+    if (!lt_xml_is(bound, NS_WSDL_MIME, "part"))
+        return false;
+    LT_EACH_ELEMENT (part, bound->parent) {
+        const xmlNode *content = lt_xml_child(part, NS_WSDL_MIME, "content");
+        if (!lt_reading_spend(reading, site, 1) || (content && lt_same(lt_xml_attribute(content, NULL, "part"), name)))
+            return true;
+    }
+    return false;
+}
+
 /* Adds the parts that `names` lists, or with NULL all, of the message that the site refers to. A part that is marked
  * as taken by a header of `bound` is passed over. */
 static void read_parts(struct lt_reading *reading, struct lt_site site, const char *names, const xmlNode *header,
@@ -43,6 +56,8 @@ static void read_parts(struct lt_reading *reading, struct lt_site site, const ch
             (names && !is_listed(names, name)))
             continue;
         struct lt_symbol taken = {LT_SYMBOL_MESSAGE, {found->name.local, name ? name : ""}, bound};
+        if (!header && !names && is_attachment(reading, site, bound, name))
+            continue;
         if (header)
             lt_names_add(reading->definitions, taken, part);
         if (header || names || !bound || lt_names_find(reading->definitions, taken) != part)
@@ -79,6 +94,16 @@ static const struct lt_element *element_of(struct lt_reading *reading, const str
     return element;
 }
 
+/* The definition of a part's element if only its substitutes can be sent; otherwise NULL. */
+static struct lt_definition *abstract_head(struct lt_reading *reading, const struct lt_part *part)
+{
+    if (!part->element || !part->element->is_abstract)
+        return NULL;
+    struct lt_definition *head =
+        lt_names_find(reading->definitions, (struct lt_symbol){LT_SYMBOL_ELEMENT, part->element->name});
+    return lt_read_substitutes(reading, head).child_count ? head : NULL;
+}
+
 static struct lt_element *gather(struct lt_reading *reading, struct lt_site site, struct lt_name name,
                                  const struct lt_bound_message *message, struct lt_contract_operation *operation)
 {
@@ -88,11 +113,14 @@ static struct lt_element *gather(struct lt_reading *reading, struct lt_site site
     draft->type->holds_parts = true;
     for (size_t i = 0; i < message->part_count; i++) {
         const struct lt_element *element = element_of(reading, &message->parts[i], operation);
+        struct lt_definition *head = abstract_head(reading, &message->parts[i]);
+        struct lt_particle particle =
+            head ? lt_read_substitutes(reading, head) : (struct lt_particle){LT_PARTICLE_ELEMENT, 1, 1, element};
+        particle.least = !message->parts[i].is_header;
         struct lt_symbol once = {LT_SYMBOL_ELEMENT, element->name, draft};
         if (!message->parts[i].is_header ||
             lt_names_add(reading->definitions, once, &message->parts[i]) == &message->parts[i])
-            *LT_PUSH(reading->scratch, draft->content.children, draft->content.child_count) =
-                (struct lt_particle){LT_PARTICLE_ELEMENT, !message->parts[i].is_header, 1, element};
+            *LT_PUSH(reading->scratch, draft->content.children, draft->content.child_count) = particle;
     }
     lt_lay_out_fields(reading, draft);
     struct lt_element *whole = LT_NEW(reading->arena, struct lt_element);
@@ -103,7 +131,8 @@ static struct lt_element *gather(struct lt_reading *reading, struct lt_site site
 static const struct lt_element *body_of(struct lt_reading *reading, struct lt_site site,
                                         const struct lt_bound_message *message, struct lt_contract_operation *operation)
 {
-    if (!operation->is_rpc && message->part_count <= 1)
+    if (!operation->is_rpc &&
+        (!message->part_count || (message->part_count == 1 && !abstract_head(reading, message->parts))))
         return message->part_count ? element_of(reading, message->parts, operation) : NULL;
     const char *local =
         message->is_reply ? lt_arena_format(reading->arena, "%sResponse", operation->name) : operation->name;
@@ -148,8 +177,7 @@ void lt_read_message(struct lt_reading *reading, const struct lt_message_site *s
                    &headers);
         message->has_encoded_headers |= is_encoded(header);
     }
-    read_parts(reading, site->declared, body ? lt_xml_attribute(body, NULL, "parts") : NULL, NULL,
-               headers.part_count ? bound : NULL, message);
+    read_parts(reading, site->declared, body ? lt_xml_attribute(body, NULL, "parts") : NULL, NULL, bound, message);
     if (reading->has_failed)
         return;
     message->body = body_of(reading, site->declared, message, operation);
@@ -160,8 +188,14 @@ void lt_read_message(struct lt_reading *reading, const struct lt_message_site *s
     struct lt_element *blocks = gather(reading, site->declared, (struct lt_name){NULL, "Header"}, &headers, operation);
     blocks->is_unwritten = true;
     message->headers = blocks;
-    for (size_t i = 0; i < headers.part_count; i++)
+    for (size_t i = 0; i < headers.part_count; i++) {
         *LT_PUSH(reading->arena, message->parts, message->part_count) = headers.parts[i];
+        /* Before there were policies, a binding asked for WS-Addressing by declaring its headers. */
+        struct lt_name name = headers.parts[i].element ? headers.parts[i].element->name : (struct lt_name){0};
+        if (!message->is_reply && !operation->addressing_ns && lt_same(name.local, "Action") &&
+            (lt_same(name.ns, LT_NS_ADDRESSING) || lt_same(name.ns, LT_NS_ADDRESSING_2004)))
+            operation->addressing_ns = name.ns;
+    }
 }
 
 void lt_read_fault(struct lt_reading *reading, const struct lt_message_site *site, const char *action,

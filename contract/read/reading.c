@@ -15,7 +15,7 @@ void lt_reading_fail(struct lt_reading *reading, struct lt_site site, const char
     lt_error_vset(reading->error, LT_INVALID_INPUT, format, arguments);
     va_end(arguments);
     const char *location = site.document->location;
-    lt_error_locate(reading->error, "%s:%ld", location ? location : "the WSDL", xmlGetLineNo(site.node));
+    lt_error_locate(reading->error, "%s:%ld", location ? location : "the WSDL", lt_xml_line(site.node));
 }
 
 bool lt_reading_enter(struct lt_reading *reading, struct lt_site site)
@@ -61,15 +61,37 @@ struct lt_definition *lt_reading_define(struct lt_reading *reading, struct lt_si
 {
     struct lt_definition *definition = LT_NEW(reading->scratch, struct lt_definition);
     *definition = (struct lt_definition){.site = site, .name = name};
-    if (lt_names_add(reading->definitions, (struct lt_symbol){space, name}, definition) == definition && site.node)
+    struct lt_definition *first = lt_names_add(reading->definitions, (struct lt_symbol){space, name}, definition);
+    if (first == definition && site.node)
         *LT_PUSH(reading->scratch, reading->in_order, reading->definition_count) = definition;
+    while (first->original)
+        first = first->original;
+    if (first != definition && first->site.node && lt_is_schema_element(first->site.node->parent, "redefine")) {
+        definition->name.local = NULL;
+        first->original = definition;
+    }
     return definition;
+}
+
+/* Inside a redefinition, its own name as a base or a group means what it redefines (XML Schema Part 1 §4.2.2). */
+static struct lt_definition *as_seen_from(const xmlNode *node, struct lt_definition *found)
+{
+    if (!found || !found->original || lt_is_schema_element(node, "element"))
+        return found;
+    for (const struct lt_definition *each = found; each->original; each = each->original)
+        for (const xmlNode *outer = node; outer; outer = outer->parent)
+            if (outer == each->site.node)
+                return each->original;
+    return found;
 }
 
 static struct lt_definition *look_up(struct lt_reading *reading, enum lt_symbol_space space, struct lt_name name)
 {
     if (lt_same(name.ns, LT_NS_SOAP_ENCODING_12))
         name.ns = LT_NS_SOAP_ENCODING;
+    /* The first rpc services name their parts' types by drafts of XML Schema. */
+    if (lt_same(name.ns, "http://www.w3.org/1999/XMLSchema") || lt_same(name.ns, "http://www.w3.org/2000/10/XMLSchema"))
+        name.ns = LT_NS_SCHEMA;
     struct lt_definition *found = lt_names_find(reading->definitions, (struct lt_symbol){space, name});
     if (found)
         return found;
@@ -89,7 +111,7 @@ struct lt_definition *lt_reading_look_up(struct lt_reading *reading, struct lt_s
     /* A name without a prefix is often meant for the document's own namespace, whatever the default one is. */
     if (!found && !strchr(reference, ':'))
         found = look_up(reading, space, (struct lt_name){site.document->ns, name.local});
-    return found;
+    return as_seen_from(site.node, found);
 }
 
 struct lt_definition *lt_reading_find(struct lt_reading *reading, struct lt_site site, enum lt_symbol_space space,

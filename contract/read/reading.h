@@ -30,6 +30,7 @@ struct lt_definition {
     void *built;                        /* what has been made of it, or NULL */
     struct lt_definition **substitutes; /* of an element */
     size_t substitute_count;
+    struct lt_definition *original; /* that it stands in place of, by xs:redefine; it has no name left */
 };
 
 struct lt_attribute_use {
@@ -129,6 +130,9 @@ void lt_load_standard_schema(struct lt_reading *reading, const char *ns);
 /* The content of that namespace's xs:schema, where the prefix `s` stands for it; or NULL. */
 const char *lt_standard_schema(const char *ns);
 
+/* The same for a namespace that toolkits use without a schema. A contract's own schema for it comes first. */
+const char *lt_assumed_schema(const char *ns);
+
 /* builtins.c */
 
 void lt_define_builtins(struct lt_reading *reading);
@@ -177,6 +181,9 @@ void lt_read_fault(struct lt_reading *reading, const struct lt_message_site *sit
 
 void lt_link_substitutes(struct lt_reading *reading);
 const struct lt_element *lt_read_global_element(struct lt_reading *reading, struct lt_definition *definition);
+
+/* A choice among the element, unless it is abstract, and all that may stand in its place. */
+struct lt_particle lt_read_substitutes(struct lt_reading *reading, struct lt_definition *definition);
 
 /* The one group among the site's children; an empty sequence where there is none. */
 struct lt_particle lt_read_content(struct lt_reading *reading, struct lt_site site);

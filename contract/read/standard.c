@@ -12,6 +12,12 @@
 #define ELEMENT(name, type) "<element name='" name "' type='" type "'/>"
 #define OPTIONAL(name, type) "<element name='" name "' type='" type "' minOccurs='0'/>"
 #define ATTRIBUTE(name, type) "<attribute name='" name "' type='" type "'/>"
+#define CLOSED_TYPE(name, content) "<complexType name='" name "'><sequence>" content "</sequence></complexType>"
+#define ENVELOPE                                                                                    \
+    OPEN_TYPE("Envelope", "<element ref='s:Header' minOccurs='0'/><element ref='s:Body'/>")         \
+    OPEN_TYPE("Header", OTHER_ELEMENTS)                                                             \
+    OPEN_TYPE("Body", ANY_ELEMENTS) ELEMENT("Envelope", "s:Envelope") ELEMENT("Header", "s:Header") \
+        ELEMENT("Body", "s:Body") ELEMENT("Fault", "s:Fault")
 #define ADDRESSING_HEADERS(uri, relation)                   \
     ELEMENT("EndpointReference", "s:EndpointReferenceType") \
     ELEMENT("ReplyTo", "s:EndpointReferenceType")           \
@@ -41,6 +47,7 @@ static const char soap_encoding[] =
     "<attributeGroup name='commonAttributes'>" ATTRIBUTE("id", "ID") ATTRIBUTE("href", "anyURI") "</attributeGroup>"
     "<attributeGroup name='arrayAttributes'><attribute ref='s:arrayType'/><attribute ref='s:offset'/></attributeGroup>"
     OPEN_TYPE("Array", ANY_ELEMENTS)
+    OPEN_TYPE("Struct", ANY_ELEMENTS)
     ELEMENT("Array", "s:Array")
     ELEMENT("Struct", "s:Struct");
 
@@ -98,6 +105,63 @@ static const char mime[] =
     ATTRIBUTE("expectedContentTypes", "string")
     TEXT_TYPE("base64Binary", "base64Binary", "<attribute ref='s:contentType'/>")
     TEXT_TYPE("hexBinary", "hexBinary", "<attribute ref='s:contentType'/>");
+
+static const char xop[] =
+    "<complexType name='Include'><sequence>" OTHER_ELEMENTS "</sequence>"
+    "<attribute name='href' type='anyURI' use='required'/><anyAttribute namespace='##other'/></complexType>"
+    ELEMENT("Include", "s:Include");
+
+static const char envelope_11[] =
+    ENVELOPE
+    ATTRIBUTE("mustUnderstand", "s:Flag")
+    ATTRIBUTE("actor", "anyURI")
+    ATTRIBUTE("encodingStyle", "s:encodingStyle")
+    "<simpleType name='Flag'><restriction base='boolean'><pattern value='0|1'/></restriction></simpleType>"
+    "<simpleType name='encodingStyle'><list itemType='anyURI'/></simpleType>"
+    "<attributeGroup name='encodingStyle'><attribute ref='s:encodingStyle'/></attributeGroup>"
+    OPEN_TYPE("detail", ANY_ELEMENTS)
+    CLOSED_TYPE("Fault",
+                "<element name='faultcode' type='QName' form='unqualified'/>"
+                "<element name='faultstring' type='string' form='unqualified'/>"
+                "<element name='faultactor' type='anyURI' form='unqualified' minOccurs='0'/>"
+                "<element name='detail' type='s:detail' form='unqualified' minOccurs='0'/>");
+
+static const char envelope_12[] =
+    "<import namespace='http://www.w3.org/XML/1998/namespace'/>"
+    ENVELOPE
+    ATTRIBUTE("mustUnderstand", "boolean")
+    ATTRIBUTE("relay", "boolean")
+    ATTRIBUTE("role", "anyURI")
+    ATTRIBUTE("encodingStyle", "anyURI")
+    OPEN_TYPE("detail", ANY_ELEMENTS)
+    CLOSED_TYPE("Fault",
+                ELEMENT("Code", "s:faultcode") ELEMENT("Reason", "s:faultreason") OPTIONAL("Node", "anyURI")
+                OPTIONAL("Role", "anyURI") OPTIONAL("Detail", "s:detail"))
+    CLOSED_TYPE("faultcode", ELEMENT("Value", "s:faultcodeEnum") OPTIONAL("Subcode", "s:subcode"))
+    CLOSED_TYPE("subcode", ELEMENT("Value", "QName") OPTIONAL("Subcode", "s:subcode"))
+    CLOSED_TYPE("faultreason", "<element name='Text' type='s:reasontext' maxOccurs='unbounded'/>")
+    TEXT_TYPE("reasontext", "string", "<attribute ref='xml:lang' use='required'/>")
+    "<simpleType name='faultcodeEnum'><restriction base='QName'><enumeration value='s:Sender'/>"
+    "<enumeration value='s:Receiver'/><enumeration value='s:MustUnderstand'/><enumeration value='s:VersionMismatch'/>"
+    "<enumeration value='s:DataEncodingUnknown'/></restriction></simpleType>";
+
+static const char axis[] =
+    CLOSED_TYPE("Map", "<element name='item' type='s:mapItem' form='unqualified' minOccurs='0' maxOccurs='unbounded'/>")
+    CLOSED_TYPE("mapItem", "<element name='key' form='unqualified' nillable='true'/>"
+                           "<element name='value' form='unqualified' nillable='true'/>")
+    CLOSED_TYPE("Vector", "<element name='item' form='unqualified' minOccurs='0' maxOccurs='unbounded'/>")
+    CLOSED_TYPE("Document", ANY_ELEMENTS)
+    CLOSED_TYPE("Element", ANY_ELEMENTS)
+    ALIAS("DataHandler", "base64Binary");
+
+static const char dot_net[] =
+    "<simpleType name='guid'><restriction base='string'>"
+    "<pattern value='[\\da-fA-F]{8}(-[\\da-fA-F]{4}){3}-[\\da-fA-F]{12}'/></restriction></simpleType>"
+    ALIAS("char", "int")
+    ALIAS("duration", "duration")
+    ATTRIBUTE("Id", "ID")
+    ATTRIBUTE("Ref", "IDREF")
+    ATTRIBUTE("FactoryType", "QName");
 /* clang-format on */
 
 const char *lt_standard_schema(const char *ns)
@@ -112,6 +176,11 @@ const char *lt_standard_schema(const char *ns)
         {LT_NS_ADDRESSING, addressing_10},
         {LT_NS_ADDRESSING_2004, addressing_2004},
         {"http://www.w3.org/2005/05/xmlmime", mime},
+        {"http://www.w3.org/2004/11/xmlmime", mime},
+        {LT_NS_XOP, xop},
+        {"http://ws-i.org/profiles/basic/1.1/xsd", ALIAS("swaRef", "anyURI")},
+        {"http://schemas.xmlsoap.org/soap/envelope/", envelope_11},
+        {"http://www.w3.org/2003/05/soap-envelope", envelope_12},
         {LT_NS_SCHEMA, ""},
         {LT_NS_WSDL, ""},
     };
@@ -119,4 +188,11 @@ const char *lt_standard_schema(const char *ns)
         if (lt_same(schemas[i].ns, ns))
             return schemas[i].content;
     return NULL;
+}
+
+const char *lt_assumed_schema(const char *ns)
+{
+    if (lt_same(ns, "http://xml.apache.org/xml-soap"))
+        return axis;
+    return lt_same(ns, LT_NS_SERIALIZATION) || lt_same(ns, "http://microsoft.com/wsdl/types/") ? dot_net : NULL;
 }

@@ -32,15 +32,20 @@ static void read_faults(const struct binding *binding, const xmlNode *declared, 
     }
 }
 
-static void read_soap_operation(const struct binding *binding, const xmlNode *bound, const xmlNode *input,
+static void read_style(const struct binding *binding, const xmlNode *bound, struct lt_contract_operation *operation)
+{
+    const xmlNode *extension = lt_xml_child(bound, binding->extension_ns, "operation");
+    const char *style = extension ? lt_xml_attribute(extension, NULL, "style") : NULL;
+    if (style)
+        operation->is_rpc = lt_same(style, "rpc");
+}
+
+static void read_request_action(const struct binding *binding, const xmlNode *bound, const xmlNode *input,
                                 struct lt_contract_operation *operation)
 {
     struct lt_reading *reading = binding->reading;
     const xmlNode *extension = lt_xml_child(bound, binding->extension_ns, "operation");
-    const char *style = extension ? lt_xml_attribute(extension, NULL, "style") : NULL;
     const char *action = extension ? lt_xml_attribute(extension, NULL, "soapAction") : NULL;
-    if (style)
-        operation->is_rpc = lt_same(style, "rpc");
     const char *stated = lt_read_stated_action(reading, input);
     if (action && *action && !(stated && operation->addressing_ns))
         operation->action = lt_arena_string(reading->arena, action);
@@ -113,7 +118,7 @@ static void read_operation(const struct binding *binding, const xmlNode *bound, 
     operation->name = name;
     operation->description = lt_xml_token(reading->arena, lt_xml_child(declared, LT_NS_WSDL, "documentation"));
     operation->is_one_way = !output;
-    read_soap_operation(binding, bound, input, operation);
+    read_style(binding, bound, operation);
     struct lt_message_site request = site_of(binding, input, lt_xml_child(bound, LT_NS_WSDL, "input"));
     struct lt_message_site reply = site_of(binding, output, lt_xml_child(bound, LT_NS_WSDL, "output"));
     lt_read_message(reading, &request, operation, &operation->request);
@@ -122,6 +127,7 @@ static void read_operation(const struct binding *binding, const xmlNode *bound, 
         lt_read_message(reading, &reply, operation, &operation->reply);
         operation->reply_action = lt_read_action(reading, binding->port_type, output);
     }
+    read_request_action(binding, bound, input, operation);
     read_faults(binding, declared, bound, operation);
     read_policies(binding, declared, bound, &operation->offer);
     operation->input = operation->request.body;

@@ -50,6 +50,7 @@ static bool check_encoding_style(struct lt_exchange *exchange)
         return true;
     const char *style = lt_xml_attribute(envelope->payload, exchange->soap->ns, "encodingStyle");
     if (!style || !*style || lt_same(style, "http://www.w3.org/2003/05/soap-encoding") ||
+        lt_same(style, "http://schemas.xmlsoap.org/soap/encoding/") ||
         lt_same(style, "http://www.w3.org/2003/05/soap-envelope/encoding/none"))
         return true;
     return lt_fail(&exchange->error, LT_DATA_ENCODING_UNKNOWN, "the encodingStyle %s is unknown; send literal XML",
