@@ -52,8 +52,12 @@ static void write_scalar(struct lt_buffer *out, const struct lt_value *value)
 
 static void break_line(struct lt_buffer *out, int depth)
 {
-    if (depth != ONE_LINE)
-        lt_buffer_format(out, "\n%*s", 2 * depth, "");
+    if (depth == ONE_LINE)
+        return;
+    size_t size = 1 + 2 * (size_t)depth;
+    char *line = memset(lt_buffer_reserve(out, size), ' ', size);
+    line[0] = '\n';
+    out->size += size;
 }
 
 static void write_value(struct lt_buffer *out, const struct lt_value *value, int depth)

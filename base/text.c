@@ -22,7 +22,7 @@ int lt_hex_digit(char character)
 
 bool lt_same(const char *left, const char *right)
 {
-    return left == right || (left && right && strcmp(left, right) == 0);
+    return left == right || (left && right && *left == *right && strcmp(left, right) == 0);
 }
 
 bool lt_is_identifier(const char *name)

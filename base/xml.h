@@ -35,8 +35,6 @@ struct lt_xml_source {
     struct lt_xml_parser *parser; /* or NULL, for a document that may move between threads */
     /* For a tree that libxml2 is to write, and not we: it writes namespace names unescaped. */
     bool keeps_ampersands_escaped;
-    /* For a document that is only looked into: white space before an element's text and children is dropped. */
-    bool drops_indentation;
 };
 
 /* The caller frees the document with xmlFreeDoc(). NULL on failure. */
@@ -44,6 +42,10 @@ xmlDoc *lt_xml_parse(const struct lt_xml_source *source, struct lt_error *error)
 
 /* The same, for a document that `arena` frees. Returns its root element. */
 xmlNode *lt_xml_parse_into(struct lt_arena *arena, const struct lt_xml_source *source, struct lt_error *error);
+
+/* The same, faster, for a document that is only looked into. It has no comments and no text that is only white space,
+ * and its nodes are the arena's: libxml2 must not change or free them. `source` has no parser. */
+const xmlNode *lt_xml_parse_to_read(struct lt_arena *arena, const struct lt_xml_source *source, struct lt_error *error);
 
 /* The XML value of a document given as UTF-8 text, or NULL. */
 const struct lt_value *lt_xml_value(struct lt_arena *arena, struct lt_text text, const struct lt_limits *limits,

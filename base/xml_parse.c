@@ -5,6 +5,8 @@
 #include <libxml/parserInternals.h>
 #include <stdlib.h>
 
+#include "base/xml_builder.h"
+
 /* XML_PARSE_HUGE admits text over 10 MB and lifts libxml2's other limits with it, so the callbacks here set our own.
  * libxml2 takes quadratic time in the attributes of one element, the namespaces in scope and the distinct names. */
 enum {
@@ -28,8 +30,8 @@ struct parse {
     struct lt_error *error;
     struct lt_text unread;
     int64_t nodes;
+    struct lt_xml_builder *builder; /* in place of libxml2's own, or NULL */
     bool keeps_ampersands_escaped;
-    bool drops_indentation;
     bool has_failed;
 };
 
@@ -54,7 +56,7 @@ static struct parse *parse_of(void *context)
 static bool within_limits(struct parse *parse, int attributes)
 {
     const xmlParserCtxt *context = parse->context;
-    if (context->nodeNr > parse->limits->nesting)
+    if ((parse->builder ? parse->builder->depth : context->nodeNr) > parse->limits->nesting)
         return refuse(parse, LT_LIMIT_EXCEEDED, "the XML is nested deeper than %ld levels (limits.nesting)",
                       parse->limits->nesting);
     if (parse->nodes > parse->limits->nodes)
@@ -77,15 +79,6 @@ static void count_nodes(void *context, int nodes, int attributes)
         xmlStopParser(context);
 }
 
-/* libxml2 leaves each ampersand in a namespace name as the reference `&#38;`. */
-static void unescape_ampersands(char *name)
-{
-    char *end = name;
-    for (const char *at = name; *at; at += *at == '&' && strncmp(at, "&#38;", 5) == 0 ? 5 : 1)
-        *end++ = *at;
-    *end = '\0';
-}
-
 static void settle_namespaces(struct parse *parse, const xmlNode *element)
 {
     for (const xmlNs *declaration = element->nsDef; declaration; declaration = declaration->next) {
@@ -93,8 +86,8 @@ static void settle_namespaces(struct parse *parse, const xmlNode *element)
         if (name && strlen(name) > LONGEST_NAMESPACE)
             refuse(parse, LT_LIMIT_EXCEEDED, "a namespace name is longer than the limit of %d bytes",
                    LONGEST_NAMESPACE);
-        else if (name && !parse->keeps_ampersands_escaped && strchr(name, '&'))
-            unescape_ampersands(name);
+        else if (name && !parse->keeps_ampersands_escaped)
+            lt_xml_unescape_ampersands(name);
     }
 }
 
@@ -102,29 +95,32 @@ static void on_element(void *context, const xmlChar *local, const xmlChar *prefi
                        int namespace_count, const xmlChar **namespaces, int attribute_count, int defaulted_count,
                        const xmlChar **attributes)
 {
-    xmlSAX2StartElementNs(context, local, prefix, uri, namespace_count, namespaces, attribute_count, defaulted_count,
-                          attributes);
-    if (namespace_count && parse_of(context)->context->node)
-        settle_namespaces(parse_of(context), parse_of(context)->context->node);
-    /* An element has 16 bits for its line, and past those libxml2 guesses from the indentation. */
-    xmlParserCtxt *parser = context;
-    if (parse_of(context)->drops_indentation && parser->node)
-        parser->node->psvi = (void *)(intptr_t)parser->input->line; /* NOLINT(performance-no-int-to-ptr) */
+    struct parse *parse = parse_of(context);
+    const xmlParserCtxt *parser = context;
+    if (parse->builder)
+        lt_xml_builder_open(parse->builder,
+                            &(struct lt_xml_tag){parser->myDoc, local, prefix, namespaces, namespace_count, attributes,
+                                                 attribute_count, parser->input->line});
+    else
+        xmlSAX2StartElementNs(context, local, prefix, uri, namespace_count, namespaces, attribute_count,
+                              defaulted_count, attributes);
+    const xmlNode *element = parse->builder ? parse->builder->open : parser->node;
+    if (namespace_count && element)
+        settle_namespaces(parse, element);
     count_nodes(context, 1 + namespace_count, attribute_count);
 }
 
-static void on_characters(void *context, const xmlChar *text, int size)
+static void on_built_end(void *context, const xmlChar *local, const xmlChar *prefix, const xmlChar *uri)
 {
-    const xmlNode *parent = ((xmlParserCtxt *)context)->node;
-    bool is_leading =
-        parse_of(context)->drops_indentation && parent && (!parent->last || parent->last->type != XML_TEXT_NODE);
-    if (!is_leading || lt_text_trim((struct lt_text){(const char *)text, (size_t)size}).size)
-        xmlSAX2Characters(context, text, size);
+    (void)local;
+    (void)prefix;
+    (void)uri;
+    lt_xml_builder_close(parse_of(context)->builder);
 }
 
-long lt_xml_line(const xmlNode *element)
+static void on_built_text(void *context, const xmlChar *text, int size)
 {
-    return element && element->psvi ? (long)(intptr_t)element->psvi : xmlGetLineNo(element);
+    lt_buffer_add(&parse_of(context)->builder->text, text, (size_t)size);
 }
 
 static void on_comment(void *context, const xmlChar *text)
@@ -193,7 +189,6 @@ static xmlParserCtxt *new_context(void)
 {
     xmlParserCtxt *context = lt_allocated(xmlNewParserCtxt());
     context->sax->startElementNs = on_element;
-    context->sax->characters = context->sax->ignorableWhitespace = on_characters;
     context->sax->comment = on_comment;
     context->sax->processingInstruction = on_instruction;
     context->sax->internalSubset = on_doctype;
@@ -268,7 +263,7 @@ static xmlDoc *read_document(struct parse *parse, const struct lt_xml_source *so
     return xmlCtxtReadMemory(parse->context, source->bytes.data, (int)source->bytes.size, NULL, encoding, options);
 }
 
-xmlDoc *lt_xml_parse(const struct lt_xml_source *source, struct lt_error *error)
+static xmlDoc *parse_with(struct lt_xml_builder *builder, const struct lt_xml_source *source, struct lt_error *error)
 {
     if (lt_text_trim(source->bytes).size == 0) {
         lt_error_set(error, LT_MALFORMED, "expected XML, found nothing");
@@ -278,13 +273,18 @@ xmlDoc *lt_xml_parse(const struct lt_xml_source *source, struct lt_error *error)
     struct lt_xml_parser *parser = source->parser ? source->parser : &single_use;
     if (!parser->context)
         parser->context = new_context();
-    struct parse parse = {parser->context,
-                          source->limits,
-                          error,
-                          .unread = source->bytes,
-                          .keeps_ampersands_escaped = source->keeps_ampersands_escaped,
-                          .drops_indentation = source->drops_indentation};
+    struct parse parse = {
+        parser->context,         source->limits,     error,
+        .unread = source->bytes, .builder = builder, .keeps_ampersands_escaped = source->keeps_ampersands_escaped};
     parse.context->_private = &parse;
+    if (builder) {
+        xmlSAXHandler *handler = parse.context->sax;
+        handler->endElementNs = on_built_end;
+        handler->characters = handler->ignorableWhitespace = on_built_text;
+        handler->comment = NULL;
+        handler->processingInstruction = NULL;
+        handler->reference = NULL;
+    }
     xmlDoc *document = read_document(&parse, source);
     if (!document || parse.has_failed) {
         refuse(&parse, LT_MALFORMED, "not well-formed XML");
@@ -299,6 +299,11 @@ xmlDoc *lt_xml_parse(const struct lt_xml_source *source, struct lt_error *error)
     return document;
 }
 
+xmlDoc *lt_xml_parse(const struct lt_xml_source *source, struct lt_error *error)
+{
+    return parse_with(NULL, source, error);
+}
+
 static void free_document(void *document)
 {
     xmlFreeDoc(document);
@@ -311,6 +316,18 @@ xmlNode *lt_xml_parse_into(struct lt_arena *arena, const struct lt_xml_source *s
         return NULL;
     lt_arena_on_free(arena, free_document, document);
     return xmlDocGetRootElement(document);
+}
+
+const xmlNode *lt_xml_parse_to_read(struct lt_arena *arena, const struct lt_xml_source *source, struct lt_error *error)
+{
+    struct lt_xml_builder builder = {arena};
+    xmlDoc *document = parse_with(&builder, source, error);
+    lt_buffer_free(&builder.text);
+    if (!document)
+        return NULL;
+    /* It is empty, and holds the names. */
+    lt_arena_on_free(arena, free_document, document);
+    return builder.root;
 }
 
 const struct lt_value *lt_xml_value(struct lt_arena *arena, struct lt_text text, const struct lt_limits *limits,

@@ -101,6 +101,9 @@ struct lt_contract_source {
     const char *const *found_at; /* may be set: where `fetch` leaves the location that a redirect led to */
 };
 
+/* Where an import leads from the document at `base`. NULL where one from the network asks for anything but another. */
+const char *lt_contract_resolve(struct lt_arena *arena, const char *base, const char *reference);
+
 /* The text of a WSDL or a schema as it is parsed: with its XML declaration first, and without a schema's DTD. */
 struct lt_text lt_contract_text(struct lt_arena *arena, struct lt_text text);
 

@@ -92,6 +92,12 @@ static void load_types(struct lt_reading *reading, struct lt_site types)
 static const char *load_wsdl(struct lt_reading *reading, const char *location, const xmlNode *root)
 {
     const struct lt_document *document = new_document(reading, location, root);
+    if (!lt_xml_is(root, LT_NS_WSDL, "definitions")) {
+        lt_reading_fail(reading, (struct lt_site){document, root},
+                        "expected the definitions of a WSDL 1.1, in the namespace %s; found %s", LT_NS_WSDL,
+                        lt_name_text(reading->scratch, lt_xml_name(root)));
+        return NULL;
+    }
     LT_EACH_ELEMENT (child, root) {
         struct lt_site site = {document, child};
         if (lt_xml_is(child, LT_NS_WSDL, "import")) {
@@ -107,7 +113,7 @@ static const char *load_wsdl(struct lt_reading *reading, const char *location, c
     return document->ns;
 }
 
-/* The root of a WSDL or a schema, or NULL. */
+/* The document's root, or NULL. */
 static const xmlNode *parse(struct lt_reading *reading, struct lt_text text, struct lt_error *error)
 {
     const char *page = lt_html_page_words(reading->scratch, text);
@@ -115,14 +121,8 @@ static const xmlNode *parse(struct lt_reading *reading, struct lt_text text, str
         lt_error_set(error, LT_MALFORMED, "this is %s, not a WSDL", page);
         return NULL;
     }
-    struct lt_xml_source source = {
-        .bytes = lt_contract_text(reading->scratch, text), .drops_indentation = true, .limits = &lt_default_limits};
-    const xmlNode *root = lt_xml_parse_into(reading->scratch, &source, error);
-    if (!root || lt_xml_is(root, LT_NS_WSDL, "definitions") || lt_is_schema_element(root, "schema"))
-        return root;
-    lt_error_set(error, LT_MALFORMED, "line %ld: expected the definitions of a WSDL 1.1, in the namespace %s; found %s",
-                 xmlGetLineNo(root), LT_NS_WSDL, lt_name_text(error->arena, lt_xml_name(root)));
-    return NULL;
+    struct lt_xml_source source = {.bytes = lt_contract_text(reading->scratch, text), .limits = &lt_default_limits};
+    return lt_xml_parse_to_read(reading->scratch, &source, error);
 }
 
 static const char *normal_location(struct lt_arena *arena, const char *location)
@@ -133,10 +133,21 @@ static const char *normal_location(struct lt_arena *arena, const char *location)
     return copy;
 }
 
-/* NULL where a document from the network asks for anything but another. */
-static const char *resolve(struct lt_arena *arena, const char *base, const char *reference)
+/* A location is a URI reference, so `%20` is a space. Windows tools write backslashes. */
+static const char *path_of(struct lt_arena *arena, const char *reference)
+{
+    char *path = lt_arena_string(arena, reference);
+    if (!strchr(path, '?') && !strstr(path, "%00"))
+        xmlURIUnescapeString(reference, 0, path);
+    for (char *at = path; (at = strchr(at, '\\'));)
+        *at = '/';
+    return path;
+}
+
+const char *lt_contract_resolve(struct lt_arena *arena, const char *base, const char *reference)
 {
     if (!is_url(base)) {
+        reference = is_url(reference) ? reference : path_of(arena, reference);
         const char *slash = strrchr(base, '/');
         int folder = slash && reference[0] != '/' && !is_url(reference) ? (int)(slash - base + 1) : 0;
         return normal_location(arena, lt_arena_format(arena, "%.*s%s", folder, base, reference));
@@ -169,7 +180,10 @@ static const xmlNode *fetch(struct lt_reading *reading, struct lt_site site, con
     struct lt_text text;
     if (source->fetch(source->fetcher, reading->scratch, location, &text, &error))
         root = parse(reading, text, &error);
-    if (!root) {
+    if (root && !lt_xml_is(root, LT_NS_WSDL, "definitions") && !lt_is_schema_element(root, "schema"))
+        lt_error_set(&error, LT_MALFORMED, "expected a schema or a WSDL 1.1, found %s",
+                     lt_name_text(error.arena, lt_xml_name(root)));
+    if (!root || error.kind) {
         lt_reading_fail(reading, site, "cannot import %s: %s", location, error.reason);
         return NULL;
     }
@@ -194,7 +208,8 @@ static void follow(struct lt_reading *reading, struct lt_site site, const char *
     if (!reference || !*reference || reading->has_failed)
         return;
     const char *base = site.document->location;
-    const char *location = base && reading->source->fetch ? resolve(reading->scratch, base, reference) : NULL;
+    const char *location =
+        base && reading->source->fetch ? lt_contract_resolve(reading->scratch, base, reference) : NULL;
     if (!location) {
         lt_reading_fail(reading, site, "cannot import %s from here", lt_quote(reading->scratch, lt_text_of(reference)));
         return;

@@ -1,0 +1,116 @@
+#include "base/xml_builder.h"
+
+enum {
+    SLOTS_PER_ATTRIBUTE = 5
+};
+
+void lt_xml_unescape_ampersands(char *text)
+{
+    char *end = strchr(text, '&');
+    if (!end)
+        return;
+    for (const char *at = end; *at; at += *at == '&' && strncmp(at, "&#38;", 5) == 0 ? 5 : 1)
+        *end++ = *at;
+    *end = '\0';
+}
+
+static void append(xmlNode *parent, xmlNode *child)
+{
+    child->parent = parent;
+    child->prev = parent->last;
+    *(parent->last ? &parent->last->next : &parent->children) = child;
+    parent->last = child;
+}
+
+static xmlNode *text_node(struct lt_arena *arena, xmlDoc *document, struct lt_text text)
+{
+    xmlNode *node = LT_NEW(arena, xmlNode);
+    node->type = XML_TEXT_NODE;
+    node->doc = document;
+    node->content = (xmlChar *)lt_arena_copy(arena, text.data, text.size);
+    return node;
+}
+
+static void flush_text(struct lt_xml_builder *builder)
+{
+    struct lt_text text = lt_buffer_text(&builder->text);
+    if (builder->open && lt_text_trim(text).size)
+        append(builder->open, text_node(builder->arena, builder->open->doc, text));
+    builder->text.size = 0;
+}
+
+static void declare_namespaces(struct lt_arena *arena, xmlNode *element, const struct lt_xml_tag *tag)
+{
+    xmlNs **last = &element->nsDef;
+    for (size_t i = 0; i < (size_t)tag->namespace_count; i++, last = &(*last)->next) {
+        const xmlChar *name = tag->namespaces[2 * i + 1];
+        *last = LT_NEW(arena, xmlNs);
+        **last = (xmlNs){.type = XML_LOCAL_NAMESPACE,
+                         .href = (xmlChar *)lt_arena_string(arena, name ? (const char *)name : ""),
+                         .prefix = tag->namespaces[2 * i]};
+    }
+}
+
+/* The parser has one copy of each name, so prefixes are alike if they are the same. */
+static xmlNs *namespace_of(xmlNode *element, const xmlChar *prefix)
+{
+    for (const xmlNode *scope = element; scope; scope = scope->parent)
+        for (xmlNs *declared = scope->nsDef; declared; declared = declared->next)
+            if (declared->prefix == prefix)
+                return declared;
+    return prefix ? xmlSearchNs(element->doc, element, prefix) : NULL;
+}
+
+static void add_attributes(struct lt_arena *arena, xmlNode *element, const struct lt_xml_tag *tag)
+{
+    xmlAttr *attributes = tag->attribute_count ? LT_NEW_ARRAY(arena, xmlAttr, (size_t)tag->attribute_count) : NULL;
+    for (size_t i = 0; i < (size_t)tag->attribute_count; i++) {
+        const xmlChar **slots = tag->attributes + SLOTS_PER_ATTRIBUTE * i;
+        xmlNode *value =
+            text_node(arena, element->doc, (struct lt_text){(const char *)slots[3], (size_t)(slots[4] - slots[3])});
+        lt_xml_unescape_ampersands((char *)value->content);
+        attributes[i] = (xmlAttr){
+            .type = XML_ATTRIBUTE_NODE,
+            .name = slots[0],
+            .children = value,
+            .last = value,
+            .parent = element,
+            .next = i + 1 < (size_t)tag->attribute_count ? &attributes[i + 1] : NULL,
+            .doc = element->doc,
+            .ns = slots[1] ? namespace_of(element, slots[1]) : NULL,
+        };
+    }
+    element->properties = attributes;
+}
+
+void lt_xml_builder_open(struct lt_xml_builder *builder, const struct lt_xml_tag *tag)
+{
+    flush_text(builder);
+    xmlNode *element = LT_NEW(builder->arena, xmlNode);
+    element->type = XML_ELEMENT_NODE;
+    element->name = tag->local;
+    element->doc = tag->document;
+    /* An element has only 16 bits of its own for that. */
+    element->psvi = (void *)(intptr_t)tag->line; /* NOLINT(performance-no-int-to-ptr) */
+    if (builder->open)
+        append(builder->open, element);
+    else
+        builder->root = element;
+    builder->open = element;
+    builder->depth++;
+    declare_namespaces(builder->arena, element, tag);
+    element->ns = namespace_of(element, tag->prefix);
+    add_attributes(builder->arena, element, tag);
+}
+
+void lt_xml_builder_close(struct lt_xml_builder *builder)
+{
+    flush_text(builder);
+    builder->open = builder->open->parent;
+    builder->depth--;
+}
+
+long lt_xml_line(const xmlNode *element)
+{
+    return element && element->psvi ? (long)(intptr_t)element->psvi : xmlGetLineNo(element);
+}
