@@ -28,22 +28,6 @@ struct gathering {
     size_t location_count;
 };
 
-static const char *resolve(struct lt_arena *arena, const char *base, const char *reference)
-{
-    if (strstr(reference, "://"))
-        return reference;
-    if (strstr(base, "://")) {
-        xmlChar *built = xmlBuildURI(BAD_CAST reference, BAD_CAST base);
-        const char *location = lt_arena_string(arena, built ? (const char *)built : reference);
-        xmlFree(built);
-        return location;
-    }
-    const char *slash = reference[0] == '/' ? NULL : strrchr(base, '/');
-    char *path = lt_arena_format(arena, "%.*s%s", slash ? (int)(slash - base + 1) : 0, base, reference);
-    xmlNormalizeURIPath(path);
-    return path;
-}
-
 static const size_t *number_of(const struct gathering *gathering, struct lt_name name)
 {
     return lt_names_find(gathering->numbers, (struct lt_symbol){LT_SYMBOL_DOCUMENT, name});
@@ -73,7 +57,7 @@ static const size_t *add_file(struct gathering *gathering, const char *location)
         return number;
     for (size_t i = 0; i < gathering->loaded->count; i++) {
         const struct lt_loaded_document *document = &gathering->loaded->all[i];
-        if (!lt_same(resolve(gathering->scratch, "", document->location), location))
+        if (!lt_same(lt_contract_resolve(gathering->scratch, "", document->location), location))
             continue;
         number = add_text(gathering, location, document->text);
         if (number)
@@ -135,7 +119,7 @@ static void follow(struct gathering *gathering, const char *base, xmlNode *node,
     const char *reference = lt_arena_string(scratch, lt_xml_attribute(node, NULL, attribute));
     const char *ns = lt_xml_is(node, LT_NS_SCHEMA, "import") ? lt_xml_attribute(node, NULL, "namespace") : NULL;
     const size_t *number =
-        add_import(gathering, ns, reference && *reference ? resolve(scratch, base, reference) : NULL);
+        add_import(gathering, ns, reference && *reference ? lt_contract_resolve(scratch, base, reference) : NULL);
     if (!number) {
         xmlUnsetProp(node, BAD_CAST attribute);
         return;
@@ -215,7 +199,7 @@ void lt_service_prepare_documents(struct lt_reader *reader, struct lt_service *s
     struct gathering gathering = {reader, loaded, lt_arena_new()};
     struct lt_arena *scratch = gathering.scratch;
     gathering.numbers = lt_names_new(scratch);
-    add_file(&gathering, resolve(scratch, "", loaded->all[0].location));
+    add_file(&gathering, lt_contract_resolve(scratch, "", loaded->all[0].location));
     for (size_t i = 0; i < gathering.count; i++)
         follow_all(&gathering, gathering.locations[i], gathering.roots[i]);
     if (gathering.count)
