@@ -30,6 +30,12 @@ struct lt_loading lt_load_and_report(struct lt_arena *arena, const char *folder)
     return loading;
 }
 
+static const char *count_services(struct lt_arena *arena, const struct lt_app *app)
+{
+    size_t count = app->service_count;
+    return count ? lt_arena_format(arena, ", %zu service%s", count, count == 1 ? "" : "s") : "";
+}
+
 static enum lt_exit run(const struct lt_invocation *invocation)
 {
     struct lt_loading loading = {invocation->arena, invocation->words[0]};
@@ -40,8 +46,9 @@ static enum lt_exit run(const struct lt_invocation *invocation)
         loading = lt_load_and_report(invocation->arena, invocation->words[0]);
         const struct lt_app *app = loading.app;
         if (app)
-            printf("%s is sound: %zu task%s, %zu component%s\n", app->name, app->task_count,
-                   app->task_count == 1 ? "" : "s", app->component_count, app->component_count == 1 ? "" : "s");
+            printf("%s is sound: %zu task%s, %zu component%s%s\n", app->name, app->task_count,
+                   app->task_count == 1 ? "" : "s", app->component_count, app->component_count == 1 ? "" : "s",
+                   count_services(invocation->arena, app));
     }
     if (!loading.app)
         return LT_EXIT_USAGE;

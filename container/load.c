@@ -71,15 +71,15 @@ static const struct lt_value *read_namespaces(struct lt_reader *reader, const st
     return namespaces;
 }
 
-/* Each after a space. Settings name them before they can be read. */
-static const char *service_names(struct lt_reader *reader)
+/* Each after a space, and with `ending`. Settings name them before they can be read. */
+static const char *service_names(struct lt_reader *reader, const char *ending)
 {
     struct lt_buffer names = {0};
     const struct lt_value *paths =
         lt_files_list(&reader->files, "services", &(struct lt_error){.arena = reader->arena});
     for (size_t i = 0; paths && i < paths->list.count; i++) {
         const char *file = strrchr(paths->list.items[i]->text.data, '/') + 1;
-        lt_buffer_format(&names, " %.*s", (int)(strrchr(file, '.') - file), file);
+        lt_buffer_format(&names, " %.*s%s", (int)(strrchr(file, '.') - file), file, ending);
     }
     return lt_buffer_finish(&names, reader->arena).data;
 }
@@ -106,7 +106,7 @@ static void read_app(struct lt_reader *reader, struct lt_app *app, struct lt_loa
     if (node)
         lt_read_keys(reader, node, APP_KEYS);
     struct lt_settings *settings = LT_NEW(reader->arena, struct lt_settings);
-    const char *services = service_names(reader);
+    const char *services = service_names(reader, "");
     *settings = lt_settings_read(reader, node, services);
     loading->settings = lt_settings_copy(loading->arena, settings);
     app->environment = (struct lt_environment){&lt_system_clock, loading->limits ? loading->limits : &settings->limits,
@@ -121,8 +121,9 @@ static void read_app(struct lt_reader *reader, struct lt_app *app, struct lt_loa
     lt_components_read(reader, app, lt_component_kinds);
     lt_tasks_read(reader, app);
     if (!loading->stored.size) {
-        app->policies = lt_policies_read(reader, lt_node_get(node, "security"),
-                                         lt_arena_format(reader->arena, LT_SERVICE_NAMES "%s", services));
+        const char *guarded =
+            lt_arena_format(reader->arena, LT_SERVICE_NAMES "%s%s", services, service_names(reader, "-json"));
+        app->policies = lt_policies_read(reader, lt_node_get(node, "security"), guarded);
         lt_services_read(reader, node, app, settings);
         loading->delivery_policy =
             lt_delivery_policy_read(reader, lt_node_get(lt_node_get(node, "callbacks"), "security"));

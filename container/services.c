@@ -58,6 +58,7 @@ void lt_services_read(struct lt_reader *reader, const struct lt_node *manifest, 
     for (size_t i = 0; i < count; i++) {
         struct lt_service *service = lt_service_add(app, definitions[i].name, definitions[i].place);
         service->policy = lt_policy_of(&app->policies, service->name);
+        service->json_policy = lt_app_policy(app, service->json_name, service->name);
         service->reliable =
             lt_reliable_terms_read(reader, lt_node_get(manifest, "reliable"), &settings->reliable, service->name);
         if (definitions[i].node)
@@ -148,7 +149,7 @@ const struct lt_endpoint *lt_route_to_service(struct lt_server *server, struct l
     const struct lt_endpoint *endpoint = lt_service_endpoint(service, &server->host, server->jobs, exchange, is_json);
     exchange->service = service->name;
     exchange->reliable = &service->reliable;
-    lt_route_guard(server, exchange, service->name, service->name);
+    lt_route_guard(server, exchange, is_json ? service->json_name : service->name, service->name);
     if (!lt_same(wire->method, "POST"))
         refuse_method(exchange, service, is_json);
     return endpoint;

@@ -76,6 +76,7 @@ struct lt_endpoint {
     bool (*mend)(struct lt_exchange *exchange, const struct lt_limits *limits);
     bool takes_blobs; /* in the Body, for attachments that do not fit in memory */
     bool relays; /* it may pass a message on: a package is kept as it came, and the Body's encoding is not judged */
+    bool owns_path;   /* all levels of the request's path only name the service */
 };
 
 struct lt_inbound {

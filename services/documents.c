@@ -1,12 +1,12 @@
 #include "services/documents.h"
 
-#include <libxml/uri.h>
 #include <libxml/xmlsave.h>
 
 #include "base/scalar.h"
 #include "base/xml_writer.h"
 #include "contract/read/reading.h"
 #include "services/ports.h"
+#include "services/standard_schemas.h"
 
 /* What the kept texts have where each caller's copy has the address that it used. */
 #define STAND_IN "http://lather.invalid/this-service"
@@ -16,116 +16,93 @@ struct lt_documents {
     size_t count;
 };
 
-/* Finds the documents, and numbers them as they are met. */
-struct gathering {
-    struct lt_reader *reader;
-    const struct lt_loaded_documents *loaded;
-    struct lt_arena *scratch;
-    struct lt_names *numbers; /* by location, or of a standard schema by namespace */
-    xmlNode **roots;
-    const char **locations;
-    size_t count;
-    size_t location_count;
+struct document {
+    size_t number;
+    const char *base; /* of its imports */
+    xmlNode *root;
 };
 
-static const size_t *number_of(const struct gathering *gathering, struct lt_name name)
+struct gathering {
+    struct lt_files *files;
+    struct lt_arena *scratch;
+    struct lt_names *names; /* the documents by their locations, and the first with a schema of each namespace */
+    struct document **documents;
+    size_t count;
+};
+
+static struct lt_symbol by_location(const char *location)
 {
-    return lt_names_find(gathering->numbers, (struct lt_symbol){LT_SYMBOL_DOCUMENT, name});
+    return (struct lt_symbol){LT_SYMBOL_DOCUMENT, {.local = location}};
 }
 
-/* NULL for a text that is no XML. */
-static const size_t *add_text(struct gathering *gathering, const char *location, struct lt_text text)
+static struct lt_symbol by_namespace(const char *ns)
+{
+    return (struct lt_symbol){LT_SYMBOL_DOCUMENT, {ns, ""}};
+}
+
+static bool is_schema(const xmlNode *node)
+{
+    return lt_xml_is(node, LT_NS_SCHEMA, "schema");
+}
+
+static void index_schemas(struct gathering *gathering, const struct document *document, const xmlNode *node)
+{
+    if (is_schema(node))
+        lt_names_add(gathering->names, by_namespace(lt_xml_attribute(node, NULL, "targetNamespace")), document);
+    else if (node == document->root || lt_xml_is(node, LT_NS_WSDL, "types"))
+        LT_EACH_ELEMENT (child, node)
+            index_schemas(gathering, document, child);
+}
+
+/* NULL for a text that is neither a WSDL nor a schema. */
+static const struct document *add_document(struct gathering *gathering, const char *location, const char *base,
+                                           struct lt_text text)
 {
     struct lt_arena *scratch = gathering->scratch;
-    struct lt_xml_source source = {lt_contract_text(scratch, text), .limits = &lt_default_limits,
+    struct lt_text trimmed = lt_text_trim(text);
+    struct lt_xml_source source = {lt_text_starts_with(trimmed, "<?xml") ? trimmed : text, .limits = &lt_default_limits,
                                    .keeps_ampersands_escaped = true};
-    xmlNode *root = lt_xml_parse_into(scratch, &source, &(struct lt_error){.arena = scratch});
-    if (!root)
+    xmlNode *root = text.size ? lt_xml_parse_into(scratch, &source, &(struct lt_error){.arena = scratch}) : NULL;
+    if (!root || !(is_schema(root) || lt_xml_is(root, LT_NS_WSDL, "definitions")))
         return NULL;
-    size_t *number = LT_NEW(scratch, size_t);
-    *number = gathering->count;
-    *LT_PUSH(scratch, gathering->roots, gathering->count) = root;
-    *LT_PUSH(scratch, gathering->locations, gathering->location_count) = location;
-    return lt_names_add(gathering->numbers, (struct lt_symbol){LT_SYMBOL_DOCUMENT, {.local = location}}, number);
+    struct document *document = LT_NEW(scratch, struct document);
+    *document = (struct document){gathering->count, base, root};
+    *LT_PUSH(scratch, gathering->documents, gathering->count) = document;
+    index_schemas(gathering, document, root);
+    lt_names_add(gathering->names, by_location(base), document);
+    return lt_names_add(gathering->names, by_location(location), document);
 }
 
-/* The reader of contracts passes over a file that is a copy of a standard schema. */
-static const size_t *add_file(struct gathering *gathering, const char *location)
+/* The reader of contracts passes over these imports. Each namespace gets one schema: the contract's own, or its copy
+ * in a file, or else ours. NULL for one that stands inside a WSDL. */
+static const struct document *find_standard(struct gathering *gathering, const char *ns, const char *location)
 {
-    const size_t *number = number_of(gathering, (struct lt_name){.local = location});
-    if (number)
-        return number;
-    for (size_t i = 0; i < gathering->loaded->count; i++) {
-        const struct lt_loaded_document *document = &gathering->loaded->all[i];
-        if (!lt_same(lt_contract_resolve(gathering->scratch, "", document->location), location))
-            continue;
-        number = add_text(gathering, location, document->text);
-        if (number)
-            gathering->locations[*number] = document->found_at;
-        return number;
-    }
+    const struct document *document = lt_names_find(gathering->names, by_namespace(ns));
     struct lt_text text;
-    bool is_read = !strstr(location, "://") &&
-                   lt_files_read(&gathering->reader->files, location, &text, &(struct lt_error){gathering->scratch});
-    return is_read ? add_text(gathering, location, text) : NULL;
-}
-
-/* SOAP 1.1 §5.2.1 has a twin of each built-in type, which the reader of contracts knows without a schema. */
-static void write_twins(struct lt_buffer *out)
-{
-    struct lt_text names = LT_TEXT(
-        "string boolean decimal float double duration dateTime time date gYearMonth gYear gMonthDay gDay gMonth "
-        "hexBinary base64Binary anyURI QName normalizedString token language Name NCName NMTOKEN NMTOKENS ID IDREF "
-        "IDREFS integer nonPositiveInteger negativeInteger long int short byte nonNegativeInteger unsignedLong "
-        "unsignedInt unsignedShort unsignedByte positiveInteger");
-    while (names.size) {
-        struct lt_text name = lt_text_split(&names, ' ');
-        lt_buffer_format(out, "<simpleType name='%.*s'><restriction base='%.*s'/></simpleType>", (int)name.size,
-                         name.data, (int)name.size, name.data);
-    }
-}
-
-static const size_t *add_standard_schema(struct gathering *gathering, const char *ns, const char *content)
-{
-    const char *prefix = lt_same(ns, (const char *)XML_XML_NAMESPACE) ? "xml" : "s";
-    struct lt_buffer text = {0};
-    lt_buffer_format(&text,
-                     "<schema xmlns='" LT_NS_SCHEMA "' xmlns:%s='%s' targetNamespace='%s' "
-                     "elementFormDefault='qualified'>%s",
-                     prefix, ns, ns, content);
-    if (lt_same(ns, LT_NS_SOAP_ENCODING))
-        write_twins(&text);
-    lt_buffer_add_string(&text, "</schema>");
-    return add_text(gathering, ns, lt_buffer_finish(&text, gathering->scratch));
-}
-
-/* A standard namespace has one document: the contract's own copy where the first import finds one, or else ours. */
-static const size_t *add_import(struct gathering *gathering, const char *ns, const char *location)
-{
-    const char *standard = ns ? lt_standard_schema(ns) : NULL;
-    const size_t *number = standard ? number_of(gathering, (struct lt_name){ns, ""}) : NULL;
-    if (!number && location)
-        number = add_file(gathering, location);
-    if (!number && standard && *standard)
-        number = add_standard_schema(gathering, ns, standard);
-    if (number && standard)
-        lt_names_add(gathering->numbers, (struct lt_symbol){LT_SYMBOL_DOCUMENT, {ns, ""}}, number);
-    return number;
+    if (!document && location && !lt_is_url(location) &&
+        lt_files_read(gathering->files, location, &text, &(struct lt_error){gathering->scratch}))
+        document = add_document(gathering, location, location, text);
+    if (!document)
+        document = add_document(gathering, ns, ns, lt_standard_document(gathering->scratch, ns));
+    return document && is_schema(document->root) ? document : NULL;
 }
 
 static void follow(struct gathering *gathering, const char *base, xmlNode *node, const char *attribute)
 {
     struct lt_arena *scratch = gathering->scratch;
-    const char *reference = lt_arena_string(scratch, lt_xml_attribute(node, NULL, attribute));
+    const char *reference = lt_xml_attribute(node, NULL, attribute);
+    const char *location = reference && *reference ? lt_resolve_location(scratch, base, reference) : NULL;
     const char *ns = lt_xml_is(node, LT_NS_SCHEMA, "import") ? lt_xml_attribute(node, NULL, "namespace") : NULL;
-    const size_t *number =
-        add_import(gathering, ns, reference && *reference ? lt_contract_resolve(scratch, base, reference) : NULL);
-    if (!number) {
+    const struct document *document = location ? lt_names_find(gathering->names, by_location(location)) : NULL;
+    if (ns && lt_standard_schema(ns))
+        document = find_standard(gathering, ns, location);
+    if (!document) {
         xmlUnsetProp(node, BAD_CAST attribute);
         return;
     }
-    const char *kind = lt_xml_is(gathering->roots[*number], LT_NS_SCHEMA, "schema") ? "xsd" : "wsdl";
-    const char *url = *number ? lt_arena_format(scratch, STAND_IN "?%s=%zu", kind, *number) : STAND_IN "?wsdl";
+    const char *kind = is_schema(document->root) ? "xsd" : "wsdl";
+    const char *url =
+        document->number ? lt_arena_format(scratch, STAND_IN "?%s=%zu", kind, document->number) : STAND_IN "?wsdl";
     xmlSetProp(node, BAD_CAST attribute, BAD_CAST url);
 }
 
@@ -163,7 +140,7 @@ static void import_encoding(struct gathering *gathering, xmlNode *schema)
 
 static void follow_all(struct gathering *gathering, const char *base, xmlNode *parent)
 {
-    if (lt_xml_is(parent, LT_NS_SCHEMA, "schema"))
+    if (is_schema(parent))
         import_encoding(gathering, parent);
     LT_EACH_ELEMENT (child, parent) {
         if (lt_xml_is(child, LT_NS_WSDL, "import"))
@@ -171,7 +148,7 @@ static void follow_all(struct gathering *gathering, const char *base, xmlNode *p
         else if (lt_xml_is(child, LT_NS_SCHEMA, "import") || lt_xml_is(child, LT_NS_SCHEMA, "include") ||
                  lt_xml_is(child, LT_NS_SCHEMA, "redefine"))
             follow(gathering, base, child, "schemaLocation");
-        else if (lt_xml_is(child, LT_NS_WSDL, "types") || lt_xml_is(child, LT_NS_SCHEMA, "schema"))
+        else if (lt_xml_is(child, LT_NS_WSDL, "types") || is_schema(child))
             follow_all(gathering, base, child);
     }
 }
@@ -196,19 +173,25 @@ static struct lt_text text_of(struct lt_arena *arena, xmlNode *root)
 void lt_service_prepare_documents(struct lt_reader *reader, struct lt_service *service,
                                   const struct lt_loaded_documents *loaded)
 {
-    struct gathering gathering = {reader, loaded, lt_arena_new()};
-    struct lt_arena *scratch = gathering.scratch;
-    gathering.numbers = lt_names_new(scratch);
-    add_file(&gathering, lt_contract_resolve(scratch, "", loaded->all[0].location));
+    struct lt_arena *scratch = lt_arena_new();
+    struct gathering gathering = {&reader->files, scratch, lt_names_new(scratch)};
+    for (const struct lt_loaded_document *each = loaded->all; each < loaded->all + loaded->count; each++) {
+        const char *location = lt_resolve_location(scratch, "", each->location);
+        if (!lt_names_find(gathering.names, by_location(location)))
+            add_document(&gathering, location, each->found_at, each->text);
+    }
     for (size_t i = 0; i < gathering.count; i++)
-        follow_all(&gathering, gathering.locations[i], gathering.roots[i]);
+        follow_all(&gathering, gathering.documents[i]->base, gathering.documents[i]->root);
+    xmlNode **roots = LT_NEW_ARRAY(scratch, xmlNode *, gathering.count);
+    for (size_t i = 0; i < gathering.count; i++)
+        roots[i] = gathering.documents[i]->root;
     if (gathering.count)
-        lt_ports_readdress(scratch, gathering.roots, gathering.count, STAND_IN);
+        lt_ports_readdress(scratch, roots, gathering.count, STAND_IN);
     struct lt_policy_markup markup = lt_policy_markup_of(scratch, service->policy, &service->reliable);
     struct lt_documents *documents = service->documents = LT_NEW(reader->arena, struct lt_documents);
     for (size_t i = 0; i < gathering.count; i++) {
-        lt_ports_attach(gathering.roots[i], &markup);
-        *LT_PUSH(reader->arena, documents->texts, documents->count) = text_of(reader->arena, gathering.roots[i]);
+        lt_ports_attach(roots[i], &markup);
+        *LT_PUSH(reader->arena, documents->texts, documents->count) = text_of(reader->arena, roots[i]);
     }
     lt_arena_free(scratch);
 }

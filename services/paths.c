@@ -97,6 +97,8 @@ void lt_service_read_paths(struct lt_reader *reader, const struct lt_node *node,
     if (is_reserved(reserved, lt_text_of(service->name)))
         lt_mistake(reader, service->place, "\"%s\" is the name of one of lather's own routes; give this file another",
                    service->name);
+    else if (lt_text_ends_with(lt_text_of(service->name), "-json"))
+        lt_mistake(reader, service->place, "a name that ends in -json stands for JSON routes; give this file another");
     const struct lt_value *given = lt_read_strings(reader, node);
     for (size_t i = 0; i < given->list.count; i++) {
         struct lt_text path = given->list.items[i]->text;

@@ -39,15 +39,36 @@ static void remove_node(xmlNode *node)
     xmlFreeNode(node);
 }
 
+static struct lt_names *index_bindings(struct lt_arena *arena, xmlNode *const *roots, size_t count)
+{
+    struct lt_names *bindings = lt_names_new(arena);
+    for (size_t i = 0; i < count; i++) {
+        LT_EACH_ELEMENT (child, roots[i]) {
+            const char *name = is_soap_binding(child) ? lt_xml_attribute(child, NULL, "name") : NULL;
+            if (name)
+                lt_names_add(bindings, (struct lt_symbol){LT_SYMBOL_BINDING, {.local = name}}, child);
+        }
+    }
+    return bindings;
+}
+
+static bool is_served(const xmlNode *port, const struct lt_names *bindings)
+{
+    const char *name = lt_xml_attribute(port, NULL, "binding");
+    name = name && strchr(name, ':') ? strchr(name, ':') + 1 : name;
+    return name && soap_child(port, "address") &&
+           lt_names_find(bindings, (struct lt_symbol){LT_SYMBOL_BINDING, {.local = name}});
+}
+
 /* .NET gives the address a second time, in an endpoint reference. Returns how many ports are left. */
-static size_t readdress_service(xmlNode *service, const char *address)
+static size_t readdress_service(xmlNode *service, const struct lt_names *bindings, const char *address)
 {
     size_t count = 0;
     for (xmlNode *port = lt_xml_element_from(service->children), *next; port; port = next) {
         next = lt_xml_element_from(port->next);
         if (!lt_xml_is(port, LT_NS_WSDL, "port"))
             continue;
-        if (!soap_child(port, "address")) {
+        if (!is_served(port, bindings)) {
             remove_node(port);
             continue;
         }
@@ -96,13 +117,14 @@ static void add_service(struct lt_arena *arena, xmlNode *const *roots, size_t co
 
 void lt_ports_readdress(struct lt_arena *arena, xmlNode *const *roots, size_t count, const char *address)
 {
+    const struct lt_names *bindings = index_bindings(arena, roots, count);
     bool has_port = false;
     for (size_t i = 0; i < count; i++) {
         for (xmlNode *child = lt_xml_element_from(roots[i]->children), *next; child; child = next) {
             next = lt_xml_element_from(child->next);
             if (!lt_xml_is(child, LT_NS_WSDL, "service"))
                 continue;
-            if (readdress_service(child, address))
+            if (readdress_service(child, bindings, address))
                 has_port = true;
             else
                 remove_node(child);

@@ -5,8 +5,8 @@
 #include "contract/contract.h"
 #include "contract/policy_write.h"
 
-/* `roots` has the contract's documents, its own WSDL first. Each SOAP port gets `address`, and other ports are taken
- * out. A contract without ports gets one for each SOAP binding. */
+/* `roots` has the contract's documents, its own WSDL first. Each port of a SOAP binding gets `address`, and other ports
+ * are taken out. A contract without ports gets one for each SOAP binding. */
 void lt_ports_readdress(struct lt_arena *arena, xmlNode *const *roots, size_t count, const char *address);
 
 /* Attaches policies to each SOAP binding of the document that has none. */

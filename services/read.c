@@ -103,7 +103,7 @@ static void read_contract(struct lt_reader *reader, const struct lt_node *node, 
 struct lt_service *lt_service_add(struct lt_app *app, const char *name, struct lt_place place)
 {
     struct lt_service *service = LT_NEW(app->arena, struct lt_service);
-    *service = (struct lt_service){app, name, place};
+    *service = (struct lt_service){app, name, place, .json_name = lt_arena_format(app->arena, "%s-json", name)};
     return *LT_PUSH(app->arena, app->services, app->service_count) = service;
 }
 

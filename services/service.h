@@ -22,8 +22,10 @@ struct lt_service {
     size_t path_count;
     const struct lt_contract *contract;
     struct lt_documents *documents;
-    const struct lt_value *executors; /* its `allow.execute`, or NULL */
-    const struct lt_policy *policy;   /* or NULL */
+    const struct lt_value *executors;    /* its `allow.execute`, or NULL */
+    const struct lt_policy *policy;      /* or NULL */
+    const char *json_name;               /* under which its JSON routes can have a policy of their own */
+    const struct lt_policy *json_policy; /* or NULL */
     struct lt_reliable_terms reliable;
     const struct lt_backend **named;    /* by the index of an operation; NULL where `operations` does not name it */
     const struct lt_backend *rest;      /* or NULL */
@@ -31,7 +33,7 @@ struct lt_service {
     size_t backend_count;
 };
 
-/* Adds an empty service to the app. Its policy and its terms are set next. */
+/* Adds an empty service to the app. Its policies and its terms are set next. */
 struct lt_service *lt_service_add(struct lt_app *app, const char *name, struct lt_place place);
 
 /* Reads its file, after the app's tasks. `reserved` has the names of the server's own routes, with a space between each

@@ -106,9 +106,10 @@ static char *own_reference(const struct creation *creation)
     struct lt_exchange *exchange = visit->exchange;
     const xmlNode *to =
         visit->addressing_ns ? lt_envelope_block(&exchange->in.envelope, visit->addressing_ns, "To") : NULL;
-    const char *address = to ? lt_xml_token(exchange->arena, to)
-                             : lt_arena_format(exchange->arena, "%s/%s",
-                                               visit->setup->root(visit->setup->server, exchange), exchange->service);
+    const char *path = exchange->endpoint->owns_path ? exchange->in.wire.path + 1 : exchange->service;
+    const char *address =
+        to ? lt_xml_token(exchange->arena, to)
+           : lt_arena_format(exchange->arena, "%s/%s", visit->setup->root(visit->setup->server, exchange), path);
     struct lt_buffer reference = {0};
     struct lt_xml_writer writer = {.out = &reference};
     lt_xml_start(&writer, "wsa:Address");

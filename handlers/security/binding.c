@@ -17,9 +17,10 @@ static struct lt_text query_of(const struct lt_wire *wire)
 }
 
 /* Whether the URL says more than which service is meant, as a topic or a subscription's id does. */
-static bool steers(const struct lt_wire *wire)
+static bool steers(const struct lt_exchange *exchange)
 {
-    return query_of(wire).size || (*wire->path && strchr(wire->path + 1, '/'));
+    const struct lt_wire *wire = &exchange->in.wire;
+    return query_of(wire).size || (!exchange->endpoint->owns_path && *wire->path && strchr(wire->path + 1, '/'));
 }
 
 static bool is_target(struct lt_exchange *exchange, const char *target)
@@ -34,7 +35,7 @@ static bool is_listed(struct lt_exchange *exchange, const char *to)
     const struct lt_value *addresses = exchange->policy->addresses;
     for (size_t i = 0; i < addresses->list.count; i++) {
         struct lt_text root = addresses->list.items[i]->text;
-        if (lt_text_is(root, to) && !steers(&exchange->in.wire))
+        if (lt_text_is(root, to) && !steers(exchange))
             return true;
         root.size -= lt_text_ends_with(root, "/");
         if (strncmp(to, root.data, root.size) == 0 && is_target(exchange, to + root.size))
@@ -83,8 +84,7 @@ static const char *check_destination(struct lt_exchange *exchange)
     if (to && (lt_text_starts_with(lt_text_of(to), "http://") || lt_text_starts_with(lt_text_of(to), "https://")))
         return "the signed wsa:To has another path or query than the request; if a proxy "
                "changes them, list the outer address under `addresses`";
-    return steers(&exchange->in.wire) ? "no signature covers the request's path and query; sign a wsa:To that has them"
-                                      : NULL;
+    return steers(exchange) ? "no signature covers the request's path and query; sign a wsa:To that has them" : NULL;
 }
 
 static const char *bind_fields(struct lt_exchange *exchange)

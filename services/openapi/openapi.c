@@ -226,9 +226,9 @@ static void add_service_operation(struct writing *writing, const struct lt_servi
     lt_percent_encode(&name, lt_text_of(served->name));
     struct lt_value *path = add_record(arena, writing->paths, lt_buffer_finish(&name, arena).data);
     struct lt_value *responses;
-    struct lt_value *operation =
-        add_operation(writing, path, "post",
-                      (struct heading){service->name, served->name, served->description, service->policy}, &responses);
+    struct lt_value *operation = add_operation(
+        writing, path, "post", (struct heading){service->name, served->name, served->description, service->json_policy},
+        &responses);
     add_request(arena, operation, lt_schema_of_message(&writing->schemas, &served->request));
     if (served->is_one_way)
         add_response(arena, responses, "202", "The message was accepted.", NULL);

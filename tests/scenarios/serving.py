@@ -63,3 +63,40 @@ class Mock(Server):
 
     def __exit__(self, *exception):
         self.close()
+
+
+def small_wsdl(schema, request, reply, header=""):
+    """A contract in urn:small with one operation, `go`. The three are names of the schema's elements."""
+    header_part = f'<message name="h"><part name="h" element="t:{header}"/></message>' * bool(header)
+    bound = '<soap:body use="literal"/>' + '<soap:header message="t:h" part="h" use="literal"/>' * bool(header)
+    return f"""<definitions xmlns="http://schemas.xmlsoap.org/wsdl/" xmlns:soap="http://schemas.xmlsoap.org/wsdl/soap/"
+        xmlns:t="urn:small" targetNamespace="urn:small">
+      <types><schema xmlns="http://www.w3.org/2001/XMLSchema" targetNamespace="urn:small"
+          elementFormDefault="qualified">{schema}</schema></types>
+      <message name="in"><part name="p" element="t:{request}"/></message>
+      <message name="out"><part name="p" element="t:{reply}"/></message>{header_part}
+      <portType name="P"><operation name="go"><input message="t:in"/><output message="t:out"/></operation></portType>
+      <binding name="B" type="t:P"><soap:binding transport="http://schemas.xmlsoap.org/soap/http"/>
+        <operation name="go"><soap:operation soapAction="urn:small/go"/><input>{bound}</input><output>{bound}</output>
+        </operation></binding>
+    </definitions>"""
+
+
+DEPOT = {
+    "contracts/depot.wsdl": (ROOT / "tests/scenarios/depot.wsdl").read_bytes(),
+    "services/depot.yaml": "wsdl: contracts/depot.wsdl\npath: [/axis/Depot, /old/depot/]\noperations: {reserve: reserve}",
+    "tasks/reserve.yaml": """
+        inputs: {lines: any}
+        outputs: {total: int, lines: any}
+        steps:
+          - if: $lines[0].count > 100
+            then:
+              - fail:
+                  code: Shortage
+                  reason: too many
+                  detail: $lines[0]
+        result:
+          total: = $lines[0].count + $lines[1].count
+          lines: $lines
+    """,
+}
