@@ -31,7 +31,10 @@ static enum lt_exit serve_from_scratch(const struct lt_invocation *invocation, s
 static bool load(const struct lt_invocation *invocation, struct lt_loading *loading)
 {
     struct lt_request request = {0};
+    /* The client has a thread. This one takes Ctrl-C while a document is slow to come. */
+    sigset_t signals = lt_block_signals();
     struct lt_blocking *client = lt_wsdl_client(invocation, &request);
+    pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
     struct lt_loaded_documents documents = {lt_arena_new()};
     const struct lt_contract *contract =
         client ? lt_wsdl_load_noting(invocation, client, &request, invocation->words[0], &documents) : NULL;

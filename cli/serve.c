@@ -6,8 +6,7 @@
 #include "cli/commands.h"
 #include "cli/serve.h"
 
-/* Every thread that starts later inherits this, so that only sigwait() sees them. */
-static sigset_t block_signals(void)
+sigset_t lt_block_signals(void)
 {
     sigset_t signals;
     sigemptyset(&signals);
@@ -38,7 +37,7 @@ static void serve_until_stopped(struct lt_server *server, const sigset_t *signal
 enum lt_exit lt_serve_until_stopped(const struct lt_invocation *invocation, const struct lt_server_options *options,
                                     const struct lt_loading *loading)
 {
-    sigset_t signals = block_signals();
+    sigset_t signals = lt_block_signals();
     struct lt_server *server = lt_server_start(options, loading, invocation->error);
     if (!server)
         return lt_command_fail(invocation, LT_EXIT_FAILED);
@@ -48,7 +47,7 @@ enum lt_exit lt_serve_until_stopped(const struct lt_invocation *invocation, cons
 
 static enum lt_exit run(const struct lt_invocation *invocation)
 {
-    block_signals();
+    lt_block_signals();
     const char *folder = invocation->words[0];
     const char *listen = lt_option(invocation, "listen", LT_DEFAULT_ADDRESS);
     struct lt_server_options options = {

@@ -59,8 +59,7 @@ static const struct document *add_document(struct gathering *gathering, const ch
                                            struct lt_text text)
 {
     struct lt_arena *scratch = gathering->scratch;
-    struct lt_text trimmed = lt_text_trim(text);
-    struct lt_xml_source source = {lt_text_starts_with(trimmed, "<?xml") ? trimmed : text, .limits = &lt_default_limits,
+    struct lt_xml_source source = {lt_contract_text(scratch, text), .limits = &lt_default_limits,
                                    .keeps_ampersands_escaped = true};
     xmlNode *root = text.size ? lt_xml_parse_into(scratch, &source, &(struct lt_error){.arena = scratch}) : NULL;
     if (!root || !(is_schema(root) || lt_xml_is(root, LT_NS_WSDL, "definitions")))
@@ -91,10 +90,10 @@ static void follow(struct gathering *gathering, const char *base, xmlNode *node,
 {
     struct lt_arena *scratch = gathering->scratch;
     const char *reference = lt_xml_attribute(node, NULL, attribute);
-    const char *location = reference && *reference ? lt_resolve_location(scratch, base, reference) : NULL;
+    const char *location = reference && *reference ? lt_contract_resolve(scratch, base, reference) : NULL;
     const char *ns = lt_xml_is(node, LT_NS_SCHEMA, "import") ? lt_xml_attribute(node, NULL, "namespace") : NULL;
     const struct document *document = location ? lt_names_find(gathering->names, by_location(location)) : NULL;
-    if (ns && lt_standard_schema(ns))
+    if (lt_is_standard_namespace(ns))
         document = find_standard(gathering, ns, location);
     if (!document) {
         xmlUnsetProp(node, BAD_CAST attribute);
@@ -176,7 +175,7 @@ void lt_service_prepare_documents(struct lt_reader *reader, struct lt_service *s
     struct lt_arena *scratch = lt_arena_new();
     struct gathering gathering = {&reader->files, scratch, lt_names_new(scratch)};
     for (const struct lt_loaded_document *each = loaded->all; each < loaded->all + loaded->count; each++) {
-        const char *location = lt_resolve_location(scratch, "", each->location);
+        const char *location = each == loaded->all ? lt_contract_resolve(scratch, "", each->location) : each->location;
         if (!lt_names_find(gathering.names, by_location(location)))
             add_document(&gathering, location, each->found_at, each->text);
     }

@@ -3,6 +3,7 @@
 #include "services/documents.h"
 
 #define SERVICE_KEYS "wsdl path description allow operations"
+#define EXPECTED_BACKEND "expected the name of a task, or such as {mock: true}"
 
 /* `own` may be empty. */
 static void check_keys(struct lt_reader *reader, const struct lt_node *node, const char *own)
@@ -65,6 +66,10 @@ static void read_operation(struct lt_reader *reader, const struct lt_node *given
         lt_mistake(reader, given->key->place, "%s", error.reason);
         return;
     }
+    if (lt_node_is_null(given)) {
+        lt_mistake(reader, given->key->place, "%s: " EXPECTED_BACKEND, name);
+        return;
+    }
     const struct lt_node *node = given->kind == LT_NODE_SCALAR ? lt_backend_node(reader->arena, "task", given) : given;
     if (!lt_read_mapping(reader, node))
         return;
@@ -75,7 +80,7 @@ static void read_operation(struct lt_reader *reader, const struct lt_node *given
             continue;
         service->named[i] = read_backend(reader, node, service, &contract->operations[i]);
         if (!service->named[i] && reader->mistake_count == earlier_mistakes)
-            lt_mistake(reader, node->place, "%s: expected the name of a task, or such as {mock: true}", name);
+            lt_mistake(reader, node->place, "%s: " EXPECTED_BACKEND, name);
     }
 }
 

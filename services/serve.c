@@ -136,7 +136,8 @@ const struct lt_endpoint *lt_service_endpoint(const struct lt_service *service, 
                                                      true,
                                                      .understands = understands,
                                                      .takes_blobs = takes_blobs(service),
-                                                     .relays = relays(service), .owns_path = true};
+                                                     .relays = relays(service),
+                                                     .owns_path = true};
     exchange->fault.node = visit->endpoint.relays ? service->name : NULL;
     return &visit->endpoint;
 }

@@ -3,12 +3,17 @@
 #include "base/xml_writer.h"
 #include "contract/read/reading.h"
 
-#define OPEN_CONTENT \
-    "<sequence><any processContents='lax' minOccurs='0' maxOccurs='unbounded'/></sequence><anyAttribute/>"
+#define NS_ITEMS "urn:lather:encoding:1"
+#define OPEN_CONTENT "<group xmlns:i='" NS_ITEMS "' ref='i:Items' minOccurs='0'/><anyAttribute/>"
+
+static const char items[] =
+    "<group name='Items'><sequence><any processContents='lax' minOccurs='0' maxOccurs='unbounded'/></sequence></group>";
 
 /* No part of it refers to another: on meeting a name in this namespace, zeep fetches the namespace's URL unless the
- * schema has imported it, and no schema may import itself. */
+ * schema has imported it, and no schema may import itself. Yet zeep knows an array by its group, so that is elsewhere.
+ */
 static const char encoding[] =
+    "<import namespace='" NS_ITEMS "'/>"
     "<attribute name='arrayType' type='string'/><attribute name='offset' type='string'/>"
     "<attribute name='position' type='string'/><attribute name='root' type='boolean'/>"
     "<attributeGroup name='commonAttributes'><attribute name='id' type='ID'/><attribute name='href' type='anyURI'/>"
@@ -39,10 +44,19 @@ static void write_twins(struct lt_arena *arena, struct lt_xml_writer *writer)
     }
 }
 
+static const char *content_of(const char *ns)
+{
+    return lt_same(ns, LT_NS_SOAP_ENCODING) ? encoding : lt_same(ns, NS_ITEMS) ? items : lt_standard_schema(ns);
+}
+
+bool lt_is_standard_namespace(const char *ns)
+{
+    return ns && content_of(ns);
+}
+
 struct lt_text lt_standard_document(struct lt_arena *arena, const char *ns)
 {
-    bool is_encoding = lt_same(ns, LT_NS_SOAP_ENCODING);
-    const char *content = is_encoding ? encoding : lt_standard_schema(ns);
+    const char *content = content_of(ns);
     if (!content || !*content)
         return LT_TEXT("");
     struct lt_buffer text = {0};
@@ -53,7 +67,7 @@ struct lt_text lt_standard_document(struct lt_arena *arena, const char *ns)
     lt_xml_set(&writer, "targetNamespace", ns);
     lt_xml_set(&writer, "elementFormDefault", "qualified");
     lt_xml_add_markup(&writer, lt_text_of(content));
-    if (is_encoding)
+    if (content == encoding)
         write_twins(arena, &writer);
     lt_xml_end(&writer, "schema");
     return lt_buffer_finish(&text, arena);

@@ -4,6 +4,9 @@
 
 #include "base/text.h"
 
+/* Takes NULL. */
+bool lt_is_standard_namespace(const char *ns);
+
 /* Empty for a namespace that has none, or needs none. */
 struct lt_text lt_standard_document(struct lt_arena *arena, const char *ns);
 

@@ -1,7 +1,5 @@
 """`lather mock`, and `mock:` in a service."""
 
-import json
-
 import pytest
 import zeep
 from lxml import etree
@@ -99,8 +97,7 @@ def test_standard_imports_are_served_and_a_contract_without_ports_gets_one(tmp_p
 def test_an_encoded_contract_is_mocked(tmp_path):
     write_files(tmp_path, DEPOT)
     with Mock(tmp_path, "contracts/depot.wsdl") as mock:
-        result = lather("call", f"{mock.url}/axis/Depot?wsdl", "reserve", "--example", "--imports", "none")
-        assert json.loads(result.stdout)["lines"][0]["item"], result.stderr
+        assert client_of(mock, "/axis/Depot").service.reserve("ann", []).lines[0].item
 
 
 def test_mistakes_in_the_replies_have_their_places(tmp_path):

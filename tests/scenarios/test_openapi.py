@@ -67,7 +67,7 @@ def test_requests_and_replies_are_as_it_says(server, path, given, status):
     validate(document, operation["responses"][status], reply.json)
     for part in (operation["requestBody"], operation["responses"][status]):
         with pytest.raises(jsonschema.ValidationError):
-            validate(document, part, {})
+            validate(document, part, dict.fromkeys([*given, *reply.json], 0.5))
 
 
 @needs_shared

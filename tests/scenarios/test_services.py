@@ -83,7 +83,7 @@ def test_php_calls_rpc_encoded_with_a_multi_reference_value(server):
     call = '$line = (object)["item" => "pen", "count" => %d]; echo json_encode($client->reserve("ann", [$line, $line]));'
     assert php(server, "/axis/Depot", call % 2) == {"total": 4, "lines": [{"item": "pen", "count": 2}] * 2}
     code, reason, detail = php(server, "/axis/Depot", call % 101)
-    assert (code, reason, list(detail.values())) == ("soap:Server", "too many", [{"item": "pen", "count": 101}])
+    assert (code, reason, detail["line"]["enc_value"]) == ("soap:Server", "too many", {"item": "pen", "count": 101})
 
 
 def test_zeep_calls_rpc_encoded_with_no_network(server):

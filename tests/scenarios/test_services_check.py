@@ -13,6 +13,7 @@ BASE = {
     "lather.yaml": "name: test",
     "contracts/lonely/quotes.wsdl": CONTRACTS["contracts/quotes.wsdl"],
     "services/a.yaml": MOCK + "path: /taken/here",
+    "services/b.yaml": MOCK + "path: /elsewhere",
     "tasks/none.yaml": "{}",
     "tasks/needy.yaml": "inputs: {symbl: string}",
     "tasks/listy.yaml": "inputs: {symbol: list of int}",
@@ -29,9 +30,9 @@ MISTAKES = [
     (MOCK + "^paht: /x", 'did you mean "path"'),
     (MOCK + "path: ^quotes", "path: expected one such as"),
     (MOCK + "path: ^/tasks/quotes", "/tasks, and all below it, is lather's own"),
-    (MOCK + "path: ^/taken/here/", "is taken by ./services/a.yaml"),
-    (MOCK + "path: ^/a", "is taken by ./services/a.yaml"),
-    (MOCK + "path: ^/a/GetQuote", "is taken by ./services/a.yaml"),
+    (MOCK + "path: ^/taken/here/", "is taken by services/a.yaml"),
+    (MOCK + "path: ^/b", "is taken by services/b.yaml"),
+    (MOCK + "path: ^/a/GetQuote", "is taken by services/a.yaml"),
     (WSDL + "operations: {^GetQuot: none}", 'did you mean "GetQuote"'),
     (WSDL + "operations: {GetQuote: ^nnoe}", "there is no task"),
     (WSDL + "operations: {GetQuote: ^none}", "a reply of GetQuote needs quote, which is no output of none"),
@@ -58,13 +59,13 @@ MISTAKES = [
 
 @pytest.fixture(scope="module")
 def mistakes(tmp_path_factory):
-    """Of one app that has all the files. Only the first has a path that another could take."""
+    """Of one app that has all the files."""
     folder = tmp_path_factory.mktemp("app")
     files = {f"services/s{number}.yaml": text.replace("^", "") for number, (text, _) in enumerate(MISTAKES)}
     write_files(folder, {**BASE, **files, "services/events.yaml": MOCK, "services/a-json.yaml": MOCK})
     result = lather("check", ".", cwd=folder)
     assert result.returncode == 2
-    return [line.removeprefix("./services/") for line in result.stderr.splitlines()]
+    return [line.removeprefix("services/") for line in result.stderr.splitlines()]
 
 
 @pytest.mark.parametrize("number", range(len(MISTAKES)))
