@@ -38,6 +38,9 @@ static bool load(const struct lt_invocation *invocation, struct lt_loading *load
     struct lt_loaded_documents documents = {lt_arena_new()};
     const struct lt_contract *contract =
         client ? lt_wsdl_load_noting(invocation, client, &request, invocation->words[0], &documents) : NULL;
+    const char *port = lt_option(invocation, "port", NULL);
+    if (contract && port)
+        contract = lt_contract_at_port(invocation->arena, contract, port, invocation->error);
     if (contract && contract->operation_count)
         lt_mock_load(loading, contract, &documents, lt_option(invocation, "replies", NULL));
     else if (contract)
@@ -71,6 +74,7 @@ const struct lt_command lt_mock_command = {
         (const struct lt_option[]){
             {"listen", "HOST:PORT", "default " LT_DEFAULT_ADDRESS "; port 0 picks a free one", .repeats = true},
             {"replies", "FILE.yaml", "canned replies and faults, by operation"},
+            {"port", "NAME", "mock only this port of the WSDL"},
             LT_WSDL_OPTIONS,
             {0},
         },

@@ -185,7 +185,7 @@ void lt_service_prepare_documents(struct lt_reader *reader, struct lt_service *s
     for (size_t i = 0; i < gathering.count; i++)
         roots[i] = gathering.documents[i]->root;
     if (gathering.count)
-        lt_ports_readdress(scratch, roots, gathering.count, STAND_IN);
+        lt_ports_readdress(scratch, service->contract, roots, gathering.count, STAND_IN);
     struct lt_policy_markup markup = lt_policy_markup_of(scratch, service->policy, &service->reliable);
     struct lt_documents *documents = service->documents = LT_NEW(reader->arena, struct lt_documents);
     for (size_t i = 0; i < gathering.count; i++) {

@@ -39,25 +39,15 @@ static void remove_node(xmlNode *node)
     xmlFreeNode(node);
 }
 
-static struct lt_names *index_bindings(struct lt_arena *arena, xmlNode *const *roots, size_t count)
+static struct lt_symbol binding_symbol(const char *name)
 {
-    struct lt_names *bindings = lt_names_new(arena);
-    for (size_t i = 0; i < count; i++) {
-        LT_EACH_ELEMENT (child, roots[i]) {
-            const char *name = is_soap_binding(child) ? lt_xml_attribute(child, NULL, "name") : NULL;
-            if (name)
-                lt_names_add(bindings, (struct lt_symbol){LT_SYMBOL_BINDING, {.local = name}}, child);
-        }
-    }
-    return bindings;
+    return (struct lt_symbol){LT_SYMBOL_BINDING, {.local = name}};
 }
 
-static bool is_served(const xmlNode *port, const struct lt_names *bindings)
+/* `name` may have a prefix, or be NULL. */
+static bool is_served(const struct lt_names *bindings, const char *name)
 {
-    const char *name = lt_xml_attribute(port, NULL, "binding");
-    name = name && strchr(name, ':') ? strchr(name, ':') + 1 : name;
-    return name && soap_child(port, "address") &&
-           lt_names_find(bindings, (struct lt_symbol){LT_SYMBOL_BINDING, {.local = name}});
+    return name && lt_names_find(bindings, binding_symbol(strchr(name, ':') ? strchr(name, ':') + 1 : name));
 }
 
 /* .NET gives the address a second time, in an endpoint reference. Returns how many ports are left. */
@@ -68,7 +58,7 @@ static size_t readdress_service(xmlNode *service, const struct lt_names *binding
         next = lt_xml_element_from(port->next);
         if (!lt_xml_is(port, LT_NS_WSDL, "port"))
             continue;
-        if (!is_served(port, bindings)) {
+        if (!soap_child(port, "address") || !is_served(bindings, lt_xml_attribute(port, NULL, "binding"))) {
             remove_node(port);
             continue;
         }
@@ -100,7 +90,8 @@ static void write_port(struct lt_xml_writer *writer, struct lt_arena *arena, con
     lt_xml_end(writer, "wsdl:port");
 }
 
-static void add_service(struct lt_arena *arena, xmlNode *const *roots, size_t count, const char *address)
+static void add_service(struct lt_arena *arena, xmlNode *const *roots, size_t count, const struct lt_names *bindings,
+                        const char *address)
 {
     struct lt_buffer out = {0};
     struct lt_xml_writer writer = {.out = &out};
@@ -109,15 +100,18 @@ static void add_service(struct lt_arena *arena, xmlNode *const *roots, size_t co
     lt_xml_set(&writer, "name", "Service");
     for (size_t i = 0; i < count; i++)
         LT_EACH_ELEMENT (child, roots[i])
-            if (is_soap_binding(child))
+            if (is_soap_binding(child) && is_served(bindings, lt_xml_attribute(child, NULL, "name")))
                 write_port(&writer, arena, child, address);
     lt_xml_end(&writer, "wsdl:service");
     insert(roots[0], NULL, lt_buffer_finish(&out, arena));
 }
 
-void lt_ports_readdress(struct lt_arena *arena, xmlNode *const *roots, size_t count, const char *address)
+void lt_ports_readdress(struct lt_arena *arena, const struct lt_contract *contract, xmlNode *const *roots, size_t count,
+                        const char *address)
 {
-    const struct lt_names *bindings = index_bindings(arena, roots, count);
+    struct lt_names *bindings = lt_names_new(arena);
+    for (size_t i = 0; i < contract->operation_count; i++)
+        lt_names_add(bindings, binding_symbol(contract->operations[i].binding), contract);
     bool has_port = false;
     for (size_t i = 0; i < count; i++) {
         for (xmlNode *child = lt_xml_element_from(roots[i]->children), *next; child; child = next) {
@@ -131,7 +125,7 @@ void lt_ports_readdress(struct lt_arena *arena, xmlNode *const *roots, size_t co
         }
     }
     if (!has_port)
-        add_service(arena, roots, count, address);
+        add_service(arena, roots, count, bindings, address);
 }
 
 /* WSDL 1.1 has extensions first among an element's children, after its documentation. */

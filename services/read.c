@@ -2,7 +2,7 @@
 #include "services/backend.h"
 #include "services/documents.h"
 
-#define SERVICE_KEYS "wsdl path description allow operations"
+#define SERVICE_KEYS "wsdl port path description allow operations"
 #define EXPECTED_BACKEND "expected the name of a task, or such as {mock: true}"
 
 /* `own` may be empty. */
@@ -20,7 +20,7 @@ static void check_keys(struct lt_reader *reader, const struct lt_node *node, con
 
 static bool is_turned_off(const struct lt_node *node)
 {
-    return node->kind == LT_NODE_SCALAR && node->is_plain && lt_text_is(node->text, "false");
+    return node->kind == LT_NODE_SCALAR && lt_text_is_any_case(node->text, "false");
 }
 
 /* NULL where the mapping names none. */
@@ -100,6 +100,12 @@ static void read_contract(struct lt_reader *reader, const struct lt_node *node, 
 {
     struct lt_loaded_documents documents = {lt_arena_new()};
     service->contract = lt_contract_load_noting(reader, lt_read_required(reader, node, "wsdl"), NULL, &documents);
+    const struct lt_node *port = lt_node_get(node, "port");
+    const char *name = lt_read_string(reader, port, NULL);
+    struct lt_error error = {.arena = reader->arena};
+    if (service->contract && name &&
+        !(service->contract = lt_contract_at_port(reader->arena, service->contract, name, &error)))
+        lt_mistake(reader, port->place, "port: %s", error.reason);
     if (service->contract)
         lt_service_prepare_documents(reader, service, &documents);
     lt_arena_free(documents.arena);

@@ -39,13 +39,21 @@ PARTLY = {
         result: {quote: {symbol: $symbol, price: 1, currency: GBP}}
     """,
 }
+SECOND_PORT = """<binding name="Lean" type="q:Quotes"><soap:binding transport="http://schemas.xmlsoap.org/soap/http"/>
+    <operation name="GetQuote"><input><soap:body use="literal"/></input><output><soap:body use="literal"/></output>
+    </operation></binding><service name="Second"><port name="LeanPort" binding="q:Lean">
+    <soap:address location="http://quotes.invalid/lean"/></port></service></definitions>"""
+LEAN = {
+    "contracts/two.wsdl": CONTRACTS["contracts/quotes.wsdl"].replace(b"</definitions>", SECOND_PORT.encode()),
+    "services/lean.yaml": "wsdl: contracts/two.wsdl\nport: LeanPort\nmock: true",
+}
 SESSION = f'<Session xmlns="{QUOTES}" s:mustUnderstand="1"><account>ann</account></Session>'
 ACME = element("GetQuote", symbol="ACME")
 
 
 @pytest.fixture(scope="module")
 def server(serve_for_module):
-    return serve_for_module({**example_files(), **DEPOT, **BARE, **PARTLY})
+    return serve_for_module({**example_files(), **DEPOT, **BARE, **PARTLY, **LEAN})
 
 
 def php(server, path, code):
@@ -88,8 +96,8 @@ def test_php_calls_rpc_encoded_with_a_multi_reference_value(server):
 
 def test_zeep_calls_rpc_encoded_with_no_network(server):
     client = client_of(server, "/axis/Depot")
-    line = client.get_type("{urn:example:depot}Line")
-    reply = client.service.reserve("ann", [line("pen", 2), line("ink", 3)])
+    line, lines = (client.get_type("{urn:example:depot}" + name) for name in ("Line", "Lines"))
+    reply = client.service.reserve("ann", lines([line("pen", 2), line("ink", 3)]))
     assert reply.total == 5 and [each.item for each in reply.lines] == ["pen", "ink"]
 
 
@@ -180,6 +188,19 @@ def test_every_port_has_the_address_that_was_used(server):
     assert server.url + PATH + "?wsdl" in server.get("/").json["services"]
     assert [server.get(PATH + query).status for query in ("?xsd=2", "?xsd=-1", "?xsd=../lather.yaml", "")] == [
         404, 404, 404, 405]
+
+
+def test_one_port_of_several(server):
+    assert [port.get("name") for port in server.get("/lean?wsdl").all("port")] == ["LeanPort"]
+    assert client_of(server, "/lean").service.GetQuote("A").symbol
+    assert "unknown operation" in server.soap("/lean", element("GetHistory", symbol="A")).reason
+
+
+def test_an_attachment_past_the_envelopes_limit_goes_through_a_task(serve):
+    server, data = serve({**BARE, "lather.yaml": "name: test\nlimits: {envelope: 64KiB}"}), os.urandom(300_000)
+    text = envelope(f'<data xmlns="urn:small">{packages.include()}</data>')
+    reply = server.request("POST", "/bare", *packages.package(packages.root(text), packages.part(data)))
+    assert packages.Package(reply).attachments == [data]
 
 
 def test_lather_calls_what_it_serves(server):
