@@ -19,7 +19,8 @@ def example_files():
 
 
 def element(name, **fields):
-    return f'<{name} xmlns="{QUOTES}">' + "".join(f"<{key}>{text}</{key}>" for key, text in fields.items()) + f"</{name}>"
+    children = "".join(f"<{key}>{text}</{key}>" for key, text in fields.items())
+    return f'<{name} xmlns="{QUOTES}">{children}</{name}>'
 
 
 class OneServer(zeep.Transport):
@@ -84,7 +85,11 @@ def small_wsdl(schema, request, reply, header=""):
 
 DEPOT = {
     "contracts/depot.wsdl": (ROOT / "tests/scenarios/depot.wsdl").read_bytes(),
-    "services/depot.yaml": "wsdl: contracts/depot.wsdl\npath: [/axis/Depot, /old/depot/]\noperations: {reserve: reserve}",
+    "services/depot.yaml": """
+        wsdl: contracts/depot.wsdl
+        path: [/axis/Depot, /old/depot/]
+        operations: {reserve: reserve}
+    """,
     "tasks/reserve.yaml": """
         inputs: {lines: any}
         outputs: {total: int, lines: any}

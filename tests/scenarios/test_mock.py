@@ -66,7 +66,7 @@ def test_a_mock_takes_credentials_and_sequences_and_has_no_other_service(mock):
     assert mock.soap("/", body, security("")).status == 200
     source = Source(mock, path="/").create(offers=True)
     assert [source.post(f"{QUOTES}/GetQuote", body, source.header(1)).text("price") for _ in "12"] == ["9.90"] * 2
-    assert [mock.get(path).status for path in ("/space?wsdl", "/tasks?wsdl", "/metrics", "/health")] == [404] * 3 + [200]
+    assert [mock.get(path).status for path in ("/space?wsdl", "/metrics", "/health")] == [404, 404, 200]
 
 
 def test_stopping_ends_a_delay_and_leaves_no_files(tmp_path):

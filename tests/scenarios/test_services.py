@@ -88,7 +88,8 @@ def test_php_calls_with_headers_and_reads_a_fault(server):
 
 
 def test_php_calls_rpc_encoded_with_a_multi_reference_value(server):
-    call = '$line = (object)["item" => "pen", "count" => %d]; echo json_encode($client->reserve("ann", [$line, $line]));'
+    call = """$line = (object)["item" => "pen", "count" => %d];
+        echo json_encode($client->reserve("ann", [$line, $line]));"""
     assert php(server, "/axis/Depot", call % 2) == {"total": 4, "lines": [{"item": "pen", "count": 2}] * 2}
     code, reason, detail = php(server, "/axis/Depot", call % 101)
     assert (code, reason, detail["line"]["enc_value"]) == ("soap:Server", "too many", {"item": "pen", "count": 101})
@@ -167,7 +168,8 @@ def test_a_one_way_operation_is_acknowledged_and_then_runs(server):
 def test_a_body_that_is_no_record_and_mtom(server):
     data = os.urandom(5000)
     text = envelope(f'<data xmlns="urn:small">{packages.include()}</data>', '<tag xmlns="urn:small">x</tag>')
-    reply = packages.Package(server.request("POST", "/bare", *packages.package(packages.root(text), packages.part(data))))
+    message = packages.package(packages.root(text), packages.part(data))
+    reply = packages.Package(server.request("POST", "/bare", *message))
     assert reply.attachments == [data] and reply.text("tag") == "x"
     assert server.post("/bare/go", {"_body": "AAEC"}).json == {"_body": "AAEC"}
 

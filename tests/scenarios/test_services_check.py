@@ -28,7 +28,7 @@ MISTAKES = [
     ("wsdl: ^contracts/lonely/quotes.wsdl\nmock: true", "lonely/quotes.wsdl:7: cannot import"),
     ("^" + WSDL, "nothing serves this contract"),
     (MOCK + "port: ^Other", "QuotesSoap"),
-    (MOCK + "^paht: /x", 'did you mean "path"'),
+    (MOCK + "^paths: /x", 'did you mean "path"'),
     (MOCK + "path: ^quotes", "path: expected one such as"),
     (MOCK + "path: ^/tasks/quotes", "/tasks, and all below it, is lather's own"),
     (MOCK + "path: ^/taken/here/", "is taken by services/a.yaml"),
