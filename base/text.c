@@ -115,7 +115,9 @@ int32_t lt_utf8_next(struct lt_text text, size_t *offset)
 bool lt_is_utf8(struct lt_text text)
 {
     for (size_t offset = 0; offset < text.size;)
-        if (lt_utf8_next(text, &offset) < 0)
+        if ((signed char)text.data[offset] >= 0)
+            offset++;
+        else if (lt_utf8_next(text, &offset) < 0)
             return false;
     return true;
 }

@@ -193,7 +193,8 @@ const struct lt_value *lt_message_decode(struct lt_arena *arena, const struct lt
                                          struct lt_error *error)
 {
     struct lt_decoder decoder = {
-        .codec = {arena, limits, error, message->body, .is_encoded = message->is_encoded, message->is_reply}};
+        .codec = {arena, limits, error, message->body, .is_encoded = message->is_encoded, message->is_reply},
+        .has_optional_parts = envelope->version == &lt_soap_12};
     const struct lt_value *body = decode_body(&decoder, message, envelope);
     const struct lt_value *headers = body && message->headers ? decode_headers(&decoder, message, envelope) : NULL;
     lt_decoder_end(&decoder);

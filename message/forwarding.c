@@ -1,5 +1,9 @@
 #include "message/forwarding.h"
 
+enum {
+    DECLARATIONS_PER_NODE = 4 /* of limits.nodes, that may be looked at */
+};
+
 bool lt_envelope_sift(struct lt_envelope *envelope, bool (*ends)(const struct lt_header_block *block, void *context),
                       void *context)
 {
@@ -62,25 +66,39 @@ static void translate(xmlNode *block, const struct lt_soap_version *from, const 
         xmlRemoveProp(attribute_of(block, from->ns, names[i]));
 }
 
-void lt_envelope_write_blocks(const struct lt_envelope *envelope, const struct lt_soap_version *version,
-                              struct lt_buffer *blocks)
+static bool write_children(const xmlNode *parent, const struct lt_soap_version *from, const struct lt_soap_version *to,
+                           const struct lt_limits *limits, struct lt_buffer *out, struct lt_error *error)
 {
-    const xmlNode *header = lt_xml_child(envelope->body->parent, envelope->version->ns, "Header");
-    if (!header)
-        return;
-    LT_EACH_ELEMENT (block, header) {
-        if (version == envelope->version)
-            inherit_style(block, version->ns);
+    int64_t declarations = 0;
+    for (const xmlNode *above = parent; above && above->type == XML_ELEMENT_NODE; above = above->parent)
+        for (const xmlNs *declaration = above->nsDef; declaration; declaration = declaration->next)
+            declarations++;
+    int64_t work = 0;
+    LT_EACH_ELEMENT (element, parent) {
+        if (from == to)
+            inherit_style(element, from->ns);
         else
-            translate(block, envelope->version, version);
-        lt_xml_write_element(blocks, block);
+            translate(element, from, to);
+        lt_xml_write_element(out, element);
+        work += declarations;
+        if ((int64_t)out->size > limits->envelope || work > DECLARATIONS_PER_NODE * limits->nodes)
+            return lt_fail(
+                error, LT_LIMIT_EXCEEDED,
+                "with its namespaces declared on each element, the %s passes limits.envelope or limits.nodes",
+                lt_xml_local(parent));
     }
+    return true;
 }
 
-void lt_envelope_write_payload(const struct lt_envelope *envelope, struct lt_buffer *payload)
+bool lt_forward_blocks(const struct lt_envelope *envelope, const struct lt_soap_version *version,
+                       const struct lt_limits *limits, struct lt_buffer *blocks, struct lt_error *error)
 {
-    LT_EACH_ELEMENT (element, envelope->body) {
-        inherit_style(element, envelope->version->ns);
-        lt_xml_write_element(payload, element);
-    }
+    const xmlNode *header = lt_xml_child(envelope->body->parent, envelope->version->ns, "Header");
+    return !header || write_children(header, envelope->version, version, limits, blocks, error);
+}
+
+bool lt_forward_children(const struct lt_envelope *envelope, const xmlNode *parent, const struct lt_limits *limits,
+                         struct lt_buffer *out, struct lt_error *error)
+{
+    return write_children(parent, envelope->version, envelope->version, limits, out, error);
 }

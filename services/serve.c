@@ -1,4 +1,5 @@
 /* A service's two endpoints: they find the operation and its backend, and let the caller in. */
+#include "contract/schema.h"
 #include "services/messages.h"
 
 struct visit {
@@ -82,13 +83,40 @@ static bool dispatch(struct lt_service_call *call)
     return find_backend(call);
 }
 
+static bool has_procedures(const struct lt_contract *contract)
+{
+    for (size_t i = 0; i < contract->operation_count; i++)
+        if (contract->operations[i].is_rpc)
+            return true;
+    return false;
+}
+
+/* The subcodes of SOAP 1.2 Part 2 §3.2 and §4.4. */
+static enum lt_move refuse(const struct lt_service_call *call)
+{
+    struct lt_exchange *exchange = call->exchange;
+    const struct lt_error *error = &exchange->error;
+    struct lt_name *subcode = exchange->fault.subcodes;
+    if (!exchange->soap->has_subcodes || subcode->local)
+        return LT_FAULT;
+    if (error->kind == LT_UNKNOWN_OPERATION && has_procedures(call->service->contract))
+        *subcode = (struct lt_name){LT_NS_SOAP_RPC, "ProcedureNotPresent"};
+    else if (lt_same(error->code, "MissingID") || lt_same(error->code, "DuplicateID"))
+        *subcode = (struct lt_name){LT_NS_SOAP_ENCODING_12, error->code};
+    else if (error->kind == LT_INVALID_INPUT && !lt_error_has_own_code(error) && call->operation &&
+             call->operation->is_rpc)
+        *subcode = (struct lt_name){LT_NS_SOAP_RPC, "BadArguments"};
+    return LT_FAULT;
+}
+
 static enum lt_move serve_soap(void *self, struct lt_exchange *exchange)
 {
     struct lt_service_call *call = self;
     call->envelope = &exchange->in.envelope;
     if (!dispatch(call) || !lt_exchange_check_understanding(exchange) || !permit(call))
-        return LT_FAULT;
-    return call->backend->kind->serve(call);
+        return refuse(call);
+    enum lt_move move = call->backend->kind->serve(call);
+    return move == LT_FAULT ? refuse(call) : move;
 }
 
 static enum lt_move serve_json(void *self, struct lt_exchange *exchange)

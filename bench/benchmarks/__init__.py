@@ -1,13 +1,14 @@
 """The benchmarks, in the order they run. Each is a module and a row here; its `run` has a one-line docstring."""
 
 from benchmarks import (attachments, contexts, durable, echo, events, idle, latency, matching, parked, parsers,
-                        reliable, security, sleepers, steps, subscriptions, tcp, workflows)
+                        proxy, reliable, security, sleepers, steps, subscriptions, tcp, workflows)
 from harness.command import Benchmark
 
 BENCHMARKS: dict[str, Benchmark] = {
     "parsers": parsers.run,
     "echo": echo.run,
     "tcp": tcp.run,
+    "proxy": proxy.run,
     "durable": durable.run,
     "reliable": reliable.run,
     "security": security.run,

@@ -23,6 +23,7 @@ struct lt_decoder {
     int64_t shared; /* bytes of values that references repeat */
     int depth;
     int deepest;
+    bool has_optional_parts;
     struct lt_arena *scratch; /* NULL until a reference is met */
     struct lt_names *targets;
     bool is_indexed[LT_REFERENCE_KINDS];

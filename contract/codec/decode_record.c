@@ -215,14 +215,16 @@ static bool gather_content(struct gathering *gathering)
     return true;
 }
 
-/* The SOAP encoding may leave out what is null (SOAP 1.1 §5.5). A request may do so only where the schema has nil. */
+/* The SOAP encoding may leave out what is null (SOAP 1.1 §5.5). A request may do so only where the schema has nil,
+ * or with an argument in SOAP 1.2. */
 static void supply_omitted(const struct gathering *gathering)
 {
     const struct lt_codec *codec = &gathering->decoder->codec;
+    bool has_optional_parts = gathering->decoder->has_optional_parts && gathering->type->holds_parts;
     for (size_t i = 0; codec->is_encoded && i < gathering->type->child_field_count; i++) {
         const struct lt_schema_field *field = gathering->type->fields[i];
         if (!gathering->slots[i].count && field->least == 1 && field->most == 1 && field->element &&
-            (codec->is_reply || field->element->is_nillable))
+            (codec->is_reply || has_optional_parts || field->element->is_nillable))
             put(gathering, field, &lt_null);
     }
 }

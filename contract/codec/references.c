@@ -160,6 +160,9 @@ const struct lt_value *lt_decode_reference(struct lt_decoder *decoder, const str
     if (flaw) {
         lt_codec_fail(codec, from->path, ": the reference %s %s",
                       lt_quote(codec->error->arena, lt_text_of(reference.id)), flaw);
+        /* SOAP 1.2 Part 2 §3.2. */
+        if (reference.kind == LT_BY_ENCODING_12 && (!target || target->is_ambiguous))
+            codec->error->code = target ? "DuplicateID" : "MissingID";
         return NULL;
     }
     bool is_copy = target->is_used || !is_child_of_body(target->node);

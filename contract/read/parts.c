@@ -144,15 +144,28 @@ static const struct lt_element *body_of(struct lt_reading *reading, struct lt_si
     return body;
 }
 
-/* An rpc reply's first part is its return value, unless the request has it too. */
-static const struct lt_element *result_of(const struct lt_bound_message *reply,
+static bool has_part(const struct lt_bound_message *message, const char *name)
+{
+    for (size_t i = 0; i < message->part_count; i++)
+        if (lt_same(message->parts[i].name, name))
+            return true;
+    return false;
+}
+
+/* An rpc reply's first part is its return value, unless it is a parameter (WSDL 1.1 §2.4.6), or the second is none
+ * either: then all are outputs alike. */
+static const struct lt_element *result_of(const struct lt_message_site *site, const struct lt_bound_message *reply,
                                           const struct lt_contract_operation *operation)
 {
     if (!operation->is_rpc || !reply->part_count)
         return NULL;
-    for (size_t i = 0; i < operation->request.part_count; i++)
-        if (lt_same(operation->request.parts[i].name, reply->parts[0].name))
+    const char *order = lt_xml_attribute(site->declared.node->parent, NULL, "parameterOrder");
+    for (size_t i = 0; i < reply->part_count && i < 2; i++) {
+        const char *name = reply->parts[i].name;
+        bool is_parameter = has_part(&operation->request, name) || (order && is_listed(order, name));
+        if (is_parameter == (i == 0))
             return NULL;
+    }
     return reply->body->type->fields[0]->element;
 }
 
@@ -182,7 +195,7 @@ void lt_read_message(struct lt_reading *reading, const struct lt_message_site *s
         return;
     message->body = body_of(reading, site->declared, message, operation);
     if (message->is_reply && !reading->has_failed)
-        message->result = result_of(message, operation);
+        message->result = result_of(site, message, operation);
     if (!headers.part_count)
         return;
     struct lt_element *blocks = gather(reading, site->declared, (struct lt_name){NULL, "Header"}, &headers, operation);

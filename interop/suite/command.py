@@ -17,10 +17,11 @@ from suite.running import own_server
 from suite.security import SECURITY_PEERS, run_security
 from suite.standards import STANDARDS
 from suite.subscribers import LIVE_PEERS, STANDARD_PEERS, run_live, run_standard
+from suite.w3c import run_w3c
 
 SUITES = {"calls": PEERS, "events": list(LIVE_PEERS), "security": SECURITY_PEERS, "reliable": RELIABLE_PEERS,
-          "attachments": ATTACHMENT_PEERS}
-WITH_OWN_SERVERS = ["security", "reliable", "attachments"]
+          "attachments": ATTACHMENT_PEERS, "w3c": ["w3c"]}
+WITH_OWN_SERVERS = ["w3c", "security", "reliable", "attachments"]
 ALL_PEERS = list(dict.fromkeys(peer for peers in SUITES.values() for peer in peers))
 
 
@@ -71,6 +72,7 @@ def plan(arguments: argparse.Namespace, url: str) -> list[tuple[list[str], list[
           "Reliable messaging, our source and their destination"],
          [partial(run_reliable, peer, version, arguments.lather)
           for peer in peers_of("reliable") for version in versions_of(peer)]),
+        (["The W3C's SOAP 1.2 tests"], [single(run_w3c, arguments.lather) for _ in peers_of("w3c")]),
         (["MTOM, their client and our server", "MTOM, our client and their server"],
          [partial(run_attachments, peer, arguments.lather) for peer in peers_of("attachments")]),
     ]

@@ -102,16 +102,18 @@ static struct lt_name code_at(struct lt_arena *arena, const xmlNode *element)
 }
 
 /* For a caller that speaks the other version of SOAP. */
-static void take_fault_apart(struct lt_exchange *exchange, const xmlNode *element, const xmlNode *detail)
+static void take_fault_apart(const struct lt_relay *relay, const xmlNode *detail)
 {
+    struct lt_exchange *exchange = relay->call->exchange;
+    const struct lt_envelope *envelope = &relay->onward->in.envelope;
+    const xmlNode *element = envelope->payload;
     struct lt_arena *arena = exchange->arena;
     const xmlNode *subcode = lt_xml_any_child(lt_xml_any_child(element, "Code"), "Subcode");
     exchange->fault.subcodes[0] =
         code_at(arena, subcode ? lt_xml_any_child(subcode, "Value") : lt_xml_any_child(element, "faultcode"));
     struct lt_buffer children = {0};
-    if (detail)
-        LT_EACH_ELEMENT (child, detail)
-            lt_xml_write_element(&children, child);
+    if (detail && !lt_forward_children(envelope, detail, relay->call->limits, &children, &(struct lt_error){arena}))
+        lt_buffer_free(&children);
     exchange->fault.detail = lt_buffer_finish(&children, arena);
 }
 
@@ -127,7 +129,7 @@ static void take_fault(const struct lt_relay *relay, const struct lt_received_fa
     lt_error_set(&exchange->error, kind, "%s", fault->reason);
     exchange->fault.node = NULL;
     if (exchange->soap != in->envelope.version) {
-        take_fault_apart(exchange, in->envelope.payload, fault->detail);
+        take_fault_apart(relay, fault->detail);
         return;
     }
     struct lt_buffer whole = {0};
@@ -147,6 +149,21 @@ static void pass_bytes(struct lt_exchange *exchange, struct lt_inbound *in)
     exchange->out.is_sealed = exchange->out.is_relayed = true;
 }
 
+static bool pass_parts(const struct lt_relay *relay, bool is_fault)
+{
+    struct lt_exchange *exchange = relay->call->exchange;
+    struct lt_outbound *out = &exchange->out;
+    const struct lt_envelope *reply = &relay->onward->in.envelope;
+    const struct lt_limits *limits = relay->call->limits;
+    struct lt_error *error = &relay->onward->error;
+    size_t own_size = out->blocks.size;
+    if (lt_forward_blocks(reply, exchange->soap, limits, &out->blocks, error) &&
+        (is_fault || lt_forward_children(reply, reply->body, limits, &out->payload, error)))
+        return true;
+    out->blocks.size = own_size;
+    return false;
+}
+
 static enum lt_move pass_message(const struct lt_relay *relay, const struct lt_received_fault *fault)
 {
     struct lt_exchange *exchange = relay->call->exchange;
@@ -159,6 +176,9 @@ static enum lt_move pass_message(const struct lt_relay *relay, const struct lt_r
     if (!is_same && in->attachments)
         return fail(relay, LT_INVALID_OUTPUT, "answered with an attachment that a changed message cannot take along",
                     NULL);
+    if (sifting.is_anew && !pass_parts(relay, fault != NULL))
+        return fail(relay, LT_INVALID_OUTPUT, "answered with a message that is too large to go on",
+                    relay->onward->error.reason);
     lt_relay_pass_reply_fields(relay);
     if (in->action && *in->action)
         *(fault ? &exchange->fault.action : &out->action) = lt_arena_string(exchange->arena, in->action);
@@ -169,10 +189,6 @@ static enum lt_move pass_message(const struct lt_relay *relay, const struct lt_r
     } else if (!sifting.is_anew) {
         lt_xml_write_element(&out->wire.body, in->envelope.body->parent);
         out->is_sealed = true;
-    } else {
-        lt_envelope_write_blocks(&in->envelope, exchange->soap, &out->blocks);
-        if (!fault)
-            lt_envelope_write_payload(&in->envelope, &out->payload);
     }
     return fault ? LT_FAULT : LT_NEXT;
 }

@@ -83,12 +83,11 @@ static bool write_message(struct lt_relay *relay, struct lt_envelope *envelope)
     if (carrier->wants_plain_xml)
         lt_xml_remove_asides(envelope->body->parent);
     out->is_sealed = !is_anew;
-    if (is_anew) {
-        lt_envelope_write_blocks(envelope, onward->soap, &out->blocks);
-        lt_envelope_write_payload(envelope, &out->payload);
-    } else {
-        lt_xml_write_element(&out->wire.body, envelope->body->parent);
-    }
+    const struct lt_limits *limits = relay->call->limits;
+    if (is_anew)
+        return lt_forward_blocks(envelope, onward->soap, limits, &out->blocks, &exchange->error) &&
+               lt_forward_children(envelope, envelope->body, limits, &out->payload, &exchange->error);
+    lt_xml_write_element(&out->wire.body, envelope->body->parent);
     return true;
 }
 

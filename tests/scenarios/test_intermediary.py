@@ -11,7 +11,7 @@ from lxml import etree
 import packages
 from harness import MEDIA_TYPES, SOAP11, SOAP12, assert_valid, envelope, lather, needs_shared, write_files
 from legacy import WSDL, answer, block, call, fault, proxies
-from remote_peers import Answer, recorder, refusing_port, spyne_shop
+from remote_peers import Answer, recorder, refusing_port, spyne_shop, tls_identity
 from sequences import WSA
 
 ECHO = call("echo", "hi")
@@ -181,6 +181,23 @@ def test_a_large_message_is_changed_off_the_loop(server, service):
     service.expect(answer(call("echoResponse", text), block("Next", NEXT11)))
     assert server.soap("/plain", call("echo", text), block("Next", NEXT11)).text("text") == text
     assert etree.fromstring(service.requests[0].body).findtext(".//{*}text") == text
+
+
+def test_a_message_that_would_swell_in_a_new_envelope_is_refused(server, service):
+    declared = f'<s:Envelope xmlns:p="urn:{"x" * 4000}"'
+    for path, body, headers in (("/addressed", ECHO + "<p:a/>" * 900, ""),
+                                ("/plain", ECHO, block("Stamp", 'p:a=""') * 900)):
+        reply = server.request("POST", path, envelope(body, headers).replace("<s:Envelope", declared))
+        assert "passes limits.envelope" in reply.reason and not service.requests
+
+
+def test_a_service_over_tls_must_be_trusted(serve, tmp_path):
+    context, certificate = tls_identity(tmp_path)
+    with recorder(context) as secure:
+        front = serve({**proxies(known={"url": secure.url, "trust": "it.pem"}, unknown=secure.url),
+                       "it.pem": certificate})
+        secure.expect(answer())
+        assert (front.soap("/known", ECHO).text("text"), front.soap("/unknown", ECHO).status) == ("hi", 503)
 
 
 @pytest.mark.parametrize("body, headers, fields, path", [

@@ -20,6 +20,7 @@ struct visit {
     struct lt_jobs *jobs;
     struct lt_exchange *exchange;
     size_t next_block;
+    int64_t size; /* of the blocks so far, each with the namespaces from above that it uses */
     struct lt_watch watch;
 };
 
@@ -141,7 +142,12 @@ static enum lt_move process(struct visit *visit, const struct lt_task *task, con
     struct lt_exchange *exchange = visit->exchange;
     struct lt_arena *arena = exchange->arena;
     struct lt_value *given = lt_record_new(arena);
-    lt_record_add(arena, given, BLOCK, lt_xml_element_value(arena, block));
+    const struct lt_value *xml = lt_xml_element_value(arena, block);
+    lt_record_add(arena, given, BLOCK, xml);
+    visit->size += (int64_t)xml->text.size;
+    if (visit->size > task->app->environment.limits->envelope)
+        return lt_fault(exchange, LT_LIMIT_EXCEEDED,
+                        "with its namespaces declared on each block, the Header passes limits.envelope");
     struct lt_submission submission = {
         .task = task,
         .occasion = {lt_exchange_request(exchange, task, NULL), exchange->context},

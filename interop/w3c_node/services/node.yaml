@@ -1,0 +1,23 @@
+wsdl: node.wsdl
+operations:
+  emptyBody: nothing
+  echoOk: echoOk
+  echoHeader: echoHeader
+  returnVoid: nothing
+  echoStruct: echo
+  echoStructArray: echo
+  echoStructAsSimpleTypes: echoStructAsSimpleTypes
+  echoSimpleTypesAsStruct: echoSimpleTypesAsStruct
+  echoNestedStruct: echo
+  echoNestedArray: echo
+  echoFloatArray: echo
+  echoStringArray: echo
+  echoIntegerArray: echo
+  echoBase64: echo
+  echoBoolean: echo
+  echoDate: echo
+  echoDecimal: echo
+  echoFloat: echo
+  echoString: echo
+  countItems: countItems
+  isNil: isNil

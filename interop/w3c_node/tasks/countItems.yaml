@@ -1,0 +1,5 @@
+durable: false
+inputs: {inputStringArray: list of string}
+outputs: {return: int}
+result:
+  return: = count($inputStringArray)

@@ -1,0 +1,4 @@
+durable: false
+inputs: {_headers: any}
+outputs: {_body: string}
+result: {_body: $_headers.requiredHeader}
