@@ -152,3 +152,10 @@ def test_a_full_queue_refuses_and_follows_a_new_address(serve, sink):
     server.stop()
     server.start()
     eventually(lambda: numbers(sink.messages) == accepted)
+
+
+def test_the_service_may_be_on_soap_tcp(serve):
+    destination = serve(sequences.app(), listen=["soap.tcp"])
+    server = serve(proxies(framed=destination.urls["soap.tcp"] + "/tasks"))
+    assert server.soap("/framed", call("double", 4)).text("twice") == "8"
+    assert server.soap("/framed", call("note", 4)).status == 202
