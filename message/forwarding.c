@@ -70,7 +70,7 @@ static bool write_children(const xmlNode *parent, const struct lt_soap_version *
                            const struct lt_limits *limits, struct lt_buffer *out, struct lt_error *error)
 {
     int64_t declarations = 0;
-    for (const xmlNode *above = parent; above && above->type == XML_ELEMENT_NODE; above = above->parent)
+    for (const xmlNode *above = parent; above->type == XML_ELEMENT_NODE; above = above->parent)
         for (const xmlNs *declaration = above->nsDef; declaration; declaration = declaration->next)
             declarations++;
     int64_t work = 0;

@@ -67,7 +67,7 @@ def lather(settings: Settings, service: servers.Server) -> Iterator[servers.Serv
 def processor_seconds(server: servers.Server) -> float:
     """With that of nginx's workers."""
     children = Path(f"/proc/{server.pid}/task/{server.pid}/children").read_text().split()
-    return sum(replace(server, pid=int(pid)).processor_seconds() for pid in (server.pid, *children))
+    return sum(replace(server, pid=pid).processor_seconds() for pid in [server.pid, *map(int, children)])
 
 
 def measure(settings: Settings, server: servers.Server) -> tuple[float, float]:

@@ -54,7 +54,20 @@ static void heed_acknowledgements(struct lt_outbox_attempt *attempt, struct lt_u
         lt_outbox_settle(attempt->outbox, unit, sequence, NULL);
 }
 
-/* Another attempt would be refused alike. A refused login is about us, and may pass. */
+/* WS-Security 1.1 §12. Such a fault is about our keys or clock, and so may pass. */
+static bool is_of_security(const char *subcode)
+{
+    static const char *const codes[] = {
+        "UnsupportedSecurityToken", "UnsupportedAlgorithm", "InvalidSecurity",          "InvalidSecurityToken",
+        "FailedAuthentication",     "FailedCheck",          "SecurityTokenUnavailable", "MessageExpired",
+    };
+    for (size_t i = 0; i < LT_COUNT(codes); i++)
+        if (lt_same(subcode, codes[i]))
+            return true;
+    return false;
+}
+
+/* Whether another attempt would be refused alike. */
 static bool is_refused(const struct lt_outbox_attempt *attempt)
 {
     struct lt_exchange *exchange = attempt->post->exchange;
@@ -64,9 +77,9 @@ static bool is_refused(const struct lt_outbox_attempt *attempt)
     if (!attempt->message.operation || !envelope->body || exchange->in.doubt ||
         (status != BAD_REQUEST && status != SERVER_ERROR) || !lt_fault_read(exchange->arena, envelope, &fault))
         return false;
-    bool is_of_login = fault.subcode && lt_same(fault.subcode, "FailedAuthentication");
-    if (is_of_login || !(lt_text_starts_with(lt_text_of(fault.code), envelope->version->sender_code) ||
-                         lt_same(fault.code, "MustUnderstand")))
+    if (is_of_security(fault.subcode) ||
+        !(lt_text_starts_with(lt_text_of(fault.code), envelope->version->sender_code) ||
+          lt_same(fault.code, "MustUnderstand")))
         return false;
     lt_log(LT_WARNING, "a queued %s of %s is given up: the service refused it with %s", attempt->message.operation,
            attempt->message.service,

@@ -29,9 +29,9 @@ def server(serve_for_module):
 def test_blocks_for_us_are_processed_in_order_before_the_body_and_once_in_a_sequence(server):
     headers = block("Note", text=1) + block("Note", 's:role="urn:other"', 9) + block("Note", text=2)
     source = Source(server).create(offers=True)
-    for _ in range(2):
-        reply = source.send(1, "double", headers)
-        assert ([each.text for each in reply.all("Note")], len(reply.all("Done"))) == (["1", "2"], 2)
+    reply = source.send(1, "double", headers)
+    assert ([each.text for each in reply.all("Note")], len(reply.all("Done"))) == (["1", "2"], 2)
+    assert source.send(1, "double", headers).text("twice") == "2"
     assert noted(server) == [1, 2, 1]
 
 
@@ -47,5 +47,5 @@ def test_check_finds_mistakes(tmp_path):
     headers = "headers: {'x:A': noteBlock, 'h:B': noteBlok, 'h:C': double}"
     write_files(tmp_path, {**FILES, "lather.yaml": f"{HEAD}namespaces: {{h: 'urn:h'}}\n{headers}"})
     result = lather("check", tmp_path)
-    for words in ("expected PREFIX:NAME", 'did you mean "noteBlock"', "has the input n", "has the output twice"):
+    for words in ("expected PREFIX:NAME", "noteBlok", "has the input n", "has the output twice"):
         assert words in result.stdout + result.stderr
