@@ -16,7 +16,8 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 static enum lt_exit serve_from_scratch(const struct lt_invocation *invocation, struct lt_server_options *options,
                                        const struct lt_loading *loading)
 {
-    const char *temporary = getenv("TMPDIR") && *getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp";
+    const char *given = getenv("TMPDIR");
+    const char *temporary = given && *given ? given : "/tmp";
     options->data = mkdtemp(lt_arena_format(invocation->arena, "%s/lather-mock-XXXXXX", temporary));
     if (!options->data) {
         lt_error_set(invocation->error, LT_INTERNAL, "cannot make a folder in %s: %m", temporary);

@@ -23,9 +23,15 @@ static const char *laxer_way_to_tasks(const struct lt_app *app, const struct lt_
 static void warn_of_ways_round(struct lt_reader *reader, const struct lt_service *service)
 {
     const char *way = laxer_way_to_tasks(service->app, service->policy);
-    for (size_t i = 0; way && i < service->backend_count; i++) {
+    for (size_t i = 0; i < service->backend_count; i++) {
         const struct lt_task *task = lt_backend_task(service->backends[i]);
-        if (task && !task->allow.execute)
+        if (!task || task->allow.execute)
+            continue;
+        if (service->executors)
+            lt_warning(reader, service->place,
+                       "%s can also be run at /tasks, where this service's `allow` does not count; give the task one",
+                       task->name);
+        else if (way)
             lt_warning(reader, service->place,
                        "%s can also be run by way of `%s`, whose policy asks less than this service's; give that "
                        "the same under security.services, or the task an `allow.execute`",

@@ -10,11 +10,10 @@ const struct lt_value *lt_service_request(const struct lt_service_call *call)
                              &exchange->error);
 }
 
-/* Sets `*text` too. NULL on failure. */
-static const struct lt_envelope *envelope_of(const struct lt_service_call *call, struct lt_text blocks,
-                                             struct lt_text payload, struct lt_text *text)
+/* It and `*text` are in `arena`. NULL on failure. */
+static const struct lt_envelope *envelope_of(const struct lt_service_call *call, struct lt_arena *arena,
+                                             struct lt_text blocks, struct lt_text payload, struct lt_text *text)
 {
-    struct lt_arena *arena = call->exchange->arena;
     struct lt_error *error = &call->exchange->error;
     struct lt_buffer whole = {0};
     lt_envelope_write(&whole, call->operation->soap, blocks, payload);
@@ -24,13 +23,14 @@ static const struct lt_envelope *envelope_of(const struct lt_service_call *call,
     return root && lt_envelope_read(arena, root, NULL, envelope, error) ? envelope : NULL;
 }
 
-static const struct lt_envelope *encode(const struct lt_service_call *call, const struct lt_bound_message *message,
-                                        const struct lt_value *value, struct lt_text *text)
+static const struct lt_envelope *encode(const struct lt_service_call *call, struct lt_arena *arena,
+                                        const struct lt_bound_message *message, const struct lt_value *value,
+                                        struct lt_text *text)
 {
     struct lt_outbound out = {0};
     const struct lt_envelope *envelope = NULL;
     if (lt_message_encode(&out, message, call->operation->soap, value, call->limits, &call->exchange->error))
-        envelope = envelope_of(call, lt_buffer_text(&out.blocks), lt_buffer_text(&out.payload), text);
+        envelope = envelope_of(call, arena, lt_buffer_text(&out.blocks), lt_buffer_text(&out.payload), text);
     lt_buffer_free(&out.blocks);
     lt_buffer_free(&out.payload);
     return envelope;
@@ -38,7 +38,8 @@ static const struct lt_envelope *encode(const struct lt_service_call *call, cons
 
 bool lt_service_make_envelope(struct lt_service_call *call)
 {
-    call->envelope = encode(call, &call->operation->request, call->exchange->in.value, &call->made);
+    call->envelope =
+        encode(call, call->exchange->arena, &call->operation->request, call->exchange->in.value, &call->made);
     return call->envelope != NULL;
 }
 
@@ -66,8 +67,12 @@ enum lt_move lt_service_reply(const struct lt_service_call *call, const struct l
     exchange->out.is_empty = call->operation->is_one_way;
     if (exchange->out.is_empty)
         return LT_NEXT;
-    if (call->is_json)
-        return reply_in_json(call, encode(call, message, reply, &(struct lt_text){0}));
+    if (call->is_json) {
+        struct lt_arena *scratch = lt_arena_new();
+        enum lt_move move = reply_in_json(call, encode(call, scratch, message, reply, &(struct lt_text){0}));
+        lt_arena_free(scratch);
+        return move;
+    }
     return lt_message_encode(&exchange->out, message, exchange->soap, reply, call->limits, &exchange->error)
                ? LT_NEXT
                : refuse_output(call, "the reply");
@@ -95,7 +100,8 @@ static enum lt_move fail(struct lt_exchange *exchange, bool blames_caller, const
 static const struct lt_value *read_back(const struct lt_service_call *call)
 {
     struct lt_exchange *exchange = call->exchange;
-    const struct lt_envelope *envelope = envelope_of(call, LT_TEXT(""), exchange->fault.detail, &(struct lt_text){0});
+    const struct lt_envelope *envelope =
+        envelope_of(call, exchange->arena, LT_TEXT(""), exchange->fault.detail, &(struct lt_text){0});
     const struct lt_declared_fault *declared;
     return envelope ? lt_detail_decode(exchange->arena, call->operation, envelope->body, call->limits, &declared)
                     : NULL;

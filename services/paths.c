@@ -33,7 +33,7 @@ static bool has_base(const struct lt_service *service, struct lt_text path)
 
 const struct lt_service *lt_service_at(const struct lt_app *app, const char *path)
 {
-    for (size_t i = 0; i < app->service_count; i++)
+    for (size_t i = 0; path[0] == '/' && i < app->service_count; i++)
         if (has_path(app->services[i], without_last_slash(path)))
             return app->services[i];
     return NULL;

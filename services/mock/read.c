@@ -44,7 +44,7 @@ static void check_names(struct lt_reader *reader, const struct lt_node *node, co
 static const struct lt_formula *read_value(struct lt_reading *reading, const struct lt_node *node,
                                            const struct lt_type *type)
 {
-    if (lt_node_is_null(node))
+    if (!node || lt_node_is_null(node))
         return NULL;
     check_names(reading->reader, node, type);
     return lt_formula_read(reading, node, NULL);
@@ -74,7 +74,7 @@ static void read_fault(struct lt_reading *reading, const struct lt_node *node, c
 }
 
 /* Writes an answer that does not depend on the request, as serving it would. */
-static void try_out(struct lt_reader *reader, const struct lt_node *node, const struct lt_mock_rules *rules,
+static void try_out(struct lt_reader *reader, struct lt_place place, const struct lt_mock_rules *rules,
                     const struct lt_mock_rule *rule)
 {
     const struct lt_contract_operation *operation = rules->operation;
@@ -90,7 +90,7 @@ static void try_out(struct lt_reader *reader, const struct lt_node *node, const 
     else if (value)
         lt_message_encode(&out, &operation->reply, operation->soap, value, limits, &error);
     if (error.kind)
-        lt_mistake(reader, node->place, "this does not fit the contract: %s", error.reason);
+        lt_mistake(reader, place, "this does not fit the contract: %s", error.reason);
     lt_buffer_free(&out.blocks);
     lt_buffer_free(&out.payload);
     lt_arena_free(scratch);
@@ -129,7 +129,7 @@ static void read_rule(struct lt_reading *reading, const struct lt_node *node, st
         read_fault(reading, fault, rules, rule);
     const struct lt_formula *canned = fault ? rule->detail : rule->reply;
     if (canned && is_constant(canned) && reader->mistake_count == earlier_mistakes)
-        try_out(reader, fault ? lt_node_get(fault, "detail") : reply, rules, rule);
+        try_out(reader, canned->place, rules, rule);
 }
 
 /* A list of rules, or one. */

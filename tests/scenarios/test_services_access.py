@@ -80,5 +80,24 @@ def test_check_warns_where_a_task_has_a_laxer_way_in(tmp_path):
         "tasks/history.yaml": "{}",
     })
     assert "warning: history can also be run by way of `tasks`" in lather("check", tmp_path).stderr
+    with (tmp_path / "services/quotes.yaml").open("a") as service:
+        service.write("\nallow: {execute: [group:staff]}")
+    assert "this service's `allow` does not count" in lather("check", tmp_path).stderr
     write_files(tmp_path, {"tasks/history.yaml": "allow: {execute: [users]}"})
     assert "can also be run" not in lather("check", tmp_path).stderr
+
+
+def test_check_warns_where_only_the_wsdl_asks_for_security(server, tmp_path):
+    write_files(tmp_path, {
+        "lather.yaml": "name: test",
+        "services/copy.yaml": f"wsdl: {server.url}/usual?wsdl\noperations: {{GetHistory: history}}",
+        "tasks/history.yaml": "{}",
+    })
+    assert "the WSDL's policy asks callers for WS-Security, and nothing checks" in lather("check", tmp_path).stderr
+
+
+def test_a_wsdl_from_a_url_is_served_from_the_kept_copies(serve):
+    origin = serve({**CONTRACTS, "services/quotes.yaml": MOCK})
+    copy = serve({"services/copy.yaml": f"wsdl: {origin.url}/quotes?wsdl\nmock: true"})
+    origin.stop()
+    assert client_of(copy.restart(), "/copy").service.GetQuote("A").body.quote.symbol
