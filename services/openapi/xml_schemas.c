@@ -1,4 +1,4 @@
-/* The values of a contract's elements, by the rule of docs/mapping.md. */
+/* The values of a contract's elements, as the codec maps them. */
 #include "contract/messages.h"
 #include "contract/schema.h"
 #include "services/openapi/schemas.h"
