@@ -12,6 +12,9 @@
 #include "cli/security.h"
 #include "cli/wsdl.h"
 
+/* For a dry run of a contract that has none (RFC 6761 §6.4). */
+#define STAND_IN_ADDRESS "https://endpoint.invalid/"
+
 enum {
     WSDL_WORD,
     OPERATION_WORD,
@@ -70,15 +73,14 @@ static bool read_options(const struct lt_invocation *invocation, struct lt_soap_
            lt_fail(invocation->error, LT_INVALID_INPUT, "--all needs --endpoint soap.udp://GROUP:PORT/PATH");
 }
 
-bool lt_call_add_pairs(const struct lt_value *pairs, struct lt_soap_call *call, struct lt_error *error)
+static bool check_options(const struct lt_invocation *invocation)
 {
-    if (!pairs->record.count)
-        return true;
-    const struct lt_element *element = call->operation->input;
-    struct lt_conversion conversion = {call->arena, error, &lt_default_limits, LT_FROM_FORM};
-    call->input =
-        lt_overlay(&conversion, element ? lt_element_type(call->arena, element) : NULL, call->input, pairs, NULL);
-    return call->input != NULL;
+    if (lt_option(invocation, "example", NULL) &&
+        (lt_option(invocation, "input", NULL) || lt_option(invocation, "each", NULL)))
+        return lt_fail(invocation->error, LT_INVALID_INPUT, "--example stands in place of --input and --each");
+    return !lt_option(invocation, "save", NULL) ||
+           !(lt_option(invocation, "all", NULL) || lt_option(invocation, "each", NULL)) ||
+           lt_fail(invocation->error, LT_INVALID_INPUT, "--save is for one answer, and not for --all or --each");
 }
 
 static void print_lines(const char *label, struct lt_text text)
@@ -140,67 +142,110 @@ enum lt_exit lt_call_report(const struct lt_invocation *invocation, const struct
     const struct lt_value *output = folder ? lt_save_files(call->output, folder, invocation->error) : call->output;
     if (!output)
         return lt_command_fail(invocation, LT_EXIT_FAILED);
-    if (call->is_dry_run)
+    if (call->is_dry_run && !lt_option(invocation, "json", NULL))
         puts(output->text.data);
     else
-        lt_print_json(output);
+        lt_print_json(call->is_dry_run ? call->input : output);
     return LT_EXIT_DONE;
 }
 
-static bool prepare_files(const struct lt_invocation *invocation, struct lt_soap_call *call,
-                          const struct lt_value **pairs)
+static bool prepare_saving(const struct lt_invocation *invocation, struct lt_soap_call *call)
 {
-    const char *folder = lt_option(invocation, "save", NULL);
-    const struct lt_element *input = call->operation->input;
-    if (folder && (call->each_answer || lt_option(invocation, "each", NULL)))
-        return lt_fail(invocation->error, LT_INVALID_INPUT, "--save is for one answer, and not for --all or --each");
     static const struct lt_wire_field wish = {"Accept", "*/*, " LT_PACKAGE_TYPE "; type=\"" LT_XOP_TYPE "\""};
-    call->takes_blobs = folder != NULL;
-    if (folder) {
-        call->request.fields = &wish;
-        call->request.field_count = 1;
-    }
-    return (!folder || lt_command_open_spool(folder, invocation->error)) &&
-           (!input || !(*pairs)->record.count ||
-            lt_read_named_files(lt_element_type(call->arena, input), pairs, invocation->error));
+    const char *folder = lt_option(invocation, "save", NULL);
+    if (!folder)
+        return true;
+    call->takes_blobs = true;
+    call->request.fields = &wish;
+    call->request.field_count = 1;
+    return lt_command_open_spool(folder, invocation->error);
+}
+
+/* A request can be looked at before there are keys for it. */
+static bool read_security(const struct lt_invocation *invocation, struct lt_soap_call *call)
+{
+    static const struct lt_option keys[] = {LT_SECURITY_OPTIONS};
+    bool has_keys = false;
+    for (size_t i = 0; i < LT_COUNT(keys); i++)
+        has_keys |= lt_option(invocation, keys[i].name, NULL) != NULL;
+    if (lt_read_security_options(invocation, call))
+        return true;
+    if (has_keys || !call->is_dry_run)
+        return false;
+    lt_error_locate(invocation->error, "this is not secured");
+    lt_command_fail(invocation, LT_EXIT_DONE);
+    lt_error_clear(invocation->error);
+    call->policy = NULL;
+    call->needs_https = false;
+    return true;
+}
+
+static bool choose_operation(struct lt_call_plan *plan, const struct lt_soap_version *soap)
+{
+    const struct lt_invocation *invocation = plan->invocation;
+    const char *port = lt_option(invocation, "port", NULL);
+    if (port)
+        plan->contract = lt_contract_at_port(invocation->arena, plan->contract, port, invocation->error);
+    if (plan->contract)
+        plan->call.operation =
+            lt_contract_find(plan->contract, invocation->words[OPERATION_WORD], soap, invocation->error);
+    return plan->call.operation != NULL;
+}
+
+static enum lt_exit carry_out(struct lt_call_plan *plan)
+{
+    const struct lt_invocation *invocation = plan->invocation;
+    struct lt_soap_call *call = &plan->call;
+    if (!read_security(invocation, call) || !prepare_saving(invocation, call) ||
+        !lt_call_take_example(invocation, call) ||
+        !lt_call_shape_pairs(call->operation, &plan->pairs, invocation->error))
+        return lt_command_fail(invocation, LT_EXIT_USAGE);
+    if (lt_call_is_reliable(plan))
+        return !plan->pairs || lt_value_check_in_memory(plan->pairs, "a reliable call from the command line",
+                                                        LT_INVALID_INPUT, invocation->error)
+                   ? lt_call_reliably(plan)
+                   : lt_command_fail(invocation, LT_EXIT_USAGE);
+    if (!lt_call_add_pairs(plan->pairs, call, invocation->error))
+        return lt_command_fail(invocation, LT_EXIT_USAGE);
+    if (call->is_dry_run && !call->request.url && !call->operation->address)
+        call->request.url = STAND_IN_ADDRESS;
+    if (!lt_blocking_call(plan->client, call) && call->answer_count && call->error.kind == LT_TIMEOUT)
+        return LT_EXIT_DONE;
+    return lt_call_report(invocation, call);
 }
 
 static enum lt_exit run(const struct lt_invocation *invocation)
 {
-    struct lt_soap_call call = {.arena = invocation->arena};
+    struct lt_call_plan plan = {invocation, .call.arena = invocation->arena};
+    struct lt_soap_call *call = &plan.call;
+    struct lt_value *sensitive = lt_list_new(invocation->arena);
     const struct lt_soap_version *soap;
-    const struct lt_value *pairs = lt_read_pairs(invocation, FIRST_PAIR_WORD);
-    if (!pairs || !read_soap_version(invocation, &soap) || !read_options(invocation, &call) ||
-        !read_packaging(invocation, &call.packaging))
+    plan.pairs = lt_read_pairs(invocation, FIRST_PAIR_WORD);
+    if (!plan.pairs || !read_soap_version(invocation, &soap) || !read_options(invocation, call) ||
+        !read_packaging(invocation, &call->packaging) || !check_options(invocation))
         return lt_command_misuse(invocation, "%s", invocation->error->reason);
-    call.input = lt_read_input_file(invocation);
-    if (!call.input)
+    call->input = lt_call_read_blocks(invocation, call) ? lt_read_input_file(invocation) : NULL;
+    const struct lt_watcher *watcher = call->input ? lt_call_watcher(invocation, sensitive) : NULL;
+    plan.client = watcher ? lt_wsdl_client(invocation, &call->request) : NULL;
+    if (!plan.client)
         return lt_command_fail(invocation, LT_EXIT_USAGE);
-
-    struct lt_blocking *client = lt_wsdl_client(invocation, &call.request);
-    if (!client)
-        return lt_command_fail(invocation, LT_EXIT_USAGE);
-    const struct lt_contract *contract = lt_wsdl_load(invocation, client, &call.request, invocation->words[WSDL_WORD]);
-    if (!contract)
+    bool is_verbose = lt_option(invocation, "verbose", NULL) != NULL;
+    lt_blocking_set_watcher(plan.client, is_verbose ? watcher : NULL);
+    plan.contract = lt_wsdl_load(invocation, plan.client, &call->request, invocation->words[WSDL_WORD]);
+    if (!plan.contract)
         return lt_command_fail(invocation, LT_EXIT_FAILED);
-    call.operation = lt_contract_find(contract, invocation->words[OPERATION_WORD], soap, invocation->error);
-    if (!call.operation || !lt_read_security_options(invocation, &call) || !prepare_files(invocation, &call, &pairs))
+    if (!choose_operation(&plan, soap))
         return lt_command_fail(invocation, LT_EXIT_USAGE);
-    struct lt_call_plan plan = {invocation, client, contract, pairs, call};
-    if (lt_call_is_reliable(&plan))
-        return lt_value_check_in_memory(pairs, "a reliable call from the command line", LT_INVALID_INPUT,
-                                        invocation->error)
-                   ? lt_call_reliably(&plan)
-                   : lt_command_fail(invocation, LT_EXIT_USAGE);
-    if (!lt_call_add_pairs(pairs, &call, invocation->error))
-        return lt_command_fail(invocation, LT_EXIT_USAGE);
-    if (!lt_blocking_call(client, &call) && call.answer_count && call.error.kind == LT_TIMEOUT)
-        return LT_EXIT_DONE;
-    return lt_call_report(invocation, &call);
+    if (is_verbose)
+        lt_call_note_sensitive(invocation->arena, call->operation, sensitive);
+    return carry_out(&plan);
 }
 
 static const struct lt_option options[] = {
     {"input", "FILE.json", "take the input from a file, or with - from stdin; pairs go on top of it"},
+    {"example", NULL, "make up a valid input; pairs go on top of it"},
+    {"header", "XML|@FILE", "send these header blocks, which the WSDL need not declare"},
+    {"port", "NAME", "use this port of the WSDL: PORT, SERVICE/PORT, or SERVICE for its first"},
     {"endpoint", "URL", "call this address, in place of the WSDL's"},
     {"soap", "1.1|1.2", "use the binding of this version, in place of the first"},
     {"addressing", NULL, "send WS-Addressing headers, although the binding does not require them"},
@@ -209,6 +254,9 @@ static const struct lt_option options[] = {
     {"timeout", "DURATION", "give up after this long; default 60s, and 0 waits for ever"},
     {"all", NULL, "print each answer from a multicast group as a line, until the timeout; default 2s"},
     {"dry-run", NULL, "print the envelope, and send nothing"},
+    {"json", NULL, "with --dry-run, print the input in its place"},
+    {"verbose", NULL, "or -v: show requests and replies on stderr, with secrets masked"},
+    {"mask", "NAME", "mask the elements of this name too", .repeats = true},
     LT_WSDL_OPTIONS,
     LT_RELIABLE_OPTIONS,
     LT_TLS_OPTIONS,
@@ -218,7 +266,7 @@ static const struct lt_option options[] = {
 
 const struct lt_command lt_call_command = {
     .name = "call",
-    .usage = "WSDL OPERATION [name=value ...] [--input FILE.json] [--endpoint URL] [--dry-run]",
+    .usage = "WSDL OPERATION [name=value ...] [--input FILE.json | --example] [--endpoint URL] [--dry-run] [-v]",
     .summary = "Calls an operation of a SOAP service, and prints the reply as JSON.\n"
                "WSDL is a URL or a file. A name is a path, such as address.city or lines[0].price.\n"
                "Bytes are base64, or @FILE.",

@@ -1,4 +1,4 @@
-/* What the two files of `lather call` share. */
+/* What the files of `lather call` share. */
 #ifndef LT_CLI_CALL_H
 #define LT_CLI_CALL_H
 
@@ -17,15 +17,36 @@ struct lt_call_plan {
     const struct lt_invocation *invocation;
     struct lt_blocking *client;
     const struct lt_contract *contract;
-    const struct lt_value *pairs;
-    struct lt_soap_call call; /* ready but for the pairs */
+    const struct lt_value *pairs; /* or NULL */
+    struct lt_soap_call call;     /* ready but for the pairs */
 };
-
-/* Lays the pairs over the call's input. On failure, `error` says why. */
-bool lt_call_add_pairs(const struct lt_value *pairs, struct lt_soap_call *call, struct lt_error *error);
 
 /* Prints the call's output, or its failure. */
 enum lt_exit lt_call_report(const struct lt_invocation *invocation, const struct lt_soap_call *call);
+
+/* call_input.c. On failure, the error says why. */
+
+/* Gives the pairs the shape of the request, and the content of the files that they name. None become NULL. */
+bool lt_call_shape_pairs(const struct lt_contract_operation *operation, const struct lt_value **pairs,
+                         struct lt_error *error);
+
+/* Lays those over the call's input. */
+bool lt_call_add_pairs(const struct lt_value *pairs, struct lt_soap_call *call, struct lt_error *error);
+
+/* Makes an example the input, if --example says so. */
+bool lt_call_take_example(const struct lt_invocation *invocation, struct lt_soap_call *call);
+
+/* Makes what --header gives the call's header blocks. */
+bool lt_call_read_blocks(const struct lt_invocation *invocation, struct lt_soap_call *call);
+
+/* call_wire.c */
+
+/* For -v. `names` is a list of further names to mask, which may grow between calls. NULL on failure. */
+const struct lt_watcher *lt_call_watcher(const struct lt_invocation *invocation, const struct lt_value *names);
+
+/* Adds those that the operation's schema marks as sensitive. */
+void lt_call_note_sensitive(struct lt_arena *arena, const struct lt_contract_operation *operation,
+                            struct lt_value *names);
 
 /* call_reliably.c */
 bool lt_call_is_reliable(const struct lt_call_plan *plan);

@@ -88,6 +88,14 @@ static bool read_option(struct lt_invocation *invocation, int count, char **argu
     return true;
 }
 
+static bool takes_verbose(const struct lt_command *command)
+{
+    const struct lt_option *option = command->options;
+    while (option && option->name && !lt_same(option->name, "verbose"))
+        option++;
+    return option && option->name;
+}
+
 static enum lt_exit read_and_run(struct lt_invocation *invocation, int count, char **arguments)
 {
     bool has_options = true;
@@ -96,6 +104,8 @@ static enum lt_exit read_and_run(struct lt_invocation *invocation, int count, ch
             return print_help(invocation);
         if (has_options && lt_same(arguments[i], "--"))
             has_options = false;
+        else if (has_options && lt_same(arguments[i], "-v") && takes_verbose(invocation->command))
+            lt_record_set(invocation->arena, invocation->options, "verbose", lt_value_string(invocation->arena, ""));
         else if (!has_options || !lt_text_starts_with(lt_text_of(arguments[i]), "--"))
             *LT_PUSH(invocation->arena, invocation->words, invocation->word_count) = arguments[i];
         else if (!read_option(invocation, count, arguments, &i))

@@ -134,12 +134,16 @@ static void print_binding(struct lt_arena *arena, const struct lt_value *operati
                                      lt_record_string(operation, "soap"), lt_record_string(operation, "style"),
                                      lt_record_get(operation, "addressing") ? ", WS-Addressing" : "",
                                      lt_record_get(operation, "mtom") ? ", MTOM" : ""));
-    const struct lt_value *ports = lt_items_of(operation, "ports");
+}
+
+static void print_ports(struct lt_arena *arena, const struct lt_value *ports)
+{
     for (size_t i = 0; i < ports->list.count; i++) {
         const struct lt_value *port = ports->list.items[i];
         const char *address = lt_record_string(port, "address");
-        print_wrapped(STEP, lt_arena_format(arena, "port %s of %s: %s", lt_record_string(port, "name"),
-                                            lt_record_string(port, "service"), address ? address : "no address"));
+        print_wrapped(0, lt_arena_format(arena, "port %s/%s: %s at %s", lt_record_string(port, "service"),
+                                         lt_record_string(port, "name"), lt_record_string(port, "binding"),
+                                         address ? address : "no address"));
     }
 }
 
@@ -184,6 +188,7 @@ void lt_print_outline(struct lt_arena *arena, const struct lt_value *outline)
         }
         lt_list_add(arena, group->bindings, binding);
     }
+    print_ports(arena, lt_items_of(outline, "ports"));
     for (size_t i = 0; i < group_count; i++)
         print_operation(arena, groups[i]->operation,
                         groups[i]->bindings->list.count >= binding_count

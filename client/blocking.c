@@ -51,6 +51,11 @@ void lt_blocking_set_proxy(struct lt_blocking *client, const struct lt_proxy *pr
     client->client.proxy = proxy;
 }
 
+void lt_blocking_set_watcher(struct lt_blocking *client, const struct lt_watcher *watcher)
+{
+    client->client.watcher = watcher;
+}
+
 static void run(struct lt_blocking *blocking, struct errand *errand, void (*start)(struct lt_letter *letter))
 {
     sem_init(&errand->done, 0, 0);

@@ -21,8 +21,9 @@ struct lt_blocking *lt_blocking_new(struct lt_arena *arena, const struct lt_chai
 /* For all later calls and downloads. The texts outlive the client. */
 void lt_blocking_set_tls(struct lt_blocking *client, const struct lt_tls_client *tls);
 
-/* Likewise; it takes NULL. */
+/* Likewise; they take NULL. */
 void lt_blocking_set_proxy(struct lt_blocking *client, const struct lt_proxy *proxy);
+void lt_blocking_set_watcher(struct lt_blocking *client, const struct lt_watcher *watcher);
 
 /* Reads a WSDL and its imports from a URL or a file; `timeout` is for each document, and 0 for none. It keeps nothing,
  * as client/loading.h can. NULL on failure. */

@@ -53,12 +53,20 @@ static void finish(struct lt_http_call *call)
     call->done(call);
 }
 
+static void show(const struct lt_http_call *call, const struct lt_outcome *outcome)
+{
+    const struct lt_watcher *watcher = call->request.client.watcher;
+    if (watcher)
+        watcher->show(watcher, &call->request, outcome);
+}
+
 static void on_answer(struct lt_round_trip *trip);
 
 static bool send_request(struct lt_http_call *call)
 {
     lt_buffer_free(&call->outcome.reply.body);
     call->outcome.reply = (struct lt_wire){0};
+    show(call, NULL);
     return lt_round_trip_start(&call->trip, &call->request, &call->outcome, on_answer);
 }
 
@@ -132,6 +140,7 @@ static bool take_redirect(struct lt_http_call *call)
 static void on_answer(struct lt_round_trip *trip)
 {
     struct lt_http_call *call = LT_CONTAINER(trip, struct lt_http_call, trip);
+    show(call, &call->outcome);
     call->was_repeated |= trip->was_repeated;
     bool goes_again = give_up_token(call) || take_redirect(call);
     if (!goes_again || !log_in_and_send(call))

@@ -281,3 +281,16 @@ const struct lt_contract *lt_contract_load_noting(struct lt_reader *reader, cons
     lt_mistake(reader, node->place, "wsdl: %s", contract ? "it has no SOAP operation" : error.reason);
     return NULL;
 }
+
+const struct lt_contract *lt_contract_read_port(struct lt_reader *reader, const struct lt_node *node,
+                                                const struct lt_contract *contract)
+{
+    const char *name = lt_read_string(reader, node, NULL);
+    struct lt_error error = {.arena = reader->arena};
+    if (!name || !contract)
+        return contract;
+    contract = lt_contract_at_port(reader->arena, contract, name, &error);
+    if (!contract)
+        lt_mistake(reader, node->place, "port: %s", error.reason);
+    return contract;
+}

@@ -48,6 +48,10 @@ const struct lt_contract *lt_contract_load_noting(struct lt_reader *reader, cons
                                                   const struct lt_access *access,
                                                   struct lt_loaded_documents *documents);
 
+/* The contract as the setting `port` narrows it, if that is there. NULL after a mistake, and takes NULL. */
+const struct lt_contract *lt_contract_read_port(struct lt_reader *reader, const struct lt_node *node,
+                                                const struct lt_contract *contract);
+
 /* Where the document of a URL is kept, below such a folder. */
 const char *lt_import_path(struct lt_arena *arena, const char *folder, const char *url);
 

@@ -14,13 +14,22 @@ struct lt_proxy;
 struct lt_tokens;
 struct lt_url;
 
+struct lt_outcome;
+struct lt_request;
+
+/* Is shown each round trip on the client's loop: before it with no outcome, and after it. */
+struct lt_watcher {
+    void (*show)(const struct lt_watcher *watcher, const struct lt_request *request, const struct lt_outcome *outcome);
+};
+
 /* What the calls on one loop share. */
 struct lt_client {
     struct lt_loop *loop;
     struct lt_transfers *transfers;
-    const struct lt_chain *chain;   /* for SOAP */
-    const struct lt_limits *limits; /* `head` and `envelope` bound a reply */
-    const struct lt_proxy *proxy;   /* the app's; NULL leaves it to the environment */
+    const struct lt_chain *chain;     /* for SOAP */
+    const struct lt_limits *limits;   /* `head` and `envelope` bound a reply */
+    const struct lt_proxy *proxy;     /* the app's; NULL leaves it to the environment */
+    const struct lt_watcher *watcher; /* or NULL */
 };
 
 enum lt_login {

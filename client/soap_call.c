@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "client/status.h"
 #include "contract/messages.h"
+#include "message/html.h"
 #include "message/policy.h"
 #include "message/steering.h"
 
@@ -52,8 +53,13 @@ void lt_soap_call_read(struct lt_soap_call *call)
     const struct lt_exchange *exchange = call->exchange;
     if (!exchange->error.kind && read_fault(call))
         return;
-    if (!lt_status_is_success(call->status) && !exchange->in.doubt) {
+    bool is_success = lt_status_is_success(call->status);
+    bool is_page = exchange->error.kind && lt_html_page_words(exchange->arena, lt_buffer_text(&exchange->in.wire.body));
+    if (is_page || (!is_success && !exchange->in.doubt)) {
         lt_status_explain(&exchange->in.wire, call->http.origin, &call->error);
+        call->error.reason = lt_http_mask(&call->http, call->arena, call->error.reason);
+        if (is_success)
+            lt_error_recast(&call->error, LT_INVALID_OUTPUT);
         return;
     }
     if (exchange->error.kind)

@@ -2,15 +2,17 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "base/file.h"
 #include "base/identity.h"
 #include "client/access.h"
 #include "client/agreement.h"
 #include "client/library/value.h"
+#include "client/loading.h"
 #include "client/reliable/blocking.h"
 #include "handlers/handlers.h"
 #include "include/lather/lather.h"
 
-#define SETTINGS_KEYS "endpoint soap attachments reliable idempotent security auth tls trust proxy"
+#define SETTINGS_KEYS "endpoint port imports soap attachments reliable idempotent security auth tls trust proxy"
 
 static const struct lt_environment environment = {&lt_system_clock, &lt_default_limits};
 
@@ -112,9 +114,18 @@ static bool connect_sender(lather_sender *sender, const char *wsdl, const char *
     lt_blocking_set_tls(client, &sender->request.access.tls);
     lt_blocking_set_proxy(client, sender->request.access.proxy);
     lt_blocking_equip(client, &sender->request);
-    sender->contract = lt_blocking_load(client, sender->arena, lt_arena_string(sender->arena, wsdl),
-                                        timeout < 0 ? 0 : timeout + !timeout, &sender->error);
-    sender->sender = sender->contract ? lt_blocking_sender_new(sender->arena, client, outbox, &sender->error) : NULL;
+    struct lt_reader *reader = &sender->reader;
+    const char *imports = lt_read_string(reader, lt_node_get(sender->settings, "imports"), NULL);
+    struct lt_contract_loading loading = {
+        .client = client,
+        .access = sender->request.access,
+        .timeout = timeout < 0 ? 0 : timeout + !timeout,
+        .folder = imports ? lt_path_join(sender->arena, reader->files.folder, imports) : NULL,
+    };
+    const struct lt_contract *whole = lt_contract_load(sender->arena, &loading, wsdl, &sender->error);
+    sender->contract = lt_contract_read_port(reader, lt_node_get(sender->settings, "port"), whole);
+    if (whole && has_no_mistake(sender))
+        sender->sender = lt_blocking_sender_new(sender->arena, client, outbox, &sender->error);
     return sender->sender != NULL;
 }
 

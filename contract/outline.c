@@ -132,6 +132,7 @@ static void add_shape(struct outlining *outlining, struct lt_value *shown, const
 {
     struct lt_arena *arena = outlining->arena;
     struct lt_value *fields = lt_list_new(arena);
+    struct lt_value *derived = lt_list_new(arena);
     struct lt_buffer content = {0};
     for (size_t i = 0; type->shape == LT_SHAPE_RECORD && i < type->field_count; i++)
         lt_list_add(arena, fields, outline_field(outlining, type, type->fields[i]));
@@ -146,6 +147,10 @@ static void add_shape(struct outlining *outlining, struct lt_value *shown, const
     if (type->content && type->shape == LT_SHAPE_RECORD)
         write_particle(&content, type->content, true);
     lt_record_add_string(arena, shown, "content", content.size ? lt_buffer_finish(&content, arena).data : NULL);
+    for (size_t i = 0; i < type->derived_count; i++)
+        if (type->derived[i]->name.local)
+            lt_list_add(arena, derived, lt_value_string(arena, label_of(outlining, type->derived[i], NULL)));
+    lt_record_add(arena, shown, "derived", derived->list.count ? derived : NULL);
     add_flag(arena, shown, "abstract", type->is_abstract);
 }
 
@@ -157,8 +162,8 @@ static const struct lt_value *outline_element(struct outlining *outlining, const
     struct lt_arena *arena = outlining->arena;
     const struct lt_schema_type *type = element->type;
     struct lt_value *shown = lt_record_new(arena);
-    lt_record_add_string(arena, shown, "name", element->name.local);
-    lt_record_add_string(arena, shown, "namespace", element->name.ns);
+    lt_record_add_string(arena, shown, "name", element->is_unwritten ? NULL : element->name.local);
+    lt_record_add_string(arena, shown, "namespace", element->is_unwritten ? NULL : element->name.ns);
     if (!type->name.local || (type->shape == LT_SHAPE_RECORD && lt_same(type->name.local, element->name.local)))
         add_shape(outlining, shown, type);
     else
@@ -169,10 +174,24 @@ static const struct lt_value *outline_element(struct outlining *outlining, const
 static const struct lt_value *outline_headers(struct outlining *outlining, const struct lt_bound_message *message)
 {
     struct lt_value *headers = lt_list_new(outlining->arena);
-    for (size_t i = 0; i < message->part_count; i++)
-        if (message->parts[i].is_header && message->parts[i].element)
-            lt_list_add(outlining->arena, headers, outline_element(outlining, message->parts[i].element));
+    const struct lt_schema_type *type = message->headers ? message->headers->type : NULL;
+    for (size_t i = 0; type && i < type->field_count; i++)
+        lt_list_add(outlining->arena, headers, outline_element(outlining, type->fields[i]->element));
     return headers;
+}
+
+static const struct lt_value *outline_ports(struct lt_arena *arena, const struct lt_contract *contract)
+{
+    struct lt_value *ports = lt_list_new(arena);
+    for (size_t i = 0; i < contract->port_count; i++) {
+        struct lt_value *port = lt_record_new(arena);
+        lt_record_add_string(arena, port, "name", contract->ports[i].name);
+        lt_record_add_string(arena, port, "service", contract->ports[i].service);
+        lt_record_add_string(arena, port, "binding", contract->ports[i].binding);
+        lt_record_add_string(arena, port, "address", contract->ports[i].address);
+        lt_list_add(arena, ports, port);
+    }
+    return ports;
 }
 
 static void add_terms(struct lt_arena *arena, struct lt_value *shown, const struct lt_contract_operation *operation)
@@ -229,6 +248,7 @@ const struct lt_value *lt_contract_outline(struct lt_arena *arena, const struct 
         lt_record_add(arena, types, outlining.types[i].label, shown);
     }
     lt_record_add(arena, outline, "operations", operations);
+    lt_record_add(arena, outline, "ports", outline_ports(arena, contract));
     lt_record_add(arena, outline, "types", types);
     return outline;
 }

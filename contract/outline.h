@@ -4,8 +4,8 @@
 
 #include "contract/contract.h"
 
-/* Has `operations`, one for each binding of each, or only those that are `named`; and `types`, with each type that they
- * use once. So recursion costs nothing. docs/wsdl.md has the members. */
+/* Has `operations`, one for each binding of each, or only those that are `named`; `ports`; and `types`, with each type
+ * that they use once. So recursion costs nothing. docs/wsdl.md has the members. */
 const struct lt_value *lt_contract_outline(struct lt_arena *arena, const struct lt_contract *contract,
                                            const char *named);
 

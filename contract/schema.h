@@ -91,6 +91,7 @@ struct lt_particle {
     const struct lt_schema_field *field; /* of either */
     struct lt_particle *children;
     size_t child_count;
+    bool is_all;
 };
 
 enum lt_shape {
@@ -110,7 +111,8 @@ struct lt_schema_type {
     bool has_derived;
     const struct lt_schema_type **derived; /* the named types that have it as their base */
     size_t derived_count;
-    bool holds_parts; /* its fields are the parts of a WSDL message */
+    bool is_unordered; /* its elements are in an xs:all */
+    bool holds_parts;  /* its fields are the parts of a WSDL message */
     size_t rank; /* the dimensions of an array of the SOAP encoding, which is a wrapper of its items; otherwise 0 */
     bool is_abstract;
     const struct lt_simple *simple; /* of simple content; NULL for elements, and for mixed content */

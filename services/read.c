@@ -100,12 +100,7 @@ static void read_contract(struct lt_reader *reader, const struct lt_node *node, 
 {
     struct lt_loaded_documents documents = {lt_arena_new()};
     service->contract = lt_contract_load_noting(reader, lt_read_required(reader, node, "wsdl"), NULL, &documents);
-    const struct lt_node *port = lt_node_get(node, "port");
-    const char *name = lt_read_string(reader, port, NULL);
-    struct lt_error error = {.arena = reader->arena};
-    if (service->contract && name &&
-        !(service->contract = lt_contract_at_port(reader->arena, service->contract, name, &error)))
-        lt_mistake(reader, port->place, "port: %s", error.reason);
+    service->contract = lt_contract_read_port(reader, lt_node_get(node, "port"), service->contract);
     if (service->contract)
         lt_service_prepare_documents(reader, service, &documents);
     lt_arena_free(documents.arena);

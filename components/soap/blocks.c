@@ -1,16 +1,18 @@
 #include "components/soap/soap.h"
 
+#include "contract/messages.h"
+#include "contract/schema.h"
+
 #define KEY "soap_headers"
 
-static const struct lt_element *header_of(const struct lt_contract_operation *operation, struct lt_nearest *name)
+static const struct lt_schema_field *header_of(const struct lt_contract_operation *operation, struct lt_nearest *name)
 {
-    for (size_t i = 0; i < operation->request.part_count; i++) {
-        const struct lt_part *part = &operation->request.parts[i];
-        if (!part->is_header || !part->element)
-            continue;
-        if (lt_same(lt_element_name(part->element).local, name->wanted))
-            return part->element;
-        lt_nearest_offer(name, lt_element_name(part->element).local);
+    const struct lt_element *headers = operation->request.headers;
+    for (size_t i = 0; headers && i < headers->type->field_count; i++) {
+        const struct lt_schema_field *field = headers->type->fields[i];
+        if (lt_same(field->key, name->wanted))
+            return field;
+        lt_nearest_offer(name, field->key);
     }
     return NULL;
 }
@@ -20,11 +22,11 @@ static void read_declared(struct lt_reading *reading, const struct lt_node *node
 {
     struct lt_arena *arena = reading->arena;
     struct lt_nearest name = {.wanted = node->key->text.data};
-    const struct lt_element *element = header_of(soap->operation, &name);
-    if (element) {
-        const struct lt_type *type = lt_type_optional(arena, lt_element_type(arena, element));
+    const struct lt_schema_field *field = header_of(soap->operation, &name);
+    if (field) {
+        const struct lt_type *type = lt_type_optional(arena, lt_element_type(arena, field->element));
         *LT_PUSH(arena, soap->blocks, soap->block_count) =
-            (struct lt_soap_block){lt_formula_read(reading, node, type), element};
+            (struct lt_soap_block){lt_formula_read(reading, node, type), field->key};
         return;
     }
     for (size_t i = 0; i < contract->operation_count; i++)
@@ -50,17 +52,34 @@ void lt_soap_read_blocks(struct lt_reading *reading, const struct lt_node *paren
     }
 }
 
-static bool fill_declared(const struct lt_filling *filling, const struct lt_soap_block *block, struct lt_buffer *out)
+static bool encode_block(const struct lt_filling *filling, const struct lt_contract_operation *operation,
+                         const char *key, const struct lt_value *value, struct lt_buffer *out)
+{
+    struct lt_arena *arena = filling->error->arena;
+    struct lt_bound_message without_body = operation->request;
+    struct lt_value *headers = lt_record_new(arena);
+    struct lt_outbound written = {.blocks = *out};
+    without_body.body = NULL;
+    lt_record_add(arena, headers, key, value);
+    bool is_written = lt_message_encode(&written, &without_body, operation->soap,
+                                        lt_message_value(arena, &without_body, &lt_empty_record, headers),
+                                        filling->environment->limits, filling->error);
+    *out = written.blocks;
+    return is_written;
+}
+
+static bool fill_declared(const struct lt_filling *filling, const struct lt_contract_operation *operation,
+                          const struct lt_soap_block *block, struct lt_buffer *out)
 {
     const struct lt_value *value;
     if (!lt_fill(filling, KEY, block->formula, &value))
         return false;
-    if (!value || lt_element_encode(out, block->element, value, filling->environment->limits, filling->error))
+    if (!value || encode_block(filling, operation, block->key, value, out))
         return true;
     /* The reason may show a value, in a form that masking would miss. */
     if (block->formula->is_sensitive)
         filling->error->reason = "it does not fit its schema; it holds a secret, so no more is said";
-    lt_error_locate(filling->error, KEY ": %s", lt_element_name(block->element).local);
+    lt_error_locate(filling->error, KEY ": %s", block->key);
     return false;
 }
 
@@ -68,7 +87,8 @@ bool lt_soap_fill_blocks(const struct lt_filling *filling, const struct lt_soap_
 {
     for (size_t i = 0; i < soap->block_count; i++) {
         const struct lt_soap_block *block = &soap->blocks[i];
-        if (!(block->element ? fill_declared(filling, block, out) : lt_fill_element(filling, KEY, block->formula, out)))
+        if (!(block->key ? fill_declared(filling, soap->operation, block, out)
+                         : lt_fill_element(filling, KEY, block->formula, out)))
             return false;
     }
     return true;

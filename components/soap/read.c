@@ -128,6 +128,7 @@ void lt_soap_read(struct lt_reader *reader, const struct lt_node *node, struct l
     settings->passing = lt_read_choice(reader, lt_node_get(node, "context"), "none reference value", LT_PASS_BY_VALUE);
     settings->access = lt_access_read(reader, node);
     settings->contract = lt_contract_load_for_app(reader, lt_read_required(reader, node, "wsdl"), &settings->access);
+    settings->contract = lt_contract_read_port(reader, lt_node_get(node, "port"), settings->contract);
     if (settings->contract && !lt_node_get(node, "operation") && !lt_node_get(node, "methods"))
         read_all_operations(reader, node, component);
 }

@@ -148,8 +148,8 @@ static void cancel(struct lt_call *call)
 
 const struct lt_component_kind lt_soap_kind = {
     .name = "soap",
-    .keys =
-        "wsdl soap addressing context attachments reliable endpoint headers soap_headers security auth tls trust proxy",
+    .keys = "wsdl port soap addressing context attachments reliable endpoint headers soap_headers security auth tls "
+            "trust proxy",
     .method_keys = "operation endpoint headers soap_headers idempotent",
     .instances = LT_REMOTE_INSTANCES,
     .is_remote = true,

@@ -25,7 +25,7 @@ struct lt_soap_settings {
 
 struct lt_soap_block {
     const struct lt_formula *formula;
-    const struct lt_element *element; /* that the WSDL declares, and whose value the formula is; NULL for XML */
+    const char *key; /* of the declared header whose value the formula is; NULL for XML */
 };
 
 struct lt_soap_method {

@@ -203,6 +203,7 @@ static bool read_term(struct lt_reading *reading, struct lt_site site, struct lt
         read_group_reference(reading, site, particle);
     } else if (lt_same(term, "sequence") || lt_same(term, "all") || lt_same(term, "choice")) {
         particle->kind = lt_same(term, "choice") ? LT_PARTICLE_CHOICE : LT_PARTICLE_SEQUENCE;
+        particle->is_all = lt_same(term, "all");
         struct lt_particle inner;
         LT_EACH_ELEMENT (child, site.node)
             if (read_particle(reading, lt_site_at(site, child), &inner))

@@ -72,6 +72,7 @@ static void place(struct layout *layout, struct lt_particle *particle, uint64_t 
     if (lt_particle_is_group(particle)) {
         bool is_choice = particle->kind == LT_PARTICLE_CHOICE && particle->child_count > 1;
         layout->needs_content |= is_choice || (particle->child_count && (particle->least != 1 || particle->most != 1));
+        layout->type->is_unordered |= particle->is_all;
         particle->kind = is_choice ? LT_PARTICLE_CHOICE : LT_PARTICLE_SEQUENCE;
         particle->children = (struct lt_particle *)(void *)lt_arena_copy(
             reading->scratch, particle->children, particle->child_count * sizeof *particle->children);

@@ -15,13 +15,14 @@ from suite.reliable import RELIABLE_PEERS, run_reliable, versions_of
 from suite.reports import count, is_in_manual, table, write_junit
 from suite.running import own_server
 from suite.security import SECURITY_PEERS, run_security
+from suite.servers import SERVER_PEERS, run_server
 from suite.standards import STANDARDS
 from suite.subscribers import LIVE_PEERS, STANDARD_PEERS, run_live, run_standard
 from suite.w3c import run_w3c
 
 SUITES = {"calls": PEERS, "events": list(LIVE_PEERS), "security": SECURITY_PEERS, "reliable": RELIABLE_PEERS,
-          "attachments": ATTACHMENT_PEERS, "w3c": ["w3c"]}
-WITH_OWN_SERVERS = ["w3c", "security", "reliable", "attachments"]
+          "attachments": ATTACHMENT_PEERS, "servers": SERVER_PEERS, "w3c": ["w3c"]}
+WITH_OWN_SERVERS = ["w3c", "security", "reliable", "attachments", "servers"]
 ALL_PEERS = list(dict.fromkeys(peer for peers in SUITES.values() for peer in peers))
 
 
@@ -60,6 +61,7 @@ def plan(arguments: argparse.Namespace, url: str) -> list[tuple[list[str], list[
     subscribers, secured = peers_of("events"), peers_of("security")
     return [
         (["Calls"], [single(run_peer, peer, url) for peer in peers_of("calls")]),
+        (["Their servers"], [single(run_server, peer, arguments.lather) for peer in peers_of("servers")]),
         (["Events, through the standards' own WSDLs"], [
             single(run_standard, peer, standard, url)
             for peer in subscribers if peer in STANDARD_PEERS for standard in STANDARDS

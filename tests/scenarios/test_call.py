@@ -187,7 +187,7 @@ class TestReply:
         (Answer(502, "<html>"), "answered 502 Bad Gateway", "may have been carried out"),
         (Answer(503, FAULT, {"Retry-After": 1}), "fault Server: closed today", "was not carried out"),
         (Answer(429, "slow down"), "slow down", "was not carried out"),
-        (Answer(200, "<html/>"), "Envelope", "may have been carried out"),
+        (Answer(200, "<html/>"), "200 OK with an HTML page", "may have been carried out"),
         (Answer(200), "found an empty body", "may have been carried out"),
         (Answer(200, envelope("<Other/>")), "found Other", "may have been carried out"),
         (Answer(200, QUOTE.replace("1.50", "dear")), '"dear"', "may have been carried out"),

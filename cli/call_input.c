@@ -1,0 +1,94 @@
+/* The value of a request: pairs, on top of a file or an example. */
+#include "base/file.h"
+#include "cli/call.h"
+#include "cli/inputs.h"
+#include "contract/example.h"
+#include "contract/messages.h"
+#include "contract/schema.h"
+
+static bool is_bare(const struct lt_bound_message *message)
+{
+    return message->body && message->body->type->shape != LT_SHAPE_RECORD && message->body->type->shape != LT_SHAPE_ANY;
+}
+
+/* A body that is no record has no field for a pair to name, so the name of its element or its part does. */
+static const struct lt_value *with_body_named(struct lt_arena *arena, const struct lt_bound_message *message,
+                                              const struct lt_value *pairs)
+{
+    struct lt_value *named = lt_record_new(arena);
+    for (size_t i = 0; i < pairs->record.count; i++) {
+        const struct lt_member *pair = &pairs->record.members[i];
+        bool is_body = lt_same(pair->name, message->body->name.local) || lt_same(pair->name, message->parts[0].name);
+        lt_record_set(arena, named, is_body ? LT_KEY_BODY : pair->name, pair->value);
+    }
+    return named;
+}
+
+bool lt_call_shape_pairs(const struct lt_contract_operation *operation, const struct lt_value **pairs,
+                         struct lt_error *error)
+{
+    const struct lt_bound_message *message = &operation->request;
+    if (!(*pairs)->record.count) {
+        *pairs = NULL;
+        return true;
+    }
+    if (is_bare(message))
+        *pairs = with_body_named(error->arena, message, *pairs);
+    if (is_bare(message) && !message->headers && message->body->type->shape != LT_SHAPE_ENTRIES) {
+        if ((*pairs)->record.count > 1 || !lt_record_get(*pairs, LT_KEY_BODY))
+            return lt_fail(error, LT_INVALID_INPUT, "%s takes one value: give it as %s=VALUE", operation->name,
+                           message->body->name.local);
+        *pairs = lt_record_get(*pairs, LT_KEY_BODY);
+    }
+    return lt_read_named_files(lt_message_type(error->arena, message), pairs, error);
+}
+
+bool lt_call_add_pairs(const struct lt_value *pairs, struct lt_soap_call *call, struct lt_error *error)
+{
+    if (!pairs)
+        return true;
+    const struct lt_bound_message *message = &call->operation->request;
+    struct lt_conversion conversion = {call->arena, error, &lt_default_limits, LT_FROM_FORM};
+    const struct lt_value *under = call->input;
+    if (is_bare(message) && under->kind != LT_RECORD)
+        under = lt_message_value(call->arena, message, under, NULL);
+    call->input = lt_overlay(&conversion, lt_message_type(call->arena, message), under, pairs, NULL);
+    return call->input != NULL;
+}
+
+bool lt_call_take_example(const struct lt_invocation *invocation, struct lt_soap_call *call)
+{
+    if (lt_option(invocation, "example", NULL))
+        call->input = lt_message_example(call->arena, &call->operation->request, invocation->error);
+    return call->input != NULL;
+}
+
+bool lt_call_read_blocks(const struct lt_invocation *invocation, struct lt_soap_call *call)
+{
+    struct lt_arena *arena = invocation->arena;
+    struct lt_text text = lt_text_of(lt_option(invocation, "header", ""));
+    if (!text.size)
+        return true;
+    if (text.data[0] == '@' &&
+        !lt_file_read(arena, text.data + 1, lt_default_limits.envelope, &text, invocation->error))
+        return false;
+    text = lt_text_trim(lt_text_without_bom(text));
+    if (lt_text_starts_with(text, "<?xml"))
+        lt_text_split(&text, '>');
+    const char *all = lt_arena_format(arena, "<Header>%.*s</Header>", (int)text.size, text.data);
+    const xmlNode *header = lt_xml_parse_into(
+        arena, &(struct lt_xml_source){lt_text_of(all), .limits = &lt_default_limits}, invocation->error);
+    if (!header) {
+        lt_error_locate(invocation->error, "--header");
+        return false;
+    }
+    if (lt_xml_has_text(header))
+        return lt_fail(invocation->error, LT_INVALID_INPUT,
+                       "--header takes XML elements, or @FILE; a header that the WSDL declares is a pair such as "
+                       "_headers.Login.user=ada");
+    struct lt_buffer blocks = {0};
+    LT_EACH_ELEMENT (block, header)
+        lt_xml_write_element(&blocks, block);
+    call->blocks = lt_buffer_finish(&blocks, arena);
+    return true;
+}
