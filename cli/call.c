@@ -161,7 +161,7 @@ static bool prepare_saving(const struct lt_invocation *invocation, struct lt_soa
     return lt_command_open_spool(folder, invocation->error);
 }
 
-/* A request can be looked at before there are keys for it. */
+/* An example can be looked at before there are keys for it. */
 static bool read_security(const struct lt_invocation *invocation, struct lt_soap_call *call)
 {
     static const struct lt_option keys[] = {LT_SECURITY_OPTIONS};
@@ -170,7 +170,7 @@ static bool read_security(const struct lt_invocation *invocation, struct lt_soap
         has_keys |= lt_option(invocation, keys[i].name, NULL) != NULL;
     if (lt_read_security_options(invocation, call))
         return true;
-    if (has_keys || !call->is_dry_run)
+    if (has_keys || !call->is_dry_run || !lt_option(invocation, "example", NULL))
         return false;
     lt_error_locate(invocation->error, "this is not secured");
     lt_command_fail(invocation, LT_EXIT_DONE);

@@ -42,10 +42,18 @@ static enum lt_move send_envelope(void *self, struct lt_exchange *exchange)
     return LT_SUSPEND;
 }
 
+bool lt_block_names_have(struct lt_block_names names, struct lt_name block)
+{
+    for (size_t i = 0; i < names.count; i++)
+        if (lt_name_equal(names.all[i], block))
+            return true;
+    return false;
+}
+
 static bool understands(const struct lt_exchange *exchange, struct lt_name block)
 {
-    (void)exchange;
-    return lt_is_reliable_header(block);
+    const struct lt_post *post = exchange->owner;
+    return lt_is_reliable_header(block) || lt_block_names_have(post->known, block);
 }
 
 struct lt_post *lt_post_new(const struct lt_client *client)

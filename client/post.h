@@ -5,12 +5,20 @@
 #include "client/http.h"
 #include "message/exchange.h"
 
+struct lt_block_names {
+    struct lt_name *all;
+    size_t count;
+};
+
+bool lt_block_names_have(struct lt_block_names names, struct lt_name block);
+
 /* It lives in its exchange's arena, and goes with lt_exchange_free(). */
 struct lt_post {
     /* Set its `soap` and `policy`, and of `out`: action, addressing_ns, message_id, blocks, payload and any fields.
      * Afterwards `in.wire.status` is 0 unless a whole answer came, and `error` is set if none did, or it is unsound. */
     struct lt_exchange *exchange;
-    struct lt_http_call http; /* afterwards, for its origin and the outcome's effect */
+    struct lt_block_names known; /* may be set: further header blocks of the answer that count as understood */
+    struct lt_http_call http;    /* afterwards, for its origin and the outcome's effect */
     void (*done)(struct lt_post *post);
     void *owner;
 };

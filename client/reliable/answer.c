@@ -175,7 +175,12 @@ static struct lt_call_outcome outcome_of(const struct reading *reading, struct l
     const char *text = lt_buffer_string(&body);
     if (reading->fault_code)
         text = without_secret(reading, arena, lt_http_mask(&reading->attempt->post->http, arena, text));
-    lt_envelope_write(&envelope, in->envelope.version, LT_TEXT(""), lt_text_of(text));
+    struct lt_buffer blocks = {0};
+    for (size_t i = 0; !reading->fault_code && i < in->envelope.block_count; i++)
+        if (lt_block_names_have(reading->attempt->post->known, lt_xml_name(in->envelope.blocks[i].element)))
+            lt_xml_write_element(&blocks, in->envelope.blocks[i].element);
+    lt_envelope_write(&envelope, in->envelope.version, lt_buffer_text(&blocks), lt_text_of(text));
+    lt_buffer_free(&blocks);
     lt_buffer_free(&body);
     outcome.answer = lt_buffer_finish(&envelope, arena);
     return outcome;

@@ -251,6 +251,7 @@ void lt_channel_request(struct lt_outgoing_channel *channel, const struct lt_sou
     channel->held->holders++;
     lt_arena_on_free(exchange->arena, lt_held_terms_let_go, channel->held);
 
+    post->known = terms->reply_blocks;
     exchange->soap = terms->soap;
     exchange->policy = terms->policy;
     exchange->out.addressing_ns = terms->addressing_ns;

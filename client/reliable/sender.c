@@ -38,6 +38,10 @@ static struct lt_held_terms *hold_terms(const struct lt_channel_terms *given)
     held->terms.reliability.acks_to = lt_arena_string(arena, given->reliability.acks_to);
     held->terms.policy = lt_policy_copy(arena, given->policy);
     held->terms.addressing_ns = lt_arena_string(arena, given->addressing_ns);
+    held->terms.reply_blocks.all = LT_NEW_ARRAY(arena, struct lt_name, given->reply_blocks.count + 1);
+    for (size_t i = 0; i < given->reply_blocks.count; i++)
+        held->terms.reply_blocks.all[i] = (struct lt_name){lt_arena_string(arena, given->reply_blocks.all[i].ns),
+                                                           lt_arena_string(arena, given->reply_blocks.all[i].local)};
     held->terms.parameters = given->parameters.size ? lt_text_copy(arena, given->parameters) : LT_TEXT("");
     return held;
 }

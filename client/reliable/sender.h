@@ -8,6 +8,7 @@
 
 #include "base/link.h"
 #include "client/outbox.h"
+#include "client/post.h"
 #include "client/reliable/settings.h"
 #include "message/mime/packaging.h"
 
@@ -33,9 +34,10 @@ struct lt_channel_terms {
     const struct lt_policy *policy;
     const struct lt_soap_version *soap;
     const char *addressing_ns;
-    struct lt_text parameters; /* header blocks for every message, also the protocol's own; or empty */
-    bool offers;               /* a sequence for replies */
-    int64_t keep_time;         /* of an outcome that is not forgotten; 0 for limits.reply_time */
+    struct lt_text parameters;          /* header blocks for every message, also the protocol's own; or empty */
+    struct lt_block_names reply_blocks; /* that the contract declares, and so are kept with an answer */
+    bool offers;                        /* a sequence for replies */
+    int64_t keep_time;                  /* of an outcome that is not forgotten; 0 for limits.reply_time */
 };
 
 /* Lives inside whatever it is about, and starts zeroed but for the first group. The results are in `arena`. */

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/identity.h"
+#include "contract/schema.h"
 #include "message/exchange.h"
 #include "message/policy.h"
 
@@ -17,6 +18,22 @@ static bool has_replies(const struct lt_contract *contract, const struct lt_cont
         if (!contract->operations[i].is_one_way && lt_same(contract->operations[i].binding, operation->binding))
             return true;
     return false;
+}
+
+/* Of the whole binding, as its operations share a sequence. */
+static struct lt_block_names reply_blocks(struct lt_arena *arena, const struct lt_contract *contract,
+                                          const struct lt_contract_operation *operation)
+{
+    struct lt_block_names names = {0};
+    for (size_t i = 0; i < contract->operation_count; i++) {
+        const struct lt_element *headers = contract->operations[i].reply.headers;
+        if (!headers || !lt_same(contract->operations[i].binding, operation->binding))
+            continue;
+        for (size_t j = 0; j < headers->type->field_count; j++)
+            if (!lt_block_names_have(names, headers->type->fields[j]->element->name))
+                *LT_PUSH(arena, names.all, names.count) = headers->type->fields[j]->element->name;
+    }
+    return names;
 }
 
 /* An Idempotency-Key belongs to the one message, and every other field to its channel. */
@@ -52,6 +69,7 @@ bool lt_reliable_prepare(struct lt_reliable_call *reliable, struct lt_soap_call 
         .arena = soap->arena,
         .terms = {reliability, soap->request, soap->policy, operation->soap,
                   out->addressing_ns ? out->addressing_ns : LT_NS_ADDRESSING,
+                  .reply_blocks = reply_blocks(soap->arena, contract, operation),
                   .offers = has_replies(contract, operation)},
         .action = out->action,
         .blocks = lt_buffer_finish(&out->blocks, soap->arena),

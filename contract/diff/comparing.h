@@ -38,6 +38,27 @@ static inline bool lt_comparing_spend(struct lt_comparing *comparing, size_t ste
     return comparing->steps_left >= 0;
 }
 
+/* An old operation and its successor, with a pair for each direction that holds its messages. */
+struct lt_match {
+    struct lt_comparing *comparing;
+    const struct lt_contract_operation *older;
+    const struct lt_contract_operation *newer;
+    struct lt_pair roots[LT_IN_FAULT + 1];
+};
+
+/* Of each address that the new contract has. */
+static inline struct lt_symbol lt_address_symbol(const char *address)
+{
+    return (struct lt_symbol){LT_SYMBOL_PORT, {.local = address}};
+}
+
+/* operations.c. The same words about several operations, or about several bindings of one, are one change. */
+void lt_operation_note(struct lt_comparing *comparing, const char *operation, enum lt_harm harm, const char *format,
+                       ...) LT_PRINTF(4, 5);
+
+/* bindings.c. It queues the types of the messages. */
+void lt_compare_operation(struct lt_match *match);
+
 /* types.c */
 
 /* `key` is of a field of the pair, or NULL. */

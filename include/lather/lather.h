@@ -73,7 +73,8 @@ typedef struct lather_sender lather_sender;
 LATHER_API lather_sender *lather_sender_new(void);
 
 /* `wsdl` is a URL or a file. `settings` is the path of a YAML file, or NULL; it may have a `soap` component's keys
- * endpoint, soap, attachments, reliable, idempotent, security, auth, tls, trust and proxy. `outbox` is a folder that
+ * endpoint, port, soap, attachments, reliable, idempotent, security, auth, tls, trust and proxy; and `imports`, a
+ * folder that keeps what a WSDL imports from other servers. `outbox` is a folder that
  * keeps messages and replies across the program's restarts, for one process at a time; with NULL they are kept in
  * memory. After a failure it may be called again. */
 LATHER_API enum lather_status lather_sender_open(lather_sender *sender, const char *wsdl, const char *settings,

@@ -158,7 +158,7 @@ class TestCommand:
         assert result.returncode == 1 and f"answered {status}" in result.stderr
         assert 'with an HTML page titled "Back soon"' in result.stderr
 
-    def test_a_dry_run_needs_no_address_and_no_keys(self, tmp_path):
+    def test_the_dry_run_of_an_example_needs_no_address_and_no_keys(self, tmp_path):
         policy = ('<Policy xmlns="http://www.w3.org/ns/ws-policy"><SupportingTokens xmlns="http://docs.oasis-open.org/'
                   'ws-sx/ws-securitypolicy/200702"><Policy xmlns="http://www.w3.org/ns/ws-policy"><UsernameToken xmlns='
                   '"http://docs.oasis-open.org/ws-sx/ws-securitypolicy/200702"/></Policy></SupportingTokens></Policy>')
@@ -187,7 +187,7 @@ class TestVerbose:
                       env={**os.environ, "LATHER_PASSWORD": "basic-secret"})
         assert result.returncode == 0 and b"key-secret" in peer.requests[0].body, result.stderr
         assert not [secret for secret in [*secrets, "new-secret", "cookie-secret"] if secret in result.stderr]
-        assert "> Authorization: ***" in result.stderr and "<name>Ada</name>" in result.stderr
+        assert "> Authorization: ***" in result.stderr and ">Ada</name>" in result.stderr
         assert ("[the attachment" in result.stderr) == (packaging == "mtom")
 
     @pytest.mark.parametrize("body", [

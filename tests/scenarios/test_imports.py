@@ -73,7 +73,7 @@ def test_a_login_goes_only_to_the_wsdls_server_when_that_asks(peer, show):
         peer.expect(Answer(401), Answer(200, quotes_wsdl(peer.url, f"{other.url}/quotes.xsd")))
         other.expect(Answer(401))
         assert "answered 401" in show("--user", "ada", wsdl=peer.url, LATHER_PASSWORD="opensesame").stderr
-        assert ["Authorization" in request.headers for request in peer.requests + other.requests] == [False, True, False]
+        assert ["Authorization" in each.headers for each in peer.requests + other.requests] == [False, True, False]
 
 
 @pytest.mark.parametrize("namespace, reference", [

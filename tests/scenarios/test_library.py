@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 
 import pytest
@@ -9,7 +10,7 @@ import pytest
 import keys
 from destinations import Destination, wsdl
 from flowcharts import called
-from harness import LATHER, PATIENCE, ROOT, assert_sanitizers_silent, eventually, lather
+from harness import LATHER, PATIENCE, ROOT, assert_sanitizers_silent, eventually, lather, write_files
 from packages import ECHO_TASK, Package, forwarding
 from remote_peers import recorder
 from logins import app_with_users, password_of
@@ -235,6 +236,32 @@ def test_a_sender_sends_once_for_each_key_also_across_its_death(installed, tmp_p
     assert report.splitlines() == ['0 {"n":1}', '0 {"n":1}', '0 {"n":2}', "0 ", '0 {"n":3}', "2 InvalidInput", "1 No"]
     assert peer.effects == [1, 2, 3]
     assert "wrong.yaml:1:20: " in output_of(*command(settings="wrong.yaml"))
+
+
+def test_a_sender_calls_rpc_encoded_with_headers_both_ways(installed, tmp_path):
+    program = installed.build(ROOT / "tests/scenarios/library_sender.c")
+    peer = Destination()
+    how = 'use="encoded" namespace="urn:peer"'
+    ticket = b'<s:Header><Ticket xmlns="urn:peer" s:mustUnderstand="1">8</Ticket>'
+
+    def with_ticket(request):
+        status, fields, body = peer.serve(request)
+        return status, fields, body.replace(b"<s:Header>", ticket)
+
+    peer.interfere = lambda request: request.n and with_ticket(request)
+    with peer.sink:
+        contract = re.sub('<part name="p" element="[^"]*"/>', '<part name="n" type="xs:long"/>', wsdl(peer.sink.url))
+        for old, new in {
+            "<portType": '<message name="Ticket"><part name="Ticket" type="xs:int"/></message><portType',
+            '<b:body use="literal"/>': f'<b:header message="t:Ticket" part="Ticket" {how}/><b:body {how}/>',
+            "<b:binding": '<b:binding style="rpc"',
+        }.items():
+            contract = contract.replace(old, new)
+        write_files(tmp_path, {"peer.wsdl": contract, "settings.yaml": "port: S/P"})
+        report = output_of(program, tmp_path / "peer.wsdl", tmp_path / "settings.yaml", "", "30000",
+                           "", '{"n":5,"_headers":{"Ticket":7}}')
+    assert report.strip() == '0 {"n":5,"_headers":{"Ticket":8}}'
+    assert [request.text("Ticket") for request in peer.requests if request.n == 5][:1] == ["7"]
 
 
 def test_a_sender_sends_and_reads_mtom(installed, serve, tmp_path):

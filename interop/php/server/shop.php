@@ -51,7 +51,8 @@ $shop = new class ($style === 'document') {
 
     private function doGreet(): string
     {
-        $GLOBALS['server']->addSoapHeader(new SoapHeader('urn:lather:shop', 'Session', ['user' => "$this->user!"], true));
+        $header = new SoapHeader('urn:lather:shop', 'Session', ['user' => "$this->user!"], true);
+        $GLOBALS['server']->addSoapHeader($header);
         return $this->user;
     }
 

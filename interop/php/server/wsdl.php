@@ -13,7 +13,9 @@ $operations = [
 $encoding = $soap === '1.2' ? 'http://www.w3.org/2003/05/soap-encoding' : 'http://schemas.xmlsoap.org/soap/encoding/';
 $how = "use='$use'" . ($use === 'encoded' ? " encodingStyle='$encoding'" : '');
 $how .= $style === 'rpc' ? " namespace='urn:lather:shop'" : '';
-$each = fn ($tag, $parts) => implode(array_map(fn ($key) => "<$tag name='$key' type='$parts[$key]'/>", array_keys($parts)));
+$each = fn ($tag, $parts) => implode(
+    array_map(fn ($key) => "<$tag name='$key' type='$parts[$key]'/>", array_keys($parts))
+);
 $record = fn ($fields) => '<xs:sequence>' . $each('xs:element', $fields) . '</xs:sequence>';
 $elements = $messages = $declared = $bound = '';
 foreach ($operations as $name => $directions) {
