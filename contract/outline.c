@@ -197,9 +197,11 @@ static const struct lt_value *outline_ports(struct lt_arena *arena, const struct
 static void add_terms(struct lt_arena *arena, struct lt_value *shown, const struct lt_contract_operation *operation)
 {
     struct lt_value *policy = lt_list_new(arena);
-    for (size_t i = 0; i < operation->offer.count; i++)
-        lt_list_add(arena, policy,
-                    lt_value_string(arena, lt_alternative_words(arena, &operation->offer.alternatives[i])));
+    const struct lt_alternative *alternatives = operation->offer.alternatives;
+    for (int takes_any = 0; takes_any <= 1 && !policy->list.count; takes_any++)
+        for (size_t i = 0; i < operation->offer.count; i++)
+            if (takes_any || !alternatives[i].obstacle)
+                lt_list_add(arena, policy, lt_value_string(arena, lt_alternative_words(arena, &alternatives[i])));
     lt_record_add(arena, shown, "policy", policy->list.count ? policy : NULL);
     add_flag(arena, shown, "addressing", operation->addressing_ns != NULL);
     add_flag(arena, shown, "mtom", operation->offer.has_mtom);
