@@ -57,10 +57,30 @@ bool lt_read_named_files(const struct lt_type *type, const struct lt_value **pai
     return *pairs != NULL;
 }
 
+static const struct lt_value *overlay_items(const struct lt_conversion *conversion, const struct lt_type *type,
+                                            const struct lt_value *under, const struct lt_value *pairs,
+                                            const struct lt_path *path)
+{
+    const struct lt_type *item = type ? lt_type_required(type)->item : NULL;
+    struct lt_value *merged = lt_list_new(conversion->arena);
+    for (size_t i = 0; i < pairs->list.count || i < under->list.count; i++) {
+        const struct lt_value *value = i < under->list.count ? under->list.items[i] : NULL;
+        if (i < pairs->list.count)
+            value = lt_overlay(conversion, item, value, pairs->list.items[i], &(struct lt_path){path, .index = i});
+        if (!value)
+            return NULL;
+        lt_list_add(conversion->arena, merged, value);
+    }
+    return merged;
+}
+
 const struct lt_value *lt_overlay(const struct lt_conversion *conversion, const struct lt_type *type,
                                   const struct lt_value *under, const struct lt_value *pairs,
                                   const struct lt_path *path)
 {
+    if (pairs->kind == LT_LIST && pairs->list.count && pairs->list.items[0]->kind == LT_RECORD && under &&
+        under->kind == LT_LIST)
+        return overlay_items(conversion, type, under, pairs, path);
     if (pairs->kind != LT_RECORD)
         return !type || lt_convert(conversion, type, pairs, path, &pairs) ? pairs : NULL;
     const struct lt_type *record = type ? lt_type_required(type) : NULL;

@@ -94,17 +94,25 @@ static const struct lt_value *outline_field(struct outlining *outlining, const s
     return shown;
 }
 
+static bool is_empty_group(const struct lt_particle *particle)
+{
+    return lt_particle_is_group(particle) && !particle->child_count;
+}
+
 static void write_particle(struct lt_buffer *out, const struct lt_particle *particle, bool is_outermost)
 {
     bool is_once = particle->least == 1 && particle->most == 1;
-    bool is_bracketed = lt_particle_is_group(particle) && !(is_once && (is_outermost || particle->child_count == 1));
+    size_t count = 0;
+    for (size_t i = 0; i < particle->child_count; i++)
+        count += particle->kind == LT_PARTICLE_CHOICE || !is_empty_group(&particle->children[i]);
+    bool is_bracketed = lt_particle_is_group(particle) && !(is_once && (is_outermost || count == 1));
     lt_buffer_add_string(out, is_bracketed ? "(" : particle->field ? particle->field->key : "");
     for (size_t i = 0, shown = 0; i < particle->child_count; i++) {
         const struct lt_particle *child = &particle->children[i];
-        if (particle->kind == LT_PARTICLE_SEQUENCE && lt_particle_is_group(child) && !child->child_count)
+        if (particle->kind == LT_PARTICLE_SEQUENCE && is_empty_group(child))
             continue;
         lt_buffer_add_string(out, !shown++ ? "" : particle->kind == LT_PARTICLE_CHOICE ? " | " : ", ");
-        write_particle(out, child, is_outermost && is_once && particle->child_count == 1);
+        write_particle(out, child, is_outermost && is_once && count == 1);
     }
     lt_buffer_add_string(out, is_bracketed ? ")" : "");
     if (particle->least <= 1 && particle->most == LT_UNBOUNDED)

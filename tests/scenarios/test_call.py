@@ -64,6 +64,11 @@ class TestOwnServer:
         assert call(f"{server.url}/tasks?wsdl", "echo", "--input", "-", "place.zip=2", input=given) == {
             "text": "", "count": 1, "tags": ["a", "b"], "place": {"city": "Oslo", "zip": 2}}
 
+    def test_a_pair_changes_one_item_of_a_list(self, server):
+        given = json.dumps({"tuple": {"field": [{"stringValue": "a"}, {"longValue": 2}]}})
+        assert call(f"{server.url}/space?wsdl", "Write", "--input", "-", "tuple.field[0].stringValue=b", "--dry-run",
+                    "--json", input=given) == {"tuple": {"field": [{"stringValue": "b"}, {"longValue": 2}]}}
+
     @pytest.mark.parametrize("soap", ["1.1", "1.2"])
     def test_a_failed_task_shows_its_detail(self, server, soap):
         message = failure(1, f"{server.url}/tasks?wsdl", "refuse", "--soap", soap)
