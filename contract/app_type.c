@@ -10,6 +10,7 @@ enum {
 struct mapping {
     struct lt_arena *arena;
     struct lt_arena *scratch;
+    bool has_nil_anywhere;
     struct lt_names *records;
     struct pair {
         const struct lt_schema_type *from;
@@ -67,7 +68,9 @@ static const struct lt_type *type_of_field(struct mapping *mapping, const struct
         type = owner->simple ? type_of_simple(arena, owner->simple) : lt_type_builtin(LT_TYPE_STRING);
     if (field->element)
         type = type_of(mapping, field->element->type, depth);
-    if (field->element && (field->element->is_nillable || field->element->is_fixed) && type->kind != LT_TYPE_ANY)
+    bool can_be_nil = mapping->has_nil_anywhere && field->role == LT_ROLE_ELEMENT;
+    if (field->element && (can_be_nil || field->element->is_nillable || field->element->is_fixed) &&
+        type->kind != LT_TYPE_ANY)
         type = lt_type_optional(arena, type);
     if (field->most > 1)
         return lt_type_list_of(arena, type);
@@ -87,13 +90,25 @@ static void fill(struct mapping *mapping, struct pair pair)
     }
 }
 
-const struct lt_type *lt_element_type(struct lt_arena *arena, const struct lt_element *element)
+static const struct lt_type *map(struct lt_arena *arena, const struct lt_element *element, bool has_nil_anywhere)
 {
-    struct mapping mapping = {.arena = arena, .scratch = lt_arena_new()};
+    struct mapping mapping = {.arena = arena, .scratch = lt_arena_new(), has_nil_anywhere};
     mapping.records = lt_names_new(mapping.scratch);
     const struct lt_type *type = type_of(&mapping, element->type, 0);
     for (size_t i = 0; i < mapping.count; i++)
         fill(&mapping, mapping.pairs[i]);
     lt_arena_free(mapping.scratch);
     return type;
+}
+
+const struct lt_type *lt_element_type(struct lt_arena *arena, const struct lt_element *element)
+{
+    return map(arena, element, false);
+}
+
+/* In an encoded reply anything may be nil. */
+const struct lt_type *lt_body_type(struct lt_arena *arena, const struct lt_bound_message *message)
+{
+    return message->body ? map(arena, message->body, message->is_encoded && message->is_reply)
+                         : lt_type_record_new(arena);
 }

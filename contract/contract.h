@@ -137,6 +137,9 @@ struct lt_name lt_element_name(const struct lt_element *element);
 /* The type of the element's values, as near as an app's types can say it. */
 const struct lt_type *lt_element_type(struct lt_arena *arena, const struct lt_element *element);
 
+/* The same for a message without its headers. That of an empty Body is an empty record. */
+const struct lt_type *lt_body_type(struct lt_arena *arena, const struct lt_bound_message *message);
+
 /* Validates `node` and maps it to a value in `arena`, which shares nothing with the document. A NULL `node` is read as
  * an element with nothing in it. Failures are LT_INVALID_INPUT, and name the path and what was expected. */
 const struct lt_value *lt_element_decode(struct lt_arena *arena, const struct lt_element *element, const xmlNode *node,

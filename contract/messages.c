@@ -47,7 +47,7 @@ const struct lt_value *lt_message_value(struct lt_arena *arena, const struct lt_
 
 const struct lt_type *lt_message_type(struct lt_arena *arena, const struct lt_bound_message *message)
 {
-    const struct lt_type *body = message->body ? lt_element_type(arena, message->body) : lt_type_record_new(arena);
+    const struct lt_type *body = lt_body_type(arena, message);
     if (!message->headers || (!has_body_apart(message) && body->kind != LT_TYPE_RECORD))
         return body;
     /* A copy, since the body's type may occur again inside itself. */

@@ -45,6 +45,7 @@ struct lt_element {
     bool is_fixed;
     bool is_nillable;
     bool is_abstract;
+    bool is_substitute; /* it belongs to another's substitution group */
     bool is_sensitive;
     bool keeps_absence; /* none of it is no list at all, so that the app's default applies */
     bool is_unwritten;  /* it stands for an envelope's Body or Header, so only its children are written */
@@ -54,7 +55,8 @@ struct lt_wildcard {
     const char **namespaces; /* NULL among them is no namespace */
     size_t count;
     bool excludes;                   /* it takes all but those */
-    const struct lt_element *sample; /* one that it takes, where it takes only declared ones; or NULL */
+    bool is_strict;                  /* it takes only declared elements */
+    const struct lt_element *sample; /* one of those, where an example may need it; or NULL */
 };
 
 enum lt_role {

@@ -20,9 +20,7 @@ static const struct lt_type *record_of(struct lt_arena *arena, const struct lt_t
 static void set_types(struct lt_arena *arena, struct lt_method *method, const struct lt_type *declared)
 {
     struct lt_soap_method *soap = method->settings;
-    const struct lt_element *input = soap->operation->input;
-    soap->body =
-        record_of(arena, input ? lt_element_type(arena, input) : lt_type_record_new(arena), &soap->has_bare_input);
+    soap->body = record_of(arena, lt_body_type(arena, &soap->operation->request), &soap->has_bare_input);
     const struct lt_type *const sources[] = {soap->body, declared};
     struct lt_type *inputs = lt_type_record_new(arena);
     for (size_t source = 0; source < LT_COUNT(sources) && sources[source]; source++)

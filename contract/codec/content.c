@@ -155,25 +155,30 @@ static bool write_field(struct walk *walk, const struct lt_schema_field *field, 
 
 static bool write_particle(struct walk *walk, const struct lt_particle *particle, uint64_t later);
 
-/* Takes a branch that nothing else can stand in for, or else the one with most to write. */
-static bool write_branch(struct walk *walk, const struct lt_particle *choice)
+/* Takes a branch that nothing else can stand in for, or else the one with most to write. It leaves enough for those of
+ * the `later` choices that the other branches cannot fill. */
+static bool write_branch(struct walk *walk, const struct lt_particle *choice, uint64_t later)
 {
     const struct lt_particle *best = NULL;
     struct span best_span = {0};
-    for (size_t i = 0; i < choice->child_count && !best_span.low; i++) {
+    uint64_t all = 0;
+    for (size_t i = 0; i < choice->child_count && (!best_span.low || later); i++) {
         struct span span = span_of(walk, &choice->children[i]);
-        if (span.high && (!best || span.low || span.weight > best_span.weight)) {
+        all += span.high;
+        if (span.high && !best_span.low && (!best || span.low || span.weight > best_span.weight)) {
             best = &choice->children[i];
             best_span = span;
         }
     }
-    return best ? write_particle(walk, best, less(best_span.low, 1)) : explain(walk, choice);
+    if (!best)
+        return explain(walk, choice);
+    return write_particle(walk, best, larger(less(best_span.low, 1), less(later, all - best_span.high)));
 }
 
 static bool write_body(struct walk *walk, const struct lt_particle *group, uint64_t later)
 {
     if (group->kind == LT_PARTICLE_CHOICE)
-        return write_branch(walk, group);
+        return write_branch(walk, group, later);
     for (size_t i = 0; i < group->child_count; i++)
         if (!write_particle(walk, &group->children[i], later))
             return false;

@@ -5,77 +5,6 @@
 #include "contract/contract.h"
 #include "message/envelope.h"
 
-enum {
-    MOST_PREFIXES = 200
-};
-
-static const char *prefix_for(struct lt_encoder *encoder, const char *ns)
-{
-    struct lt_arena *arena = encoder->codec.arena;
-    if (lt_same(ns, (const char *)XML_XML_NAMESPACE))
-        return "xml";
-    for (size_t i = 0; i < encoder->prefix_count; i++)
-        if (lt_same(encoder->prefixes[i].ns, ns))
-            return encoder->prefixes[i].prefix;
-    if (encoder->prefix_count == MOST_PREFIXES) {
-        lt_error_set(encoder->codec.error, LT_LIMIT_EXCEEDED, "%s needs more than the limit of %d namespace prefixes",
-                     encoder->codec.root->name.local, MOST_PREFIXES);
-        return NULL;
-    }
-    static const struct lt_prefix usual[] = {
-        {LT_NS_INSTANCE, "xsi"},         {LT_NS_SCHEMA, "xs"},    {LT_NS_SOAP_ENCODING, "soapenc"},
-        {LT_NS_SOAP_ENCODING_12, "enc"}, {LT_NS_SOAP_RPC, "rpc"},
-    };
-    const char *prefix = NULL;
-    for (size_t i = 0; i < LT_COUNT(usual); i++)
-        prefix = lt_same(usual[i].ns, ns) ? usual[i].prefix : prefix;
-    if (!prefix)
-        prefix = lt_arena_format(arena, "ns%zu", encoder->prefix_count + 1);
-    *LT_PUSH(arena, encoder->prefixes, encoder->prefix_count) = (struct lt_prefix){ns, prefix};
-    return prefix;
-}
-
-const char *lt_encode_name(struct lt_encoder *encoder, struct lt_name name)
-{
-    if (!name.ns)
-        return name.local;
-    const char *prefix = prefix_for(encoder, name.ns);
-    if (!prefix)
-        return NULL;
-    char *qualified = lt_arena_allocate(encoder->codec.arena, strlen(prefix) + strlen(name.local) + 2);
-    stpcpy(stpcpy(stpcpy(qualified, prefix), ":"), name.local);
-    return qualified;
-}
-
-bool lt_encode_attribute(struct lt_encoder *encoder, struct lt_name name, const char *value)
-{
-    const char *qualified = value ? lt_encode_name(encoder, name) : NULL;
-    if (qualified)
-        lt_xml_set(&encoder->writer, qualified, value);
-    return qualified != NULL;
-}
-
-static void declare_prefixes(struct lt_encoder *encoder)
-{
-    struct lt_buffer *out = encoder->writer.out;
-    struct lt_buffer declarations = {0};
-    for (size_t i = 0; i < encoder->prefix_count; i++) {
-        lt_buffer_format(&declarations, " xmlns:%s=\"", encoder->prefixes[i].prefix);
-        lt_xml_escape(&declarations, lt_text_of(encoder->prefixes[i].ns), LT_IN_ATTRIBUTE);
-        lt_buffer_add_byte(&declarations, '"');
-    }
-    encoder->prefixes = NULL;
-    encoder->prefix_count = 0;
-    if (!declarations.size)
-        return;
-    lt_buffer_reserve(out, declarations.size);
-    char *place = out->data + encoder->declarations_at;
-    memmove(place + declarations.size, place, out->size - encoder->declarations_at);
-    memcpy(place, declarations.data, declarations.size);
-    out->size += declarations.size;
-    lt_buffer_free(&declarations);
-}
-
 static bool check_characters(const struct lt_codec *codec, struct lt_text text, const struct lt_path *path)
 {
     int32_t character;
@@ -225,14 +154,6 @@ static bool needs_no_default(const struct lt_schema_type *type, const struct lt_
     return type->simple && lt_simple_holds_names(type->simple);
 }
 
-static bool set_instance_attribute(struct lt_encoder *encoder, const char *name, const char *value)
-{
-    if (!value || !prefix_for(encoder, LT_NS_INSTANCE))
-        return false;
-    lt_xml_set(&encoder->writer, name, value);
-    return true;
-}
-
 static const char *encoding_of(const struct lt_encoder *encoder)
 {
     return encoder->soap->is_strict ? LT_NS_SOAP_ENCODING_12 : LT_NS_SOAP_ENCODING;
@@ -240,7 +161,7 @@ static const char *encoding_of(const struct lt_encoder *encoder)
 
 static bool state_type(struct lt_encoder *encoder, struct lt_name name)
 {
-    return set_instance_attribute(encoder, "xsi:type", lt_encode_name(encoder, name));
+    return lt_encode_attribute(encoder, (struct lt_name){LT_NS_INSTANCE, "type"}, lt_encode_name(encoder, name));
 }
 
 /* Even nil may not have an abstract type (XML Schema Part 1 §3.3.4). */
@@ -250,7 +171,7 @@ static bool write_nil(struct lt_encoder *encoder, const struct lt_schema_type *t
     if (!output->element->is_nillable && (!codec->is_encoded || type->holds_parts))
         return lt_codec_mismatch(codec, output->path, lt_codec_expectation(codec, type), output->value);
     const struct lt_schema_type *concrete = lt_schema_concrete(type);
-    return set_instance_attribute(encoder, "xsi:nil", "true") &&
+    return lt_encode_attribute(encoder, (struct lt_name){LT_NS_INSTANCE, "nil"}, "true") &&
            (!concrete || concrete == type || state_type(encoder, concrete->name));
 }
 
@@ -340,7 +261,7 @@ bool lt_encode_element(struct lt_encoder *encoder, const struct lt_output *outpu
     lt_xml_end(writer, tag);
     encoder->default_ns = outer_ns;
     if (!writer->depth)
-        declare_prefixes(encoder);
+        lt_encode_declare_prefixes(encoder);
     return true;
 }
 

@@ -36,13 +36,7 @@ struct lt_output {
 bool lt_encode_root(struct lt_encoder *encoder, const struct lt_element *element, const struct lt_value *value,
                     const struct lt_path *path);
 
-/* Takes a NULL `value`, as the failure of lt_encode_name(). */
-bool lt_encode_attribute(struct lt_encoder *encoder, struct lt_name name, const char *value);
-
 bool lt_encode_element(struct lt_encoder *encoder, const struct lt_output *output);
-
-/* `prefix:local`, or the local name alone for no namespace. NULL past the limit on prefixes. */
-const char *lt_encode_name(struct lt_encoder *encoder, struct lt_name name);
 
 /* Writes a value of a simple type as the content of the open element, or with `attribute` as that. */
 bool lt_encode_simple(struct lt_encoder *encoder, const struct lt_simple *simple, const char *attribute,
@@ -51,6 +45,16 @@ bool lt_encode_simple(struct lt_encoder *encoder, const struct lt_simple *simple
 /* Writes an XML value, or a string that holds one, where one of `type`'s wildcards takes it. */
 bool lt_encode_xml(struct lt_encoder *encoder, const struct lt_schema_type *type, const struct lt_value *value,
                    const struct lt_path *path);
+
+/* encode_names.c */
+
+/* `prefix:local`, or the local name alone for no namespace. NULL past the limit on prefixes. */
+const char *lt_encode_name(struct lt_encoder *encoder, struct lt_name name);
+
+/* Takes a NULL `value`, as the failure of lt_encode_name(). */
+bool lt_encode_attribute(struct lt_encoder *encoder, struct lt_name name, const char *value);
+
+void lt_encode_declare_prefixes(struct lt_encoder *encoder);
 
 /* encode_record.c */
 

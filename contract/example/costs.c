@@ -2,7 +2,8 @@
 #include "contract/example/parts.h"
 
 enum {
-    MOST_ROUNDS = 256 /* each reaches at least one level deeper */
+    MOST_ROUNDS = 256, /* each reaches at least one level deeper */
+    DEEPEST_EXPLAINED = 20,
 };
 
 struct lt_cost {
@@ -55,11 +56,15 @@ uint32_t lt_cost_as_is(const struct lt_costs *costs, const struct lt_schema_type
 /* A nil element is written without attributes. */
 bool lt_can_be_nil(const struct lt_costs *costs, const struct lt_element *element)
 {
-    const struct lt_schema_type *type = element->type;
+    if ((!element->is_nillable && !costs->is_encoded) || element->is_fixed)
+        return false;
+    const struct lt_schema_type *type = lt_schema_concrete(element->type);
+    if (!type)
+        return false;
     for (size_t i = type->child_field_count; i < type->field_count; i++)
         if (type->fields[i]->least)
             return false;
-    return (element->is_nillable || costs->is_encoded) && !element->is_fixed && lt_schema_concrete(type);
+    return true;
 }
 
 static uint32_t cost_of_particle(const struct lt_costs *costs, const struct lt_particle *particle)
@@ -129,4 +134,55 @@ void lt_costs_add(struct lt_costs *costs, const struct lt_schema_type *root)
         for (size_t i = costs->count; i-- > first;)
             has_changed |= lower(costs, costs->types[i]);
     }
+}
+
+/* The first that is impossible of the elements which the particle needs, or NULL. */
+static const struct lt_element *culprit_in(const struct lt_costs *costs, const struct lt_particle *particle)
+{
+    if (cost_of_particle(costs, particle) != LT_IMPOSSIBLE)
+        return NULL;
+    const struct lt_element *culprit = particle->field ? particle->field->element : NULL;
+    for (size_t i = 0; !culprit && i < particle->child_count; i++)
+        culprit = culprit_in(costs, &particle->children[i]);
+    return culprit;
+}
+
+static const struct lt_element *culprit_of(const struct lt_costs *costs, const struct lt_schema_type *type)
+{
+    const struct lt_element *culprit = type->content ? culprit_in(costs, type->content) : NULL;
+    for (size_t i = 0; !culprit && i < type->field_count; i++) {
+        const struct lt_schema_field *field = type->fields[i];
+        if (field->role == LT_ROLE_ATTRIBUTE && field->least &&
+            !lt_simple_example(costs->arena, field->element->type->simple, "text", 0))
+            culprit = field->element;
+        if (field->role == LT_ROLE_ELEMENT && !type->content) {
+            struct lt_particle particle = lt_particle_of(type, i);
+            culprit = culprit_in(costs, &particle);
+        }
+    }
+    return culprit;
+}
+
+void lt_costs_explain(const struct lt_costs *costs, const struct lt_element *element, struct lt_error *error)
+{
+    struct lt_names *seen = lt_names_new(costs->arena);
+    const char *path = element->name.local;
+    const char *cause = NULL;
+    for (int depth = 0; !cause; depth++) {
+        const struct lt_schema_type *type = lt_schema_concrete(element->type);
+        const struct lt_element *culprit = type ? culprit_of(costs, type) : NULL;
+        if (!type || element->is_abstract)
+            cause = "is abstract, and nothing stands for it";
+        else if (lt_names_find(seen, symbol_of(type)))
+            cause = "must hold itself, without end";
+        else if (!culprit && type->simple)
+            cause = lt_arena_format(costs->arena, "must be %s, and no such value was found",
+                                    lt_simple_expectation(costs->arena, type->simple));
+        else if (!culprit || depth == DEEPEST_EXPLAINED)
+            cause = "must hold too many elements";
+        else
+            path = lt_arena_format(costs->arena, "%s.%s", path, (element = culprit)->name.local);
+        lt_names_add(seen, symbol_of(type), costs);
+    }
+    lt_error_set(error, LT_INVALID_INPUT, "no example can be made: %s %s", path, cause);
 }

@@ -17,6 +17,7 @@ enum {
 struct making {
     struct lt_arena *arena;
     struct lt_costs costs;
+    bool is_reply;
     int full_depth;
     int64_t room;
     unsigned id_count;
@@ -110,8 +111,9 @@ static bool is_wanted(const struct making *making, const struct frame *frame, co
         return false;
     if (particle->field) {
         const struct lt_element *element = particle->field->element;
-        return element && is_worth_showing(element) && !is_within(frame, element->type) &&
-               lt_cost_of_type(&making->costs, element->type) != LT_IMPOSSIBLE &&
+        /* Many clients know nothing of substitution groups. */
+        return element && is_worth_showing(element) && !(making->is_reply && element->is_substitute) &&
+               !is_within(frame, element->type) && lt_cost_of_type(&making->costs, element->type) != LT_IMPOSSIBLE &&
                !(frame->type->holds_parts && is_of_a_handler(element));
     }
     bool has_wanted = false;
@@ -165,9 +167,22 @@ static bool add_term(struct making *making, const struct frame *frame, const str
     return value && --making->room >= 0;
 }
 
+/* Some clients give an optional wildcard the next element, whatever its namespace, and then miss that element. */
+static bool guards_next(const struct making *making, const struct frame *frame, const struct lt_particle *particle)
+{
+    if (!making->is_reply || !particle->wildcard || particle->most > 1 ||
+        (particle->wildcard->is_strict && !particle->wildcard->sample))
+        return false;
+    for (size_t i = particle->field->index + 1; i < frame->type->child_field_count; i++)
+        if (frame->type->fields[i]->least)
+            return true;
+    return false;
+}
+
 static bool add_particle(struct making *making, const struct frame *frame, const struct lt_particle *particle)
 {
-    uint32_t count = particle->least ? particle->least : is_wanted(making, frame, particle);
+    uint32_t count =
+        particle->least ? particle->least : is_wanted(making, frame, particle) || guards_next(making, frame, particle);
     /* A group that can be empty meets any count. */
     if (count > 1 && !lt_cost_of_term(&making->costs, particle))
         count = 1;
@@ -270,10 +285,7 @@ static const struct lt_value *make_root(struct making *making, const struct lt_e
     if (value)
         return value;
     if (cost == LT_IMPOSSIBLE)
-        lt_error_set(error, LT_INVALID_INPUT,
-                     "no example of %s can be made: it must hold itself, something abstract that nothing stands for, "
-                     "or a value for whose facets none was found",
-                     element->name.local);
+        lt_costs_explain(&making->costs, element, error);
     else
         lt_error_set(error, LT_INVALID_INPUT,
                      "no example of %s can be made within the limits of %d elements and %d levels", element->name.local,
@@ -286,7 +298,7 @@ const struct lt_value *lt_message_example(struct lt_arena *arena, const struct l
                                           struct lt_error *error)
 {
     struct lt_arena *scratch = lt_arena_new();
-    struct making making = {scratch, {scratch, message->is_encoded, lt_names_new(scratch)}};
+    struct making making = {scratch, {scratch, message->is_encoded, lt_names_new(scratch)}, message->is_reply};
     const struct lt_value *value = message->body ? make_root(&making, message->body, error) : &lt_empty_record;
     const struct lt_value *headers = NULL;
     if (value && message->headers) {

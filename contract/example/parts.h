@@ -47,6 +47,9 @@ uint32_t lt_cost_as_is(const struct lt_costs *costs, const struct lt_schema_type
 /* Of one occurrence. */
 uint32_t lt_cost_of_term(const struct lt_costs *costs, const struct lt_particle *particle);
 
+/* Names the field that makes the element impossible, and why. */
+void lt_costs_explain(const struct lt_costs *costs, const struct lt_element *element, struct lt_error *error);
+
 bool lt_can_be_nil(const struct lt_costs *costs, const struct lt_element *element);
 
 /* The particle that one of a type's fields is, where the type has no `content`. */

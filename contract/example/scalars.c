@@ -20,12 +20,13 @@ struct search {
 
 static const struct usual {
     const char *builtin;
-    const char *texts; /* those after the first are for narrow bounds */
+    const char *texts; /* those after the first are for narrow bounds and patterns */
 } usual[] = {
     {"boolean", "true false"},
-    {"date", "2024-01-15 2024-01-15Z"},
-    {"dateTime", "2024-01-15T12:30:00Z 2024-01-15T12:30:00"},
-    {"time", "12:30:00 00:00:01 06:00:00 18:00:00 23:59:58"},
+    {"date", "2024-01-15 2024-01-15Z 2024-01-15+01:00"},
+    {"dateTime", "2024-01-15T12:30:00Z 2024-01-15T12:30:00 2024-01-15T12:30:00+01:00 2024-01-15T12:30:00.125Z "
+                 "2024-01-15T12:30:00.125 2024-01-15T12:30:00.125+01:00 2024-01-15T12:30:00.125001Z"},
+    {"time", "12:30:00 12:30:00Z 12:30:00.125 00:00:01 06:00:00 18:00:00 23:59:58"},
     {"duration", "PT1H PT1S PT30S PT5M P1D P7D P1M P1Y P100Y -PT1S"},
     {"dateTimeStamp", "2024-01-15T12:30:00Z"},
     {"timeInstant", "2024-01-15T12:30:00Z"},
@@ -107,7 +108,7 @@ static void try_word(struct search *search, const char *word)
     struct lt_buffer out = {0};
     for (const char *at = word; out.size < room && (*at || out.size + strlen(number) < simple->shortest);
          at += *at != 0)
-        lt_buffer_add_byte(&out, *at && (unsigned char)*at < 0x80 ? *at : 'x');
+        lt_buffer_add_byte(&out, (char)(*at && (unsigned char)*at < 0x80 ? *at : 'x'));
     lt_buffer_add_string(&out, number);
     struct lt_text text = lt_buffer_finish(&out, search->arena);
     try_value(search, lt_value_text(search->arena, simple->kind == LT_TYPE_BYTES ? LT_BYTES : LT_STRING, text));

@@ -120,8 +120,11 @@ void lt_define_builtins(struct lt_reading *reading)
     reading->any = define(reading, "anyType");
     reading->any->type->shape = LT_SHAPE_ANY;
     schema->any_type = reading->any->type;
-    struct lt_name structure = {LT_NS_SOAP_ENCODING, "Struct"};
-    lt_reading_define(reading, reading->any->site, LT_SYMBOL_TYPE, structure)->built = reading->any;
+    /* The last three are no standard's, but PHP's and Perl's generators write them. */
+    static const struct lt_name typeless[] = {
+        {LT_NS_SOAP_ENCODING, "Struct"}, {LT_NS_SCHEMA, "struct"}, {LT_NS_SCHEMA, "array"}, {LT_NS_SCHEMA, "ur-type"}};
+    for (size_t i = 0; i < LT_COUNT(typeless); i++)
+        lt_reading_define(reading, reading->any->site, LT_SYMBOL_TYPE, typeless[i])->built = reading->any;
     for (size_t i = 0; i < LT_COUNT(builtins); i++) {
         struct lt_schema_type *type = define(reading, builtins[i].name)->type;
         type->simple = make_simple(reading->arena, &builtins[i]);

@@ -25,6 +25,7 @@ static struct lt_element *read_declaration(struct lt_reading *reading, struct lt
         .is_fixed = fixed != NULL,
         .is_nillable = lt_reading_is_true(lt_site_get(site, "nillable")),
         .is_abstract = lt_reading_is_true(lt_site_get(site, "abstract")),
+        .is_substitute = lt_site_get(site, "substitutionGroup") != NULL,
         .is_sensitive = is_marked(site, "sensitive"),
         .keeps_absence = is_marked(site, "hasDefault"),
     };
@@ -196,7 +197,8 @@ static bool read_term(struct lt_reading *reading, struct lt_site site, struct lt
         particle->kind = LT_PARTICLE_WILDCARD;
         struct lt_wildcard *wildcard = read_wildcard(reading, site, lt_site_get(site, "namespace"));
         const char *processing = lt_site_get(site, "processContents");
-        if (particle->least && (!processing || lt_same(processing, "strict")))
+        wildcard->is_strict = !processing || lt_same(processing, "strict");
+        if (wildcard->is_strict && (particle->least || particle->most == 1))
             wildcard->sample = sample_for(reading, site, wildcard);
         particle->wildcard = wildcard;
     } else if (lt_same(term, "group")) {

@@ -8,13 +8,20 @@ static void read_part(struct lt_reading *reading, struct lt_site site, const xml
 {
     struct lt_part *part = LT_PUSH(reading->arena, message->parts, message->part_count);
     *part = (struct lt_part){.name = lt_reading_require(reading, site, "name"), .is_header = header != NULL};
-    const char *type = lt_site_get(site, "type");
-    const struct lt_draft *draft = type ? lt_read_type_of(reading, site, type) : NULL;
+    bool has_type = lt_site_get(site, "type") != NULL;
+    const char *reference = lt_site_get(site, has_type ? "type" : "element");
+    /* WSDLs that are written by hand often say the one and mean the other. */
+    struct lt_definition *meant =
+        reference ? lt_reading_look_up(reading, site, has_type ? LT_SYMBOL_TYPE : LT_SYMBOL_ELEMENT, reference) : NULL;
+    if (reference && !meant &&
+        lt_reading_look_up(reading, site, has_type ? LT_SYMBOL_ELEMENT : LT_SYMBOL_TYPE, reference))
+        has_type = !has_type;
+    const struct lt_draft *draft = has_type ? lt_read_type_of(reading, site, reference) : NULL;
     if (draft)
         part->type = draft->type;
-    else
+    else if (!has_type)
         part->element = lt_read_global_element(
-            reading, lt_reading_find(reading, site, LT_SYMBOL_ELEMENT, lt_site_get(site, "element")));
+            reading, meant ? meant : lt_reading_find(reading, site, LT_SYMBOL_ELEMENT, reference));
     const char *ns = draft && header ? lt_xml_attribute(header, NULL, "namespace") : NULL;
     if (draft && header)
         part->ns = ns && *ns ? lt_arena_string(reading->arena, ns) : site.document->ns;
@@ -32,7 +39,7 @@ static bool is_listed(const char *list, const char *name)
 /* Whether the MIME binding puts the part beside the envelope. `bound` is what holds the soap:body, or NULL. */
 static bool is_attachment(struct lt_reading *reading, struct lt_site site, const xmlNode *bound, const char *name)
 {
-    if (!lt_xml_is(bound, NS_WSDL_MIME, "part"))
+    if (!bound || !lt_xml_is(bound, NS_WSDL_MIME, "part"))
         return false;
     LT_EACH_ELEMENT (part, bound->parent) {
         const xmlNode *content = lt_xml_child(part, NS_WSDL_MIME, "content");
@@ -190,7 +197,8 @@ void lt_read_message(struct lt_reading *reading, const struct lt_message_site *s
                    &headers);
         message->has_encoded_headers |= is_encoded(header);
     }
-    read_parts(reading, site->declared, body ? lt_xml_attribute(body, NULL, "parts") : NULL, NULL, bound, message);
+    read_parts(reading, site->declared, body ? lt_xml_attribute(body, NULL, "parts") : NULL, NULL,
+               headers.part_count || bound != site->bound.node ? bound : NULL, message);
     if (reading->has_failed)
         return;
     message->body = body_of(reading, site->declared, message, operation);

@@ -57,6 +57,45 @@ TEST(imports_may_be_relative_circular_and_chameleon)
     }
 }
 
+TEST(a_redefinition_stands_for_its_original_everywhere)
+{
+    const char *files[] = {
+        "main.wsdl",
+        WSDL("<types>" SCHEMA(OWN,
+                              "<redefine schemaLocation='old\\the%20types.xsd'><complexType name='c'><complexContent>"
+                              "<extension base='t:c'><group ref='t:g'/></extension></complexContent></complexType>"
+                              "<group name='g'><sequence><group ref='t:g'/><element name='z' type='int'/>"
+                              "</sequence></group></redefine>") "</types>" OPERATION),
+        "old/the types.xsd",
+        "<!-- > --><!DOCTYPE schema SYSTEM 'gone.dtd' [<!-- it's > --><!ENTITY e '>'>]>" SCHEMA(
+            OWN,
+            "<element name='r' type='t:c'/><complexType name='c'><sequence><element name='x' type='int'/></sequence>"
+            "</complexType><group name='g'><sequence><element name='y' type='int'/></sequence></group>"),
+        NULL,
+    };
+    assert_round_trip(sound(read_files(files))->operations[0].input, "{'x':1,'y':2,'z':3}");
+    files[3] = "<!DOCTYPE schema [<!ENTITY e 'r'>]>" SCHEMA(OWN, "<element name='&e;'/>");
+    assert_contains(refusal(read_files(files)), "Entity 'e' not defined");
+}
+
+TEST(the_types_of_toolkits_need_no_schema)
+{
+    const struct lt_element *r =
+        root_with("<all><element name='map' type='a:Map' xmlns:a='http://xml.apache.org/xml-soap'/>"
+                  "<element name='id' type='m:guid' xmlns:m='http://microsoft.com/wsdl/types/'/>"
+                  "<element ref='e:Fault' xmlns:e='http://schemas.xmlsoap.org/soap/envelope/' minOccurs='0'/></all>"
+                  "<attribute name='size' type='int' default=''/>",
+                  "");
+    assert_round_trip(r, "{'map':{'item':[{'key':'a','value':1}]},'id':'01234567-89ab-cdef-0123-456789abcdef'}");
+}
+
+TEST(a_mistake_far_down_has_its_line)
+{
+    char *lines = memset(lt_arena_allocate(test_arena, 70001), '\n', 70000);
+    assert_contains(refusal(read_schema(lt_arena_format(test_arena, "%s<element name='r' type='t:a&amp;b'/>", lines))),
+                    "the WSDL:70001: the type {urn:t}a&b is not");
+}
+
 TEST(standard_schemas_are_never_fetched)
 {
     static const char *const namespaces[] = {"http://www.w3.org/2005/08/addressing",
@@ -270,6 +309,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         CASE(imports_may_be_relative_circular_and_chameleon),
+        CASE(a_redefinition_stands_for_its_original_everywhere),
+        CASE(the_types_of_toolkits_need_no_schema),
+        CASE(a_mistake_far_down_has_its_line),
         CASE(standard_schemas_are_never_fetched),
         CASE(a_failed_import_names_the_file_that_wanted_it),
         CASE(what_is_no_wsdl_is_named),
