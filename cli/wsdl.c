@@ -9,6 +9,11 @@
 static enum lt_exit show(const struct lt_invocation *invocation, const struct lt_contract *contract)
 {
     const char *name = invocation->word_count > 1 ? invocation->words[1] : NULL;
+    if (lt_option(invocation, "examples", NULL)) {
+        if (name && !lt_contract_find(contract, name, NULL, invocation->error))
+            return lt_command_fail(invocation, LT_EXIT_USAGE);
+        return lt_print_examples(contract, name) ? LT_EXIT_DONE : LT_EXIT_FAILED;
+    }
     const struct lt_value *outline = lt_contract_outline(invocation->arena, contract, name);
     bool is_empty = !lt_items_of(outline, "operations")->list.count;
     if (name && is_empty && !lt_contract_find(contract, name, NULL, invocation->error))
@@ -48,6 +53,7 @@ static enum lt_exit run(const struct lt_invocation *invocation)
 
 static const struct lt_option options[] = {
     {"json", NULL, "print JSON"},
+    {"examples", NULL, "print an example request for each operation, as lines of JSON"},
     {"strict", NULL, "diff also fails for a change that may break callers"},
     {"timeout", "DURATION", "for each document; default 60s, and 0 waits for ever"},
     LT_WSDL_OPTIONS,

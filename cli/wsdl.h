@@ -32,6 +32,9 @@ const struct lt_contract *lt_wsdl_load_noting(const struct lt_invocation *invoca
 /* wsdl_text.c: prints what lt_contract_outline() made. */
 void lt_print_outline(struct lt_arena *arena, const struct lt_value *outline);
 
+/* wsdl_examples.c: a line of JSON for each operation, or for those of one name. False where some have none. */
+bool lt_print_examples(const struct lt_contract *contract, const char *name);
+
 /* wsdl_diff.c: prints what changes for callers, and fails where that breaks them. */
 enum lt_exit lt_print_diff(const struct lt_invocation *invocation, const struct lt_contract *older,
                            const struct lt_contract *newer);

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from suite.attachments import ATTACHMENT_PEERS, run_attachments
+from suite.corpus import GROUPS, run_corpus
 from suite.peers import BUILD, PEERS, Report, Result, run_peer
 from suite.policies import run_policies
 from suite.reliable import RELIABLE_PEERS, run_reliable, versions_of
@@ -21,8 +22,8 @@ from suite.subscribers import LIVE_PEERS, STANDARD_PEERS, run_live, run_standard
 from suite.w3c import run_w3c
 
 SUITES = {"calls": PEERS, "events": list(LIVE_PEERS), "security": SECURITY_PEERS, "reliable": RELIABLE_PEERS,
-          "attachments": ATTACHMENT_PEERS, "servers": SERVER_PEERS, "w3c": ["w3c"]}
-WITH_OWN_SERVERS = ["w3c", "security", "reliable", "attachments", "servers"]
+          "attachments": ATTACHMENT_PEERS, "servers": SERVER_PEERS, "contracts": ["zeep"], "w3c": ["w3c"]}
+WITH_OWN_SERVERS = ["w3c", "security", "reliable", "attachments", "servers", "contracts"]
 ALL_PEERS = list(dict.fromkeys(peer for peers in SUITES.values() for peer in peers))
 
 
@@ -77,6 +78,8 @@ def plan(arguments: argparse.Namespace, url: str) -> list[tuple[list[str], list[
         (["The W3C's SOAP 1.2 tests"], [single(run_w3c, arguments.lather) for _ in peers_of("w3c")]),
         (["MTOM, their client and our server", "MTOM, our client and their server"],
          [partial(run_attachments, peer, arguments.lather) for peer in peers_of("attachments")]),
+        (["Other people's contracts"],
+         [single(run_corpus, group, arguments.lather) for _ in peers_of("contracts") for group in GROUPS]),
     ]
 
 
