@@ -1,7 +1,7 @@
 """The benchmarks, in the order they run. Each is a module and a row here; its `run` has a one-line docstring."""
 
-from benchmarks import (attachments, contexts, durable, echo, events, idle, latency, matching, parked, parsers,
-                        proxy, reliable, security, sleepers, steps, subscriptions, tcp, workflows)
+from benchmarks import (attachments, contexts, contracts, durable, echo, events, idle, latency, matching, parked,
+                        parsers, proxy, reliable, security, sleepers, steps, subscriptions, tcp, workflows)
 from harness.command import Benchmark
 
 BENCHMARKS: dict[str, Benchmark] = {
@@ -13,6 +13,8 @@ BENCHMARKS: dict[str, Benchmark] = {
     "reliable": reliable.run,
     "security": security.run,
     "attachments": attachments.run,
+    "wsdl": contracts.run_loading,
+    "large": contracts.run_large,
     "parked": parked.run,
     "matching": matching.run,
     "contexts": contexts.run,

@@ -1,0 +1,2 @@
+name: orders
+limits: {nodes: 5000000, envelope: 128MiB}

@@ -1,0 +1,2 @@
+wsdl: orders.wsdl
+operations: {literal: echo, encoded: echo}

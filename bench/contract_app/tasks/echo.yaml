@@ -1,0 +1,4 @@
+durable: false
+inputs: {line: any}
+outputs: {line: any}
+result: {line: $line}
