@@ -1,6 +1,8 @@
 /* The value of a request: pairs, on top of a file or an example. */
 #include "base/file.h"
+#include "base/json.h"
 #include "cli/call.h"
+#include "cli/files.h"
 #include "cli/inputs.h"
 #include "contract/example.h"
 #include "contract/messages.h"
@@ -24,6 +26,71 @@ static const struct lt_value *with_body_named(struct lt_arena *arena, const stru
     return named;
 }
 
+static const struct lt_schema_type *stated_type(const struct lt_schema_type *declared, const struct lt_value *pairs)
+{
+    const char *key = lt_record_string(pairs, LT_KEY_TYPE);
+    const struct lt_schema_type *type =
+        key ? lt_names_find(declared->schema->names, (struct lt_symbol){LT_SYMBOL_KEY, {.local = key}}) : NULL;
+    return type ? type : declared;
+}
+
+static bool read_text(const struct lt_simple *simple, bool takes_json, const struct lt_value **pair,
+                      struct lt_error *error)
+{
+    struct lt_text text = (*pair)->text;
+    /* No base64 begins with `@`. */
+    if (simple && simple->kind == LT_TYPE_BYTES && text.data[0] == '@')
+        *pair = lt_read_file_value(text.data + 1, error);
+    else if (!simple && takes_json && (text.data[0] == '{' || text.data[0] == '['))
+        *pair = lt_json_read(error->arena, text, &lt_default_limits, error);
+    return *pair != NULL;
+}
+
+/* Reads the files that pairs name. Within a type that others derive from, it also reads the JSON that they give for
+ * records, since an app's types, by which they are converted later, end there. Nobody else has seen the pairs. */
+static bool read_by_schema(const struct lt_schema_type *type, bool is_within, const struct lt_value **pairs,
+                           struct lt_error *error)
+{
+    const struct lt_value *given = *pairs;
+    is_within |= type->has_derived;
+    if (type->shape == LT_SHAPE_WRAPPER && type->fields[0]->element && given->kind == LT_STRING) {
+        const struct lt_simple *item = type->fields[0]->element->type->simple;
+        return read_text(item && given->text.data[0] != '[' ? item : NULL, is_within, pairs, error);
+    }
+    if (given->kind == LT_STRING)
+        return read_text(type->simple, is_within && type->shape == LT_SHAPE_RECORD, pairs, error);
+    const struct lt_element *item = type->shape == LT_SHAPE_WRAPPER ? type->fields[0]->element : NULL;
+    for (size_t i = 0; given->kind == LT_LIST && i < given->list.count; i++)
+        if (!read_by_schema(item ? item->type : type, is_within, &given->list.items[i], error))
+            return false;
+    type = stated_type(item ? item->type : type, given);
+    for (size_t i = 0; given->kind == LT_RECORD && i < given->record.count; i++) {
+        struct lt_member *pair = &given->record.members[i];
+        const struct lt_schema_field *field =
+            lt_names_find(type->schema->names, (struct lt_symbol){LT_SYMBOL_KEY, {.local = pair->name}, type});
+        if (field && field->element && !read_by_schema(field->element->type, is_within, &pair->value, error))
+            return false;
+        if (field && field->role == LT_ROLE_TEXT && pair->value->kind == LT_STRING &&
+            !read_text(type->simple, false, &pair->value, error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_message(const struct lt_bound_message *message, const struct lt_value **pairs, struct lt_error *error)
+{
+    const struct lt_value *given = *pairs;
+    for (size_t i = 0; message->headers && given->kind == LT_RECORD && i < given->record.count; i++) {
+        struct lt_member *pair = &given->record.members[i];
+        const struct lt_element *apart = lt_same(pair->name, LT_KEY_HEADERS) ? message->headers
+                                         : lt_same(pair->name, LT_KEY_BODY)  ? message->body
+                                                                             : NULL;
+        if (apart && !read_by_schema(apart->type, false, &pair->value, error))
+            return false;
+    }
+    return !message->body || read_by_schema(message->body->type, false, pairs, error);
+}
+
 bool lt_call_shape_pairs(const struct lt_contract_operation *operation, const struct lt_value **pairs,
                          struct lt_error *error)
 {
@@ -40,7 +107,7 @@ bool lt_call_shape_pairs(const struct lt_contract_operation *operation, const st
                            message->body->name.local);
         *pairs = lt_record_get(*pairs, LT_KEY_BODY);
     }
-    return lt_read_named_files(lt_message_type(error->arena, message), pairs, error);
+    return read_message(message, pairs, error);
 }
 
 bool lt_call_add_pairs(const struct lt_value *pairs, struct lt_soap_call *call, struct lt_error *error)

@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/form.h"
 #include "base/json.h"
-#include "cli/files.h"
 
 const struct lt_value *lt_read_pairs(const struct lt_invocation *invocation, size_t first)
 {
@@ -34,27 +33,6 @@ const struct lt_value *lt_read_input_file(const struct lt_invocation *invocation
     if (!value)
         lt_error_locate(invocation->error, "%s", path);
     return value;
-}
-
-/* No base64 begins with `@`. */
-bool lt_read_named_files(const struct lt_type *type, const struct lt_value **pairs, struct lt_error *error)
-{
-    const struct lt_value *given = *pairs;
-    type = type ? lt_type_required(type) : NULL;
-    if (type && type->kind == LT_TYPE_LIST && given->kind != LT_LIST)
-        return lt_read_named_files(type->item, pairs, error);
-    if (type && type->kind == LT_TYPE_BYTES && given->kind == LT_STRING && given->text.data[0] == '@')
-        *pairs = lt_read_file_value(given->text.data + 1, error);
-    /* Nobody else has seen the pairs. */
-    for (size_t i = 0; type && type->kind == LT_TYPE_LIST && i < given->list.count; i++)
-        if (!lt_read_named_files(type->item, &given->list.items[i], error))
-            return false;
-    for (size_t i = 0; type && given->kind == LT_RECORD && i < given->record.count; i++) {
-        const struct lt_field *field = lt_type_field(type, given->record.members[i].name);
-        if (field && !lt_read_named_files(field->type, &given->record.members[i].value, error))
-            return false;
-    }
-    return *pairs != NULL;
 }
 
 static const struct lt_value *overlay_items(const struct lt_conversion *conversion, const struct lt_type *type,

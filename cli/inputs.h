@@ -19,7 +19,4 @@ const struct lt_value *lt_overlay(const struct lt_conversion *conversion, const 
                                   const struct lt_value *under, const struct lt_value *pairs,
                                   const struct lt_path *path);
 
-/* Puts the content of FILE in place of each `@FILE` among the pairs where the type, which may be NULL, has bytes. */
-bool lt_read_named_files(const struct lt_type *type, const struct lt_value **pairs, struct lt_error *error);
-
 #endif

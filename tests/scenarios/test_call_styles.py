@@ -23,6 +23,9 @@ CLUB = f"""\
       <xs:complexType name="Member"><xs:sequence>
         <xs:element name="name" type="xs:string"/><xs:element name="friend" type="p:Member" minOccurs="0"/>
       </xs:sequence></xs:complexType>
+      <xs:complexType name="Patron"><xs:complexContent><xs:extension base="p:Member"><xs:sequence>
+        <xs:element name="crest" type="xs:base64Binary"/>
+      </xs:sequence></xs:extension></xs:complexContent></xs:complexType>
     </xs:schema>
     <xs:schema targetNamespace="urn:club" elementFormDefault="qualified">
       <xs:import namespace="urn:plain"/>
@@ -116,6 +119,12 @@ class TestCommand:
         assert call(*JOIN).stdout == "{}\n"
         assert [each.tag for each in part(peer.requests[0], "Body")[0].iter()] == [
             "{urn:club}Join", "{urn:club}member", "name", "card"]
+
+    def test_files_and_json_are_read_within_a_derived_type(self, peer, call, tmp_path):
+        write_files(tmp_path, {"crest": b"\0\1\2"})
+        result = call(*JOIN, "member._type=Patron", f"member.crest=@{tmp_path}/crest", 'member.friend={"name": "Bo"}')
+        assert result.returncode == 0, result.stderr
+        assert list(part(peer.requests[0], "Body")[0][0].itertext()) == ["Ada", "Bo", "AAEC"]
 
     @pytest.mark.parametrize("name", ["Leave", "number", "_body"])
     def test_a_body_that_is_no_record_is_one_pair(self, peer, call, name):

@@ -1,6 +1,8 @@
 """`lather wsdl diff`. Where a case has a witness, libxml2's validator confirms that the change is what we say."""
 
+import itertools
 import json
+import random
 
 import pytest
 from lxml import etree
@@ -117,6 +119,37 @@ def test_what_allows_more_breaks_replies_and_what_allows_less_requests(tmp_path)
         assert [validator.validate(message) for validator in validators] == [False, True], name
     assert worst_effects(tmp_path, WIDENINGS) == dict.fromkeys(WIDENINGS, ("safe", "breaks"))
     assert worst_effects(tmp_path, WIDENINGS, 1, 0) == dict.fromkeys(WIDENINGS, ("breaks", "safe"))
+
+
+def content_of(dice, names):
+    """Each name has one place, and the names keep their order."""
+    more = OPTIONAL if next(dice) % 3 == 0 else ""
+    if len(names) == 1:
+        return element(names, more=more)
+    middle, kind = 1 + next(dice) % (len(names) - 1), "choice" if next(dice) % 2 else "sequence"
+    return group(content_of(dice, names[:middle]), content_of(dice, names[middle:]), kind=kind, more=more)
+
+
+def near_contents(chance, names):
+    dice = chance.choices(range(12), k=4 * len(names))
+    others = [chance.randrange(12) if chance.random() < 0.2 else die for die in dice]
+    return content_of(iter(dice), names), content_of(iter(others), names)
+
+
+def test_random_groups_break_exactly_where_a_message_is_no_longer_valid(tmp_path):
+    chance = random.Random(8)
+    messages = [etree.fromstring(f'<t:x xmlns:t="urn:t">{"".join(f"<{name}/>" for name in names)}</t:x>')
+                for size in range(5) for names in itertools.combinations("abcd", size)]
+
+    def valid(content):
+        validator = etree.XMLSchema(etree.fromstring(schema({"x": content})))
+        return {index for index, message in enumerate(messages) if validator.validate(message)}
+
+    cases = {f"x{number}": near_contents(chance, "abcd") for number in range(500)}
+    effects = worst_effects(tmp_path, cases)
+    for name, contents in cases.items():
+        old, new = map(valid, contents)
+        assert effects[name] == tuple("breaks" if lost else "safe" for lost in (old - new, new - old)), contents
 
 
 def test_another_spelling_of_the_same_messages_changes_nothing(tmp_path):
