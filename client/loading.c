@@ -39,7 +39,7 @@ struct loader {
 static void add_file_name(struct lt_buffer *out, const char *text, size_t size)
 {
     for (size_t i = 0; i < size && i < LONGEST_STEM; i++)
-        lt_buffer_add_byte(out, lt_is_letter(text[i]) || lt_is_digit(text[i]) || text[i] == '.' ? text[i] : '-');
+        lt_buffer_add(out, lt_is_letter(text[i]) || lt_is_digit(text[i]) || text[i] == '.' ? &text[i] : "-", 1);
 }
 
 /* The digest tells URLs apart. The rest is for people, and has no query or login, which may be secret. */

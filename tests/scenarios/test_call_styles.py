@@ -7,6 +7,7 @@ from base64 import b64encode
 import pytest
 from lxml import etree
 
+from destinations import Destination, wsdl
 from harness import SOAP11, envelope, lather, write_files
 from remote_peers import QUOTES_SCHEMA, Answer, quotes_wsdl, recorder
 
@@ -185,6 +186,14 @@ class TestVerbose:
         assert json.loads(result.stdout) == FOUND
         assert {f"> POST {peer.url}/live", '> SOAPAction: "find"', "< 200", f"< {found().body}"} <= set(lines)
         assert f"> {peer.requests[0].body.decode().splitlines()[-1]}" in lines
+
+    def test_it_shows_a_sequences_own_messages(self, tmp_path):
+        peer = Destination()
+        with peer.sink:
+            write_files(tmp_path, {"peer.wsdl": wsdl(peer.sink.url)})
+            result = lather("call", tmp_path / "peer.wsdl", "Echo", "--example", "n=5", "--reliable", "-v")
+        assert json.loads(result.stdout) == {"n": 5}
+        assert all(f"{name}>" in result.stderr for name in ("CreateSequence", "Echoed", "TerminateSequence"))
 
     @pytest.mark.parametrize("packaging", ["inline", "mtom"])
     def test_no_secret_is_shown_although_the_reply_repeats_them(self, peer, call, packaging):
