@@ -13,11 +13,6 @@
 #define OPTIONAL(name, type) "<element name='" name "' type='" type "' minOccurs='0'/>"
 #define ATTRIBUTE(name, type) "<attribute name='" name "' type='" type "'/>"
 #define CLOSED_TYPE(name, content) "<complexType name='" name "'><sequence>" content "</sequence></complexType>"
-#define ENVELOPE                                                                                    \
-    OPEN_TYPE("Envelope", "<element ref='s:Header' minOccurs='0'/><element ref='s:Body'/>")         \
-    OPEN_TYPE("Header", OTHER_ELEMENTS)                                                             \
-    OPEN_TYPE("Body", ANY_ELEMENTS) ELEMENT("Envelope", "s:Envelope") ELEMENT("Header", "s:Header") \
-        ELEMENT("Body", "s:Body") ELEMENT("Fault", "s:Fault")
 #define ADDRESSING_HEADERS(uri, relation)                   \
     ELEMENT("EndpointReference", "s:EndpointReferenceType") \
     ELEMENT("ReplyTo", "s:EndpointReferenceType")           \
@@ -26,6 +21,15 @@
     ELEMENT("MessageID", uri) ELEMENT("To", uri) ELEMENT("Action", uri) ELEMENT("RelatesTo", relation)
 
 /* clang-format off */
+#define ENVELOPE                                                                            \
+    OPEN_TYPE("Envelope", "<element ref='s:Header' minOccurs='0'/><element ref='s:Body'/>") \
+    OPEN_TYPE("Header", OTHER_ELEMENTS)                                                     \
+    OPEN_TYPE("Body", ANY_ELEMENTS)                                                         \
+    ELEMENT("Envelope", "s:Envelope")                                                       \
+    ELEMENT("Header", "s:Header")                                                           \
+    ELEMENT("Body", "s:Body")                                                               \
+    ELEMENT("Fault", "s:Fault")
+
 static const char xml[] =
     ATTRIBUTE("lang", "token")
     ATTRIBUTE("space", "NCName")
