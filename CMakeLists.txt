@@ -37,11 +37,11 @@ target_link_libraries(settings INTERFACE PkgConfig::libraries ${http_parser} Thr
 
 add_subdirectory(stubs)
 
-set(patterns base io message store contract client auth stubs eventing context space workflow services console components handlers container)
+set(patterns base io message store contract client auth stubs eventing context space streams workflow services console components handlers container)
 list(TRANSFORM patterns APPEND /*.c)
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ${patterns})
 list(FILTER core_sources EXCLUDE REGEX "/client/library/(client|transport|way)\\.c$")
-list(FILTER core_sources EXCLUDE REGEX "/container/library\\.c$")
+list(FILTER core_sources EXCLUDE REGEX "/container/library(_streams)?\\.c$")
 add_library(core STATIC ${core_sources})
 target_link_libraries(core PUBLIC stubs settings)
 # Reading these is most of a small file's compiling. scripts/lint does without them, and so finds a missing include.

@@ -9,7 +9,7 @@ enum {
     DEEPEST = 4096
 };
 
-static void pack_count(struct lt_buffer *out, uint64_t count)
+void lt_pack_count(struct lt_buffer *out, uint64_t count)
 {
     for (; count >= 0x80; count >>= 7)
         lt_buffer_add_byte(out, (char)(count | 0x80));
@@ -18,7 +18,7 @@ static void pack_count(struct lt_buffer *out, uint64_t count)
 
 static void pack_text(struct lt_buffer *out, struct lt_text text)
 {
-    pack_count(out, text.size);
+    lt_pack_count(out, text.size);
     lt_buffer_add_text(out, text);
 }
 
@@ -41,18 +41,18 @@ static void pack_value(struct lt_buffer *out, const struct lt_value *value)
         lt_buffer_add_byte(out, (char)value->boolean);
         break;
     case LT_LONG:
-        pack_count(out, value->integer < 0 ? ~((uint64_t)value->integer << 1) : (uint64_t)value->integer << 1);
+        lt_pack_count(out, value->integer < 0 ? ~((uint64_t)value->integer << 1) : (uint64_t)value->integer << 1);
         break;
     case LT_DOUBLE:
         pack_double(out, value);
         break;
     case LT_LIST:
-        pack_count(out, value->list.count);
+        lt_pack_count(out, value->list.count);
         for (size_t i = 0; i < value->list.count; i++)
             pack_value(out, value->list.items[i]);
         break;
     case LT_RECORD:
-        pack_count(out, value->record.count);
+        lt_pack_count(out, value->record.count);
         for (size_t i = 0; i < value->record.count; i++) {
             pack_text(out, lt_text_of(value->record.members[i].name));
             pack_value(out, value->record.members[i].value);

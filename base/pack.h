@@ -16,6 +16,9 @@
 /* An absent value packs to no bytes. The arena holds the blobs that they name. */
 struct lt_text lt_pack(struct lt_arena *arena, const struct lt_value *value);
 
+/* Adds a count alone. */
+void lt_pack_count(struct lt_buffer *out, uint64_t count);
+
 /* NULL when `bytes` is empty or damaged. The value shares nothing with `bytes`. */
 const struct lt_value *lt_unpack(struct lt_arena *arena, struct lt_text bytes);
 

@@ -6,8 +6,8 @@
 
 #include "base/file.h"
 #include "base/scalar.h"
-#include "cli/certify.h"
 #include "cli/commands.h"
+#include "io/certify.h"
 
 #define LOCAL_HOSTS "localhost,127.0.0.1,::1"
 #define PASSWORD_VARIABLE "LATHER_KEY_PASSWORD"

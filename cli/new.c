@@ -7,10 +7,10 @@
 
 #include "base/buffer.h"
 #include "base/file.h"
-#include "cli/certify.h"
 #include "cli/commands.h"
 #include "components/skeletons.h"
 #include "components/sql/skeleton.h"
+#include "io/certify.h"
 
 enum {
     KEY_DAYS = 365

@@ -136,6 +136,8 @@ static size_t take_body(char *data, size_t one, size_t size, void *owner)
         begin_body(trip);
     if (trip->outcome->reply.intake)
         return take_package(trip, (struct lt_text){data, size});
+    if (trip->request->take_part && status_of(trip) == 200)
+        return trip->request->take_part(trip->request->taker, (struct lt_text){data, size}) ? size : 0;
     if (trip->request->guard.callbacks && body->size > LT_LONGEST_GUARDED_BODY)
         return size;
     if ((int64_t)(body->size + size) > limit) {

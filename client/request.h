@@ -73,7 +73,12 @@ struct lt_request {
     bool is_idempotent;        /* it may be sent again when a connection that was kept open dies */
     bool may_change_host;      /* a GET follows a redirect to another server, without its fields and login */
 
+    /* May be set, for HTTP: takes the body of a 200 as it comes, in place of the outcome. False ends the call. */
+    bool (*take_part)(void *taker, struct lt_text part);
+    void *taker;
+
     /* For a transport without connections. */
+    bool has_frames;  /* of a binary stream, so the server is a lather, and nothing but a circuit will do */
     bool is_reliable; /* it is one of WS-RM's, so it may be cut into fragments, and its sender tries again */
     bool is_one_way;
     /* May be set: takes each answer, until the call ends by its timeout. */

@@ -15,7 +15,7 @@ const struct lt_transport *lt_transport_of(const char *url)
         if (strncasecmp(url, transports[i]->scheme, size) == 0 && lt_text_starts_with(lt_text_of(url + size), "://"))
             return transports[i];
     }
-    return NULL;
+    return lt_text_starts_with(lt_text_of(url), "soap.udps://") ? &lt_udps_transport : NULL;
 }
 
 const char *lt_transport_schemes(struct lt_arena *arena)

@@ -37,5 +37,6 @@ extern const struct lt_transport lt_direct_transport;
 extern const struct lt_transport lt_tcp_transport;
 extern const struct lt_transport lt_tcps_transport;
 extern const struct lt_transport lt_udp_transport;
+extern const struct lt_transport lt_udps_transport; /* for binary streams alone, so lists leave it out */
 
 #endif

@@ -93,9 +93,12 @@ const struct lt_regime *lt_regime_read(struct lt_reader *reader, const struct lt
     return regime;
 }
 
-/* /jobs and /management run tasks too, so neither is a way round what the tasks demand. */
+/* /jobs and /management run tasks too, so neither is a way round what the tasks demand; nor are streams a way
+ * round what events demand. */
 static const struct lt_policy *policy_of(const struct lt_policies *policies, const char *service)
 {
+    if (lt_same(service, "streams") && !has_own_policy(policies, service))
+        service = "events";
     const struct lt_policy *policy = lt_policy_of(policies, service);
     const struct lt_policy *of_tasks = lt_policy_of(policies, "tasks");
     bool runs_tasks = lt_same(service, "jobs") || lt_same(service, "management");

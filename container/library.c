@@ -6,6 +6,7 @@
 #include "base/identity.h"
 #include "client/access.h"
 #include "client/agreement.h"
+#include "client/library/settings.h"
 #include "client/library/value.h"
 #include "client/loading.h"
 #include "client/reliable/blocking.h"
@@ -13,8 +14,6 @@
 #include "include/lather/lather.h"
 
 #define SETTINGS_KEYS "endpoint port imports soap attachments reliable idempotent security auth tls trust proxy"
-
-static const struct lt_environment environment = {&lt_system_clock, &lt_default_limits};
 
 struct lather_sender {
     struct lt_error error;  /* of the last call, in an arena of its own */
@@ -60,34 +59,11 @@ static struct lt_error *begin(lather_sender *sender)
     return &sender->error;
 }
 
-static bool has_no_mistake(lather_sender *sender)
-{
-    struct lt_reader *reader = &sender->reader;
-    bool has_failed = lt_reader_has_failed(reader);
-    const struct lt_mistake *first = reader->mistakes;
-    while (has_failed && first->is_warning)
-        first++;
-    if (has_failed)
-        lt_error_set(&sender->error, LT_INVALID_INPUT, "%s", first->message);
-    if (has_failed && first->place.line)
-        lt_error_locate(&sender->error, "%s:%d:%d", first->place.file, first->place.line, first->place.column);
-    reader->mistakes = NULL;
-    reader->mistake_count = 0;
-    return !has_failed;
-}
-
 static bool read_settings(lather_sender *sender, const char *path)
 {
     static const struct lt_soap_version *const versions[] = {NULL, &lt_soap_11, &lt_soap_12};
-    struct lt_arena *arena = sender->arena;
     struct lt_reader *reader = &sender->reader;
-    const char *slash = path ? strrchr(path, '/') : NULL;
-    const char *folder = slash ? lt_arena_copy(arena, path, (size_t)(slash - path) + (slash == path)) : ".";
-    *reader = (struct lt_reader){arena, {arena, folder, .read = lt_record_new(arena)}, &environment};
-    const struct lt_node *node =
-        path ? lt_read_document(reader, lt_arena_string(arena, slash ? slash + 1 : path)) : NULL;
-    if (node)
-        lt_read_keys(reader, node, SETTINGS_KEYS);
+    const struct lt_node *node = lt_library_settings_read(reader, sender->arena, path, SETTINGS_KEYS);
     sender->settings = node;
     sender->soap = versions[1 + lt_read_choice(reader, lt_node_get(node, "soap"), "1.1 1.2", -1)];
     sender->packaging =
@@ -102,7 +78,7 @@ static bool read_settings(lather_sender *sender, const char *path)
     const struct lt_node *acks_to = lt_node_get(lt_node_get(node, "reliable"), "acks_to");
     if (acks_to)
         lt_mistake(reader, acks_to->place, "acks_to: a sender has no listener, so only a server can have this");
-    return has_no_mistake(sender);
+    return lt_reader_has_no_mistake(&sender->reader, &sender->error);
 }
 
 static bool connect_sender(lather_sender *sender, const char *wsdl, const char *outbox, int64_t timeout)
@@ -167,7 +143,7 @@ static const struct plan *plan_of(lather_sender *sender, const char *name)
     plan.agreement = lt_agreement_read(&sender->reader, &given, plan.operation);
     plan.reliability = lt_reliability_read(&sender->reader, lt_node_get(sender->settings, "reliable"),
                                            asked ? asked : lt_reliable_versions[0]);
-    if (!has_no_mistake(sender))
+    if (!lt_reader_has_no_mistake(&sender->reader, &sender->error))
         return NULL;
     *LT_PUSH(sender->arena, sender->plans, sender->plan_count) = plan;
     return &sender->plans[sender->plan_count - 1];

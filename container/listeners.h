@@ -63,6 +63,7 @@ extern const struct lt_listener_kind lt_http_listener;
 extern const struct lt_listener_kind lt_tcp_listener;
 extern const struct lt_listener_kind lt_tcps_listener;
 extern const struct lt_listener_kind lt_udp_listener;
+extern const struct lt_listener_kind lt_udps_listener; /* for binary streams alone; its `tls` is for datagrams */
 
 /* The first speaks HTTP. */
 struct lt_entrances {

@@ -202,6 +202,11 @@ struct lt_routes *lt_routes_new(struct lt_server *server, struct lt_error *error
     if (!add_service(routes, LT_CONTEXT_PATH, lt_context_endpoint(arena, &server->context_service, error),
                      lt_context_wsdl()))
         return NULL;
+    if (!add_service(routes, LT_STREAMS_PATH, lt_streams_endpoint(arena, &server->stream_service, error),
+                     lt_streams_wsdl()))
+        return NULL;
+    /* Frames are known by their token, and those of a secured stream by its key. */
+    add_web_route(routes, "frames", LT_FRAMES_PATH, POST, lt_frames_endpoint(&server->stream_service))->is_open = true;
     struct lt_workers *workers = lt_workers_new(arena, &server->host, server->jobs, &server->environment);
     add_web_route(routes, "workers-json", "/workers/", POST, lt_workers_web_endpoint(workers));
     if (!add_service(routes, "/workers", lt_workers_soap_endpoint(arena, workers, error), lt_workers_wsdl()))

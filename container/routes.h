@@ -5,13 +5,13 @@
 #include "container/server.h"
 
 /* What `security.services` may name. */
-#define LT_SERVICE_NAMES                                                             \
-    "tasks jobs space context events workers management sources metrics sinks acks " \
+#define LT_SERVICE_NAMES                                                                     \
+    "tasks jobs space context events streams workers management sources metrics sinks acks " \
     "tasks-json jobs-json workers-json events-stream publish ask subscriptions"
 
 /* What a service of the app may not have as its name, or as the first level of its path. */
 #define LT_MOCK_RESERVED_NAMES "health openapi.json"
-#define LT_RESERVED_NAMES LT_SERVICE_NAMES " " LT_MOCK_RESERVED_NAMES " console streams wsman"
+#define LT_RESERVED_NAMES LT_SERVICE_NAMES " " LT_MOCK_RESERVED_NAMES " console wsman"
 
 /* NULL on failure. */
 struct lt_routes *lt_routes_new(struct lt_server *server, struct lt_error *error);

@@ -172,6 +172,7 @@ struct lt_server *lt_server_start(const struct lt_server_options *options, const
     struct lt_server *server = new_server(options, loading, store);
     bool has_events = lt_server_open_events(server, error);
     lt_server_open_contexts(server);
+    lt_server_open_streams(server);
     server->host.space = lt_space_new(&(struct lt_space_setup){store, server->host.loop, &server->environment,
                                                                lt_jobs_wake, server->jobs, server->host.events});
     server->routes = has_events && lt_server_open_sources(server, error) ? lt_routes_new(server, error) : NULL;
@@ -249,6 +250,7 @@ void lt_server_stop(struct lt_server *server)
     int64_t patience = server->settings.limits.stop_time;
     uint64_t start = uv_hrtime();
     lt_entrances_drain(&server->entrances);
+    lt_stream_ports_drain(server->stream_ports);
     lt_sequences_stop(server->sequences);
     lt_contexts_stop(server->context_service.contexts);
     lt_inbox_stop(server->inbox);
@@ -257,5 +259,6 @@ void lt_server_stop(struct lt_server *server)
     lt_events_stop(server->host.events);
     patience -= (int64_t)((uv_hrtime() - start) / 1000000);
     lt_entrances_free(&server->entrances, patience > LEAST_TIME_FOR_REPLIES ? patience : LEAST_TIME_FOR_REPLIES);
+    lt_stream_ports_close(server->stream_ports, LEAST_TIME_FOR_REPLIES);
     free_parts(server);
 }

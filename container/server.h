@@ -51,6 +51,8 @@ struct lt_server {
     struct lt_event_service event_service;
     struct lt_context_service context_service;
     struct lt_context_resolver context_resolver;
+    struct lt_stream_service stream_service;
+    struct lt_stream_ports *stream_ports;
     struct lt_scheduler *scheduler;
     struct lt_sources *sources;
     struct lt_sweeper *sweeper;
@@ -91,6 +93,9 @@ bool lt_server_open_events(struct lt_server *server, struct lt_error *error);
 
 /* For server.c (contexts.c), after the events, and before anything uses the chain. */
 void lt_server_open_contexts(struct lt_server *server);
+
+/* For server.c (streams.c), after the contexts. */
+void lt_server_open_streams(struct lt_server *server);
 
 /* For server.c (sources.c), after the events. */
 bool lt_server_open_sources(struct lt_server *server, struct lt_error *error);

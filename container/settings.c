@@ -144,6 +144,7 @@ struct lt_settings lt_settings_read(struct lt_reader *reader, const struct lt_no
         .callbacks = lt_callbacks_read(reader, lt_node_get(node, "callbacks")),
         .reliable = lt_reliable_settings_read(reader, lt_node_get(node, "reliable"), services),
         .proxy = lt_proxy_read(reader, lt_node_get(node, "proxy")),
+        .streams = lt_stream_settings_read(reader, lt_node_get(node, "streams")),
         .waives_security = is_none(lt_node_get(node, "security")),
     };
 }
@@ -184,5 +185,6 @@ const char *lt_settings_changes(struct lt_arena *arena, const struct lt_settings
     note_change(&names,
                 lt_value_identical(lt_proxy_describe(arena, left->proxy), lt_proxy_describe(arena, right->proxy)), "",
                 "proxy");
+    note_change(&names, memcmp(&left->streams, &right->streams, sizeof left->streams) == 0, "", "streams");
     return names.size ? lt_buffer_finish(&names, arena).data : NULL;
 }

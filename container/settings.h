@@ -3,9 +3,10 @@
 #define LT_CONTAINER_SETTINGS_H
 
 #include "client/callbacks.h"
+#include "container/stream_ports.h"
 #include "handlers/reliable/settings.h"
 
-#define LT_SETTINGS_KEYS "limits security public_url proxies roles callbacks reliable proxy"
+#define LT_SETTINGS_KEYS "limits security public_url proxies roles callbacks reliable proxy streams"
 
 struct lt_settings {
     struct lt_limits limits;
@@ -15,6 +16,7 @@ struct lt_settings {
     struct lt_callbacks callbacks;
     struct lt_reliable_settings reliable;
     const struct lt_proxy *proxy; /* for calls that go out; or NULL */
+    struct lt_stream_settings streams;
     bool waives_security;
 };
 

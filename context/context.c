@@ -141,6 +141,10 @@ const struct lt_context_action *lt_context_begin(const struct lt_context_use *us
         .owner = use->caller ? lt_arena_string(arena, lt_caller_as_owner(use->caller)) : NULL,
         .account = account_of(arena, use->caller, context->host),
     };
+    if (!context->is_kept && lt_context_is_kept(&added)) {
+        lt_error_set(use->error, LT_INVALID_INPUT, "the types below " LT_KEPT_CONTEXT_TYPES " are the server's own");
+        return NULL;
+    }
     if (!check_name(use) || !check_time(use, use->name ? "a lease" : "a timeout", timeout) ||
         !check_text("a context's type", added.type, LT_LONGEST_CONTEXT_URI, use->error) ||
         !add_tags(use, context->tags, &added) || !add_entries(use, context->entries, &added) ||
@@ -203,6 +207,14 @@ const struct lt_context_action *lt_context_change(const struct lt_context_use *u
         (struct lt_context_item){change->kind, has_name ? lt_arena_string(arena, change->name) : "",
                                  lt_pack(arena, change->value), change->lease ? action->now + change->lease : 0};
     action->expected = change->expected;
+    return action;
+}
+
+struct lt_context_action *lt_context_advance(const struct lt_context_use *use, int64_t expected, int64_t expires_at)
+{
+    struct lt_context_action *action = lt_context_act(use, LT_CONTEXT_ADVANCE, NULL);
+    action->given.position = action->expected = expected;
+    action->given.expires_at = expires_at;
     return action;
 }
 

@@ -11,6 +11,9 @@
 
 #define LT_CONTEXT_TYPES "urn:lather:context:1/"
 
+/* Of the contexts that one of our services keeps for a caller. Callers can read those, but not begin or change them. */
+#define LT_KEPT_CONTEXT_TYPES LT_CONTEXT_TYPES "kept/"
+
 enum {
     LT_LONGEST_ITEM_NAME = 255, /* and tag, and principal */
     LT_LONGEST_CONTEXT_URI = 2048,
@@ -37,6 +40,11 @@ void lt_contexts_stop(struct lt_contexts *contexts);
 
 const struct lt_contexts_setup *lt_contexts_setup(const struct lt_contexts *contexts);
 
+static inline bool lt_context_is_kept(const struct lt_stored_context *context)
+{
+    return lt_text_starts_with(lt_text_of(context->type), LT_KEPT_CONTEXT_TYPES);
+}
+
 /* Who works on which context, in which unit. */
 struct lt_context_use {
     struct lt_contexts *contexts;
@@ -60,6 +68,7 @@ struct lt_new_context {
     const struct lt_value *tags;    /* a list of strings, or NULL */
     const struct lt_value *entries; /* a record, or NULL */
     struct lt_sharing sharing;
+    bool is_kept; /* by a service */
 };
 
 struct lt_item_change {
@@ -84,6 +93,10 @@ const struct lt_context_action *lt_context_set_tags(const struct lt_context_use 
 const struct lt_context_action *lt_context_share(const struct lt_context_use *use, struct lt_sharing sharing);
 const struct lt_context_action *lt_context_change(const struct lt_context_use *use,
                                                   const struct lt_item_change *change);
+
+/* Of a kept context: moves its position from `expected` to `given.position`, which the caller may still raise, and puts
+ * its end off until `expires_at`. There is no event. */
+struct lt_context_action *lt_context_advance(const struct lt_context_use *use, int64_t expected, int64_t expires_at);
 
 /* All but the participants. */
 const struct lt_context_action *lt_context_read(const struct lt_context_use *use);

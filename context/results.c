@@ -72,7 +72,9 @@ static bool explain(const struct lt_context_action *action, struct lt_error *err
         lt_error_set(error, LT_NOT_FOUND, "%s is unknown here, or ended long ago; begin another", what);
         return give_code(error, "UnknownContext");
     case LT_CONTEXT_IS_FORBIDDEN:
-        lt_error_set(error, LT_FORBIDDEN, "%s is shared with the caller, but not for this", what);
+        lt_error_set(error, LT_FORBIDDEN, "%s %s", what,
+                     lt_context_is_kept(&action->context) ? "is kept by a service, and can only be read"
+                                                          : "is shared with the caller, but not for this");
         return give_code(error, "NoPermission");
     case LT_CONTEXT_HAS_ENDED:
         lt_error_set(error, LT_NOT_FOUND, "%s %s at %s; begin another", what,

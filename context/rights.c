@@ -29,7 +29,9 @@ static enum lt_context_right right_by_name(const void *asker, const struct lt_st
 /* Strangers cannot be told apart, so a stranger's context is guarded by its id alone, which no search gives away. */
 static enum lt_context_right right_with_id(const void *asker, const struct lt_stored_context *context)
 {
-    return lt_same(context->owner, "") ? LT_MAY_OWN : right_by_name(asker, context);
+    enum lt_context_right right =
+        lt_caller_manages(asker) || lt_same(context->owner, "") ? LT_MAY_OWN : right_by_name(asker, context);
+    return right > LT_MAY_READ && lt_context_is_kept(context) ? LT_MAY_READ : right;
 }
 
 static enum lt_context_right right_without_id(const void *asker, const struct lt_stored_context *context)
@@ -39,7 +41,7 @@ static enum lt_context_right right_without_id(const void *asker, const struct lt
 
 struct lt_context_guard lt_guard_of_use(const struct lt_caller *caller)
 {
-    return (struct lt_context_guard){caller && !lt_caller_manages(caller) ? right_with_id : NULL, caller};
+    return (struct lt_context_guard){caller ? right_with_id : NULL, caller};
 }
 
 struct lt_context_guard lt_guard_of_search(const struct lt_caller *caller)

@@ -38,7 +38,8 @@ struct lt_value *lt_event_value(struct lt_arena *arena, const struct lt_event *e
     struct lt_value *value = describe_scalars(arena, event);
     lt_record_add(arena, value, "tags", event->tags);
     lt_record_add(arena, value, "follows", event->follows);
-    lt_record_add(arena, value, event->body->kind == LT_XML ? "xml" : "body", event->body);
+    lt_record_add(arena, value, "headers", event->headers);
+    lt_record_add(arena, value, lt_event_is_xml(event) ? "xml" : "body", lt_event_body(arena, event));
     return value;
 }
 
@@ -62,6 +63,15 @@ void lt_event_write_header(struct lt_buffer *out, const struct lt_event *event)
         lt_xml_add_element(&writer, "Follows", event->follows->list.items[i]->text.data);
     lt_xml_end(&writer, "Event");
     lt_arena_free(arena);
+}
+
+void lt_event_write_headers(struct lt_buffer *out, const struct lt_event *event, const struct lt_event *previous)
+{
+    const struct lt_value *headers = event->headers;
+    if (!headers || (previous && previous->headers && lt_value_identical(headers, previous->headers)))
+        return;
+    for (size_t i = 0; i < headers->list.count; i++)
+        lt_buffer_add_text(out, headers->list.items[i]->text);
 }
 
 static void read_string(struct lt_arena *arena, const xmlNode *block, const char *name, const char **string)

@@ -2,6 +2,7 @@
 #ifndef LT_EVENTING_EVENT_H
 #define LT_EVENTING_EVENT_H
 
+#include "base/layout/layout.h"
 #include "base/xml.h"
 
 #define LT_NS_EVENTS "urn:lather:events:1"
@@ -19,11 +20,13 @@ enum {
 /* Only `topic` and `body` are required of a publisher. */
 struct lt_event {
     const char *topic;
-    const struct lt_value *body;    /* XML, or any other value */
+    const struct lt_value *body;    /* XML, or any other value. Of one from the log, see lt_event_body(). */
     const char *publisher;          /* the name that it gives itself */
     const char *id;                 /* a second event with the same id and publisher is dropped */
     const struct lt_value *tags;    /* a record of strings */
     const struct lt_value *follows; /* a list of the ids of events that must come first */
+    const struct lt_value *headers; /* a list of XML, which are header blocks of its notifications */
+    const char *successor;          /* makes it a link to that topic, for those who follow links alone */
     const char *action;
     const char *reply_to; /* a topic */
     int64_t priority;
@@ -33,16 +36,32 @@ struct lt_event {
     /* The log's. */
     int64_t offset;
     int64_t time;
-    struct lt_name element;        /* on a typed topic, the name of a body that is no XML when it is written as such */
-    const struct lt_value *fields; /* on a typed topic, an XML body as a value of that type */
+    struct lt_name element;         /* on a typed topic, the name of a body that is no XML when it is written as such */
+    const struct lt_value *fields;  /* on a typed topic, an XML body as a value of that type */
+    const struct lt_layout *layout; /* of one that came in a batch, which has `record` in place of a body */
+    struct lt_text record;
 };
 
+/* A record's is made now, in `arena`. */
+static inline const struct lt_value *lt_event_body(struct lt_arena *arena, const struct lt_event *event)
+{
+    return event->layout ? lt_record_decode(arena, event->layout, event->record, false) : event->body;
+}
+
+static inline bool lt_event_is_xml(const struct lt_event *event)
+{
+    return event->body && event->body->kind == LT_XML;
+}
+
 /* What webhooks and server-sent events carry: a record of topic, offset, time, then those of id, publisher, occurred,
- * expires, priority, action, replyTo, tags and follows that it has, and last `body`, or for XML `xml`. */
+ * expires, priority, action, replyTo, tags, follows and headers that it has, and last `body`, or for XML `xml`. */
 struct lt_value *lt_event_value(struct lt_arena *arena, const struct lt_event *event);
 
 /* Adds the header block `Event`, with the attributes of those names and the children `Tag` and `Follows`. */
 void lt_event_write_header(struct lt_buffer *out, const struct lt_event *event);
+
+/* Adds its own `headers`, unless `previous`, which may be NULL, has added the same to that message. */
+void lt_event_write_headers(struct lt_buffer *out, const struct lt_event *event, const struct lt_event *previous);
 
 /* Sets what such a block says of the event, but not its topic, offset and time. The strings are copied. */
 bool lt_event_read_header(struct lt_arena *arena, const xmlNode *block, struct lt_event *event, struct lt_error *error);

@@ -49,11 +49,19 @@ void lt_events_free(struct lt_events *events);
 
 /* The rest is called on any loop. What is added to a unit needs its `committed` hooks, so submit it. */
 
+/* The part of the next function's checks that holds on any topic. */
+bool lt_event_check(const struct lt_event *event, struct lt_error *error);
+
 /* Checks the event, against its topic's type too, and adds a copy to `unit`. The operation has the offset once that is
  * committed. NULL on failure, with `unit` unchanged; LT_UNAVAILABLE says that publishers are held back for now.
  * The server's own topics are never held back; whoever takes a topic from a user calls lt_topic_check_publishable(). */
 const struct lt_event_append *lt_events_publish(struct lt_events *events, struct lt_unit *unit,
                                                 const struct lt_event *event, struct lt_error *error);
+
+/* The same for `count` events that are alike but for their bodies: `common` has a layout, and as `record` all of
+ * theirs, which have been checked and outlast the unit. It has no id, and follows none. Any thread may call this. */
+bool lt_events_publish_batch(struct lt_events *events, struct lt_unit *unit, const struct lt_event *common,
+                             int64_t count, struct lt_error *error);
 
 /* For an earlier operation of the unit, on the store's thread: gives an event of the server's own, which was added with
  * the same topic, its final body. */
@@ -89,6 +97,7 @@ enum lt_errand_kind {
     LT_PULL,
     LT_OPEN,   /* makes a subscription of `terms`, to pull from, that is not stored; LT_UNSUBSCRIBE ends it */
     LT_LATEST, /* finds the last event of `topic`, and needs no subscription */
+    LT_PACE,   /* nor does this, which waits until all that is in the log now has been matched */
 };
 
 /* A pull confirms the one before. Until then those events are owed still, and come again after a restart. */

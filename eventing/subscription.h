@@ -21,7 +21,8 @@ struct lt_terms {
     const char *owner;  /* the user, or NULL where the app tells none apart */
     int64_t expires_at; /* 0: never */
     struct lt_start start;
-    bool by_priority; /* more urgent events overtake those that are waiting */
+    bool by_priority;   /* more urgent events overtake those that are waiting */
+    bool follows_links; /* it gets the links of its topics too, whatever its other filters say */
 
     /* Of a courier's deliveries. Each may be 0. */
     int64_t batch;         /* the most events in one; 0 is 1 */

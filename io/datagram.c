@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include "base/scalar.h"
+#include "io/dtls.h"
+#include "io/traffic.h"
 
 enum {
     READS_PER_PAUSE = 8,
@@ -20,6 +22,8 @@ struct lt_datagrams {
     struct sockaddr_storage group; /* that was dialled, or all zero */
     uv_poll_t poll;
     struct lt_datagram_reader reader;
+    struct lt_dtls *dtls; /* or NULL */
+    int refusal;          /* the errno of the last datagram that was sent, or 0 */
     bool is_started;
     bool is_freed;
 };
@@ -182,6 +186,13 @@ static void read_destination(struct msghdr *message, struct lt_ends *ends)
     }
 }
 
+static void hand_over(void *owner, const struct lt_ends *ends, struct lt_text datagram)
+{
+    const struct lt_datagrams *datagrams = owner;
+    if (!datagrams->is_freed)
+        datagrams->reader.take(datagrams->reader.owner, ends, datagram);
+}
+
 static bool read_one(struct lt_datagrams *datagrams)
 {
     char bytes[UINT16_MAX];
@@ -196,7 +207,11 @@ static bool read_one(struct lt_datagrams *datagrams)
         return false;
     }
     read_destination(&message, &ends);
-    datagrams->reader.take(datagrams->reader.owner, &ends, (struct lt_text){bytes, (size_t)size});
+    struct lt_text datagram = {bytes, (size_t)size};
+    if (!datagrams->dtls)
+        hand_over(datagrams, &ends, datagram);
+    else if (!lt_dtls_hear(datagrams->dtls, &ends, datagram, (int64_t)uv_now(datagrams->poll.loop)))
+        datagrams->reader.fail(datagrams->reader.owner, EPROTO);
     return true;
 }
 
@@ -243,8 +258,9 @@ static void name_source(struct msghdr *message, const struct in6_addr *local)
     }
 }
 
-int lt_datagrams_send(struct lt_datagrams *datagrams, const struct lt_ends *ends, struct lt_text datagram)
+static void transmit(void *owner, const struct lt_ends *ends, struct lt_text datagram)
 {
+    struct lt_datagrams *datagrams = owner;
     union control control = {0};
     const struct sockaddr_storage *remote = ends ? &ends->remote : &datagrams->group;
     struct iovec part = {(void *)datagram.data, datagram.size};
@@ -255,13 +271,32 @@ int lt_datagrams_send(struct lt_datagrams *datagrams, const struct lt_ends *ends
     }
     if (ends)
         name_source(&message, &ends->local);
-    bool is_on_its_way = sendmsg(datagrams->socket, &message, 0) >= 0;
-    return is_on_its_way || errno == EAGAIN || errno == ENOBUFS || errno == EINTR ? 0 : errno;
+    bool is_on_its_way = datagrams->is_freed || sendmsg(datagrams->socket, &message, 0) >= 0;
+    datagrams->refusal = is_on_its_way || errno == EAGAIN || errno == ENOBUFS || errno == EINTR ? 0 : errno;
+    if (is_on_its_way && !ends)
+        lt_traffic_add((int64_t)datagram.size);
+}
+
+int lt_datagrams_send(struct lt_datagrams *datagrams, const struct lt_ends *ends, struct lt_text datagram)
+{
+    datagrams->refusal = 0;
+    if (datagrams->dtls)
+        lt_dtls_send(datagrams->dtls, ends, datagram);
+    else
+        transmit(datagrams, ends, datagram);
+    return datagrams->refusal;
+}
+
+void lt_datagrams_secure(struct lt_datagrams *datagrams, struct lt_tls_context *context, size_t most_sessions)
+{
+    datagrams->dtls = lt_dtls_new(&(struct lt_dtls_setup){context, most_sessions, datagrams, transmit, hand_over});
 }
 
 static void free_closed(uv_handle_t *poll)
 {
-    free(LT_CONTAINER(poll, struct lt_datagrams, poll));
+    struct lt_datagrams *datagrams = LT_CONTAINER(poll, struct lt_datagrams, poll);
+    lt_dtls_free(datagrams->dtls);
+    free(datagrams);
 }
 
 void lt_datagrams_free(struct lt_datagrams *datagrams)
@@ -273,6 +308,6 @@ void lt_datagrams_free(struct lt_datagrams *datagrams)
     if (datagrams->is_started)
         uv_close((uv_handle_t *)&datagrams->poll, free_closed);
     else
-        free(datagrams);
+        free_closed((uv_handle_t *)&datagrams->poll);
     close(socket);
 }

@@ -32,6 +32,7 @@ bool lt_multicast_read(const char *query, struct lt_multicast *multicast, struct
 bool lt_address_is_multicast(const struct sockaddr_storage *address);
 
 struct lt_datagrams;
+struct lt_tls_context;
 
 struct lt_datagram_reader {
     void *owner;
@@ -46,6 +47,10 @@ struct lt_datagrams *lt_datagrams_listen(struct sockaddr_storage *address, const
 
 /* A socket that sends to `address`, and hears only that one, unless it is a group. NULL on failure, with errno set. */
 struct lt_datagrams *lt_datagrams_dial(const struct sockaddr_storage *address, const struct lt_multicast *multicast);
+
+/* Before the start: all that it sends and takes goes through DTLS (io/dtls.h). `most_sessions` is 0 for one that was
+ * dialled, which fails with EPROTO where the server is not the one that it trusts. */
+void lt_datagrams_secure(struct lt_datagrams *datagrams, struct lt_tls_context *context, size_t most_sessions);
 
 /* Call on that loop, and from then on the rest too. */
 void lt_datagrams_start(struct lt_datagrams *datagrams, struct lt_loop *loop, struct lt_datagram_reader reader);

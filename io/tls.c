@@ -86,7 +86,7 @@ struct lt_tls_session *lt_tls_session_for_host(const struct lt_tls_context *cont
     struct lt_tls_session *session = lt_tls_session_new(context);
     SSL_set_connect_state(session->library);
     SSL_set_hostflags(session->library, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
-    if (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(session->library), host) != 1) {
+    if (!context->is_pinned && X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(session->library), host) != 1) {
         if (SSL_set1_host(session->library, host) != 1)
             lt_allocated(NULL);
         SSL_set_tlsext_host_name(session->library, host);

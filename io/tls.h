@@ -13,8 +13,15 @@ struct lt_tls_context;
 /* Reads a server's `tls`. NULL when that is absent or wrong; otherwise the caller holds it. */
 struct lt_tls_context *lt_tls_context_read(struct lt_reader *reader, const struct lt_node *node);
 
-/* The caller holds it. NULL on failure. */
-struct lt_tls_context *lt_tls_context_for_client(const struct lt_tls_client *client, struct lt_error *error);
+enum lt_tls_medium {
+    LT_TLS_FOR_CONNECTIONS,
+    LT_TLS_FOR_DATAGRAMS, /* see io/dtls.h; it checks no host's name, so a client pins the certificate */
+};
+
+/* The caller holds each. NULL on failure. */
+struct lt_tls_context *lt_tls_context_for_server(const struct lt_keyring *keyring, enum lt_tls_medium medium);
+struct lt_tls_context *lt_tls_context_for_client(const struct lt_tls_client *client, enum lt_tls_medium medium,
+                                                 struct lt_error *error);
 
 /* Whether a server's context turns away a client without a certificate. Takes NULL. */
 bool lt_tls_context_demands_certificate(const struct lt_tls_context *context);

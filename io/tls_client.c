@@ -46,5 +46,5 @@ bool lt_tls_client_load(struct lt_arena *arena, const struct lt_key_files *files
 struct lt_tls_client lt_tls_client_copy(struct lt_arena *arena, const struct lt_tls_client *tls)
 {
     return (struct lt_tls_client){copy_text(arena, tls->trust), copy_text(arena, tls->certificates),
-                                  copy_text(arena, tls->key)};
+                                  copy_text(arena, tls->key), tls->is_pinned};
 }

@@ -14,6 +14,7 @@ struct lt_tls_client {
     struct lt_text trust;
     struct lt_text certificates; /* ours, then its chain */
     struct lt_text key;
+    bool is_pinned; /* `trust` is the server's own certificate, and holds for any host */
 };
 
 /* Reads a client's `tls`. Takes NULL. */

@@ -37,18 +37,19 @@ static SSL_TICKET_RETURN judge_ticket(SSL *library, SSL_SESSION *session, const 
     return status == SSL_TICKET_SUCCESS ? SSL_TICKET_RETURN_USE : SSL_TICKET_RETURN_USE_RENEW;
 }
 
-static void set_rules(SSL_CTX *library)
+static SSL_CTX *new_library(enum lt_tls_medium medium)
 {
-    SSL_CTX_set_min_proto_version(library, TLS1_2_VERSION);
+    SSL_CTX *library = lt_allocated(SSL_CTX_new(medium == LT_TLS_FOR_DATAGRAMS ? DTLS_method() : TLS_method()));
+    SSL_CTX_set_min_proto_version(library, medium == LT_TLS_FOR_DATAGRAMS ? DTLS1_2_VERSION : TLS1_2_VERSION);
     SSL_CTX_set_security_level(library, SECURITY_LEVEL);
     SSL_CTX_set_cipher_list(library, CIPHERS);
     SSL_CTX_set_options(library, SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_COMPRESSION);
     SSL_CTX_set_mode(library, SSL_MODE_RELEASE_BUFFERS | SSL_MODE_NO_AUTO_CHAIN);
+    return library;
 }
 
 static void set_server_rules(SSL_CTX *library)
 {
-    set_rules(library);
     SSL_CTX_set_alpn_select_cb(library, choose_protocol, NULL);
     /* Tickets cost the server no memory, and those of an earlier context cannot be read. */
     SSL_CTX_set_session_cache_mode(library, SSL_SESS_CACHE_OFF);
@@ -89,11 +90,12 @@ static void ask_for_certificates(struct lt_tls_context *context, const struct lt
     SSL_CTX_set_session_id_context(context->library, context->terms.bytes, sizeof context->terms.bytes);
 }
 
-static struct lt_tls_context *new_context(const struct lt_keyring *keyring, bool requires_certificate)
+static struct lt_tls_context *new_context(const struct lt_keyring *keyring, bool requires_certificate,
+                                          enum lt_tls_medium medium)
 {
     struct lt_tls_context *context = lt_allocate(sizeof *context);
     context->holders = 1;
-    context->library = lt_allocated(SSL_CTX_new(TLS_server_method()));
+    context->library = new_library(medium);
     context->requires_certificate = requires_certificate && keyring->trust;
     set_server_rules(context->library);
     if (keyring->trust)
@@ -103,6 +105,11 @@ static struct lt_tls_context *new_context(const struct lt_keyring *keyring, bool
         return context;
     lt_tls_context_let_go(context);
     return NULL;
+}
+
+struct lt_tls_context *lt_tls_context_for_server(const struct lt_keyring *keyring, enum lt_tls_medium medium)
+{
+    return new_context(keyring, false, medium);
 }
 
 struct lt_tls_context *lt_tls_context_read(struct lt_reader *reader, const struct lt_node *node)
@@ -130,7 +137,7 @@ struct lt_tls_context *lt_tls_context_read(struct lt_reader *reader, const struc
     if (lt_tls_has_expired(keyring.certificate))
         lt_warning(reader, node->key->place, "tls: %s",
                    lt_certificate_flaw(reader->arena, keyring.certificate, X509_V_ERR_CERT_HAS_EXPIRED));
-    struct lt_tls_context *context = new_context(&keyring, is_required);
+    struct lt_tls_context *context = new_context(&keyring, is_required, LT_TLS_FOR_CONNECTIONS);
     if (!context)
         lt_mistake(reader, node->key->place, "tls: the key or its certificates cannot serve TLS: %s",
                    lt_openssl_reason());
@@ -189,12 +196,13 @@ static bool use_key(SSL_CTX *library, const struct lt_tls_client *client)
     return is_used;
 }
 
-struct lt_tls_context *lt_tls_context_for_client(const struct lt_tls_client *client, struct lt_error *error)
+struct lt_tls_context *lt_tls_context_for_client(const struct lt_tls_client *client, enum lt_tls_medium medium,
+                                                 struct lt_error *error)
 {
     struct lt_tls_context *context = lt_allocate(sizeof *context);
     context->holders = 1;
-    context->library = lt_allocated(SSL_CTX_new(TLS_client_method()));
-    set_rules(context->library);
+    context->library = new_library(medium);
+    context->is_pinned = client->is_pinned;
     SSL_CTX_set_verify(context->library, SSL_VERIFY_PEER, NULL);
     ERR_clear_error();
     if (use_trust(context->library, client->trust) && (!client->key.size || use_key(context->library, client))) {

@@ -17,6 +17,7 @@ struct lt_tls_context {
     SSL_CTX *library;
     X509_STORE *trust; /* held by `library`; NULL when clients are not asked for certificates */
     bool requires_certificate;
+    bool is_pinned; /* of a client */
     struct lt_tls_terms terms;
 };
 

@@ -2,6 +2,9 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <unistd.h>
+
+#include "io/traffic.h"
 
 enum {
     CONNECT_SECONDS = 30,
@@ -154,6 +157,13 @@ void lt_transfers_free(struct lt_transfers *transfers)
         free(transfers);
 }
 
+static int close_socket(void *unused, curl_socket_t socket)
+{
+    (void)unused;
+    lt_traffic_add_connection(socket);
+    return close(socket);
+}
+
 CURL *lt_transfer_easy_new(void)
 {
     need_curl();
@@ -163,6 +173,7 @@ CURL *lt_transfer_easy_new(void)
     curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
+    curl_easy_setopt(easy, CURLOPT_CLOSESOCKETFUNCTION, close_socket);
     /* Otherwise a transfer that ends while its host is being looked up blocks until the lookup does. */
     curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
     /* With a bundle of authorities and no folder of them, libcurl parses it once and not for each connection. */
@@ -181,6 +192,8 @@ void lt_transfer_set_tls(CURL *easy, const struct lt_tls_client *tls)
         set_blob(easy, CURLOPT_CAINFO_BLOB, tls->trust);
         curl_easy_setopt(easy, CURLOPT_CAINFO, NULL);
     }
+    if (tls->is_pinned)
+        curl_easy_setopt(easy, CURLOPT_SSL_VERIFYHOST, 0L);
     if (tls->key.size) {
         set_blob(easy, CURLOPT_SSLCERT_BLOB, tls->certificates);
         set_blob(easy, CURLOPT_SSLKEY_BLOB, tls->key);

@@ -77,6 +77,7 @@ struct lt_endpoint {
     bool takes_blobs; /* in the Body, for attachments that do not fit in memory */
     bool relays;    /* it may pass a message on: a package is kept as it came, and the Body's encoding is not judged */
     bool owns_path; /* all levels of the request's path only name the service */
+    bool takes_frames; /* of a binary stream, which it reads itself; they may hold a key */
 };
 
 struct lt_inbound {
@@ -93,6 +94,10 @@ struct lt_inbound {
     const struct lt_value *value; /* of JSON or a form */
     bool is_form;
     const char *doubt; /* why a reply is not known to come from a trusted peer, although the policy asks; or NULL */
+    /* Set by the endpoint of frames, once it knows their stream: writes the envelope that they stand for, or gives up
+     * soon after `most` bytes. Nothing is converted unless a handler calls it. */
+    void (*write_envelope)(const void *frames, struct lt_buffer *out, size_t most);
+    const void *frames;
 };
 
 struct lt_outbound {

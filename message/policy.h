@@ -76,6 +76,12 @@ struct lt_policy lt_plain_policy(void);
 /* Adds an algorithm as `algorithms:` does; `named` starts as 0, and remembers the kinds. False for an unknown name. */
 bool lt_policy_name_algorithm(struct lt_policy *policy, const char *name, unsigned *named);
 
+/* Whether both its requests and its replies are encrypted. Takes NULL. */
+static inline bool lt_policy_is_private(const struct lt_policy *policy)
+{
+    return policy && policy->requirements & policy->reply_requirements & LT_REQUIRE_ENCRYPTION;
+}
+
 /* Whether its messages may need more cryptography than a loop has time for. Takes NULL. */
 static inline bool lt_policy_has_keys(const struct lt_policy *policy)
 {

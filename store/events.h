@@ -2,12 +2,18 @@
  *
  * Each event in the log has an offset, which is higher than that of any before it, and a time, which is no earlier. An
  * event that must wait for others is staged, and gets both when it enters the log. A channel counts its events' bytes.
- */
+ *
+ * A batch is one entry for many events, which differ only in their bodies. It has the last of their offsets, which are
+ * consecutive, and is read and removed whole. */
 #ifndef LT_STORE_EVENTS_H
 #define LT_STORE_EVENTS_H
 
 #include "base/value.h"
 #include "store/store.h"
+
+enum {
+    LT_LINK_ENTRY = -1 /* in place of a number of records: it names its topic's successor, and is never the latest */
+};
 
 struct lt_stored_event {
     int64_t offset;
@@ -18,7 +24,14 @@ struct lt_stored_event {
     const char *publisher; /* or NULL, as `id` may be */
     const char *id;
     struct lt_text content;
+    int64_t records;     /* of a batch, which is never staged; 0 for a single event */
+    struct lt_text data; /* those records */
 };
+
+static inline int64_t lt_stored_event_count(const struct lt_stored_event *event)
+{
+    return event->records > 0 ? event->records : 1;
+}
 
 /* LT_EVENT_APPEND. It changes nothing where an event of the same id and publisher is kept. */
 struct lt_event_append {
@@ -59,8 +72,8 @@ struct lt_event_read {
     int64_t priority;
     bool (*wants)(const void *reader, const char *topic); /* or NULL; runs on the store's thread */
     const void *reader;
-    size_t most;
-    size_t most_bytes; /* stop once this much has been found */
+    size_t most; /* stop once so many have been found, or so much; a batch may have earlier events, and more */
+    size_t most_bytes;
 
     struct lt_stored_event *events;
     size_t count;

@@ -1,6 +1,6 @@
 # liblather: the public API of include/lather/, with only those parts of the core that it uses.
 add_library(liblather SHARED client/library/client.c client/library/transport.c client/library/value.c
-                             client/library/way.c container/library.c)
+                             client/library/way.c container/library.c container/library_streams.c)
 target_link_libraries(liblather PRIVATE core)
 set(exports ${CMAKE_CURRENT_LIST_DIR}/exports.map)
 # It is never unloaded, because each thread that has used it runs some of its code on exit.

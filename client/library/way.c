@@ -38,14 +38,13 @@ static CURL *new_handle(struct lt_arena *arena, const char *url, bool is_loopbac
     return easy;
 }
 
-/* Its thread takes none of the program's signals, and a write to a closed socket does not end the program. */
-static struct lt_blocking *new_loop(struct lt_arena *arena)
+struct lt_blocking *lt_library_client_new(struct lt_arena *arena, const struct lt_chain *chain)
 {
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
-    struct lt_blocking *blocking = lt_blocking_new(arena, &(struct lt_chain){0});
+    struct lt_blocking *blocking = lt_blocking_new(arena, chain);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return blocking;
 }
@@ -63,7 +62,7 @@ struct lt_way *lt_way_new(struct lt_arena *arena, const char *url)
     if (parts.transport->is_http)
         way->easy = new_handle(arena, way->url, parts.is_loopback);
     else
-        way->blocking = new_loop(arena);
+        way->blocking = lt_library_client_new(arena, &(struct lt_chain){0});
     return way;
 }
 

@@ -5,6 +5,7 @@
 #include "client/distrust.h"
 #include "client/tcp/pool.h"
 #include "io/listener.h"
+#include "io/traffic.h"
 
 enum {
     OPENING_TIME = 30000,
@@ -29,10 +30,19 @@ static void free_socket(uv_handle_t *handle)
     free(LT_CONTAINER(handle, struct lt_tcp_socket, tcp));
 }
 
+/* Negative where it has none. */
+static int descriptor_of(const struct lt_tcp_channel *channel)
+{
+    uv_os_fd_t descriptor = -1;
+    uv_fileno((uv_handle_t *)&channel->socket->tcp, &descriptor);
+    return descriptor;
+}
+
 static void drop_socket(struct lt_tcp_channel *channel)
 {
     if (!channel->socket)
         return;
+    lt_traffic_add_connection(descriptor_of(channel));
     channel->socket->channel = NULL;
     uv_close((uv_handle_t *)&channel->socket->tcp, free_socket);
     channel->socket = NULL;
@@ -186,11 +196,9 @@ static void begin_talking(struct lt_tcp_channel *channel, const char *host)
 {
     static const int most_unsent = LT_FRAMER_SLICE;
     uv_tcp_t *tcp = &channel->socket->tcp;
-    uv_os_fd_t descriptor;
     uv_tcp_nodelay(tcp, 1);
     uv_tcp_keepalive(tcp, 1, SECONDS_BEFORE_PROBES);
-    if (uv_fileno((uv_handle_t *)tcp, &descriptor) == 0)
-        setsockopt(descriptor, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &most_unsent, sizeof most_unsent);
+    setsockopt(descriptor_of(channel), IPPROTO_TCP, TCP_NOTSENT_LOWAT, &most_unsent, sizeof most_unsent);
     uv_read_start(stream_of(channel), lend_buffer, bytes_read);
     lt_buffer_add_text(&channel->framer.frames, LT_TEXT(LT_PREAMBLE));
     if (channel->pool->tls) {

@@ -194,7 +194,8 @@ static const char *key_of(struct lt_arena *arena, const struct lt_round_trip *tr
     if (guard->callbacks)
         key = lt_arena_format(arena, "%s for %s", key, guard->caller ? guard->caller : "");
     if (trip->url.is_secure && tls->trust.size)
-        key = lt_arena_format(arena, "%s trusting %s", key, lt_digest(arena, tls->trust));
+        key = lt_arena_format(arena, "%s %s %s", key, tls->is_pinned ? "pinning" : "trusting",
+                              lt_digest(arena, tls->trust));
     if (trip->url.is_secure && tls->key.size)
         key = lt_arena_format(arena, "%s as %s", key, lt_digest(arena, tls->certificates));
     return key;
@@ -210,7 +211,8 @@ static struct lt_tcp_pool *pool_for(struct lt_round_trip *trip)
         if (lt_same(LT_CONTAINER(entry, struct lt_tcp_pool, entry)->key, key))
             return LT_CONTAINER(entry, struct lt_tcp_pool, entry);
     struct lt_tls_context *tls = NULL;
-    if (trip->url.is_secure && !(tls = lt_tls_context_for_client(&trip->request->access.tls, &trip->outcome->error)))
+    if (trip->url.is_secure &&
+        !(tls = lt_tls_context_for_client(&trip->request->access.tls, LT_TLS_FOR_CONNECTIONS, &trip->outcome->error)))
         return NULL;
     struct lt_arena *arena = lt_arena_new();
     struct lt_tcp_pool *pool = LT_NEW(arena, struct lt_tcp_pool);

@@ -18,6 +18,7 @@ struct lt_station {
     struct lt_loop *loop;
     char *host;
     int port;
+    char *trust; /* the certificate of a server that is reached through DTLS; or NULL */
     struct lt_timer timer;
     int64_t used_at;
     struct lt_lookup *lookup;        /* while it is under way */

@@ -6,6 +6,7 @@
 #include "base/quantity.h"
 #include "base/scalar.h"
 #include "client/udp/call.h"
+#include "io/tls.h"
 
 enum {
     IDLE_TIME = LT_CIRCUIT_SILENCE / 2, /* so a call never goes into a circuit that the server has forgotten */
@@ -90,10 +91,27 @@ static void send_datagram(void *owner, struct lt_text datagram)
         station->failure = cause;
 }
 
-static bool open_circuit(struct lt_station *station, const struct lt_limits *limits)
+static bool dial(struct lt_station *station, const struct lt_round_trip *trip)
 {
+    struct lt_tls_context *tls = NULL;
+    if (station->trust &&
+        !(tls = lt_tls_context_for_client(&trip->request->access.tls, LT_TLS_FOR_DATAGRAMS, &trip->outcome->error))) {
+        errno = EPROTO;
+        return false;
+    }
     station->socket = lt_datagrams_dial(&station->address, NULL);
-    if (!station->socket)
+    int cause = errno;
+    if (station->socket && tls)
+        lt_datagrams_secure(station->socket, tls, 0);
+    lt_tls_context_let_go(tls);
+    errno = cause;
+    return station->socket != NULL;
+}
+
+static bool open_circuit(struct lt_station *station, const struct lt_round_trip *trip)
+{
+    const struct lt_limits *limits = trip->request->client.limits;
+    if (!dial(station, trip))
         return false;
     station->failure = 0;
     lt_datagrams_start(station->socket, station->loop,
@@ -112,7 +130,7 @@ void lt_station_carry(struct lt_station *station, struct lt_udp_call *call)
         lt_udp_call_fail(call, LT_INVALID_INPUT, "soap.udp carries less than 4 GiB in a message");
         return;
     }
-    if (!station->socket && !open_circuit(station, trip->request->client.limits)) {
+    if (!station->socket && !open_circuit(station, trip)) {
         lt_udp_call_fail(call, LT_UNAVAILABLE, "cannot reach %s: %s", trip->url.origin, strerror(errno));
         return;
     }

@@ -85,8 +85,10 @@ static void send_on_its_way(struct lt_station *station, struct lt_udp_call *call
     if (!lt_round_trip_may_reach(trip, host)) {
         lt_guard_refuse(&trip->url, &trip->outcome->error);
         end_call(call, false);
-    } else if (trip->request->is_reliable && !lt_address_is_multicast(&station->address) &&
-               station->plain_until <= lt_loop_now(station->loop)) {
+    } else if (trip->request->has_frames ||
+               (trip->request->is_reliable && !lt_address_is_multicast(&station->address) &&
+                station->plain_until <= lt_loop_now(station->loop))) {
+        station->has_answered |= trip->request->has_frames;
         lt_station_carry(station, call);
     } else {
         lt_udp_send_plain(call, &station->address);
@@ -103,6 +105,7 @@ static void free_station(struct lt_station *station)
     lt_table_remove(&station->stations->by_place, &station->entry);
     lt_table_free(&station->by_number);
     free(station->host);
+    free(station->trust);
     free(station);
 }
 
@@ -155,10 +158,11 @@ static struct lt_station *station_of(const struct lt_round_trip *trip)
     static const struct lt_transfers_guest guest = {make_stations, free_stations};
     const struct lt_client *client = &trip->request->client;
     struct lt_stations *stations = lt_transfers_state(client->transfers, &guest);
+    const char *trust = trip->url.is_secure ? trip->request->access.tls.trust.data : NULL;
     uint64_t key = lt_hash_more(lt_hash(lt_text_of(trip->url.host)), &trip->url.port, sizeof trip->url.port);
     for (struct lt_entry *entry = lt_table_find(&stations->by_place, key); entry; entry = lt_table_find_next(entry)) {
         struct lt_station *station = LT_CONTAINER(entry, struct lt_station, entry);
-        if (station->port == trip->url.port && lt_same(station->host, trip->url.host))
+        if (station->port == trip->url.port && lt_same(station->host, trip->url.host) && lt_same(station->trust, trust))
             return station;
     }
     struct lt_station *station = lt_allocate(sizeof *station);
@@ -166,6 +170,7 @@ static struct lt_station *station_of(const struct lt_round_trip *trip)
     station->loop = client->loop;
     station->host = lt_allocated(strdup(trip->url.host));
     station->port = trip->url.port;
+    station->trust = trust ? lt_allocated(strdup(trust)) : NULL;
     lt_link_init(&station->waiting);
     lt_link_init(&station->carried);
     lt_link_add(&stations->all, &station->link);
@@ -177,7 +182,9 @@ static bool start(struct lt_round_trip *trip)
 {
     const struct lt_request *request = trip->request;
     struct lt_error *error = &trip->outcome->error;
-    if (!request->content_type || !strstr(request->content_type, "xml"))
+    if (trip->url.is_secure && !(request->has_frames && request->access.tls.is_pinned))
+        return lt_fail(error, LT_INVALID_INPUT, "soap.udps carries only binary streams; use soap.udp and WS-Security");
+    if (!request->has_frames && (!request->content_type || !strstr(request->content_type, "xml")))
         return lt_fail(error, LT_INVALID_INPUT, "%s can only be sent SOAP envelopes; a WSDL and JSON need HTTP",
                        trip->url.origin);
     if (request->access.login != LT_LOGIN_NONE)
@@ -201,3 +208,9 @@ static void cancel(struct lt_round_trip *trip)
 
 const struct lt_transport lt_udp_transport = {
     .scheme = "soap.udp", .is_lossy = true, .start = start, .cancel = cancel, .is_carried = lt_udp_is_carried};
+const struct lt_transport lt_udps_transport = {.scheme = "soap.udps",
+                                               .is_secure = true,
+                                               .is_lossy = true,
+                                               .start = start,
+                                               .cancel = cancel,
+                                               .is_carried = lt_udp_is_carried};

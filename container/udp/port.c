@@ -46,7 +46,7 @@ void lt_udp_request_start(struct lt_udp_request *request, const char *address)
     if (port->is_draining)
         lt_error_set(&exchange->error, LT_UNAVAILABLE, "the server is stopping");
     exchange->endpoint = exchange->error.kind ? &nowhere : port->setup.route(port->setup.router, exchange);
-    if (!exchange->endpoint->is_soap) {
+    if (!exchange->endpoint->is_soap && !exchange->endpoint->takes_frames) {
         exchange->endpoint = &nowhere;
         lt_error_set(&exchange->error, LT_NOT_FOUND, "no SOAP service is at %s, the path of wsa:To",
                      lt_quote(exchange->arena, lt_text_of(path)));
@@ -110,6 +110,12 @@ static void start(void *listener, const struct lt_listener_setup *setup)
     port->setup = *setup;
     port->loop = setup->loops[setup->loop_count - 1];
     lt_loop_call(port->loop, open_port, port);
+}
+
+static void start_securely(void *listener, const struct lt_listener_setup *setup)
+{
+    lt_datagrams_secure(((struct lt_udp_port *)listener)->socket, setup->tls, (size_t)setup->limits->connections);
+    start(listener, setup);
 }
 
 /* An interruption may end other requests too, so the list is walked from a head of its own. */
@@ -177,6 +183,15 @@ const struct lt_listener_kind lt_udp_listener = {
     .takes_rest = true,
     .bind = bind_port,
     .start = start,
+    .drain = drain,
+    .free = free_port,
+};
+
+const struct lt_listener_kind lt_udps_listener = {
+    .scheme = "soap.udps",
+    .needs_tls = true,
+    .bind = bind_port,
+    .start = start_securely,
     .drain = drain,
     .free = free_port,
 };

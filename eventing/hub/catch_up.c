@@ -21,14 +21,13 @@ static bool is_of_interest(const void *selector, const char *topic)
     return false;
 }
 
-static void consider(struct lt_subscriber *subscriber, const struct lt_stored_event *stored)
+static void consider(struct lt_subscriber *subscriber, struct lt_held *held)
 {
-    struct lt_held *held = lt_held_new(stored);
-    if (!held)
-        return;
     struct lt_event_view view = {lt_arena_new(), &held->event, subscriber->hub->setup.environment,
                                  subscriber->hub->rights};
-    enum lt_selection selection = lt_selector_test(subscriber->selector, &view);
+    enum lt_selection selection = !held->event.successor ? lt_selector_test(subscriber->selector, &view)
+                                  : lt_subscriber_wants_link(subscriber, &held->event) ? LT_SELECTED
+                                                                                       : LT_PASSED_OVER;
     if (selection == LT_SELECTED)
         lt_queue_push(subscriber, held);
     else if (selection == LT_CUT_OFF)
@@ -37,19 +36,33 @@ static void consider(struct lt_subscriber *subscriber, const struct lt_stored_ev
     lt_held_let_go(held);
 }
 
+/* Returns how far it has looked. A batch may have more events than it asked for, and those are read again. */
+static int64_t look_through(struct lt_subscriber *subscriber, const struct lt_event_read *read)
+{
+    size_t room = subscriber->queued + read->most;
+    for (size_t i = 0; i < read->count; i++) {
+        struct lt_unfolding entry = lt_unfolding_begin(&read->events[i], read->after);
+        for (struct lt_held *held; subscriber->queued < room && !lt_subscriber_is_too_costly(subscriber) &&
+                                   (held = lt_unfolding_next(&entry));)
+            consider(subscriber, held);
+        lt_unfolding_end(&entry);
+        if (entry.offset < read->events[i].offset)
+            return entry.offset;
+    }
+    return read->reached;
+}
+
 /* The most urgent lane comes first, and a later one only if those before it have nothing left. */
 static void take_in(struct lt_subscriber *subscriber, const struct lt_operation *operation)
 {
     for (int lane = subscriber->lane_count; lane--; operation = operation->next) {
         const struct lt_event_read *read = (const struct lt_event_read *)operation;
-        size_t seen = 0;
-        for (; seen < read->count && !lt_subscriber_is_too_costly(subscriber); seen++)
-            consider(subscriber, &read->events[seen]);
-        if (seen == read->count && read->reached > subscriber->lanes[lane])
-            subscriber->lanes[lane] = read->reached;
+        int64_t reached = look_through(subscriber, read);
+        if (reached > subscriber->lanes[lane])
+            subscriber->lanes[lane] = reached;
         if (subscriber->queued)
             subscriber->lane = lane;
-        if (subscriber->queued || read->reached < read->head)
+        if (subscriber->queued || reached < read->head)
             break;
     }
     subscriber->is_lagging = false;

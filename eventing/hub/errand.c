@@ -197,7 +197,10 @@ static void open_at(struct lt_errand *errand, int64_t cursor)
 
 static void answer_with_latest(struct lt_errand *errand, const struct lt_stored_event *stored)
 {
-    struct lt_held *held = stored->offset ? lt_held_new(stored) : NULL;
+    struct lt_unfolding last =
+        stored->offset ? lt_unfolding_begin(stored, stored->offset - 1) : (struct lt_unfolding){0};
+    struct lt_held *held = lt_unfolding_next(&last);
+    lt_unfolding_end(&last);
     if (held && (!held->event.expires_at || held->event.expires_at > lt_hub_now(errand->hub))) {
         errand->events = lt_held_lend(errand->arena, &held, 1);
         errand->count = 1;
@@ -248,10 +251,15 @@ static void perform(struct lt_errand *errand)
 {
     struct lt_events *hub = errand->hub;
     /* What is answered at once must know of each event whose publisher has had an answer. */
-    bool is_prompt = errand->kind == LT_INSPECT || (errand->kind == LT_PULL && !errand->timeout);
+    bool is_prompt =
+        errand->kind == LT_INSPECT || errand->kind == LT_PACE || (errand->kind == LT_PULL && !errand->timeout);
     if (is_prompt && hub->head < errand->awaited && !hub->is_stopping && !lt_timer_is_running(&hub->follow_timer)) {
         errand->letter.next = hub->deferred;
         hub->deferred = &errand->letter;
+        return;
+    }
+    if (errand->kind == LT_PACE) {
+        answer(errand, NULL);
         return;
     }
     if (errand->kind == LT_SEEK || errand->kind == LT_OPEN || errand->kind == LT_LATEST) {

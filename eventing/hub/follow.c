@@ -3,7 +3,7 @@
 #include "eventing/hub/hub.h"
 
 enum {
-    EVENTS_PER_READ = 2048,
+    EVENTS_PER_READ = 16 * 1024,
     BYTES_PER_READ = 2 * 1024 * 1024,
     EVENTS_PER_TURN = 64,
     SWEEP_DELAY = 1000,
@@ -12,7 +12,8 @@ enum {
 struct page {
     struct lt_event_read read;
     struct lt_unit *unit;
-    size_t matched;
+    size_t begun; /* of its entries */
+    struct lt_unfolding entry;
     struct lt_letter next_turn;
 };
 
@@ -28,17 +29,27 @@ static void offer(void *owner, enum lt_selection selection, void *context)
         lt_subscriber_note_cut_off(subscriber, &held->event);
 }
 
-static void match(struct lt_events *hub, const struct lt_stored_event *stored)
+/* Links are rare, so they have no place in the tree. */
+static void offer_link(struct lt_events *hub, struct lt_held *link)
 {
-    struct lt_held *held = lt_held_new(stored);
-    if (!held)
-        return;
+    LT_EACH_LINK (at, &hub->all) {
+        struct lt_subscriber *subscriber = LT_CONTAINER(at, struct lt_subscriber, link);
+        if (lt_subscriber_wants_link(subscriber, &link->event))
+            lt_queue_offer(subscriber, link);
+    }
+}
+
+static void match(struct lt_events *hub, struct lt_held *held)
+{
     int64_t cut_off = hub->figures.cut_off;
     struct lt_event_view view = {lt_arena_new(), &held->event, hub->setup.environment, hub->rights};
-    lt_tree_match(hub->tree, &view, offer, held);
+    if (held->event.successor)
+        offer_link(hub, held);
+    else
+        lt_tree_match(hub->tree, &view, offer, held);
     lt_arena_free(view.arena);
+    hub->head = held->event.offset;
     lt_held_let_go(held);
-    hub->head = stored->offset;
     /* A filter that is too costly must not get the rest of the page too, nor must queues that are full. */
     if (hub->figures.cut_off != cut_off || lt_queues_are_full(hub))
         lt_hub_pump(hub);
@@ -66,15 +77,36 @@ static void finish_page(struct lt_unit *unit)
     lt_hub_settle(hub, unit);
 }
 
+/* False at the page's end. A batch that nobody can want is passed over whole. */
+static bool match_next(struct lt_events *hub, struct page *page)
+{
+    for (;;) {
+        struct lt_held *held = lt_unfolding_next(&page->entry);
+        if (held) {
+            match(hub, held);
+            return true;
+        }
+        lt_unfolding_end(&page->entry);
+        if (page->begun == page->read.count)
+            return false;
+        const struct lt_stored_event *stored = &page->read.events[page->begun++];
+        if (stored->records > 0 && !lt_tree_reaches(hub->tree, stored->topic))
+            hub->head = stored->offset;
+        else
+            page->entry = lt_unfolding_begin(stored, hub->head);
+    }
+}
+
 /* A delivery takes several turns of the loop. If each turn matched a whole page, even a quick sink's queue would
  * overflow, and every subscriber would go on to read and match the log for itself. */
 static void match_some(struct lt_letter *letter)
 {
     struct page *page = LT_CONTAINER(letter, struct page, next_turn);
     struct lt_events *hub = page->unit->owner;
-    for (int i = 0; i < EVENTS_PER_TURN && page->matched < page->read.count; i++)
-        match(hub, &page->read.events[page->matched++]);
-    if (page->matched == page->read.count) {
+    bool has_more = true;
+    for (int i = 0; i < EVENTS_PER_TURN && has_more; i++)
+        has_more = match_next(hub, page);
+    if (!has_more) {
         finish_page(page->unit);
         return;
     }

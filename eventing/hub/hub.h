@@ -179,8 +179,20 @@ void lt_bell_ring(struct lt_events *hub, struct lt_bell *bell, void (*answer)(st
 
 struct lt_text lt_event_pack(struct lt_arena *arena, const struct lt_event *event);
 
-/* It has one holder. NULL, with a line in the log, when the event is damaged. */
-struct lt_held *lt_held_new(const struct lt_stored_event *stored);
+/* The events of one entry of the log, one after another. */
+struct lt_unfolding {
+    struct lt_held *entry;
+    struct lt_text records; /* that are left, of a batch */
+    int64_t offset;         /* of the last event that was given or passed over */
+};
+
+/* It begins after the offset `after`. `stored` lasts until the end. */
+struct lt_unfolding lt_unfolding_begin(const struct lt_stored_event *stored, int64_t after);
+void lt_unfolding_end(struct lt_unfolding *unfolding);
+
+/* An event with one holder, or NULL after the last. What is damaged is passed over, with a line in the log. */
+struct lt_held *lt_unfolding_next(struct lt_unfolding *unfolding);
+
 void lt_held_let_go(void *held);
 
 /* The first `count` events of `held`, which `arena` holds until it is freed. */
@@ -234,6 +246,11 @@ static inline bool lt_subscriber_is_too_costly(const struct lt_subscriber *subsc
 static inline bool lt_subscriber_is_told_of_end(const struct lt_subscriber *subscriber)
 {
     return subscriber->is_stored && subscriber->courier && subscriber->courier->announce_end;
+}
+
+static inline bool lt_subscriber_wants_link(const struct lt_subscriber *subscriber, const struct lt_event *link)
+{
+    return subscriber->terms.follows_links && subscriber->leaf && lt_selector_covers(subscriber->selector, link->topic);
 }
 
 static inline bool lt_subscriber_has_expired(const struct lt_subscriber *subscriber)

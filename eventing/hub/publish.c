@@ -50,14 +50,15 @@ static bool check_follows(const struct lt_event *event, struct lt_error *error)
     return true;
 }
 
-static bool check_event(const struct lt_event *event, struct lt_error *error)
+bool lt_event_check(const struct lt_event *event, struct lt_error *error)
 {
     if (event->priority < 0 || event->priority >= LT_EVENT_PRIORITIES)
         return lt_fail(error, LT_INVALID_INPUT, "an event's priority is from 0 to %d", LT_EVENT_PRIORITIES - 1);
-    if (!event->body)
+    if (!event->body && !event->layout)
         return lt_fail(error, LT_INVALID_INPUT, "the event has no body");
     return lt_topic_check(event->topic, error) &&
            (!event->reply_to || lt_topic_check_publishable(event->reply_to, error)) &&
+           (!event->successor || lt_topic_check_publishable(event->successor, error)) &&
            check_text("an event's id", event->id, LT_LONGEST_EVENT_ID, error) &&
            check_text("a publisher's name", event->publisher, LT_LONGEST_EVENT_ID, error) &&
            check_text("an event's action", event->action, LONGEST_TAG, error) && check_tags(event->tags, error) &&
@@ -125,9 +126,8 @@ static void published(struct lt_operation *operation)
         lt_hub_note_full(operation->context);
 }
 
-static const struct lt_event_append *add_append(struct lt_events *hub, struct lt_unit *unit,
-                                                const struct lt_channel *channel, const struct lt_event *event,
-                                                struct lt_text content)
+static struct lt_event_append *add_append(struct lt_events *hub, struct lt_unit *unit, const struct lt_channel *channel,
+                                          const struct lt_event *event, struct lt_text content)
 {
     struct lt_arena *arena = unit->arena;
     struct publication *publication = LT_ADD(unit, LT_EVENT_APPEND, struct publication);
@@ -143,6 +143,7 @@ static const struct lt_event_append *add_append(struct lt_events *hub, struct lt
         .publisher = lt_arena_string(arena, event->publisher),
         .id = lt_arena_string(arena, event->id),
         .content = lt_text_copy(arena, content),
+        .records = event->successor ? LT_LINK_ENTRY : 0,
     };
     append->is_timed = channel->orders_by_time;
     append->occurred_at = event->occurred_at ? event->occurred_at : append->event.time;
@@ -158,7 +159,7 @@ static const struct lt_event_append *add_append(struct lt_events *hub, struct lt
 const struct lt_event_append *lt_events_publish(struct lt_events *events, struct lt_unit *unit,
                                                 const struct lt_event *event, struct lt_error *error)
 {
-    if (!check_event(event, error))
+    if (!lt_event_check(event, error))
         return NULL;
     struct lt_event own = *event;
     own.fields = NULL;
@@ -167,7 +168,7 @@ const struct lt_event_append *lt_events_publish(struct lt_events *events, struct
     pthread_rwlock_rdlock(&events->lock);
     const struct lt_channel *channel = lt_channel_of(events->channels, event->topic);
     if (check_channel(events, channel, event, error) &&
-        (!channel->type || fit_type(events, channel, scratch, &own, error))) {
+        (!channel->type || event->successor || fit_type(events, channel, scratch, &own, error))) {
         struct lt_text content = lt_event_pack(scratch, &own);
         if (check_size(events, channel, content.size, error))
             append = add_append(events, unit, channel, &own, content);
@@ -175,6 +176,56 @@ const struct lt_event_append *lt_events_publish(struct lt_events *events, struct
     pthread_rwlock_unlock(&events->lock);
     lt_arena_free(scratch);
     return append;
+}
+
+/* A batch stays whole unless its events must be converted, or wait for their order, one by one; or unless it is so
+ * much of its channel that retention could not remove the oldest alone. */
+static bool takes_whole(const struct lt_channel *channel, const struct lt_event *common)
+{
+    return !channel->orders_by_time && (!channel->type || lt_layout_is_type(common->layout, channel->type)) &&
+           (int64_t)common->record.size <= channel->size / 4;
+}
+
+static bool publish_each(struct lt_events *events, struct lt_unit *unit, const struct lt_event *common,
+                         struct lt_error *error)
+{
+    struct lt_operation *last = unit->last;
+    struct lt_event event = *common;
+    event.layout = NULL;
+    for (struct lt_text rest = common->record; rest.size;) {
+        struct lt_arena *scratch = lt_arena_new();
+        event.body = lt_record_decode(scratch, common->layout, rest, false);
+        rest = lt_text_from(rest, lt_record_measure(common->layout, rest).size);
+        bool is_added = lt_events_publish(events, unit, &event, error);
+        lt_arena_free(scratch);
+        if (!is_added) {
+            lt_unit_truncate(unit, last);
+            return false;
+        }
+    }
+    return true;
+}
+
+bool lt_events_publish_batch(struct lt_events *events, struct lt_unit *unit, const struct lt_event *common,
+                             int64_t count, struct lt_error *error)
+{
+    if (!lt_event_check(common, error))
+        return false;
+    struct lt_event own = *common;
+    struct lt_arena *scratch = lt_arena_new();
+    pthread_rwlock_rdlock(&events->lock);
+    const struct lt_channel *channel = lt_channel_of(events->channels, own.topic);
+    bool is_whole = takes_whole(channel, common);
+    bool is_accepted = check_channel(events, channel, common, error);
+    if (is_accepted && is_whole) {
+        own.element = channel->type ? channel->element : own.element;
+        struct lt_stored_event *stored = &add_append(events, unit, channel, &own, lt_event_pack(scratch, &own))->event;
+        stored->records = count;
+        stored->data = own.record;
+    }
+    pthread_rwlock_unlock(&events->lock);
+    lt_arena_free(scratch);
+    return is_accepted && (is_whole || publish_each(events, unit, common, error));
 }
 
 void lt_events_revise(const struct lt_event_append *append, struct lt_arena *arena, const struct lt_event *event)

@@ -108,12 +108,15 @@ static void end_laggards(struct lt_sweep *sweep, const struct lt_stored_event *e
         size_t owed = first_owed(sweep, subscriber, events, count);
         if (owed == count)
             continue;
+        int64_t before = events[owed].offset - lt_stored_event_count(&events[owed]);
+        int64_t cursor = lt_queue_cursor(subscriber, events[owed].priority);
         lt_subscriber_end(subscriber, subscriber->failures ? LT_DELIVERY_FAILED : LT_SOURCE_CANCELLED,
                           lt_arena_format(arena,
                                           "it fell behind the retention of the topics %s (%s, %s), and misses the "
                                           "events from offset %ld on",
                                           sweep->rule.pattern, lt_duration_text(arena, sweep->rule.age),
-                                          lt_size_text(arena, sweep->rule.size), events[owed].offset));
+                                          lt_size_text(arena, sweep->rule.size),
+                                          (cursor > before ? cursor : before) + 1));
     }
 }
 

@@ -81,8 +81,11 @@ static void write_element(struct body *body, const char *name, const struct lt_v
 void lt_event_write_body(struct lt_buffer *out, const struct lt_event *event)
 {
     struct lt_name name = event->element.local ? event->element : (struct lt_name){LT_NS_EVENTS, "Data"};
-    if (event->body->kind == LT_XML)
+    if (lt_event_is_xml(event)) {
         lt_buffer_add_text(out, event->body->text);
-    else
-        write_element(&(struct body){{.out = out}, name.ns}, name.local, event->body);
+        return;
+    }
+    struct lt_arena *scratch = lt_arena_new();
+    write_element(&(struct body){{.out = out}, name.ns}, name.local, lt_event_body(scratch, event));
+    lt_arena_free(scratch);
 }

@@ -242,6 +242,7 @@ struct match {
     struct lt_event_view *view;
     void (*found)(void *owner, enum lt_selection selection, void *context);
     void *context;
+    bool *is_reached; /* in place of the three before it, where only the topic is asked about */
 };
 
 static void test_group(const struct match *match, struct group *group)
@@ -274,6 +275,10 @@ static void visit(const struct match *match, struct node *node)
     if (!node || node->visited_in == match->tree->round)
         return;
     node->visited_in = match->tree->round;
+    if (match->is_reached) {
+        *match->is_reached |= !lt_link_is_empty(&node->places) || !lt_link_is_empty(&node->branches);
+        return;
+    }
     if (node->role == PROBE && follow_probe(match, node))
         return;
     LT_EACH_LINK (at, &node->places)
@@ -302,6 +307,14 @@ static void descend(const struct match *match, struct node *node, struct lt_text
     descend(match, find_level(match, node, level), rest);
     if (takes_wildcards)
         descend(match, find_level(match, node, LT_TEXT("*")), rest);
+}
+
+bool lt_tree_reaches(struct lt_tree *tree, const char *topic)
+{
+    bool is_reached = false;
+    tree->round++;
+    descend(&(struct match){tree, .is_reached = &is_reached}, tree->root, lt_text_of(topic));
+    return is_reached;
 }
 
 void lt_tree_match(struct lt_tree *tree, struct lt_event_view *view,

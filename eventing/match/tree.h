@@ -20,6 +20,9 @@ size_t lt_tree_size(const struct lt_tree *tree);
 struct lt_leaf *lt_tree_add(struct lt_tree *tree, struct lt_selector *selector, void *owner);
 void lt_tree_remove(struct lt_tree *tree, struct lt_leaf *leaf);
 
+/* False only where no leaf selects any event of the topic. */
+bool lt_tree_reaches(struct lt_tree *tree, const char *topic);
+
 /* Calls `found` once for each leaf whose selector selects the event or is cut off. That must not change the tree. */
 void lt_tree_match(struct lt_tree *tree, struct lt_event_view *view,
                    void (*found)(void *owner, enum lt_selection selection, void *context), void *context);

@@ -50,6 +50,7 @@ static void write_envelope(struct lt_buffer *out, const struct lt_event *event, 
     lt_xml_start(&writer, "s:Header");
     lt_xml_add_markup(&writer, LT_TEXT(""));
     lt_event_write_header(out, event);
+    lt_event_write_headers(out, event, NULL);
     write_action(&writer, event, LT_NS_ADDRESSING);
     write_action(&writer, event, LT_NS_ADDRESSING_2004);
     lt_xml_end(&writer, "s:Header");
@@ -66,7 +67,7 @@ static xmlNode *parse(struct lt_event_view *view, enum lt_document document)
     struct lt_buffer written = {0};
     if (document != LT_BODY_ALONE)
         write_envelope(&written, event, lt_document_namespace(document));
-    else if (event->body->kind != LT_XML)
+    else if (!lt_event_is_xml(event))
         lt_event_write_body(&written, event);
 
     /* The body was within the limits when it came, in the form that it came in. */
@@ -147,9 +148,11 @@ const struct lt_value *lt_view_fields(struct lt_event_view *view)
 {
     if (view->event->fields)
         return view->event->fields;
-    if (view->event->body->kind != LT_XML)
+    if (view->event->body && !lt_event_is_xml(view->event))
         return view->event->body;
     struct lt_event_forms *forms = forms_of(view);
+    if (!forms->fields && view->event->layout)
+        forms->fields = lt_event_body(view->arena, view->event);
     if (!forms->fields) {
         const xmlNode *root = lt_view_document(view, LT_BODY_ALONE);
         forms->fields = root ? record_of(view->arena, root) : &lt_empty_record;
@@ -161,7 +164,10 @@ const struct lt_value *lt_view_value(struct lt_event_view *view)
 {
     struct lt_event_forms *forms = forms_of(view);
     if (!forms->value) {
-        struct lt_value *value = lt_event_value(view->arena, view->event);
+        struct lt_event decoded = *view->event;
+        decoded.body = decoded.layout ? lt_view_fields(view) : decoded.body;
+        decoded.layout = NULL;
+        struct lt_value *value = lt_event_value(view->arena, &decoded);
         lt_record_set(view->arena, value, "body", lt_view_fields(view));
         lt_record_set(view->arena, value, "priority", lt_value_long(view->arena, view->event->priority));
         forms->value = value;
@@ -171,11 +177,11 @@ const struct lt_value *lt_view_value(struct lt_event_view *view)
 
 struct lt_text lt_view_text(struct lt_event_view *view)
 {
-    if (view->event->body->kind == LT_XML)
+    if (lt_event_is_xml(view->event))
         return view->event->body->text;
     struct lt_event_forms *forms = forms_of(view);
     if (!forms->text.data)
-        forms->text = lt_json_text(view->arena, view->event->body);
+        forms->text = lt_json_text(view->arena, lt_view_fields(view));
     return forms->text;
 }
 
@@ -193,6 +199,7 @@ struct lt_allowance lt_view_allowance(struct lt_event_view *view)
 {
     struct lt_event_forms *forms = forms_of(view);
     if (!forms->allowance.left)
-        forms->allowance.left = LEAST_WORK + WORK_PER_BYTE * (int64_t)size_of(view->event->body);
+        forms->allowance.left =
+            LEAST_WORK + WORK_PER_BYTE * (int64_t)size_of(view->event->body ? view->event->body : lt_view_fields(view));
     return forms->allowance;
 }

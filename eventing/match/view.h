@@ -1,5 +1,6 @@
-/* The forms of an event's body, whether it was published as XML or as another value. A view makes each when it is first
- * asked for, and keeps it in its arena. It starts zeroed but for the first four members, and stays on one thread. */
+/* The forms of an event's body, whether it was published as XML, as another value or as a binary record. A view makes
+ * each when it is first asked for, and keeps it in its arena. It starts zeroed but for the first four members, and
+ * stays on one thread. */
 #ifndef LT_EVENTING_MATCH_VIEW_H
 #define LT_EVENTING_MATCH_VIEW_H
 

@@ -117,6 +117,7 @@ static void write_notify(struct lt_delivery *delivery, const struct lt_soap_subs
     char *message = lt_parcel_notification(delivery->arena, subscriber, delivery->terms->id, delivery->events[0]);
     out->action = "http://docs.oasis-open.org/wsn/bw-2/NotificationConsumer/Notify";
     lt_event_write_header(&out->blocks, delivery->events[0]);
+    lt_event_write_headers(&out->blocks, delivery->events[0], NULL);
     lt_stub_write(&out->payload, element, &(struct _wsnt__Notify){1, &message}, &delivery->error);
 }
 

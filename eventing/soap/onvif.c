@@ -44,6 +44,7 @@ static enum lt_move answer_pull(struct lt_event_call *call)
     char **messages = LT_NEW_ARRAY(call->arena, char *, pull->count);
     for (size_t i = 0; i < pull->count; i++) {
         lt_event_write_header(&call->exchange->out.blocks, pull->events[i]);
+        lt_event_write_headers(&call->exchange->out.blocks, pull->events[i], i ? pull->events[i - 1] : NULL);
         messages[i] = lt_parcel_notification(call->arena, &call->subscriber, call->terms.id, pull->events[i]);
     }
     call->now = lt_clock_now(call->service->environment->clock);

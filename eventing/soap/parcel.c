@@ -17,7 +17,7 @@ static bool has_namespace(const char *element)
 
 void lt_parcel_write_qualified(struct lt_buffer *out, const struct lt_event *event)
 {
-    if (event->body->kind != LT_XML || has_namespace(event->body->text.data)) {
+    if (!lt_event_is_xml(event) || has_namespace(event->body->text.data)) {
         lt_event_write_body(out, event);
         return;
     }
@@ -35,6 +35,7 @@ size_t lt_parcel_fill(struct lt_buffer *blocks, struct lt_buffer *items, const s
         size_t blocks_size = blocks->size;
         size_t items_size = items->size;
         lt_event_write_header(blocks, events[i]);
+        lt_event_write_headers(blocks, events[i], i ? events[i - 1] : NULL);
         write(items, events[i]);
         if (room && blocks->size + items->size > room) {
             blocks->size = blocks_size;

@@ -167,6 +167,7 @@ static bool add_forwarded(const struct forwarding *forwarding, struct lt_unit *u
     struct lt_arena *arena = delivery->arena;
     struct lt_buffer header = {0};
     lt_event_write_header(&header, original);
+    lt_event_write_headers(&header, original, NULL);
     struct lt_event event =
         event_for(arena, forwarding->subscriber.pull_point, lt_buffer_finish(&header, arena).data,
                   lt_parcel_notification(arena, &forwarding->subscriber, delivery->terms->id, original));

@@ -1,6 +1,6 @@
 /* The outermost handler: all others see plain XML or JSON, whatever form it has on the wire. */
-#include "handlers/coding/compression.h"
 #include "handlers/handlers.h"
+#include "message/compression.h"
 #include "message/infoset/infoset.h"
 
 enum {

@@ -159,6 +159,8 @@ static void note_request(struct lt_message_log *log, struct lt_exchange *exchang
     add_fact(record, "path", wire->path);
     record->query = lt_arena_string(record->draft.arena, wire->query);
     copy_message(record, &record->request, wire);
+    if (exchange->endpoint->takes_frames)
+        record->request.body = LT_TEXT("-");
 }
 
 /* A URL may have a login before its host. */
@@ -190,12 +192,22 @@ static enum lt_move receive(void *self, struct lt_exchange *exchange)
     return LT_NEXT;
 }
 
+static void unfold_frames(struct lt_log_record *record, const struct lt_inbound *in)
+{
+    struct lt_buffer envelope = {0};
+    in->write_envelope(in->frames, &envelope, LT_LARGEST_LOGGED);
+    copy_body(record, &record->request, &envelope);
+    lt_buffer_free(&envelope);
+}
+
 static enum lt_move send_message(void *self, struct lt_exchange *exchange)
 {
     struct watch *watch = *lt_exchange_slot(exchange);
     if (exchange->is_client) {
         note_call(self, exchange);
     } else if (watch && watch->record) {
+        if (exchange->in.write_envelope)
+            unfold_frames(watch->record, &exchange->in);
         copy_outbound(watch->record, &watch->record->reply, exchange);
         hand_over(watch);
     }

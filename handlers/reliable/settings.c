@@ -2,7 +2,7 @@
 
 #define USES "optional required none"
 #define TERM_KEYS "use assurance in_order incomplete inactivity lifetime"
-#define SERVICE_NAMES "tasks jobs space events workers management"
+#define SERVICE_NAMES "tasks jobs space events workers management streams"
 #define DAY (INT64_C(86400) * 1000)
 #define LONGEST (36500 * DAY)
 
@@ -13,10 +13,11 @@ enum service {
     EVENTS,
     WORKERS,
     MANAGEMENT,
+    STREAMS,
 };
 
-static const char *const names[LT_RELIABLE_SERVICE_COUNT] = {"tasks",  "jobs",    "space",
-                                                             "events", "workers", "management"};
+static const char *const names[LT_RELIABLE_SERVICE_COUNT] = {"tasks",   "jobs",       "space",  "events",
+                                                             "workers", "management", "streams"};
 
 static int64_t read_time(struct lt_reader *reader, const struct lt_node *node, int64_t fallback)
 {
@@ -61,7 +62,8 @@ struct lt_reliable_settings lt_reliable_settings_read(struct lt_reader *reader, 
         services = NULL;
     for (int i = 0; i < LT_RELIABLE_SERVICE_COUNT; i++) {
         struct lt_reliable_terms terms = settings.usual;
-        /* /jobs runs tasks too. Workers and operators are the app's own staff, and a worker makes plain calls. */
+        /* /jobs runs tasks too. Workers and operators are the app's own staff, and a worker makes plain calls. A stream
+         * numbers its own records. */
         if (i == JOBS && settings.services[TASKS].use == LT_RELIABLE_REQUIRED)
             terms.use = LT_RELIABLE_REQUIRED;
         if (i >= WORKERS && terms.use == LT_RELIABLE_REQUIRED)

@@ -6,7 +6,7 @@
 #include "message/reliable/terms.h"
 
 enum {
-    LT_RELIABLE_SERVICE_COUNT = 6
+    LT_RELIABLE_SERVICE_COUNT = 7
 };
 
 /* It holds no pointer, so it can be copied. */

@@ -169,7 +169,7 @@ static enum lt_move read_message(void *self, struct lt_exchange *exchange)
     size_t size = exchange->in.wire.body.size;
     if (exchange->in.wire.intake)
         return read_spooled(settings, exchange);
-    if (!size && (exchange->is_client || !exchange->soap))
+    if (exchange->endpoint->takes_frames || (!size && (exchange->is_client || !exchange->soap)))
         return LT_NEXT;
     /* A document that is to be verified or decrypted moves to the pool, so it shares nothing with the loop's parser. */
     struct lt_xml_parser *parser = lt_policy_has_keys(exchange->policy) ? NULL : parser_of_this_loop();

@@ -25,8 +25,8 @@ static void note_arrival(struct lt_database *database, struct arrivals *arrivals
 static void unstage(struct lt_database *database, int64_t number, int64_t now, struct arrivals *arrivals)
 {
     LT_EXECUTE(database,
-               "INSERT INTO events SELECT ?1, " NEXT_TIME ", channel, topic, priority, size, publisher, id, content"
-               " FROM staged WHERE number = ?3",
+               "INSERT INTO events SELECT ?1, " NEXT_TIME ", channel, topic, priority, size, publisher, id, records,"
+               " content, NULL FROM staged WHERE number = ?3",
                INTEGER(lt_sqlite_log_head(database) + 1), INTEGER(now), INTEGER(number));
     LT_EXECUTE(database, "DELETE FROM needs WHERE staged = ?", INTEGER(number));
     sqlite3_stmt *row = LT_QUERY(database, "SELECT id FROM staged WHERE number = ?", INTEGER(number));
@@ -72,10 +72,10 @@ static bool stage_if_early(struct lt_database *database, const struct lt_event_a
                                 INTEGER(number));
     if (!append->is_timed && !needs)
         return false;
-    LT_EXECUTE(database, "INSERT INTO staged VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", INTEGER(number),
+    LT_EXECUTE(database, "INSERT INTO staged VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", INTEGER(number),
                INTEGER(append->due_at), append->is_timed ? INTEGER(append->occurred_at) : TEXT(NULL),
                TEXT(event->channel), TEXT(event->topic), INTEGER(event->priority), INTEGER(size),
-               TEXT(event->publisher), TEXT(event->id), BLOB(event->content));
+               TEXT(event->publisher), TEXT(event->id), INTEGER(event->records), BLOB(event->content));
     return true;
 }
 
@@ -102,11 +102,12 @@ static void charge(struct lt_database *database, struct lt_log_end *end, int64_t
 static void insert_event(struct lt_database *database, struct lt_log_end *end, const struct lt_stored_event *event,
                          int64_t size)
 {
-    end->head++;
+    end->head += lt_stored_event_count(event);
     end->time = event->time > end->time ? event->time : end->time;
-    LT_EXECUTE(database, "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", INTEGER(end->head),
+    LT_EXECUTE(database, "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", INTEGER(end->head),
                INTEGER(end->time), TEXT(event->channel), TEXT(event->topic), INTEGER(event->priority), INTEGER(size),
-               TEXT(event->publisher), TEXT(event->id), BLOB(event->content));
+               TEXT(event->publisher), TEXT(event->id), INTEGER(event->records), BLOB(event->content),
+               BLOB(event->data));
     end->changes = sqlite3_total_changes64(database->connection);
     database->log_end = *end;
 }
@@ -120,7 +121,7 @@ static void append_event(struct lt_database *database, struct lt_event_append *a
     append->is_repeat = find_repeat(database, append);
     if (append->is_repeat)
         return;
-    int64_t size = (int64_t)(event->content.size + strlen(event->topic)) + ROW_OVERHEAD;
+    int64_t size = (int64_t)(event->content.size + event->data.size + strlen(event->topic)) + ROW_OVERHEAD;
     charge(database, &end, size);
     append->channel_bytes = end.channel_bytes;
     if (stage_if_early(database, append, size))

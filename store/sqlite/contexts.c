@@ -125,7 +125,7 @@ static enum lt_context_verdict add(struct lt_database *database, struct lt_conte
         verdict = check_growth(database, action->limits, &(struct lt_stored_context){0}, &added);
     if (verdict)
         return verdict;
-    LT_EXECUTE(database, "INSERT INTO contexts VALUES (NULL, ?, ?, ?, ?, ?, ?, 0, ?, 1, ?, ?, ?, ?, ?, ?)",
+    LT_EXECUTE(database, "INSERT INTO contexts VALUES (NULL, ?, ?, ?, ?, ?, ?, 0, ?, 1, ?, ?, ?, ?, ?, ?, 0)",
                TEXT(added.id), TEXT(added.name), TEXT(added.parent), TEXT(added.type), TEXT(added.owner),
                TEXT(added.account), INTEGER(added.depth), INTEGER(added.created_at), INTEGER(added.expires_at),
                INTEGER(added.participants), INTEGER(added.size), INTEGER(added.bytes), BLOB(added.access));
@@ -214,6 +214,20 @@ static enum lt_context_verdict renew(struct lt_database *database, struct lt_con
     return save(database, action, next);
 }
 
+static enum lt_context_verdict advance(struct lt_database *database, struct lt_context_action *action)
+{
+    struct lt_stored_context *context = &action->context;
+    if (context->position != action->expected)
+        return LT_ITEM_HAS_CHANGED;
+    if (action->given.position != context->position)
+        LT_EXECUTE(database, "UPDATE contexts SET position = ? WHERE number = ?",
+                   INTEGER(context->position = action->given.position), INTEGER(context->number));
+    if (action->given.expires_at > context->expires_at)
+        LT_EXECUTE(database, "UPDATE contexts SET expires_at = ? WHERE number = ?",
+                   INTEGER(context->expires_at = action->given.expires_at), INTEGER(context->number));
+    return LT_CONTEXT_GRANTED;
+}
+
 static enum lt_context_verdict end(struct lt_database *database, struct lt_context_action *action,
                                    enum lt_context_state state)
 {
@@ -256,6 +270,7 @@ static const struct change {
     {LT_CONTEXT_REMOVE, LT_MAY_WRITE, change_item}, {LT_CONTEXT_TAG, LT_MAY_WRITE, tag},
     {LT_CONTEXT_SHARE, LT_MAY_OWN, share},          {LT_CONTEXT_RENEW, LT_MAY_OWN, renew},
     {LT_CONTEXT_END, LT_MAY_OWN, complete},         {LT_CONTEXT_EXPIRE, LT_MAY_NOT_KNOW, expire},
+    {LT_CONTEXT_ADVANCE, LT_MAY_OWN, advance},
 };
 
 static bool make(struct lt_database *database, const struct change *change, struct lt_context_action *action)

@@ -14,10 +14,12 @@ enum column {
     SIZE,
     PUBLISHER,
     ID,
+    RECORDS,
     CONTENT,
+    DATA,
 };
 
-#define COLUMNS "number, time, topic, priority, size, publisher, id"
+#define COLUMNS "number, time, topic, priority, size, publisher, id, records"
 #define EVENTS "SELECT " COLUMNS " FROM events"
 
 int64_t lt_sqlite_log_head(struct lt_database *database)
@@ -59,6 +61,7 @@ static struct lt_stored_event event_of(struct lt_database *database, sqlite3_stm
         .priority = sqlite3_column_int64(row, PRIORITY),
         .publisher = lt_column_string(database, row, PUBLISHER),
         .id = lt_column_string(database, row, ID),
+        .records = sqlite3_column_int64(row, RECORDS),
     };
 }
 
@@ -68,11 +71,15 @@ static struct lt_stored_event whole_event_of(struct lt_database *database, sqlit
     struct lt_stored_event event = event_of(database, row);
     if (sqlite3_column_count(row) > CONTENT) {
         event.content = lt_column_bytes(database, row, CONTENT);
+        event.data = lt_column_bytes(database, row, DATA);
         return event;
     }
-    sqlite3_stmt *content = LT_QUERY(database, "SELECT content FROM events WHERE number = ?", INTEGER(event.offset));
-    if (lt_database_next(database, content))
+    sqlite3_stmt *content =
+        LT_QUERY(database, "SELECT content, data FROM events WHERE number = ?", INTEGER(event.offset));
+    if (lt_database_next(database, content)) {
         event.content = lt_column_bytes(database, content, 0);
+        event.data = lt_column_bytes(database, content, 1);
+    }
     return event;
 }
 
@@ -85,7 +92,7 @@ static sqlite3_stmt *scan(struct lt_database *database, const struct lt_event_re
         return LT_QUERY(database, EVENTS " WHERE topic = ? AND number > ? ORDER BY number", TEXT(read->topic),
                         INTEGER(read->after));
     if (read->priority == LT_ANY_PRIORITY && !read->wants)
-        return LT_QUERY(database, "SELECT " COLUMNS ", content FROM events WHERE number > ? ORDER BY number",
+        return LT_QUERY(database, "SELECT " COLUMNS ", content, data FROM events WHERE number > ? ORDER BY number",
                         INTEGER(read->after));
     return LT_QUERY(database, EVENTS " WHERE number > ? ORDER BY number", INTEGER(read->after));
 }
@@ -102,10 +109,10 @@ static void read_events(struct lt_database *database, struct lt_event_read *read
     read->events = NULL;
     read->count = 0;
     read->head = lt_sqlite_log_head(database);
+    size_t found = 0;
     size_t bytes = 0;
     sqlite3_stmt *rows = scan(database, read);
-    for (int looked_at = 0; looked_at < MOST_LOOKED_AT && read->count < read->most && bytes < read->most_bytes;
-         looked_at++) {
+    for (int looked_at = 0; looked_at < MOST_LOOKED_AT && found < read->most && bytes < read->most_bytes; looked_at++) {
         if (!lt_database_next(database, rows)) {
             read->reached = read->head;
             return;
@@ -114,13 +121,15 @@ static void read_events(struct lt_database *database, struct lt_event_read *read
         if (!is_wanted(read, rows))
             continue;
         *LT_PUSH(database->arena, read->events, read->count) = whole_event_of(database, rows);
+        found += (size_t)lt_stored_event_count(&read->events[read->count - 1]);
         bytes += (size_t)sqlite3_column_int64(rows, SIZE);
     }
 }
 
 static void find_latest(struct lt_database *database, struct lt_event_latest *latest)
 {
-    sqlite3_stmt *row = LT_QUERY(database, EVENTS " WHERE topic = ? ORDER BY number DESC LIMIT 1", TEXT(latest->topic));
+    sqlite3_stmt *row = LT_QUERY(database, EVENTS " WHERE topic = ? AND records >= 0 ORDER BY number DESC LIMIT 1",
+                                 TEXT(latest->topic));
     latest->event = lt_database_next(database, row) ? whole_event_of(database, row) : (struct lt_stored_event){0};
 }
 

@@ -88,10 +88,12 @@ static const char *const migrations[] = {
     "CREATE TABLE variables (job INTEGER NOT NULL, scope INTEGER NOT NULL, name TEXT NOT NULL, value BLOB);"
     "CREATE UNIQUE INDEX variables_by_name ON variables (job, scope, name);"
 
-    /* An event's `number` is its offset, and `size` is what it counts for in its channel's bytes. */
+    /* An event's `number` is its offset, and `size` is what it counts for in its channel's bytes. A batch has
+     * `records`, and their bytes as `data`. */
     "CREATE TABLE events ("
     "  number INTEGER PRIMARY KEY, time INTEGER NOT NULL, channel TEXT NOT NULL, topic TEXT NOT NULL,"
-    "  priority INTEGER NOT NULL, size INTEGER NOT NULL, publisher TEXT, id TEXT, content BLOB NOT NULL);"
+    "  priority INTEGER NOT NULL, size INTEGER NOT NULL, publisher TEXT, id TEXT, records INTEGER NOT NULL,"
+    "  content BLOB NOT NULL, data BLOB);"
     "CREATE INDEX events_by_topic ON events (topic);"
     "CREATE INDEX events_by_channel ON events (channel);"
     "CREATE INDEX events_urgent ON events (priority) WHERE priority > 0;"
@@ -100,7 +102,7 @@ static const char *const migrations[] = {
     "CREATE TABLE staged ("
     "  number INTEGER PRIMARY KEY, due_at INTEGER NOT NULL, occurred_at INTEGER, channel TEXT NOT NULL,"
     "  topic TEXT NOT NULL, priority INTEGER NOT NULL, size INTEGER NOT NULL, publisher TEXT, id TEXT,"
-    "  content BLOB NOT NULL);"
+    "  records INTEGER NOT NULL, content BLOB NOT NULL);"
     "CREATE INDEX staged_due ON staged (due_at);"
     "CREATE INDEX staged_by_time ON staged (channel, occurred_at) WHERE occurred_at IS NOT NULL;"
     "CREATE INDEX staged_by_id ON staged (id, publisher) WHERE id IS NOT NULL;"
@@ -182,7 +184,7 @@ static const char *const migrations[] = {
     "  number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, name TEXT, parent TEXT, type TEXT NOT NULL, owner TEXT,"
     "  account TEXT NOT NULL, state INTEGER NOT NULL, depth INTEGER NOT NULL, version INTEGER NOT NULL,"
     "  created_at INTEGER NOT NULL, expires_at INTEGER NOT NULL, participants INTEGER NOT NULL, size INTEGER NOT NULL,"
-    "  bytes INTEGER NOT NULL, access BLOB);"
+    "  bytes INTEGER NOT NULL, access BLOB, position INTEGER NOT NULL);"
     "CREATE UNIQUE INDEX contexts_by_name ON contexts (name) WHERE name IS NOT NULL;"
     "CREATE INDEX contexts_by_parent ON contexts (parent) WHERE parent IS NOT NULL AND state = 0;"
     "CREATE INDEX contexts_active ON contexts (name IS NOT NULL) WHERE state = 0;"

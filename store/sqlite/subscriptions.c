@@ -8,7 +8,9 @@ static void put(struct lt_database *database, struct lt_subscription_action *act
     struct lt_stored_subscription *row = &action->subscription;
     row->cursor = lt_sqlite_log_locate(database, action->start);
     if (action->topic) {
-        int64_t next = LT_NUMBER(database, "SELECT min(number) FROM events WHERE topic = ? AND number > ?",
+        int64_t next = LT_NUMBER(database,
+                                 "SELECT max(?2 + 1, number + 1 - max(records, 1)) FROM events"
+                                 " WHERE topic = ?1 AND number > ?2 ORDER BY number LIMIT 1",
                                  TEXT(action->topic), INTEGER(row->cursor));
         row->cursor = next ? next - 1 : lt_sqlite_log_head(database);
     }

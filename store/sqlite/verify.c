@@ -98,6 +98,9 @@ static const char *const invariants[] = {
 
     "SELECT printf('event %d has damaged content', number) FROM events WHERE NOT unpacks(content)",
 
+    "SELECT printf('the batch of events up to %d has lost records', number) FROM events"
+    " WHERE records > ifnull(length(data), 0)",
+
     "SELECT printf('the staged event %d has damaged content', number) FROM staged WHERE NOT unpacks(content)",
 
     "SELECT printf('the channel %s miscounts its bytes', channel) FROM"

@@ -1,6 +1,6 @@
 /* The content codings of HTTP: gzip, deflate and zstd. Any thread may use them. */
-#ifndef LT_HANDLERS_CODING_COMPRESSION_H
-#define LT_HANDLERS_CODING_COMPRESSION_H
+#ifndef LT_MESSAGE_COMPRESSION_H
+#define LT_MESSAGE_COMPRESSION_H
 
 #include "base/buffer.h"
 #include "base/error.h"
@@ -13,6 +13,9 @@ struct lt_compression {
 
 /* The one that an Accept-Encoding field likes best, or NULL. */
 const struct lt_compression *lt_compression_choose(const char *accepted);
+
+/* NULL for an unknown one. */
+const struct lt_compression *lt_compression_named(const char *name);
 
 /* Undoes the Content-Encoding `name` into `plain`, which may get `limit` bytes at most. */
 bool lt_decompress(struct lt_buffer *plain, struct lt_text packed, const char *name, int64_t limit,

@@ -1,4 +1,4 @@
-#include "handlers/coding/compression.h"
+#include "message/compression.h"
 
 #include <zlib.h>
 #include <zstd.h>
@@ -116,7 +116,7 @@ const struct lt_compression *lt_compression_choose(const char *accepted)
     return best_weight >= lt_field_weight(accepted, "identity") ? best : NULL;
 }
 
-static const struct lt_compression *compression_named(const char *name)
+const struct lt_compression *lt_compression_named(const char *name)
 {
     for (size_t i = 0; i < LT_COUNT(compressions); i++)
         if (lt_text_is_any_case(lt_text_of(name), compressions[i].name))
@@ -127,7 +127,7 @@ static const struct lt_compression *compression_named(const char *name)
 bool lt_decompress(struct lt_buffer *plain, struct lt_text packed, const char *name, int64_t limit,
                    struct lt_error *error)
 {
-    const struct lt_compression *compression = compression_named(name);
+    const struct lt_compression *compression = lt_compression_named(name);
     if (!compression)
         return lt_fail(error, LT_UNSUPPORTED_MEDIA_TYPE, "the Content-Encoding is %s; use gzip, deflate, zstd or none",
                        lt_quote(error->arena, lt_text_of(name)));

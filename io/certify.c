@@ -1,4 +1,4 @@
-#include "cli/certify.h"
+#include "io/certify.h"
 
 #include <openssl/err.h>
 #include <openssl/x509v3.h>
@@ -51,7 +51,7 @@ static bool state_purposes(struct lt_arena *arena, const struct lt_certificate_o
     X509 *issuer = order->issuer ? order->issuer->certificate : certificate;
     if (!extend(certificate, issuer, NID_subject_key_identifier, "hash"))
         return false;
-    if (!order->issuer)
+    if (!order->issuer && !order->hosts)
         return extend(certificate, issuer, NID_basic_constraints, "critical,CA:TRUE") &&
                extend(certificate, issuer, NID_key_usage, "critical,keyCertSign,cRLSign");
     const char *usage = order->is_ecdsa ? "critical,digitalSignature,nonRepudiation"

@@ -1,0 +1,211 @@
+/* From cells to a record. The first row settles the separator, and whether there is a header. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/json.h"
+#include "streams/csv/rows.h"
+
+void lt_csv_reader_free(struct lt_csv_reader *reader)
+{
+    lt_buffer_free(&reader->input);
+    free(reader->columns);
+}
+
+/* As C, Python, Java and JavaScript write them. */
+static const struct lt_value *read_unusual_double(struct lt_arena *arena, struct lt_text text)
+{
+    double sign = text.size && text.data[0] == '-' ? -1 : 1;
+    struct lt_text word = lt_text_from(text, text.size && (text.data[0] == '-' || text.data[0] == '+'));
+    if (lt_text_is_any_case(word, "inf") || lt_text_is_any_case(word, "infinity"))
+        return lt_value_double(arena, sign * INFINITY);
+    return lt_text_is_any_case(word, "nan") ? lt_value_double(arena, NAN) : NULL;
+}
+
+static const struct lt_value *read_scalar(struct lt_arena *arena, const struct lt_type *type, struct lt_cell cell,
+                                          char separator)
+{
+    struct lt_text word = lt_text_trim(cell.text);
+    const struct lt_value *unusual = type->kind == LT_TYPE_DOUBLE ? read_unusual_double(arena, word) : NULL;
+    if (type->kind == LT_TYPE_BOOLEAN && (lt_text_is_any_case(word, "true") || lt_text_is_any_case(word, "false")))
+        return lt_value_boolean(word.size == strlen("true"));
+    /* Where cells are parted by semicolons, the comma is the decimal point. */
+    char *comma = separator == ';' ? memchr(cell.text.data, ',', cell.text.size) : NULL;
+    if (comma && (type->kind == LT_TYPE_DOUBLE || type->kind == LT_TYPE_DECIMAL) && !strchr(cell.text.data, '.') &&
+        !strchr(comma + 1, ','))
+        *comma = '.';
+    return unusual ? unusual : lt_value_text(arena, LT_STRING, cell.text);
+}
+
+/* `*value` is NULL for a cell that is empty. */
+static bool read_cell(const struct lt_conversion *conversion, const struct lt_field *field, struct lt_cell cell,
+                      char separator, const struct lt_value **value)
+{
+    const struct lt_type *type = lt_type_required(field->type);
+    bool is_text = type->kind == LT_TYPE_STRING || type->kind == LT_TYPE_BYTES;
+    bool is_empty = is_text ? !cell.text.size && !cell.is_quoted && type != field->type : !lt_text_trim(cell.text).size;
+    *value = NULL;
+    if (!lt_is_utf8(cell.text) || strlen(cell.text.data) != cell.text.size)
+        return lt_fail(conversion->error, LT_INVALID_INPUT, "%s: the text is not UTF-8", field->name);
+    if (is_empty)
+        return true;
+    *value = lt_type_is_scalar(type)
+                 ? read_scalar(conversion->arena, type, cell, separator)
+                 : lt_json_read(conversion->arena, cell.text, conversion->limits, conversion->error);
+    if (!*value)
+        lt_error_locate(conversion->error, "%s: expected JSON", field->name);
+    return *value != NULL;
+}
+
+static bool add_record(const struct lt_csv_reader *reader, const struct lt_row *row, struct lt_buffer *out,
+                       const struct lt_conversion *conversion)
+{
+    struct lt_value *record = lt_record_new(conversion->arena);
+    if (row->count != reader->column_count)
+        return lt_fail(conversion->error, LT_INVALID_INPUT, "expected %zu cells, found %zu", reader->column_count,
+                       row->count);
+    for (size_t i = 0; i < row->count; i++) {
+        const struct lt_field *field = &reader->layout->type->fields[reader->columns[i]];
+        const struct lt_value *value;
+        if (!read_cell(conversion, field, row->cells[i], reader->separator, &value))
+            return false;
+        lt_record_add(conversion->arena, record, field->name, value);
+    }
+    return lt_record_encode(out, reader->layout, record, conversion);
+}
+
+/* The index of the field that the cell names, or else their count. Case counts only where it must. */
+static size_t field_named(const struct lt_type *type, struct lt_cell cell)
+{
+    const struct lt_field *exact = lt_type_field(type, cell.text.data);
+    size_t index = 0;
+    while (!exact && index < type->field_count &&
+           !lt_text_is_any_case(lt_text_trim(cell.text), type->fields[index].name))
+        index++;
+    return exact ? (size_t)(exact - type->fields) : index;
+}
+
+static size_t count_names(const struct lt_type *type, const struct lt_row *row)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < row->count && i <= type->field_count; i++)
+        count += field_named(type, row->cells[i]) < type->field_count;
+    return count;
+}
+
+/* That with which the row has names, or else as many cells as there are fields. A semicolon or a tab is less likely to
+ * be part of a number than a comma is, and a row of one cell has no separator to go by. */
+static char choose_separator(const struct lt_type *type, struct lt_text text, struct lt_arena *arena)
+{
+    char best = ',';
+    size_t best_score = 0;
+    for (const char *each = type->field_count > 1 ? ",;\t" : ""; *each; each++) {
+        struct lt_row row;
+        if (!lt_csv_cut(arena, text, *each, type->field_count + 1, &row))
+            continue;
+        size_t score = 4 * count_names(type, &row) + (row.count == type->field_count ? 2 : row.count > 1);
+        if (score > best_score || (score == best_score && score > 1 && type->fields[0].type->kind != LT_TYPE_STRING &&
+                                   type->fields[type->field_count - 1].type->kind != LT_TYPE_STRING)) {
+            best = *each;
+            best_score = score;
+        }
+    }
+    return best;
+}
+
+static bool map_header(struct lt_csv_reader *reader, const struct lt_row *row, struct lt_error *error)
+{
+    const struct lt_type *type = reader->layout->type;
+    bool *is_named = LT_NEW_ARRAY(error->arena, bool, type->field_count + 1);
+    for (size_t i = 0; i < row->count && i <= type->field_count; i++) {
+        size_t index = field_named(type, row->cells[i]);
+        if (index == type->field_count || is_named[index])
+            return lt_fail(error, LT_INVALID_INPUT, "the header has %s%s", lt_quote(error->arena, row->cells[i].text),
+                           is_named[index] ? " twice" : ", which the layout lacks");
+        is_named[reader->columns[i] = index] = true;
+    }
+    for (size_t i = 0; i < type->field_count; i++)
+        if (!is_named[i] && type->fields[i].type->kind != LT_TYPE_OPTIONAL)
+            return lt_fail(error, LT_INVALID_INPUT, "the header lacks %s", type->fields[i].name);
+    reader->column_count = row->count;
+    return true;
+}
+
+/* Whether it is all words, where the layout has no place for those, and no name of the layout's is out of its place. */
+static bool has_other_names(const struct lt_csv_reader *reader, const struct lt_row *row, struct lt_arena *arena)
+{
+    const struct lt_type *type = reader->layout->type;
+    struct lt_conversion conversion = {arena, &(struct lt_error){arena}, &lt_default_limits, LT_FROM_CALLER};
+    bool has_typed_field = false;
+    for (size_t i = 0; row->count == type->field_count && i < row->count; i++) {
+        const struct lt_type *own = lt_type_required(type->fields[i].type);
+        struct lt_text word = lt_text_trim(row->cells[i].text);
+        size_t named = field_named(type, row->cells[i]);
+        const struct lt_value *value;
+        if (!word.size || !(lt_is_letter(word.data[0]) || word.data[0] & 0x80) || (named < row->count && named != i))
+            return false;
+        if (own->kind == LT_TYPE_STRING || own->kind == LT_TYPE_BYTES)
+            continue;
+        if (read_cell(&conversion, &type->fields[i], row->cells[i], ',', &value) &&
+            lt_convert(&conversion, own, value, NULL, &value))
+            return false;
+        has_typed_field = true;
+    }
+    return has_typed_field;
+}
+
+/* LT_CSV_ROW where the first row is a record; LT_CSV_NO_ROW where it is a header. */
+static enum lt_csv_result read_first(struct lt_csv_reader *reader, const struct lt_row *row, struct lt_arena *arena,
+                                     struct lt_error *error)
+{
+    const struct lt_type *type = reader->layout->type;
+    size_t names = count_names(type, row);
+    reader->columns = lt_allocate(type->field_count * sizeof *reader->columns);
+    for (; reader->column_count < type->field_count; reader->column_count++)
+        reader->columns[reader->column_count] = reader->column_count;
+    if (names < row->count && has_other_names(reader, row, arena)) {
+        if (reader->notice)
+            reader->notice(lt_arena_format(
+                arena, "line %ld is taken as a header, and its columns in the layout's order", reader->line));
+        return LT_CSV_NO_ROW;
+    }
+    if (names < row->count && names < type->field_count)
+        return LT_CSV_ROW;
+    return map_header(reader, row, error) ? LT_CSV_NO_ROW : LT_CSV_BAD;
+}
+
+/* LT_CSV_NO_ROW for one that holds no record. */
+static enum lt_csv_result read_row(struct lt_csv_reader *reader, struct lt_text text, struct lt_buffer *out,
+                                   const struct lt_conversion *conversion)
+{
+    const struct lt_type *type = reader->layout->type;
+    struct lt_row row;
+    if (!reader->separator && text.size == strlen("sep=;") && lt_text_starts_with(text, "sep=")) {
+        reader->separator = text.data[text.size - 1];
+        return LT_CSV_NO_ROW;
+    }
+    if (!reader->separator)
+        reader->separator = choose_separator(type, text, conversion->arena);
+    if (!lt_csv_cut(conversion->arena, text, reader->separator, type->field_count + 1, &row)) {
+        lt_error_set(conversion->error, LT_INVALID_INPUT,
+                     "text follows a closing quote; write a quote within quotes twice");
+        return LT_CSV_BAD;
+    }
+    enum lt_csv_result result =
+        reader->columns ? LT_CSV_ROW : read_first(reader, &row, conversion->arena, conversion->error);
+    return result != LT_CSV_ROW || add_record(reader, &row, out, conversion) ? result : LT_CSV_BAD;
+}
+
+enum lt_csv_result lt_csv_read(struct lt_csv_reader *reader, struct lt_buffer *out, struct lt_error *error)
+{
+    enum lt_csv_result result;
+    for (struct lt_text text; (result = lt_csv_next_row(reader, &text, error)) == LT_CSV_ROW;) {
+        struct lt_conversion conversion = {lt_arena_new(), error, &lt_default_limits, LT_FROM_CALLER};
+        result = read_row(reader, text, out, &conversion);
+        lt_arena_free(conversion.arena);
+        if (result != LT_CSV_NO_ROW)
+            break;
+    }
+    if (result == LT_CSV_BAD)
+        lt_error_locate(error, "line %ld", reader->line);
+    return result;
+}

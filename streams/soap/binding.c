@@ -1,0 +1,269 @@
+/* The operations of wsdl/streams.wsdl. */
+#include "base/calendar.h"
+#include "base/period.h"
+#include "base/scalar.h"
+#include "eventing/rights.h"
+#include "message/policy.h"
+#include "streams/markup.h"
+#include "streams/soap/envelope.h"
+#include "streams/soap/offer.h"
+#include "stubs/service.h"
+
+enum {
+    LARGEST_SEND_ON_LOOP = 256 * 1024 /* a larger one was parsed on the pool, so its tree may go there again */
+};
+
+/* It lives in its exchange's arena. */
+struct operation {
+    struct lt_stream_call call;
+    struct lt_stub_call *stub;
+    lt_stream_step *step; /* once the stream is open */
+    struct lt_stream_offer *offer;
+    struct lt_stream_answer answer;
+    const xmlNode *run; /* the last that was read, or what stands before the first */
+    struct lt_stream_pull pull;
+};
+
+static struct operation *operation_of(struct lt_stream_call *call)
+{
+    return LT_CONTAINER(call, struct operation, call);
+}
+
+static struct operation *new_operation(struct lt_stub_call *stub, lt_stream_step *step)
+{
+    struct operation *operation = LT_NEW(stub->exchange->arena, struct operation);
+    *operation = (struct operation){{stub->self, stub->exchange}, stub, step};
+    return operation;
+}
+
+static enum lt_move check_owner(struct lt_stream_call *call)
+{
+    const struct lt_caller *caller = &call->exchange->caller;
+    bool is_own = !caller->rights || !call->stream.owner || lt_same(call->stream.owner, lt_caller_as_owner(caller));
+    return is_own ? operation_of(call)->step(call) : lt_stream_disown(call);
+}
+
+static bool check_privacy(const struct lt_stream_call *call)
+{
+    return !call->stream.is_private || lt_stream_came_by_tls(call) || lt_policy_is_private(call->exchange->policy) ||
+           lt_fail(&call->exchange->error, LT_FORBIDDEN, "this stream is secured, and this request is clear text");
+}
+
+static enum lt_move answer_offer(struct lt_stream_call *call)
+{
+    const struct operation *operation = operation_of(call);
+    const struct lt_stream_answer *answer = &operation->answer;
+    const struct lt_stream *stream = &call->stream;
+    int port = answer->port.number;
+    return lt_stub_reply(operation->stub,
+                         &(struct _streams__NegotiateResponse){
+                             .context = (char *)stream->id,
+                             .representation = (char *)answer->representation,
+                             .transport = (char *)answer->transport,
+                             .compression = (char *)answer->compression,
+                             .reliability = (char *)answer->reliability,
+                             .security = (char *)answer->security,
+                             .port = port ? &port : NULL,
+                             .certificate = (char *)answer->port.certificate,
+                             .layout = stream->common.layout ? (char *)stream->common.layout->text : NULL,
+                             .position = stream->position,
+                             .window = lt_stream_window(call),
+                             .largestRecord = lt_stream_limits(call)->event,
+                             .lifetimeMs = stream->lifetime,
+                         });
+}
+
+static enum lt_move weigh_offer(struct lt_stream_call *call)
+{
+    return lt_stream_negotiate(call, operation_of(call)->offer, &operation_of(call)->answer, answer_offer);
+}
+
+static enum lt_move negotiate(struct lt_stub_call *stub, const void *request)
+{
+    struct operation *operation = new_operation(stub, weigh_offer);
+    operation->offer = lt_stream_offer_read(&operation->call, request);
+    if (!operation->offer)
+        return LT_FAULT;
+    const char *id = operation->offer->wanted.id;
+    return id ? lt_stream_open(&operation->call, id, check_owner) : weigh_offer(&operation->call);
+}
+
+static const char *text_in(struct lt_arena *arena, const xmlNode *run, const char *name)
+{
+    return lt_xml_token(arena, lt_xml_child(run, LT_NS_STREAMS, name));
+}
+
+/* The request has been validated, so its numbers and times can be read. */
+static bool next_run(struct lt_stream_call *call, struct lt_record_run *run)
+{
+    struct operation *operation = operation_of(call);
+    struct lt_exchange *exchange = call->exchange;
+    const xmlNode *element = operation->run = lt_xml_element_from(operation->run->next);
+    if (!element)
+        return false;
+    const char *time = text_in(exchange->arena, element, "time");
+    *run = (struct lt_record_run){.layout = call->stream.common.layout};
+    lt_parse_integer(lt_text_of(text_in(exchange->arena, element, "sequence")), &run->sequence);
+    if (time)
+        lt_time_parse(lt_text_of(time), &run->time);
+    struct lt_buffer bytes = {0};
+    LT_EACH_ELEMENT (record, lt_xml_child(element, LT_NS_STREAMS, "records")) {
+        if (!lt_record_of_markup(&bytes, run->layout, record, lt_stream_limits(call), &exchange->error)) {
+            lt_error_locate(&exchange->error, "record %lu", (uint64_t)run->sequence + (uint64_t)run->count);
+            break;
+        }
+        run->count++;
+    }
+    run->bytes = lt_buffer_finish(&bytes, exchange->arena);
+    return !exchange->error.kind;
+}
+
+static enum lt_move answer_position(struct lt_stream_call *call)
+{
+    return lt_stub_reply(operation_of(call)->stub, &(struct _streams__SendResponse){call->stream.position});
+}
+
+static enum lt_move take_records(struct lt_stream_call *call)
+{
+    const struct lt_inbound *in = &call->exchange->in;
+    if (!check_privacy(call))
+        return LT_FAULT;
+    operation_of(call)->run = lt_xml_child(in->envelope.payload, LT_NS_STREAMS, "context");
+    return lt_stream_take_in(call, (struct lt_run_source){next_run, in->wire.body.size > LARGEST_SEND_ON_LOOP},
+                             answer_position);
+}
+
+static enum lt_move send_records(struct lt_stub_call *stub, const void *request)
+{
+    const xmlNode *first = lt_xml_element_from(stub->exchange->in.envelope.payload->children);
+    if (!lt_xml_is(first, LT_NS_STREAMS, "context"))
+        return lt_fault(stub->exchange, LT_INVALID_INPUT, "a Send begins with its context");
+    return lt_stream_open(&new_operation(stub, take_records)->call, ((const struct _streams__Send *)request)->context,
+                          check_owner);
+}
+
+static struct streams__Run stub_of_run(struct lt_arena *arena, const struct lt_record_run *run, struct lt_name element)
+{
+    const struct lt_value *markup = lt_run_markup(arena, run, element);
+    struct streams__Elements *records = LT_NEW(arena, struct streams__Elements);
+    *records = (struct streams__Elements){(int)run->count, LT_NEW_ARRAY(arena, char *, (size_t)run->count)};
+    for (int i = 0; i < records->__size; i++)
+        records->__any[i] = (char *)markup->list.items[i]->text.data;
+    return (struct streams__Run){run->sequence, run->time ? (char *)lt_date_time_at(arena, run->time)->text.data : NULL,
+                                 .records = records};
+}
+
+static enum lt_move answer_with_runs(struct lt_stream_call *call)
+{
+    const struct lt_stream_pull *pull = &operation_of(call)->pull;
+    struct streams__Run *runs = LT_NEW_ARRAY(pull->arena, struct streams__Run, pull->run_count);
+    const struct lt_layout *last = call->stream.common.layout;
+    for (size_t i = 0; i < pull->run_count; last = pull->runs[i++].layout) {
+        runs[i] = stub_of_run(pull->arena, &pull->runs[i], call->stream.common.element);
+        if (!last || !lt_same(last->text, pull->runs[i].layout->text))
+            runs[i].layout = (char *)pull->runs[i].layout->text;
+    }
+    return lt_stub_reply(
+        operation_of(call)->stub,
+        &(struct _streams__ReceiveResponse){(int)pull->run_count, runs, (char *)pull->successor, pull->position});
+}
+
+static enum lt_move pull_records(struct lt_stream_call *call)
+{
+    return check_privacy(call) ? lt_stream_pull(call, &operation_of(call)->pull, answer_with_runs) : LT_FAULT;
+}
+
+static enum lt_move receive_records(struct lt_stub_call *stub, const void *request)
+{
+    const struct _streams__Receive *receive = request;
+    struct operation *operation = new_operation(stub, pull_records);
+    operation->pull = (struct lt_stream_pull){receive->after, receive->timeoutMs ? *receive->timeoutMs : 0};
+    return lt_stream_open(&operation->call, receive->context, check_owner);
+}
+
+static enum lt_move answer_close(struct lt_stream_call *call)
+{
+    return lt_stub_reply(operation_of(call)->stub, &(struct _streams__CloseResponse){});
+}
+
+static enum lt_move end_stream(struct lt_stream_call *call)
+{
+    return lt_stream_end(call, answer_close);
+}
+
+static enum lt_move close_stream(struct lt_stub_call *stub, const void *request)
+{
+    return lt_stream_open(&new_operation(stub, end_stream)->call, ((const struct _streams__Close *)request)->context,
+                          check_owner);
+}
+
+static enum lt_move link_topics(struct lt_stub_call *stub, const void *request)
+{
+    const struct _streams__Link *link = request;
+    const struct lt_stream_service *service = stub->self;
+    struct lt_exchange *exchange = stub->exchange;
+    struct lt_event event = {lt_arena_string(exchange->arena, link->topic), &lt_empty_record,
+                             .successor = link->successor};
+    if (lt_same(link->topic, link->successor))
+        return lt_fault(exchange, LT_INVALID_INPUT, "a topic cannot be its own successor");
+    if (!lt_topic_check_publishable(event.topic, &exchange->error) || !lt_permit_publishing(exchange, &event) ||
+        !lt_events_publish(service->events->events, lt_stub_unit(stub), &event, &exchange->error))
+        return LT_FAULT;
+    return lt_stub_reply(stub, &(struct _streams__LinkResponse){});
+}
+
+/* The records that come before any that is wrong, as far as they may fit in `room`. */
+static struct lt_record_run sound_part(struct lt_record_run run, struct lt_error *error, size_t *room)
+{
+    struct lt_text rest = run.bytes;
+    int64_t count = 0;
+    for (; count < run.count; count++) {
+        struct lt_record_extent extent = lt_record_check(run.layout, rest, error);
+        *room = extent.weight < *room ? *room - extent.weight : 0;
+        if (!extent.size || !*room)
+            break;
+        rest = lt_text_from(rest, extent.size);
+    }
+    run.count = count;
+    return run;
+}
+
+void lt_stream_write_envelope(struct lt_buffer *out, const struct lt_stream *stream, const struct lt_record_run *runs,
+                              size_t count, size_t most)
+{
+    struct lt_error error = {lt_arena_new()};
+    struct _streams__Send send = {(char *)stream->id, .run = LT_NEW_ARRAY(error.arena, struct streams__Run, count)};
+    for (size_t i = 0; i < count && most && !error.kind && lt_run_has_sound_head(&runs[i], &error); i++) {
+        struct lt_record_run run = sound_part(runs[i], &error, &most);
+        send.run[send.__sizerun++] = stub_of_run(error.arena, &run, stream->common.element);
+    }
+    struct lt_buffer blocks = {0};
+    struct lt_buffer payload = {0};
+    lt_event_write_headers(&blocks, &(struct lt_event){.headers = stream->blocks}, NULL);
+    if (most && lt_stub_write(&payload, (struct lt_stub_element)LT_STUB_ELEMENT(streams, Send), &send, &error))
+        lt_envelope_write(out, &lt_soap_12, lt_buffer_text(&blocks), lt_buffer_text(&payload));
+    lt_buffer_free(&blocks);
+    lt_buffer_free(&payload);
+    lt_arena_free(error.arena);
+}
+
+static const struct lt_stub_operation operations[] = {
+    LT_STUB_OPERATION(streams, Negotiate, negotiate),
+    LT_REPEATABLE_OPERATION(streams, Send, send_records),
+    LT_REPEATABLE_OPERATION(streams, Receive, receive_records),
+    LT_STUB_OPERATION(streams, Close, close_stream),
+    LT_STUB_OPERATION(streams, Link, link_topics),
+};
+
+const struct lt_endpoint *lt_streams_endpoint(struct lt_arena *arena, struct lt_stream_service *service,
+                                              struct lt_error *error)
+{
+    static const struct lt_stub_service table = {lt_wsdl_streams, operations, LT_COUNT(operations),
+                                                 .is_read_late = true};
+    return lt_stub_endpoint(arena, &table, service, service->events->environment->limits, error);
+}
+
+struct lt_text lt_streams_wsdl(void)
+{
+    return lt_text_of(lt_wsdl_streams);
+}
