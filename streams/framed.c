@@ -186,10 +186,8 @@ static bool admit(struct request *request)
         lt_error_set(error, LT_CONFLICT, "the server now has a policy for streams; negotiate again under it");
     if (error->kind)
         error->code = "Renegotiate";
-    else if (stream->is_private && !(request->is_secured && has_key(request))) {
+    else if (stream->is_private && !(request->is_secured && has_key(request)))
         lt_error_set(error, LT_FORBIDDEN, "this stream is secured: use TLS or DTLS, and begin with its key");
-        request->call.exchange->out.wire.status = 403;
-    }
     return !error->kind;
 }
 

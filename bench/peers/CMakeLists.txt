@@ -81,3 +81,8 @@ target_link_libraries(event_driver PRIVATE warnings)
 
 add_executable(echo_driver echo_driver.c)
 target_link_libraries(echo_driver PRIVATE warnings)
+
+# Its benchmark links it with the liblather that is being measured.
+add_library(stream_driver STATIC stream_driver.c)
+target_include_directories(stream_driver PRIVATE ${PROJECT_SOURCE_DIR}/../../include)
+target_link_libraries(stream_driver PRIVATE warnings)

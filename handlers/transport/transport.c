@@ -114,6 +114,8 @@ static int status_of_fault(const struct lt_exchange *exchange)
         return lt_fault_is_senders(error) ? exchange->soap->sender_status : 500;
     if (error->kind == LT_NOT_FOUND || error->kind == LT_UNKNOWN_OPERATION)
         return 404;
+    if (error->kind == LT_FORBIDDEN && exchange->endpoint->takes_frames)
+        return 403;
     if (error->kind == LT_CONFLICT)
         return 409;
     return lt_error_blames_caller(error) ? 400 : 500;

@@ -92,22 +92,33 @@ static size_t count_names(const struct lt_type *type, const struct lt_row *row)
     return count;
 }
 
-/* That with which the row has names, or else as many cells as there are fields. A semicolon or a tab is less likely to
- * be part of a number than a comma is, and a row of one cell has no separator to go by. */
-static char choose_separator(const struct lt_type *type, struct lt_text text, struct lt_arena *arena)
+static bool is_record(const struct lt_csv_reader *reader, const struct lt_row *row, char separator,
+                      struct lt_arena *arena)
 {
+    struct lt_csv_reader trial = *reader;
+    struct lt_buffer bytes = {0};
+    trial.separator = separator;
+    bool fits = add_record(&trial, row, &bytes,
+                           &(struct lt_conversion){arena, &(struct lt_error){arena}, &lt_default_limits, LT_FROM_CALLER});
+    lt_buffer_free(&bytes);
+    return fits;
+}
+
+/* That with which the row is a header; or else a record; or else has the right number of cells, or at least several. */
+static char choose_separator(const struct lt_csv_reader *reader, struct lt_text text, struct lt_arena *arena)
+{
+    const struct lt_type *type = reader->layout->type;
     char best = ',';
     size_t best_score = 0;
+    /* A lone cell has no separator to go by, and its comma is more likely a slip than a decimal point. */
     for (const char *each = type->field_count > 1 ? ",;\t" : ""; *each; each++) {
         struct lt_row row;
         if (!lt_csv_cut(arena, text, *each, type->field_count + 1, &row))
             continue;
-        size_t score = 4 * count_names(type, &row) + (row.count == type->field_count ? 2 : row.count > 1);
-        if (score > best_score || (score == best_score && score > 1 && type->fields[0].type->kind != LT_TYPE_STRING &&
-                                   type->fields[type->field_count - 1].type->kind != LT_TYPE_STRING)) {
-            best = *each;
-            best_score = score;
-        }
+        size_t score = 8 * count_names(type, &row) + (is_record(reader, &row, *each, arena) ? 4 : 0) +
+                       (row.count == type->field_count ? 2 : row.count > 1);
+        best = score > best_score ? *each : best;
+        best_score = score > best_score ? score : best_score;
     }
     return best;
 }
@@ -159,9 +170,6 @@ static enum lt_csv_result read_first(struct lt_csv_reader *reader, const struct 
 {
     const struct lt_type *type = reader->layout->type;
     size_t names = count_names(type, row);
-    reader->columns = lt_allocate(type->field_count * sizeof *reader->columns);
-    for (; reader->column_count < type->field_count; reader->column_count++)
-        reader->columns[reader->column_count] = reader->column_count;
     if (names < row->count && has_other_names(reader, row, arena)) {
         if (reader->notice)
             reader->notice(lt_arena_format(
@@ -183,15 +191,19 @@ static enum lt_csv_result read_row(struct lt_csv_reader *reader, struct lt_text 
         reader->separator = text.data[text.size - 1];
         return LT_CSV_NO_ROW;
     }
+    bool is_first = !reader->columns;
+    if (is_first)
+        reader->columns = lt_allocate(type->field_count * sizeof *reader->columns);
+    for (; is_first && reader->column_count < type->field_count; reader->column_count++)
+        reader->columns[reader->column_count] = reader->column_count;
     if (!reader->separator)
-        reader->separator = choose_separator(type, text, conversion->arena);
+        reader->separator = choose_separator(reader, text, conversion->arena);
     if (!lt_csv_cut(conversion->arena, text, reader->separator, type->field_count + 1, &row)) {
         lt_error_set(conversion->error, LT_INVALID_INPUT,
                      "text follows a closing quote; write a quote within quotes twice");
         return LT_CSV_BAD;
     }
-    enum lt_csv_result result =
-        reader->columns ? LT_CSV_ROW : read_first(reader, &row, conversion->arena, conversion->error);
+    enum lt_csv_result result = is_first ? read_first(reader, &row, conversion->arena, conversion->error) : LT_CSV_ROW;
     return result != LT_CSV_ROW || add_record(reader, &row, out, conversion) ? result : LT_CSV_BAD;
 }
 

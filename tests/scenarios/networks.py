@@ -15,6 +15,7 @@ table inet weather {
 flush chain inet weather loss
 add rule inet weather loss iifname != "%(interface)s" accept
 add rule inet weather loss icmpv6 type { nd-neighbor-solicit, nd-neighbor-advert } accept
+add rule inet weather loss meta l4proto != %(protocols)s accept
 add rule inet weather loss counter name seen
 add rule inet weather loss numgen random mod 100 < %(percent)d counter name lost drop
 """
@@ -66,10 +67,11 @@ class Link:
         if loss:
             self.lose(loss)
 
-    def lose(self, percent):
+    def lose(self, percent, protocols="0-255"):
         """Packets are dropped as they arrive, so their sender learns nothing."""
         for host in self.near, self.far:
-            host.run("nft", "--file", "-", input=LOSS % {"interface": INTERFACE, "percent": percent})
+            rules = LOSS % {"interface": INTERFACE, "percent": percent, "protocols": protocols}
+            host.run("nft", "--file", "-", input=rules)
 
     def __enter__(self):
         return self

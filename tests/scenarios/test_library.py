@@ -274,3 +274,27 @@ def test_a_sender_sends_and_reads_mtom(installed, serve, tmp_path):
                            "", '{"data":"DQo="}')
     assert report.strip() == '0 {"data":"DQo="}'
     assert [Package(request).attachments for request in relay.requests if b"<Echo" in request.body] == [[b"\r\n"]]
+
+
+def test_the_example_of_streams(installed, serve):
+    lines = output_of(installed.build(ROOT / "examples/c-client/readings.c"), serve({}).url).splitlines()
+    assert [json.loads(line) for line in lines] == [{"t": t, "celsius": t / 8} for t in (998, 999, 1000)]
+
+
+def test_streams_outlast_a_restart_and_renegotiate_in_flight(installed, serve, tmp_path):
+    server, settings = serve(app_with_users()), tmp_path / "settings.yaml"
+    settings.write_text(json.dumps({"auth": {"basic": {"user": "ann", "password": password_of("ann")}}}))
+    program = installed.build(ROOT / "tests/scenarios/library_streams.c")
+    lines, actions = [], [server.kill, server.start]
+    with subprocess.Popen([program, server.url, settings], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as run:
+        for line in run.stdout:
+            lines.append(line.strip())
+            if line == "pause\n":
+                actions.pop(0)()
+                print(file=run.stdin, flush=True)
+    assert run.returncode == 0 and lines == [
+        "early: 2 open the stream first", 'option: 2 unknown option "layot"; did you mean "layout"?', "open: 0", "tcp tls",
+        "misfit: 2 x is missing: expected a double (a number that 64 bits hold)",
+        "short: 2 x: the bytes end within it", "pause", "away: 3", "pause",
+        "renegotiate: 0", "udp 2", "close: 0", "renegotiate: 0", "02000000010000000000f47f t:int,x:double",
+        '{"t":1,"x":0.5} {"name":"third"}', "empty: 3"]
