@@ -100,7 +100,7 @@ static bool connect_sender(lather_sender *sender, const char *wsdl, const char *
     };
     const struct lt_contract *whole = lt_contract_load(sender->arena, &loading, wsdl, &sender->error);
     sender->contract = lt_contract_read_port(reader, lt_node_get(sender->settings, "port"), whole);
-    if (whole && has_no_mistake(sender))
+    if (whole && lt_reader_has_no_mistake(&sender->reader, &sender->error))
         sender->sender = lt_blocking_sender_new(sender->arena, client, outbox, &sender->error);
     return sender->sender != NULL;
 }

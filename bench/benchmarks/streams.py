@@ -72,7 +72,7 @@ def by_command(settings: Settings, rows: bytes, *options: str) -> Turn:
 
 
 def by_post(settings: Settings, fields: dict[str, str], body: bytes) -> Turn:
-    request = Request("POST", "/publish/readings", fields, body)
+    request = Request("POST", "/publish/readings", fields, "", body)
     with data_folder() as data, servers.lather(settings, APP, data) as lather, Caller(lather) as caller:
         caller.send(request)
         caller.receive(202)

@@ -21,10 +21,15 @@ class Request:
     path: str
     headers: Mapping[str, str]
     body: str
+    binary: bytes = b""  # in place of a body that is text
+
+    @property
+    def content(self) -> bytes:
+        return self.binary or self.body.encode()
 
     @cached_property
     def wire_form(self) -> bytes:
-        body = self.body.encode()
+        body = self.content
         headers = {"Host": HOST, **self.headers, "Content-Length": str(len(body))}
         lines = [f"{self.method} {self.path} HTTP/1.1", *(f"{name}: {value}" for name, value in headers.items())]
         return "\r\n".join(lines).encode() + b"\r\n\r\n" + body

@@ -6,7 +6,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from harness.callers import Caller, call
+from harness.callers import Caller, Request, call
 from harness.servers import HOST, PATIENCE_SECONDS, Server
 from harness.settings import Failure
 from harness.soap import Probe
@@ -15,20 +15,24 @@ WRK_SCRIPT = Path(__file__).with_name("wrk.lua")
 
 
 def requests_per_second(server: Server, probe: Probe, connections: int, seconds: int) -> float:
-    """Runs wrk on one thread. A wrong reply before or after, or an error that wrk counts, is a failure."""
-    request = probe.request
-    command = ["wrk", "-t1", f"-c{connections}", f"-d{seconds}s", f"--timeout={PATIENCE_SECONDS}s",
-               f"--script={WRK_SCRIPT}", f"http://{HOST}:{server.port}{request.path}",
-               "--", request.method, request.body, *(part for header in request.headers.items() for part in header)]
+    """A wrong reply before or after is a failure."""
+    probe.check(call(server, probe.request))
+    rate = wrk_rate(server, probe.request, connections, seconds)
+    probe.check(call(server, probe.request))
+    return rate
 
-    probe.check(call(server, request))
+
+def wrk_rate(server: Server, request: Request, connections: int, seconds: int) -> float:
+    """Runs wrk on one thread. An error that it counts is a failure."""
+    command = ["wrk", "-t1", f"-c{connections}", f"-d{seconds}s", f"--timeout={PATIENCE_SECONDS}s",
+               f"--script={WRK_SCRIPT}", f"http://{HOST}:{server.port}{request.path}", "--", request.method,
+               request.content.hex(), *(part for header in request.headers.items() for part in header)]
     wrk = subprocess.run(command, capture_output=True, text=True)
     if wrk.returncode != 0:
         raise Failure(f"wrk exited with status {wrk.returncode}: {wrk.stderr.strip()}")
     totals = json.loads(wrk.stdout.splitlines()[-1])
     if any(totals["errors"].values()) or totals["requests"] == 0:
         raise Failure(f"wrk completed {totals['requests']} requests, with these errors: {totals['errors']}")
-    probe.check(call(server, request))
     return float(totals["requests"] / totals["microseconds"] * 1e6)
 
 

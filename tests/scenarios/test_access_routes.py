@@ -11,6 +11,7 @@ NOTIFY = f"<Notify xmlns='{WSNT}'><NotificationMessage><Message><a/></Message></
 PULL_POINT = f"<CreatePullPoint xmlns='{WSNT}'/>"
 WRITE = "<Write xmlns='urn:lather:space:1'><tuple><field><longValue>1</longValue></field></tuple></Write>"
 BEGIN = "<begin xmlns='http://docs.oasis-open.org/ws-caf/2005/10/wsctx'/>"
+LINK = "<Link xmlns='urn:lather:streams:1'><topic>a</topic><successor>b</successor></Link>"
 TAKE = "<Take xmlns='urn:lather:workers:1'><component>far</component></Take>"
 
 # (path, is SOAP): the requests that reach it, each with the status that it has once it is let in.
@@ -31,6 +32,7 @@ GUARDED = {
     ("/sources", False): [("GET", "/sources", None, 200), ("HEAD", "/sources", None, 200)],
     ("/space", True): [("POST", "/space", WRITE, 200), ("POST", "/space?wsdl", WRITE, 200)],
     ("/context", True): [("POST", "/context", BEGIN, 200)],
+    ("/streams", True): [("POST", "/streams", LINK, 200)],
     ("/workers", True): [("POST", "/workers", TAKE, 200)],
     ("/workers/", False): [("POST", "/workers/take", '{"component": "far"}', 200)],
     ("/publish/", False): [("POST", "/publish/a", "{}", 202), ("POST", "/publish/a", "<a/>", 202)],
@@ -51,6 +53,8 @@ GUARDED = {
 OPEN = {
     ("/", False): [("GET", "/", None, 200), ("HEAD", "/", None, 200)],
     ("/health", False): [("GET", "/health", None, 200), ("HEAD", "/health", None, 200)],
+    ("/streams/frames", False): [("POST", "/streams/frames", "{}", 415)],
+    ("/openapi.json", False): [("GET", "/openapi.json", None, 200), ("HEAD", "/openapi.json", None, 200)],
     ("/sinks/", False): [("POST", "/sinks/unknown", "<a/>", 410)],
     ("/sinks/acks/", False): [("POST", "/sinks/acks/unknown", "<a/>", 500)],
 }

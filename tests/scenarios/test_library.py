@@ -83,7 +83,8 @@ def test_the_library_has_a_soname_and_exports_just_what_its_headers_declare(inst
     assert "[liblather.so.1]" in output_of("readelf", "-d", installed.library)
     symbols = output_of("nm", "-D", "--defined-only", "--format=just-symbols", installed.library).split()
     names = {symbol.split("@")[0] for symbol in symbols} - {"LATHER_1"}
-    headers = "".join((installed.prefix / "include/lather" / name).read_text() for name in ("lather.h", "value.h"))
+    folder = installed.prefix / "include/lather"
+    headers = "".join((folder / name).read_text() for name in ("lather.h", "stream.h", "value.h"))
     declared = {line.split("(")[0].split()[-1].lstrip("*") for line in headers.split("\nLATHER_API ")[1:]}
     assert names == declared and all(name.startswith("lather_") for name in names)
 
