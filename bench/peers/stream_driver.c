@@ -3,8 +3,8 @@
  *     stream_driver send|receive sensors|arrays COUNT URL TRANSPORT COMPRESSION
  *     stream_driver raw sensors|arrays COUNT FILE
  *
- * `receive` compares each record. `raw` sends them through a loopback socket to a process that appends them to FILE, and
- * flushes it after each 4 MiB.
+ * `receive` compares each record. `raw` sends them through a loopback socket to a process that appends them to FILE,
+ * and flushes it after each 4 MiB.
  */
 #include <arpa/inet.h>
 #include <err.h>
@@ -68,12 +68,14 @@ static void check(const lather_stream *stream, enum lather_status status)
 static void move_by_stream(bool receives, int64_t count, char **arguments)
 {
     lather_stream *stream = lather_stream_new();
-    lather_stream_set(stream, "layout", has_arrays ? "t:long,v:double[]" : "t:long,sensor:int,x:double,y:double,z:double");
+    lather_stream_set(stream, "layout",
+                      has_arrays ? "t:long,v:double[]" : "t:long,sensor:int,x:double,y:double,z:double");
     lather_stream_set(stream, "transport", arguments[1]);
     lather_stream_set(stream, "compression", arguments[2]);
     if (receives)
         lather_stream_set(stream, "from", "start");
-    check(stream, lather_stream_open(stream, arguments[0], NULL, receives ? LATHER_RECEIVE : LATHER_SEND, "readings", PATIENCE));
+    check(stream, lather_stream_open(stream, arguments[0], NULL, receives ? LATHER_RECEIVE : LATHER_SEND, "readings",
+                                     PATIENCE));
     if (strcmp(lather_stream_term(stream, "transport"), arguments[1]) != 0)
         errx(1, "the server did not pick %s", arguments[1]);
     for (int64_t number = 0; number < count; number++) {

@@ -98,8 +98,9 @@ static bool is_record(const struct lt_csv_reader *reader, const struct lt_row *r
     struct lt_csv_reader trial = *reader;
     struct lt_buffer bytes = {0};
     trial.separator = separator;
-    bool fits = add_record(&trial, row, &bytes,
-                           &(struct lt_conversion){arena, &(struct lt_error){arena}, &lt_default_limits, LT_FROM_CALLER});
+    bool fits =
+        add_record(&trial, row, &bytes,
+                   &(struct lt_conversion){arena, &(struct lt_error){arena}, &lt_default_limits, LT_FROM_CALLER});
     lt_buffer_free(&bytes);
     return fits;
 }

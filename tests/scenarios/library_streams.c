@@ -1,5 +1,5 @@
-/* Takes liblather's streams through their states, and prints what each call gives. It waits for a line on stdin wherever
- * the test has something to do. Usage: library_streams URL SETTINGS */
+/* Takes liblather's streams through their states, and prints what each call gives. It waits for a line on stdin
+ * wherever the test has something to do. Usage: library_streams URL SETTINGS */
 #include <lather/stream.h>
 #include <stdio.h>
 #include <string.h>

@@ -105,9 +105,15 @@ TEST(a_layout_has_one_spelling)
 TEST(what_is_no_layout_is_named)
 {
     static const char *const cases[][2] = {
-        {"", "expected NAME:TYPE"},      {"t", "found \"t\""},           {"t:long,t:int", "each name once"},
-        {"t:", "expected a type"},       {"t:{a:int", "a comma or }"},   {"t:list int", "list of T"},
-        {"1t:int", "cannot name a field"}, {"t:int x:int", "expected a comma"}, {"t:{}", "expected NAME:TYPE"},
+        {"", "expected NAME:TYPE"},
+        {"t", "found \"t\""},
+        {"t:long,t:int", "each name once"},
+        {"t:", "expected a type"},
+        {"t:{a:int", "a comma or }"},
+        {"t:list int", "list of T"},
+        {"1t:int", "cannot name a field"},
+        {"t:int x:int", "expected a comma"},
+        {"t:{}", "expected NAME:TYPE"},
         {"t:int[][][][][][][][][][][][][][][][][][][][][][][][][][][][][][][][][]", "nest 32 deep"},
     };
     for (size_t i = 0; i < LT_COUNT(cases); i++) {
@@ -182,7 +188,7 @@ TEST(rows_read_back_however_they_are_cut)
             while (lt_csv_read(&reader, &back, &test_error) == LT_CSV_ROW)
                 continue;
             if (test_error.kind)
- fail_msg("%s in %s of %s", test_error.reason, lt_buffer_string(&text), layout->text);
+                fail_msg("%s in %s of %s", test_error.reason, lt_buffer_string(&text), layout->text);
         }
         assert_same_bytes(lt_buffer_finish(&back, test_arena), lt_buffer_finish(&records, test_arena));
         lt_buffer_free(&text);
