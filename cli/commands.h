@@ -29,6 +29,7 @@ extern const struct lt_command lt_keys_command;
 
 extern const struct lt_command lt_backup_command;
 extern const struct lt_command lt_restore_command;
+extern const struct lt_command lt_migrate_command;
 extern const struct lt_command lt_verify_command;
 
 /* Loads an app, and prints its mistakes to stderr. */

@@ -52,6 +52,7 @@ static enum lt_exit run(const struct lt_invocation *invocation)
     const char *listen = lt_option(invocation, "listen", LT_DEFAULT_ADDRESS);
     struct lt_server_options options = {
         folder, lt_option(invocation, "data", lt_path_join(invocation->arena, folder, LT_DEFAULT_DATA_FOLDER))};
+    options.store = lt_option(invocation, "store", NULL);
     if (!lt_entrances_read(listen, LT_DEFAULT_ADDRESS, &options.entrances, invocation->error))
         return lt_command_fail(invocation, LT_EXIT_USAGE);
     struct lt_loading loading = lt_load_and_report(invocation->arena, folder);
@@ -67,7 +68,7 @@ static enum lt_exit run(const struct lt_invocation *invocation)
 
 const struct lt_command lt_serve_command = {
     .name = "serve",
-    .usage = "APP [--listen HOST:PORT | URL]... [--data DIR]",
+    .usage = "APP [--listen HOST:PORT | URL]... [--data DIR] [--store URL]",
     .summary = "Serves an app.\nSIGHUP reloads it; SIGTERM or Ctrl-C stops it.",
     .least_words = 1,
     .most_words = 1,
@@ -77,6 +78,7 @@ const struct lt_command lt_serve_command = {
              "default " LT_DEFAULT_ADDRESS "; port 0 picks a free one. Repeat it with such as soap.tcp://HOST:PORT",
              .repeats = true},
             {"data", "DIR", "the store's folder; default APP/" LT_DEFAULT_DATA_FOLDER},
+            {"store", "URL", "keep the store in PostgreSQL: postgresql://USER@HOST/DATABASE"},
             {0},
         },
     .run = run,

@@ -2,6 +2,7 @@
 
 #include "cli/maintenance.h"
 #include "cli/security.h"
+#include "store/folder.h"
 
 static const struct lt_value *describe(struct lt_arena *arena, const struct lt_maintenance *maintenance, bool is_sound)
 {
@@ -23,10 +24,16 @@ static enum lt_exit run(const struct lt_invocation *invocation)
     if (lt_is_message_file(path))
         return lt_verify_message(invocation);
     struct stat status;
-    if (lt_option(invocation, "data", NULL) || (stat(path, &status) == 0 && S_ISDIR(status.st_mode)))
+    const char *url = lt_option(invocation, "store", NULL);
+    if (url) {
+        path = "the store";
+    } else if (lt_option(invocation, "data", NULL) || (stat(path, &status) == 0 && S_ISDIR(status.st_mode))) {
+        if (!lt_folder_is_unshared(lt_data_folder(invocation), invocation->error))
+            return lt_command_fail(invocation, LT_EXIT_FAILED);
         path = lt_store_path(invocation->arena, lt_data_folder(invocation));
+    }
     struct lt_maintenance maintenance = lt_maintenance_of(invocation);
-    bool is_sound = lt_store_verify(&maintenance, path);
+    bool is_sound = url ? lt_store_verify_shared(&maintenance, url) : lt_store_verify(&maintenance, path);
     if (!lt_option(invocation, "json", NULL))
         return lt_maintenance_report(invocation, &maintenance, is_sound, path, "is sound");
     lt_print_json(describe(invocation->arena, &maintenance, is_sound));
@@ -35,6 +42,7 @@ static enum lt_exit run(const struct lt_invocation *invocation)
 
 static const struct lt_option options[] = {
     LT_DATA_OPTION,
+    {"store", "URL", "check the store in PostgreSQL"},
     {"json", NULL, "print the findings to stdout, as JSON"},
     {"app", "APP", "hold a request against this app's policy and keys"},
     {"service", "NAME", "with --app, the service whose policy applies; default tasks"},
@@ -47,7 +55,8 @@ static const struct lt_option options[] = {
 
 const struct lt_command lt_verify_command = {
     .name = "verify",
-    .usage = "APP|FILE [--data DIR] [--json] | MESSAGE.xml [--app APP | --trust FILE --key FILE] [--at TIME]",
+    .usage =
+        "APP|FILE [--data DIR | --store URL] [--json] | MESSAGE.xml [--app APP | --trust FILE --key FILE] [--at TIME]",
     .summary = "Says what is wrong with an app's store, a backup, or the WS-Security of a SOAP message.\n"
                "The server may be running.",
     .least_words = 1,

@@ -9,6 +9,7 @@
 #include "handlers/reliable/reliable.h"
 #include "io/spool.h"
 #include "io/transfer.h"
+#include "store/shared.h"
 #include "workflow/service/headers.h"
 
 enum {
@@ -162,7 +163,8 @@ struct lt_server *lt_server_start(const struct lt_server_options *options, const
 {
     allow_all_descriptors();
     struct lt_entrances entrances = options->entrances;
-    struct lt_store *store = lt_store_open(options->data, error);
+    struct lt_store *store = options->store ? lt_store_open_shared(options->store, options->data, error)
+                                            : lt_store_open(options->data, error);
     if (!store || !lt_entrances_bind(&entrances, loading->tls != NULL, error)) {
         if (store)
             lt_store_close(store);

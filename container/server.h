@@ -24,6 +24,7 @@ struct lt_server_options {
     const char *data;
     struct lt_entrances entrances; /* which outlive the server */
     bool is_mock;                  /* it serves the app's services/, and none of its own */
+    const char *store;             /* PostgreSQL's URL; NULL for SQLite, in `data` */
 };
 
 /* The container's other files read this; only server.c and events.c change it. */

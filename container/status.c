@@ -2,6 +2,7 @@
 #include "base/identity.h"
 #include "container/routes.h"
 #include "store/catalog.h"
+#include "store/shared.h"
 
 static enum lt_move report_health(struct lt_exchange *exchange)
 {
@@ -116,6 +117,9 @@ enum lt_move lt_serve_metrics(void *server, struct lt_exchange *exchange)
     struct lt_store_figures store = lt_store_figures(own->host.store);
     add_metric(out, "store_commits_total", "counter", "Commits that reached the disk.", store.commits);
     add_metric(out, "store_units_total", "counter", "Units of work, of which a commit holds many.", store.units);
+    struct lt_store_traffic traffic = lt_store_traffic(own->host.store);
+    add_metric(out, "store_statements_total", "counter", "SQL statements.", traffic.statements);
+    add_metric(out, "store_round_trips_total", "counter", "Waits for PostgreSQL's answers.", traffic.round_trips);
     add_metric(out, "store_failures_total", "counter", "Commits in which something failed.", store.failures);
     exchange->out.content_type = "text/plain; version=0.0.4; charset=utf-8";
     return LT_NEXT;

@@ -3,13 +3,15 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/failpoint.h"
 #include "base/log.h"
 #include "store/engine.h"
 
 enum {
-    LARGEST_GROUP = 1024
+    LARGEST_GROUP = 1024,
+    DOUBT_PAUSE_MICROSECONDS = 20000,
 };
 
 struct lt_store {
@@ -21,6 +23,7 @@ struct lt_store {
     struct lt_letter **end;
     bool is_closing;
     struct lt_store_figures figures;
+    struct lt_store_traffic traffic;
 };
 
 struct lt_unit *lt_unit_new(void)
@@ -84,13 +87,33 @@ static void tell_owner(struct lt_letter *letter)
     unit->done(unit);
 }
 
-/* Takes the units that are waiting now, and waits only while there are none. */
-static size_t await_group(struct lt_store *store, struct lt_unit **group)
+void lt_fail_group(struct lt_unit *const *units, size_t count, const char *cause)
+{
+    for (size_t i = 0; i < count; i++) {
+        units[i]->outcome = LT_FAILED;
+        units[i]->cause = cause;
+    }
+}
+
+/* False when the store is closing and has no more work. An engine that needs tending ends the wait after a second. */
+static bool await_work(struct lt_store *store)
+{
+    struct timespec until;
+    clock_gettime(CLOCK_MONOTONIC, &until);
+    until.tv_sec++;
+    pthread_mutex_lock(&store->lock);
+    for (int late = 0; !late && !store->first && !store->is_closing;)
+        late = store->engine->tend ? pthread_cond_clockwait(&store->has_work, &store->lock, CLOCK_MONOTONIC, &until)
+                                   : pthread_cond_wait(&store->has_work, &store->lock);
+    bool goes_on = store->first || !store->is_closing;
+    pthread_mutex_unlock(&store->lock);
+    return goes_on;
+}
+
+static size_t take_group(struct lt_store *store, struct lt_unit **group)
 {
     size_t count = 0;
     pthread_mutex_lock(&store->lock);
-    while (!store->first && !store->is_closing)
-        pthread_cond_wait(&store->has_work, &store->lock);
     for (; store->first && count < LARGEST_GROUP; store->first = store->first->next)
         group[count++] = LT_CONTAINER(store->first, struct lt_unit, letter);
     if (!store->first)
@@ -100,17 +123,14 @@ static size_t await_group(struct lt_store *store, struct lt_unit **group)
     return count;
 }
 
-static void note_commit(struct lt_store *store, enum lt_commit commit, struct lt_unit *const *group, size_t count)
+static void note_commit(struct lt_store *store, enum lt_commit commit, const char *cause)
 {
-    const char *cause = NULL;
-    for (size_t i = 0; i < count; i++)
-        if (group[i]->outcome == LT_FAILED)
-            cause = group[i]->cause;
     pthread_mutex_lock(&store->lock);
     bool was_failing = store->figures.is_failing;
     bool is_failing = commit != LT_COMMIT_WROTE && (was_failing || cause);
     store->figures.is_failing = is_failing;
     store->figures.commits += commit == LT_COMMIT_WROTE;
+    store->traffic = store->engine->traffic;
     store->figures.failures += cause != NULL;
     pthread_mutex_unlock(&store->lock);
     if (cause && !was_failing)
@@ -119,18 +139,13 @@ static void note_commit(struct lt_store *store, enum lt_commit commit, struct lt
         lt_log(LT_INFO, "the store works again");
 }
 
-static void commit_group(struct lt_store *store, struct lt_unit *const *group, size_t count)
+static void finish_group(struct lt_store *store, enum lt_commit commit, struct lt_unit *const *group, size_t count)
 {
-    enum lt_commit commit = store->engine->commit(store->engine, group, count);
-    if (commit == LT_COMMIT_FAILED && count > 1) {
-        /* One unit may be all that the disk had no room for. */
-        for (size_t i = 0; i < count; i++)
-            commit_group(store, &group[i], 1);
-        return;
-    }
-    if (commit == LT_COMMIT_WROTE)
-        lt_failpoint("after-commit");
-    note_commit(store, commit, group, count);
+    const char *cause = NULL;
+    for (size_t i = 0; i < count; i++)
+        if (group[i]->outcome == LT_FAILED)
+            cause = group[i]->cause;
+    note_commit(store, commit, cause);
     for (size_t i = 0; i < count; i++) {
         if (group[i]->loop)
             lt_loop_post(group[i]->loop, &group[i]->letter, tell_owner);
@@ -139,17 +154,61 @@ static void commit_group(struct lt_store *store, struct lt_unit *const *group, s
     }
 }
 
-static void *write_groups(void *store)
+/* The owners of a commit in doubt can be told neither yes nor no, so they wait; all others are turned away. */
+static enum lt_commit resolve_doubt(struct lt_store *store, struct lt_unit *const *group, size_t count)
 {
+    enum lt_commit commit;
+    while ((commit = store->engine->find_out(store->engine, group, count)) == LT_COMMIT_UNKNOWN) {
+        struct lt_unit *others[LARGEST_GROUP];
+        for (size_t taken = take_group(store, others); taken; taken = take_group(store, others)) {
+            lt_fail_group(others, taken, "the database is away");
+            finish_group(store, LT_COMMIT_AWAY, others, taken);
+        }
+        pthread_mutex_lock(&store->lock);
+        store->figures.is_failing = true;
+        bool is_closing = store->is_closing;
+        pthread_mutex_unlock(&store->lock);
+        if (is_closing) {
+            lt_log(LT_ERROR, "stopping without knowing whether the last commit took effect; nobody was told of it");
+            _exit(EXIT_FAILURE);
+        }
+        usleep(DOUBT_PAUSE_MICROSECONDS);
+    }
+    return commit;
+}
+
+static void commit_group(struct lt_store *store, struct lt_unit *const *group, size_t count)
+{
+    enum lt_commit commit = store->engine->commit(store->engine, group, count);
+    if (commit == LT_COMMIT_UNKNOWN)
+        commit = resolve_doubt(store, group, count);
+    if (commit == LT_COMMIT_FAILED && count > 1) {
+        /* One unit may be all that the disk had no room for. */
+        for (size_t i = 0; i < count; i++)
+            commit_group(store, &group[i], 1);
+        return;
+    }
+    if (commit == LT_COMMIT_WROTE)
+        lt_failpoint("after-commit");
+    finish_group(store, commit, group, count);
+}
+
+static void *write_groups(void *self)
+{
+    struct lt_store *store = self;
     struct lt_unit *group[LARGEST_GROUP];
-    for (size_t count = await_group(store, group); count; count = await_group(store, group))
-        commit_group(store, group, count);
+    while (await_work(store)) {
+        size_t count = take_group(store, group);
+        if (count)
+            commit_group(store, group, count);
+        else
+            note_commit(store, LT_COMMIT_READ_ONLY, store->engine->tend(store->engine));
+    }
     return NULL;
 }
 
-struct lt_store *lt_store_open(const char *folder, struct lt_error *error)
+static struct lt_store *start_writer(struct lt_engine *engine, struct lt_error *error)
 {
-    struct lt_engine *engine = lt_sqlite_engine_open(folder, error);
     if (!engine)
         return NULL;
     struct lt_store *store = lt_allocate(sizeof *store);
@@ -163,6 +222,16 @@ struct lt_store *lt_store_open(const char *folder, struct lt_error *error)
     engine->close(engine);
     free(store);
     return NULL;
+}
+
+struct lt_store *lt_store_open(const char *folder, struct lt_error *error)
+{
+    return start_writer(lt_sqlite_engine_open(folder, error), error);
+}
+
+struct lt_store *lt_store_open_shared(const char *url, const char *folder, struct lt_error *error)
+{
+    return start_writer(lt_postgresql_engine_open(url, folder, error), error);
 }
 
 void lt_store_close(struct lt_store *store)
@@ -214,4 +283,12 @@ struct lt_store_figures lt_store_figures(struct lt_store *store)
     struct lt_store_figures figures = store->figures;
     pthread_mutex_unlock(&store->lock);
     return figures;
+}
+
+struct lt_store_traffic lt_store_traffic(struct lt_store *store)
+{
+    pthread_mutex_lock(&store->lock);
+    struct lt_store_traffic traffic = store->traffic;
+    pthread_mutex_unlock(&store->lock);
+    return traffic;
 }

@@ -132,9 +132,20 @@ static bool copy_with_blobs(const char *folder, const char *draft, struct lt_err
     return is_copied;
 }
 
+static bool is_local(const char *folder, struct lt_error *error)
+{
+    return !lt_folder_is_shared(folder, error->arena) ||
+           lt_fail(error, LT_CONFLICT,
+                   "the store of %s is in PostgreSQL; back it up and restore it with pg_dump and pg_restore, and copy "
+                   "the folder for its attachments",
+                   folder);
+}
+
 bool lt_store_back_up(struct lt_maintenance *maintenance, const char *folder, const char *path)
 {
     struct lt_error *error = maintenance->error;
+    if (!is_local(folder, error))
+        return false;
     if (is_same_file(folder_of(error->arena, path), folder))
         return lt_fail(error, LT_INVALID_INPUT, "%s is in the data folder; keep a backup somewhere else", path);
     const char *draft = has_no_log(path, error) && is_free(maintenance, path) ? new_draft(path, error) : NULL;
@@ -184,6 +195,8 @@ static bool replace_store(const struct lt_maintenance *maintenance, const char *
 
 bool lt_store_restore(struct lt_maintenance *maintenance, const char *path, const char *folder)
 {
+    if (!is_local(folder, maintenance->error))
+        return false;
     int lock = lt_store_verify(maintenance, path) ? lt_folder_lock(folder, maintenance->error) : -1;
     if (lock < 0)
         return false;

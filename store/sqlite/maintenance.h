@@ -1,4 +1,4 @@
-/* Checks, copies and replaces a SQLite store, from outside its server. These calls block. All that they find lives in
+/* Checks, copies and replaces a store, from outside its server. These calls block. All that they find lives in
  * the error's arena. */
 #ifndef LT_STORE_SQLITE_MAINTENANCE_H
 #define LT_STORE_SQLITE_MAINTENANCE_H
@@ -30,6 +30,12 @@ bool lt_store_back_up(struct lt_maintenance *maintenance, const char *folder, co
 
 /* Verifies a backup, and makes it the store of a folder that no server is using. */
 bool lt_store_restore(struct lt_maintenance *maintenance, const char *path, const char *folder);
+
+/* Verifies the store of a folder that no server is using, and moves it to PostgreSQL, whole or not at all. */
+bool lt_store_migrate(struct lt_maintenance *maintenance, const char *folder, const char *url);
+
+/* As lt_store_verify(), on a temporary copy of one snapshot of the store in PostgreSQL. */
+bool lt_store_verify_shared(struct lt_maintenance *maintenance, const char *url);
 
 /* For backup.c: opens a store to read it; or NULL. */
 struct sqlite3 *lt_store_open_to_read(const char *path, struct lt_error *error);

@@ -1,7 +1,5 @@
 """A caller whose replies go to another address, or are fetched."""
 
-import contextlib
-import sqlite3
 import uuid
 from xml.sax.saxutils import escape
 
@@ -93,8 +91,7 @@ def fetched(server, *selection, **options):
 
 
 def rows(server, table):
-    with contextlib.closing(sqlite3.connect(f"file:{server.data}/store.db?mode=ro", uri=True)) as store:
-        return store.execute(f"SELECT count(*) FROM {table}").fetchone()[0]
+    return server.stored(f"SELECT count(*) FROM {table}")[0]
 
 
 def tuples_of(server, name):

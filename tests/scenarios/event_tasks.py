@@ -3,8 +3,6 @@
 import http.client
 import json
 import signal
-import sqlite3
-from contextlib import closing
 
 from harness import eventually, lather, write_files
 
@@ -36,9 +34,7 @@ def await_bodies(server, pattern, count):
 
 
 def stored(server, query):
-    """The first column of what a query finds in the store."""
-    with closing(sqlite3.connect(f"file:{server.data}/store.db?mode=ro", uri=True, timeout=30)) as store:
-        return [row[0] for row in store.execute(query)]
+    return server.stored(query)
 
 
 def waits(server):

@@ -5,9 +5,11 @@ import json
 import os
 import signal
 import socket
+import sqlite3
 import subprocess
 import textwrap
 import time
+from contextlib import closing
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -21,8 +23,12 @@ SOAP11 = "http://schemas.xmlsoap.org/soap/envelope/"
 SOAP12 = "http://www.w3.org/2003/05/soap-envelope"
 MEDIA_TYPES = {SOAP11: "text/xml; charset=utf-8", SOAP12: "application/soap+xml; charset=utf-8"}
 PATIENCE = 30
+# With LATHER_STORE=postgresql, each server's store is a database of its own, whose URL is here under its app.
+IS_ON_POSTGRESQL = os.environ.get("LATHER_STORE") == "postgresql"
+STORES = {}
 
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="uses other people's files in ../shared, which is absent")
+needs_sqlite = pytest.mark.skipif(IS_ON_POSTGRESQL, reason="uses SQLite's files")
 
 
 def write_files(folder, files):
@@ -34,6 +40,8 @@ def write_files(folder, files):
 
 def lather(*arguments, **options):
     """Runs a command to its end."""
+    if arguments[:1] == ("verify",) and arguments[1:2] and arguments[1] in STORES:
+        arguments += ("--store", STORES[arguments[1]])
     result = subprocess.run([LATHER, *map(str, arguments)], capture_output=True, text=True, timeout=120, **options)
     assert_sanitizers_silent(result.stderr)
     return result
@@ -107,9 +115,9 @@ class Reply:
 
 class Server:
     """`lather serve` on a loopback port, which it keeps across restarts. With `tls`, a client's SSLContext, it is
-    called over that. It also listens for each scheme in `listen`, and `urls` has their roots."""
+    called over that. It also listens for each scheme in `listen`, and `urls` has their roots. `store` is a URL."""
 
-    def __init__(self, app, host="127.0.0.1", env=None, tls=None, listen=(), **popen):
+    def __init__(self, app, host="127.0.0.1", env=None, tls=None, listen=(), store=None, **popen):
         self.app = Path(app)
         self.data = self.app / ".lather"
         self.log_path = self.app / "server.log"
@@ -117,13 +125,19 @@ class Server:
         self.env, self.tls, self.popen = env or {}, tls, popen
         self.process = None
         self.urls = dict.fromkeys(listen)
+        if IS_ON_POSTGRESQL and not store and self.app not in STORES:
+            from postgresql import common
+
+            STORES[self.app] = common().new_database()
+        self.store = store or STORES.get(self.app)
 
     def start(self, **env):
         address = f"[{self.host}]" if ":" in self.host else self.host
         others = [f"--listen={url or f'{scheme}://{address}:0'}" for scheme, url in self.urls.items()]
+        store = ["--store", self.store] if self.store else []
         with self.log_path.open("ab") as log:
             self.process = subprocess.Popen(
-                [LATHER, "serve", self.app, "--listen", f"{address}:{self.port}", *others],
+                [LATHER, "serve", self.app, "--listen", f"{address}:{self.port}", *others, *store],
                 stdout=subprocess.PIPE,
                 stderr=log,
                 env={**os.environ, **self.env, **env},
@@ -215,6 +229,15 @@ class Server:
             return found["state"] not in ("queued", "running") and found
 
         return eventually(probe, f"the end of job {job}")
+
+    def stored(self, query):
+        """The first column of what a query finds in the store."""
+        if self.store:
+            rows = f"SET search_path = lather; SELECT to_json(found) FROM ({query}) AS found"
+            lines = subprocess.check_output(["psql", "-XAtq", "-c", rows, self.store], text=True).splitlines()
+            return [next(iter(json.loads(line).values())) for line in lines]
+        with closing(sqlite3.connect(f"file:{self.data}/store.db?mode=ro", uri=True, timeout=PATIENCE)) as store:
+            return [row[0] for row in store.execute(query)]
 
     def metric(self, name):
         lines = self.get("/metrics").body.decode().splitlines()

@@ -1,5 +1,8 @@
 """A PostgreSQL server of a test's own, reached through a socket in a private folder."""
 
+import atexit
+import functools
+import itertools
 import os
 import shutil
 import subprocess
@@ -10,7 +13,9 @@ from harness import eventually
 
 
 class PostgreSQL:
-    def __init__(self):
+    def __init__(self, primary=None):
+        """With `primary`, it is that one's standby."""
+        self.numbers = itertools.count()
         self.programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
         self.folder = Path(tempfile.mkdtemp(prefix="lather-postgresql-"))
         self.url = f"postgresql://test@/postgres?host={self.folder}"
@@ -19,7 +24,10 @@ class PostgreSQL:
         self.account = {"user": "postgres", "group": "postgres"} if os.geteuid() == 0 else {}
         if self.account:
             shutil.chown(self.folder, **self.account)
-        self.run("initdb", "-D", "data", "-U", "test", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync")
+        if primary:
+            self.run("pg_basebackup", "-D", "data", "-d", primary.url, "-R", "-c", "fast", "--no-sync")
+        else:
+            self.run("initdb", "-D", "data", "-U", "test", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync")
 
     def run(self, program, *arguments):
         command = [self.programs / program, *arguments]
@@ -29,11 +37,16 @@ class PostgreSQL:
         options = f"-k {self.folder} -c listen_addresses= -c fsync=off -c timezone=UTC -c datestyle=German"
         self.run("pg_ctl", "start", "-D", "data", "-l", "log", "-o", options)
 
-    def stop(self):
-        self.run("pg_ctl", "stop", "-D", "data", "-m", "fast")
+    def stop(self, mode="fast"):
+        self.run("pg_ctl", "stop", "-D", "data", "-m", mode)
 
-    def query(self, sql):
-        return self.run("psql", "-XAt", "-c", sql, self.url).stdout.strip()
+    def query(self, sql, url=None):
+        return self.run("psql", "-XAt", "-c", sql, url or self.url).stdout.strip()
+
+    def new_database(self):
+        name = f"store{next(self.numbers)}"
+        self.query(f"CREATE DATABASE {name}")
+        return self.url.replace("/postgres?", f"/{name}?")
 
     def await_sleepers(self, count):
         sleepers = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
@@ -44,5 +57,14 @@ class PostgreSQL:
         return self
 
     def __exit__(self, *exception):
-        self.stop()
+        if (self.folder / "data/postmaster.pid").exists():
+            self.stop("immediate")
         shutil.rmtree(self.folder)
+
+
+@functools.cache
+def common():
+    """One that lasts as long as this process, for tests that leave it running."""
+    server = PostgreSQL().__enter__()
+    atexit.register(server.__exit__)
+    return server

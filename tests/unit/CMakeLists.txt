@@ -15,3 +15,8 @@ foreach(source IN LISTS unit_tests)
     target_link_libraries(${name} PRIVATE test_support)
     add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+if(LATHER_POSTGRESQL AND POSTGRESQL_FOUND)
+    target_compile_definitions(test_store PRIVATE LT_HAS_POSTGRESQL)
+    target_link_libraries(test_store PRIVATE PkgConfig::POSTGRESQL)
+endif()

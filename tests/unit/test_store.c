@@ -1,6 +1,12 @@
+/* With a database's URL as its argument, this runs on PostgreSQL, as tests/scenarios/test_shared_store.py has it. */
 #include <semaphore.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/resource.h>
+
+#ifdef LT_HAS_POSTGRESQL
+#include <libpq-fe.h>
+#endif
 
 #include "base/file.h"
 #include "store/catalog.h"
@@ -8,16 +14,39 @@
 #include "tests/unit/support.h"
 
 static const int64_t the_key = 7;
+static const char *url;
 static const char *folder;
 static struct lt_store *store;
 static struct lt_loop *loop;
 static sem_t units_done;
 
+static int query_postgresql(const char *sql __attribute__((unused)))
+{
+    int number = 0;
+#ifdef LT_HAS_POSTGRESQL
+    PGconn *connection = PQconnectdb(url);
+    PGresult *result = PQexec(
+        connection, lt_arena_format(test_arena, "SET search_path = lather; SET client_min_messages = error; %s", sql));
+    assert_string_equal(PQerrorMessage(connection), "");
+    number = PQntuples(result) ? (int)strtol(PQgetvalue(result, 0, 0), NULL, 10) : 0;
+    PQclear(result);
+    PQfinish(connection);
+#endif
+    return number;
+}
+
+static struct lt_store *open_store(void)
+{
+    return url ? lt_store_open_shared(url, folder, &test_error) : lt_store_open(folder, &test_error);
+}
+
 static int set_up(void **state)
 {
     test_set_up(state);
     folder = test_folder();
-    store = lt_store_open(folder, &test_error);
+    if (url)
+        query_postgresql("DROP SCHEMA IF EXISTS lather CASCADE");
+    store = open_store();
     loop = lt_loop_new(0);
     sem_init(&units_done, 0, 0);
     return store ? 0 : -1;
@@ -33,7 +62,7 @@ static void close_store(void)
 static bool reopen(void)
 {
     close_store();
-    store = lt_store_open(folder, &test_error);
+    store = open_store();
     return store;
 }
 
@@ -129,6 +158,8 @@ static void open_gate(int units_waiting)
 /* Runs SQL on the store's file, as another program would, and returns the first number that it yields. */
 static int query(const char *sql)
 {
+    if (url)
+        return query_postgresql(sql);
     sqlite3 *connection = NULL;
     sqlite3_stmt *row = NULL;
     assert_int_equal(sqlite3_open(lt_path_join(test_arena, folder, LT_STORE_FILE), &connection), SQLITE_OK);
@@ -186,6 +217,8 @@ TEST(a_unit_that_the_disk_has_no_room_for_fails_alone)
     struct lt_unit *units[] = {add_tuple(new_unit(), (struct lt_stored_tuple){.space = "s", .fields = large}),
                                move_mark(new_unit(), "a", 0, 1)};
     int hooks[LT_COUNT(units)] = {0};
+    if (url)
+        query("ALTER TABLE tuples ADD CONSTRAINT room CHECK (length(fields) < 1000)");
     close_gate();
     for (size_t i = 0; i < LT_COUNT(units); i++) {
         units[i]->first->committed = count_hook;
@@ -205,6 +238,8 @@ TEST(a_unit_that_the_disk_has_no_room_for_fails_alone)
     assert_true(hooks[0] == 0 && hooks[1] == 1);
     assert_int_equal(mark("a"), 1);
     assert_int_equal(query("SELECT count(*) FROM tuples WHERE space = 's'"), 0);
+    if (url)
+        query("ALTER TABLE tuples DROP CONSTRAINT room");
     assert_int_equal(lt_store_run(store, units[0]), LT_COMMITTED);
     assert_false(lt_store_figures(store).is_failing);
 }
@@ -212,21 +247,26 @@ TEST(a_unit_that_the_disk_has_no_room_for_fails_alone)
 TEST(a_newer_format_is_refused_and_left_as_it_is)
 {
     close_store();
-    assert_in_range(query("PRAGMA user_version"), 1, 998);
-    query("PRAGMA user_version = 999");
+    const char *format = url ? "SELECT number FROM format" : "PRAGMA user_version";
+    assert_in_range(query(format), 1, 998);
+    query(url ? "UPDATE format SET number = 999, oldest_reader = 998" : "PRAGMA user_version = 999");
     assert_false(reopen());
     assert_contains(test_error.reason, "has format 999");
-    assert_int_equal(query("PRAGMA user_version"), 999);
+    assert_int_equal(query(format), 999);
 }
 
 TEST(a_foreign_database_is_refused_and_left_as_it_is)
 {
+    close_store();
     folder = test_folder();
-    query("CREATE TABLE recipes (name)");
+    query(url ? "DROP SCHEMA lather CASCADE; CREATE SCHEMA lather; CREATE TABLE recipes ()"
+              : "CREATE TABLE recipes (name)");
     assert_false(reopen());
     assert_contains(test_error.reason, "not lather's store");
-    assert_int_equal(query("SELECT count(*) FROM sqlite_schema"), 1);
-    assert_int_equal(query("SELECT journal_mode = 'delete' FROM pragma_journal_mode"), 1);
+    assert_int_equal(query(url ? "SELECT count(*) FROM pg_tables WHERE schemaname = 'lather'"
+                               : "SELECT count(*) FROM sqlite_schema"),
+                     1);
+    assert_true(url || query("SELECT journal_mode = 'delete' FROM pragma_journal_mode"));
 }
 
 TEST(a_file_that_is_no_database_is_refused)
@@ -235,12 +275,12 @@ TEST(a_file_that_is_no_database_is_refused)
     assert_true(
         lt_file_create(lt_path_join(test_arena, folder, LT_STORE_FILE), LT_TEXT("a shopping list"), &test_error));
     assert_false(reopen());
-    assert_contains(test_error.reason, "not a database");
+    assert_contains(test_error.reason, url ? "has a SQLite store" : "not a database");
 }
 
 TEST(a_folder_serves_one_store_at_a_time)
 {
-    assert_null(lt_store_open(folder, &test_error));
+    assert_null(open_store());
     assert_contains(test_error.reason, "in use by another server");
     assert_true(reopen());
 }
@@ -338,10 +378,53 @@ static void an_append_reports_the_head_after_its_followers_even_those_without_an
     assert_int_equal(leader->head, 2);
 }
 
+static struct lt_unit *settle(struct lt_unit *unit, int64_t id, int64_t token)
+{
+    struct lt_tuple_settle *action = LT_ADD(unit, LT_TUPLE_SETTLE, struct lt_tuple_settle);
+    action->id = id;
+    action->token = token;
+    action->removes = true;
+    return unit;
+}
+
+TEST(a_group_of_usual_units_takes_two_round_trips)
+{
+    for (int i = 0; i < 100; i++)
+        put((struct lt_stored_tuple){.space = "s", .lease = {100, 5, 1}});
+    int64_t before = lt_store_traffic(store).round_trips;
+    struct lt_unit *unit = new_unit();
+    for (int i = 1; i <= 100; i++)
+        add_tuple(settle(unit, i, 5),
+                  (struct lt_stored_tuple){.space = "t", .name = lt_arena_format(test_arena, "%d", i)});
+    assert_int_equal(lt_store_run(store, unit), LT_COMMITTED);
+    /* A third may be a sign of life. */
+    assert_in_range(lt_store_traffic(store).round_trips - before, url ? 2 : 0, 3);
+    assert_int_equal(query("SELECT count(*) FROM tuples WHERE space = 't'"), 100);
+}
+
+TEST(an_unusual_answer_refuses_its_unit_alone)
+{
+    put((struct lt_stored_tuple){.space = "s", .lease = {100, 5, 1}});
+    put((struct lt_stored_tuple){.space = "s", .name = "taken"});
+    close_gate();
+    struct lt_unit *stale = submit(settle(move_mark(new_unit(), "a", 0, 1), 1, 4));
+    struct lt_unit *repeat = submit(add_tuple(new_unit(), (struct lt_stored_tuple){.space = "s", .name = "taken"}));
+    struct lt_unit *holder = submit(settle(move_mark(new_unit(), "a", 0, 2), 1, 5));
+    struct lt_unit *late = submit(settle(move_mark(new_unit(), "a", 2, 3), 1, 5));
+    open_gate(4);
+    assert_int_equal(stale->outcome, LT_REFUSED);
+    assert_int_equal(repeat->outcome, LT_REFUSED);
+    assert_int_equal(holder->outcome, LT_COMMITTED);
+    assert_int_equal(late->outcome, LT_REFUSED);
+    assert_int_equal(mark("a"), 2);
+    assert_int_equal(query("SELECT count(*) FROM tuples WHERE space = 's'"), 1);
+}
+
 #define STORE_CASE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
-int main(void)
+int main(int count, char **arguments)
 {
+    url = count > 1 ? arguments[1] : NULL;
     const struct CMUnitTest tests[] = {
         STORE_CASE(what_was_committed_is_there_after_reopening),
         STORE_CASE(units_that_wait_together_share_one_commit),
@@ -350,6 +433,8 @@ int main(void)
         STORE_CASE(a_newer_format_is_refused_and_left_as_it_is),
         STORE_CASE(a_foreign_database_is_refused_and_left_as_it_is),
         STORE_CASE(a_file_that_is_no_database_is_refused),
+        STORE_CASE(a_group_of_usual_units_takes_two_round_trips),
+        STORE_CASE(an_unusual_answer_refuses_its_unit_alone),
         STORE_CASE(a_folder_serves_one_store_at_a_time),
         STORE_CASE(a_claim_follows_priority_and_age_and_skips_paused_spaces),
         STORE_CASE(upkeep_removes_expired_tuples_with_their_keys_but_not_while_they_are_held),

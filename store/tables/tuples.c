@@ -1,7 +1,7 @@
 #include <endian.h>
 #include <stdlib.h>
 
-#include "store/sqlite/database.h"
+#include "store/tables/database.h"
 
 /* Only ready tuples have rows in tuple_keys, so that matching never steps over held ones. */
 
@@ -34,30 +34,30 @@ static struct lt_keys unpack_keys(struct lt_arena *arena, struct lt_text packed)
     return (struct lt_keys){keys, count};
 }
 
-static struct lt_stored_tuple *keep_row(struct lt_database *database, sqlite3_stmt *row, struct lt_tuples *tuples)
+static struct lt_stored_tuple *keep_row(struct lt_database *database, struct lt_rows *row, struct lt_tuples *tuples)
 {
     struct lt_stored_tuple *tuple = LT_PUSH(database->arena, tuples->items, tuples->count);
-    tuple->id = sqlite3_column_int64(row, 0);
+    tuple->id = lt_column_integer(row, 0);
     tuple->space = lt_column_string(database, row, 1);
-    tuple->priority = -sqlite3_column_int64(row, 2);
-    tuple->written_at = sqlite3_column_int64(row, 3);
-    tuple->expires_at = sqlite3_column_int64(row, 4);
+    tuple->priority = -lt_column_integer(row, 2);
+    tuple->written_at = lt_column_integer(row, 3);
+    tuple->expires_at = lt_column_integer(row, 4);
     tuple->keys = unpack_keys(database->arena, lt_column_view(row, 5));
     tuple->fields = lt_column_bytes(database, row, 6);
     return tuple;
 }
 
-static sqlite3_stmt *find_row(struct lt_database *database, int64_t id)
+static struct lt_rows *find_row(struct lt_database *database, int64_t id)
 {
-    sqlite3_stmt *row = LT_QUERY(database, "SELECT " TUPLE_COLUMNS " FROM tuples WHERE id = ?", INTEGER(id));
+    struct lt_rows *row = LT_QUERY(database, "SELECT " TUPLE_COLUMNS " FROM tuples WHERE id = ?", INTEGER(id));
     return lt_database_next(database, row) ? row : NULL;
 }
 
 static void add_keys(struct lt_database *database, const struct lt_stored_tuple *tuple, int64_t id)
 {
     for (size_t i = 0; i < tuple->keys.count; i++)
-        LT_EXECUTE(database, "INSERT OR IGNORE INTO tuple_keys VALUES (?, ?, ?)", INTEGER(tuple->keys.items[i]),
-                   INTEGER(-tuple->priority), INTEGER(id));
+        LT_EXECUTE(database, "INSERT INTO tuple_keys VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
+                   INTEGER(tuple->keys.items[i]), INTEGER(-tuple->priority), INTEGER(id));
 }
 
 static void remove_keys(struct lt_database *database, const struct lt_stored_tuple *tuple)
@@ -84,12 +84,12 @@ static void set_lease(struct lt_database *database, struct lt_stored_tuple *tupl
         add_keys(database, tuple, tuple->id);
 }
 
-bool lt_sqlite_is_paused(struct lt_database *database, const char *space)
+bool lt_tables_is_paused(struct lt_database *database, const char *space)
 {
-    return LT_NUMBER(database, "SELECT 1 FROM paused_spaces WHERE space = ?", TEXT(space));
+    return LT_SELDOM(database, "SELECT 1 FROM paused_spaces WHERE space = ?", TEXT(space));
 }
 
-int64_t lt_sqlite_tuple_insert(struct lt_database *database, const struct lt_stored_tuple *tuple)
+int64_t lt_tables_tuple_insert(struct lt_database *database, const struct lt_stored_tuple *tuple)
 {
     int64_t id = tuple->id ? tuple->id : ++database->last_tuple;
     LT_EXECUTE(database, "INSERT INTO tuples VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", INTEGER(id), TEXT(tuple->space),
@@ -103,21 +103,21 @@ int64_t lt_sqlite_tuple_insert(struct lt_database *database, const struct lt_sto
 
 static bool write_tuple(struct lt_database *database, struct lt_tuple_write *write)
 {
-    if (write->tuple.name && LT_NUMBER(database, "SELECT 1 FROM tuples WHERE name = ?", TEXT(write->tuple.name)))
+    if (write->tuple.name && LT_SELDOM(database, "SELECT 1 FROM tuples WHERE name = ?", TEXT(write->tuple.name)))
         return false;
-    write->id = lt_sqlite_tuple_insert(database, &write->tuple);
+    write->id = lt_tables_tuple_insert(database, &write->tuple);
     return true;
 }
 
 static bool act_on_named(struct lt_database *database, struct lt_named_tuple *named)
 {
-    sqlite3_stmt *row = LT_QUERY(
+    struct lt_rows *row = LT_QUERY(
         database, "SELECT " TUPLE_COLUMNS ", ready_at, token, holder FROM tuples WHERE name = ?", TEXT(named->name));
     named->found = lt_database_next(database, row) ? keep_row(database, row, &(struct lt_tuples){0}) : NULL;
     if (!named->found)
         return !named->expected.size;
     named->found->lease =
-        (struct lt_lease){sqlite3_column_int64(row, 7), sqlite3_column_int64(row, 8), sqlite3_column_int64(row, 9)};
+        (struct lt_lease){lt_column_integer(row, 7), lt_column_integer(row, 8), lt_column_integer(row, 9)};
     if (named->expected.size && !lt_text_equal(named->expected, named->found->fields))
         return false;
     if (named->operation.kind == LT_TUPLE_DROP)
@@ -134,27 +134,27 @@ static bool seek_keys(struct lt_database *database, struct lt_tuple_match *match
         match->is_unfinished = ++*seeks > MOST_SEEKS_PER_MATCH;
         if (match->is_unfinished)
             return false;
-        sqlite3_stmt *row =
+        struct lt_rows *row =
             LT_QUERY(database,
                      "SELECT rank, tuple FROM tuple_keys WHERE key = ? AND (rank, tuple) >= (?, ?)"
                      " ORDER BY rank, tuple LIMIT 1",
                      INTEGER(match->keys.items[turn % match->keys.count]), INTEGER(at->rank), INTEGER(at->id));
         if (!lt_database_next(database, row))
             return false;
-        struct lt_position found = {sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1)};
+        struct lt_position found = {lt_column_integer(row, 0), lt_column_integer(row, 1)};
         agreeing = found.id == at->id && found.rank == at->rank ? agreeing + 1 : 1;
         *at = found;
     }
     return true;
 }
 
-static enum lt_verdict judge_row(const struct lt_tuple_match *match, sqlite3_stmt *row)
+static enum lt_verdict judge_row(const struct lt_tuple_match *match, struct lt_rows *row)
 {
     struct lt_stored_tuple tuple = {
-        .id = sqlite3_column_int64(row, 0),
+        .id = lt_column_integer(row, 0),
         .space = match->space,
-        .priority = -sqlite3_column_int64(row, 2),
-        .expires_at = sqlite3_column_int64(row, 4),
+        .priority = -lt_column_integer(row, 2),
+        .expires_at = lt_column_integer(row, 4),
         .fields = lt_column_view(row, 6),
     };
     if ((tuple.expires_at && tuple.expires_at <= match->now) || !lt_text_is(lt_column_view(row, 1), match->space))
@@ -166,11 +166,11 @@ static void find_tuples(struct lt_database *database, struct lt_tuple_match *mat
 {
     size_t bytes = 0;
     for (int seeks = 0; seek_keys(database, match, &seeks); match->rest.id++) {
-        sqlite3_stmt *row = find_row(database, match->rest.id);
+        struct lt_rows *row = find_row(database, match->rest.id);
         enum lt_verdict verdict = row ? judge_row(match, row) : LT_STOP;
         if (verdict == LT_STOP)
             return;
-        seeks += sqlite3_column_bytes(row, 6) / BYTES_PER_SEEK;
+        seeks += (int)(lt_column_view(row, 6).size / BYTES_PER_SEEK);
         match->count += verdict == LT_ACCEPT;
         if (verdict == LT_PASS_OVER || match->action == LT_MATCH_COUNT)
             continue;
@@ -197,7 +197,7 @@ static void match_tuples(struct lt_database *database, struct lt_tuple_match *ma
 /* The next space after `after` that has a ready tuple, while it begins with `prefix`. */
 static const char *next_space(struct lt_database *database, const char *prefix, const char *after)
 {
-    sqlite3_stmt *row = LT_QUERY(
+    struct lt_rows *row = LT_QUERY(
         database, "SELECT space FROM tuples WHERE ready_at = 0 AND space > ? ORDER BY space LIMIT 1", TEXT(after));
     if (!lt_database_next(database, row) || !lt_text_starts_with(lt_column_view(row, 0), prefix))
         return NULL;
@@ -227,20 +227,20 @@ static void claim_tuples(struct lt_database *database, struct lt_tuple_claim *cl
     size_t count = 0;
     for (const char *space = next_space(database, claim->prefix, claim->prefix); space;
          space = next_space(database, claim->prefix, space)) {
-        if (lt_sqlite_is_paused(database, space))
+        if (lt_tables_is_paused(database, space))
             continue;
-        sqlite3_stmt *rows =
+        struct lt_rows *rows =
             LT_QUERY(database, "SELECT rank, id FROM tuples WHERE ready_at = 0 AND space = ? ORDER BY rank, id LIMIT ?",
                      TEXT(space), INTEGER(quota_of(claim, space)));
         while (lt_database_next(database, rows))
             *LT_PUSH(database->arena, heads, count) =
-                (struct lt_position){sqlite3_column_int64(rows, 0), sqlite3_column_int64(rows, 1)};
+                (struct lt_position){lt_column_integer(rows, 0), lt_column_integer(rows, 1)};
     }
     if (heads)
         qsort(heads, count, sizeof *heads, compare_positions);
     claim->found = (struct lt_tuples){0};
     for (size_t i = 0; i < count && i < claim->most; i++) {
-        sqlite3_stmt *row = find_row(database, heads[i].id);
+        struct lt_rows *row = find_row(database, heads[i].id);
         if (row)
             set_lease(database, keep_row(database, row, &claim->found), claim->lease);
     }
@@ -252,14 +252,15 @@ static bool settle_tuple(struct lt_database *database, struct lt_tuple_settle *s
     int64_t id = settle->id == LT_JUST_ADDED ? database->added_tuple : settle->id;
     settle->readied = (struct lt_tuples){0};
     if (settle->removes)
-        return LT_EXECUTE(database, "DELETE FROM tuples" STILL_HELD, INTEGER(id), INTEGER(settle->token),
-                          INTEGER(settle->now));
-    if (!LT_EXECUTE(database,
-                    "UPDATE tuples SET ready_at = ?4, token = ?5, holder = ?6, fields = ifnull(?7, fields)" STILL_HELD,
-                    INTEGER(id), INTEGER(settle->token), INTEGER(settle->now), INTEGER(settle->lease.ready_at),
-                    INTEGER(settle->lease.token), INTEGER(settle->lease.holder), BLOB(settle->fields)))
+        return LT_CHANGE_ONE(database, "DELETE FROM tuples" STILL_HELD, INTEGER(id), INTEGER(settle->token),
+                             INTEGER(settle->now));
+    if (!LT_CHANGE_ONE(
+            database,
+            "UPDATE tuples SET ready_at = ?4, token = ?5, holder = ?6, fields = ifnull(?7, fields)" STILL_HELD,
+            INTEGER(id), INTEGER(settle->token), INTEGER(settle->now), INTEGER(settle->lease.ready_at),
+            INTEGER(settle->lease.token), INTEGER(settle->lease.holder), BLOB(settle->fields)))
         return false;
-    sqlite3_stmt *row = settle->lease.ready_at ? NULL : find_row(database, id);
+    struct lt_rows *row = settle->lease.ready_at ? NULL : find_row(database, id);
     if (row)
         add_keys(database, keep_row(database, row, &settle->readied), id);
     return true;
@@ -268,21 +269,21 @@ static bool settle_tuple(struct lt_database *database, struct lt_tuple_settle *s
 static bool expire_tuple(struct lt_database *database, const struct lt_tuple_expire *expire)
 {
     if (expire->reaches) {
-        sqlite3_stmt *row = LT_QUERY(database, "SELECT space FROM tuples WHERE id = ?", INTEGER(expire->id));
+        struct lt_rows *row = LT_QUERY(database, "SELECT space FROM tuples WHERE id = ?", INTEGER(expire->id));
         const char *space = lt_database_next(database, row) ? lt_column_string(database, row, 0) : NULL;
         lt_database_close_statements(database);
         if (!space || !expire->reaches(expire->asker, space))
             return false;
     }
     /* Only tuples that can be matched have keys, so this reaches no job's. */
-    return LT_EXECUTE(database,
-                      "UPDATE tuples SET expires_at = ? WHERE id = ? AND written_at = ? AND keys IS NOT NULL"
-                      " AND expires_at > ?",
-                      INTEGER(expire->expires_at), INTEGER(expire->id), INTEGER(expire->written_at),
-                      INTEGER(expire->now));
+    return LT_CHANGE(database,
+                     "UPDATE tuples SET expires_at = ? WHERE id = ? AND written_at = ? AND keys IS NOT NULL"
+                     " AND expires_at > ?",
+                     INTEGER(expire->expires_at), INTEGER(expire->id), INTEGER(expire->written_at),
+                     INTEGER(expire->now));
 }
 
-static struct lt_tuples keep_some(struct lt_database *database, sqlite3_stmt *rows)
+static struct lt_tuples keep_some(struct lt_database *database, struct lt_rows *rows)
 {
     struct lt_tuples tuples = {0};
     size_t bytes = 0;
@@ -302,16 +303,16 @@ static void keep_up(struct lt_database *database, struct lt_tuple_upkeep *upkeep
 
     /* A tuple that expires while it is held stays, until its holder has settled it. */
     struct lt_tuples expired =
-        keep_some(database, LT_QUERY(database,
-                                     "SELECT " TUPLE_COLUMNS " FROM tuples INDEXED BY tuples_expiring"
-                                     " WHERE expires_at > 0 AND expires_at <= ? AND token = 0",
-                                     INTEGER(upkeep->now)));
+        keep_some(database, LT_SCAN(database,
+                                    "SELECT " TUPLE_COLUMNS " FROM tuples INDEXED BY tuples_expiring"
+                                    " WHERE expires_at > 0 AND expires_at <= ? AND token = 0",
+                                    INTEGER(upkeep->now)));
     for (size_t i = 0; i < expired.count; i++)
         remove_tuple(database, &expired.items[i]);
 
     upkeep->readied = keep_some(
-        database, LT_QUERY(database, "SELECT " TUPLE_COLUMNS " FROM tuples WHERE ready_at > 0 AND ready_at <= ?",
-                           INTEGER(upkeep->now)));
+        database, LT_SCAN(database, "SELECT " TUPLE_COLUMNS " FROM tuples WHERE ready_at > 0 AND ready_at <= ?",
+                          INTEGER(upkeep->now)));
     for (size_t i = 0; i < upkeep->readied.count; i++)
         set_lease(database, &upkeep->readied.items[i], (struct lt_lease){0});
 
@@ -324,35 +325,36 @@ static void keep_up(struct lt_database *database, struct lt_tuple_upkeep *upkeep
 static void pause_space(struct lt_database *database, const struct lt_space_pause *pause)
 {
     if (pause->is_paused)
-        LT_EXECUTE(database, "INSERT OR IGNORE INTO paused_spaces VALUES (?)", TEXT(pause->space));
+        LT_EXECUTE(database, "INSERT INTO paused_spaces VALUES (?) ON CONFLICT DO NOTHING", TEXT(pause->space));
     else
         LT_EXECUTE(database, "DELETE FROM paused_spaces WHERE space = ?", TEXT(pause->space));
 }
 
 static void survey_spaces(struct lt_database *database, struct lt_space_survey *survey)
 {
-    sqlite3_stmt *rows =
+    struct lt_rows *rows =
         LT_QUERY(database,
                  "SELECT space, sum(ready), sum(held), sum(asleep), min(oldest), max(paused) FROM ("
                  "  SELECT space, count(*) AS ready, 0 AS held, 0 AS asleep, min(written_at) AS oldest, 0 AS paused"
                  "    FROM tuples WHERE ready_at = 0 AND space >= ?1 AND space < ?1 || char(0x10FFFF) GROUP BY space"
-                 "  UNION ALL SELECT space, 0, token <> 0, token = 0, NULL, 0 FROM tuples WHERE ready_at > 0"
-                 "  UNION ALL SELECT space, 0, 0, 0, NULL, 1 FROM paused_spaces)"
+                 "  UNION ALL SELECT space, 0, iif(token = 0, 0, 1), iif(token = 0, 1, 0), NULL, 0"
+                 "    FROM tuples WHERE ready_at > 0"
+                 "  UNION ALL SELECT space, 0, 0, 0, NULL, 1 FROM paused_spaces) AS parts"
                  " WHERE substr(space, 1, length(?1)) = ?1 GROUP BY space ORDER BY space",
                  TEXT(survey->prefix));
     survey->count = 0;
     while (lt_database_next(database, rows))
         *LT_PUSH(database->arena, survey->spaces, survey->count) = (struct lt_space_depth){
             .space = lt_column_string(database, rows, 0),
-            .ready = sqlite3_column_int64(rows, 1),
-            .held = sqlite3_column_int64(rows, 2),
-            .asleep = sqlite3_column_int64(rows, 3),
-            .oldest = sqlite3_column_int64(rows, 4),
-            .is_paused = sqlite3_column_int(rows, 5),
+            .ready = lt_column_integer(rows, 1),
+            .held = lt_column_integer(rows, 2),
+            .asleep = lt_column_integer(rows, 3),
+            .oldest = lt_column_integer(rows, 4),
+            .is_paused = lt_column_integer(rows, 5),
         };
 }
 
-bool lt_sqlite_tuple_operation(struct lt_database *database, struct lt_operation *operation)
+bool lt_tables_tuple_operation(struct lt_database *database, struct lt_operation *operation)
 {
     switch (operation->kind) {
     case LT_TUPLE_SETTLE:

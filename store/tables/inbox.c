@@ -1,6 +1,6 @@
 #include "store/inbox.h"
 
-#include "store/sqlite/database.h"
+#include "store/tables/database.h"
 
 #define ALL_ACCOUNTS ""
 
@@ -17,7 +17,8 @@ static bool has_room(struct lt_database *database, const char *account, int64_t 
 static void charge(struct lt_database *database, const char *account, int64_t size)
 {
     LT_EXECUTE(database,
-               "INSERT INTO inbox_accounts VALUES (?1, ?3), (?2, ?3) ON CONFLICT DO UPDATE SET bytes = bytes + ?3",
+               "INSERT INTO inbox_accounts VALUES (?1, ?3), (?2, ?3)"
+               " ON CONFLICT (name) DO UPDATE SET bytes = inbox_accounts.bytes + ?3",
                TEXT(account), TEXT(ALL_ACCOUNTS), INTEGER(size));
     if (size < 0)
         LT_EXECUTE(database, "DELETE FROM inbox_accounts WHERE name = ? AND bytes = 0", TEXT(account));
@@ -40,11 +41,11 @@ static bool keep(struct lt_database *database, struct lt_inbox_keep *request)
 
 static void remove_request(struct lt_database *database, int64_t id)
 {
-    sqlite3_stmt *row = LT_QUERY(database, "SELECT account, size FROM inbox WHERE id = ?", INTEGER(id));
+    struct lt_rows *row = LT_QUERY(database, "SELECT account, size FROM inbox WHERE id = ?", INTEGER(id));
     if (!lt_database_next(database, row))
         return;
     const char *account = lt_column_string(database, row, 0);
-    int64_t size = sqlite3_column_int64(row, 1);
+    int64_t size = lt_column_integer(row, 1);
     lt_database_close_statements(database);
     LT_EXECUTE(database, "DELETE FROM inbox WHERE id = ?", INTEGER(id));
     LT_EXECUTE(database, "DELETE FROM inbox_contents WHERE id = ?", INTEGER(id));
@@ -53,7 +54,7 @@ static void remove_request(struct lt_database *database, int64_t id)
 
 static void release(struct lt_database *database, struct lt_inbox_release *request)
 {
-    request->was_held = LT_EXECUTE(
+    request->was_held = LT_CHANGE(
         database, "UPDATE inbox SET ready_at = 0 WHERE queue = ? AND number = ? AND ready_at IS NULL AND token = 0",
         TEXT(request->queue), INTEGER(request->number));
 }
@@ -63,28 +64,26 @@ static void claim_requests(struct lt_database *database, struct lt_inbox_claim *
     claim->requests = NULL;
     claim->count = 0;
     size_t bytes = 0;
-    sqlite3_stmt *rows = lt_database_query(database,
-                                           "SELECT ready_at, id, deferrals, is_begun, job, size FROM inbox"
-                                           " WHERE ready_at IS NOT NULL ORDER BY ready_at, id",
-                                           NULL);
+    struct lt_rows *rows = lt_database_scan(database, "SELECT ready_at, id, deferrals, is_begun, job, size FROM inbox"
+                                                      " WHERE ready_at IS NOT NULL ORDER BY ready_at, id");
     while ((claim->has_more = lt_database_next(database, rows))) {
-        claim->next_at = sqlite3_column_int64(rows, 0);
+        claim->next_at = lt_column_integer(rows, 0);
         if (claim->next_at > claim->now || claim->count == claim->most || bytes >= claim->most_bytes)
             break;
         *LT_PUSH(database->arena, claim->requests, claim->count) = (struct lt_claimed_request){
-            .id = sqlite3_column_int64(rows, 1),
-            .deferrals = sqlite3_column_int64(rows, 2),
-            .is_begun = sqlite3_column_int(rows, 3),
+            .id = lt_column_integer(rows, 1),
+            .deferrals = lt_column_integer(rows, 2),
+            .is_begun = lt_column_integer(rows, 3),
             .job = lt_column_string(database, rows, 4),
         };
-        bytes += (size_t)sqlite3_column_int64(rows, 5);
+        bytes += (size_t)lt_column_integer(rows, 5);
     }
     lt_database_close_statements(database);
     for (size_t i = 0; i < claim->count; i++) {
         struct lt_argument id = INTEGER(claim->requests[i].id);
         LT_EXECUTE(database, "UPDATE inbox SET ready_at = NULL, awaited = NULL, token = ? WHERE id = ?",
                    INTEGER(claim->token), id);
-        sqlite3_stmt *row = LT_QUERY(database, "SELECT content FROM inbox_contents WHERE id = ?", id);
+        struct lt_rows *row = LT_QUERY(database, "SELECT content FROM inbox_contents WHERE id = ?", id);
         if (lt_database_next(database, row))
             claim->requests[i].content = lt_column_bytes(database, row, 0);
     }
@@ -117,13 +116,13 @@ static bool act_on_claimed(struct lt_database *database, const struct lt_inbox_a
     return true;
 }
 
-void lt_sqlite_wake_inbox(struct lt_database *database, int64_t job)
+void lt_tables_wake_inbox(struct lt_database *database, int64_t job)
 {
-    if (LT_NUMBER(database, "SELECT 1 FROM inbox WHERE awaited = ?", INTEGER(job)))
+    if (LT_SELDOM(database, "SELECT 1 FROM inbox WHERE awaited = ?", INTEGER(job)))
         LT_EXECUTE(database, "UPDATE inbox SET ready_at = 0, awaited = NULL WHERE awaited = ?", INTEGER(job));
 }
 
-bool lt_sqlite_inbox_operation(struct lt_database *database, struct lt_operation *operation)
+bool lt_tables_inbox_operation(struct lt_database *database, struct lt_operation *operation)
 {
     if (operation->kind == LT_INBOX_KEEP)
         return keep(database, (struct lt_inbox_keep *)operation);

@@ -1,6 +1,6 @@
 /* A sequence's terms and its state are rows of two tables, so that the states of many share the page that is written.
  */
-#include "store/sqlite/sequences.h"
+#include "store/tables/sequences.h"
 
 #define STATE "revision, phase, received, turn, last, reply_count, active_at"
 #define REPLIES "older_count, latest_number, latest_job, latest_content"
@@ -9,26 +9,26 @@
     " assurance, is_in_order, incompleteness, inactivity, expires_at FROM sequences CROSS JOIN sequence_states USING " \
     "(key) "
 
-static struct lt_sequence_state read_state(struct lt_database *database, sqlite3_stmt *row)
+static struct lt_sequence_state read_state(struct lt_database *database, struct lt_rows *row)
 {
     return (struct lt_sequence_state){
-        .revision = sqlite3_column_int64(row, 0),
-        .phase = sqlite3_column_int(row, 1),
+        .revision = lt_column_integer(row, 0),
+        .phase = lt_column_integer(row, 1),
         .received = lt_column_bytes(database, row, 2),
-        .turn = sqlite3_column_int64(row, 3),
-        .last = sqlite3_column_int64(row, 4),
-        .reply_count = sqlite3_column_int64(row, 5),
-        .active_at = sqlite3_column_int64(row, 6),
+        .turn = lt_column_integer(row, 3),
+        .last = lt_column_integer(row, 4),
+        .reply_count = lt_column_integer(row, 5),
+        .active_at = lt_column_integer(row, 6),
     };
 }
 
-static struct lt_stored_sequence read_next(struct lt_database *database, sqlite3_stmt *rows)
+static struct lt_stored_sequence read_next(struct lt_database *database, struct lt_rows *rows)
 {
     if (!lt_database_next(database, rows))
         return (struct lt_stored_sequence){0};
     return (struct lt_stored_sequence){
         .state = read_state(database, rows),
-        .key = sqlite3_column_int64(rows, 7),
+        .key = lt_column_integer(rows, 7),
         .id = lt_column_string(database, rows, 8),
         .offer = lt_column_string(database, rows, 9),
         .service = lt_column_string(database, rows, 10),
@@ -39,11 +39,11 @@ static struct lt_stored_sequence read_next(struct lt_database *database, sqlite3
         .addressing_ns = lt_column_string(database, rows, 15),
         .acks_to = lt_column_string(database, rows, 16),
         .parameters = lt_column_bytes(database, rows, 17),
-        .assurance = sqlite3_column_int(rows, 18),
-        .is_in_order = sqlite3_column_int(rows, 19),
-        .incompleteness = sqlite3_column_int(rows, 20),
-        .inactivity = sqlite3_column_int64(rows, 21),
-        .expires_at = sqlite3_column_int64(rows, 22),
+        .assurance = lt_column_integer(rows, 18),
+        .is_in_order = lt_column_integer(rows, 19),
+        .incompleteness = lt_column_integer(rows, 20),
+        .inactivity = lt_column_integer(rows, 21),
+        .expires_at = lt_column_integer(rows, 22),
     };
 }
 
@@ -54,22 +54,22 @@ static struct lt_stored_sequence find(struct lt_database *database, const char *
         LT_QUERY(database, is_offer ? SELECT_WHOLE "WHERE offer = ?" : SELECT_WHOLE "WHERE id = ?", TEXT(id)));
 }
 
-struct lt_state_row lt_sqlite_get_state(struct lt_database *database, int64_t key)
+struct lt_state_row lt_tables_get_state(struct lt_database *database, int64_t key)
 {
-    sqlite3_stmt *found =
+    struct lt_rows *found =
         LT_QUERY(database, "SELECT " STATE ", " REPLIES " FROM sequence_states WHERE key = ?", INTEGER(key));
     struct lt_state_row row = {key};
     if (lt_database_next(database, found))
-        row = (struct lt_state_row){key,
-                                    read_state(database, found),
-                                    sqlite3_column_int64(found, 7),
-                                    {sqlite3_column_int64(found, 8), lt_column_string(database, found, 9),
-                                     lt_column_bytes(database, found, 10)}};
+        row = (struct lt_state_row){
+            key,
+            read_state(database, found),
+            lt_column_integer(found, 7),
+            {lt_column_integer(found, 8), lt_column_string(database, found, 9), lt_column_bytes(database, found, 10)}};
     lt_database_close_statements(database);
     return row;
 }
 
-void lt_sqlite_put_state(struct lt_database *database, struct lt_state_row *row)
+void lt_tables_put_state(struct lt_database *database, struct lt_state_row *row)
 {
     struct lt_sequence_state *state = &row->state;
     state->revision++;
@@ -101,7 +101,7 @@ static bool add_sequence(struct lt_database *database, struct lt_sequence_add *a
                TEXT(row->version), TEXT(row->soap), TEXT(row->addressing_ns), INTEGER(row->assurance),
                INTEGER(row->is_in_order), INTEGER(row->incompleteness), INTEGER(row->inactivity),
                INTEGER(row->expires_at), INTEGER(add->due_at), TEXT(row->acks_to), BLOB(row->parameters));
-    row->key = sqlite3_last_insert_rowid(database->connection);
+    row->key = lt_database_last_id(database);
     row->state.revision = 1;
     LT_EXECUTE(database, "INSERT INTO sequence_states VALUES (?, 1, 0, 0, 0, 0, ?, 0, 0, NULL, NULL, NULL)",
                INTEGER(row->key), INTEGER(row->state.active_at));
@@ -110,10 +110,10 @@ static bool add_sequence(struct lt_database *database, struct lt_sequence_add *a
 
 static void list_sequences(struct lt_database *database, struct lt_sequence_list *list)
 {
-    sqlite3_stmt *rows = list->after ? LT_QUERY(database, SELECT_WHOLE "WHERE id > ? ORDER BY id LIMIT ?",
-                                                TEXT(list->after), INTEGER(list->most))
-                                     : LT_QUERY(database, SELECT_WHOLE "WHERE due_at <= ? ORDER BY due_at LIMIT ?",
-                                                INTEGER(list->now), INTEGER(list->most));
+    struct lt_rows *rows = list->after ? LT_QUERY(database, SELECT_WHOLE "WHERE id > ? ORDER BY id LIMIT ?",
+                                                  TEXT(list->after), INTEGER(list->most))
+                                       : LT_QUERY(database, SELECT_WHOLE "WHERE due_at <= ? ORDER BY due_at LIMIT ?",
+                                                  INTEGER(list->now), INTEGER(list->most));
     list->sequences = NULL;
     list->count = 0;
     for (struct lt_stored_sequence row = read_next(database, rows); row.key; row = read_next(database, rows))
@@ -144,7 +144,7 @@ static bool receive(struct lt_database *database, const struct lt_sequence_recor
 
 static bool record_message(struct lt_database *database, struct lt_sequence_record *record)
 {
-    struct lt_state_row row = lt_sqlite_get_state(database, record->key);
+    struct lt_state_row row = lt_tables_get_state(database, record->key);
     struct lt_sequence_state *state = &row.state;
     struct lt_ranges received = {0};
     record->state = row.state;
@@ -160,17 +160,17 @@ static bool record_message(struct lt_database *database, struct lt_sequence_reco
     else if (record->number > state->turn)
         state->turn = record->number;
     if (record->settles)
-        lt_sqlite_settle_replies(database, &row, (struct lt_range){1, record->settles});
-    if (record->sequel && !record->sequel->has_no_reply && !lt_sqlite_add_reply(database, &row, record))
+        lt_tables_settle_replies(database, &row, (struct lt_range){1, record->settles});
+    if (record->sequel && !record->sequel->has_no_reply && !lt_tables_add_reply(database, &row, record))
         return false;
-    lt_sqlite_put_state(database, &row);
+    lt_tables_put_state(database, &row);
     record->state = row.state;
     return true;
 }
 
 static void change(struct lt_database *database, struct lt_sequence_action *action)
 {
-    struct lt_state_row row = lt_sqlite_get_state(database, action->key);
+    struct lt_state_row row = lt_tables_get_state(database, action->key);
     struct lt_sequence_state *state = &row.state;
     action->state = row.state;
     if (!state->revision || (action->revision && action->revision != state->revision))
@@ -180,16 +180,16 @@ static void change(struct lt_database *database, struct lt_sequence_action *acti
         state->phase = action->phase > state->phase ? action->phase : state->phase;
         make_due(database, action->key, action->now);
         if (state->phase == LT_STORED_ENDED)
-            lt_sqlite_end_replies(database, &row);
+            lt_tables_end_replies(database, &row);
     }
     state->active_at = action->now;
-    lt_sqlite_put_state(database, &row);
+    lt_tables_put_state(database, &row);
     action->state = row.state;
 }
 
 static void postpone(struct lt_database *database, struct lt_sequence_action *action)
 {
-    struct lt_state_row row = lt_sqlite_get_state(database, action->key);
+    struct lt_state_row row = lt_tables_get_state(database, action->key);
     action->has_lost_next = false;
     if (row.state.revision != action->revision)
         return;
@@ -204,16 +204,16 @@ static void postpone(struct lt_database *database, struct lt_sequence_action *ac
         return;
     }
     row.state.turn = action->next;
-    lt_sqlite_put_state(database, &row);
+    lt_tables_put_state(database, &row);
 }
 
 static void drop(struct lt_database *database, int64_t key)
 {
-    struct lt_sequence_state state = lt_sqlite_get_state(database, key).state;
+    struct lt_sequence_state state = lt_tables_get_state(database, key).state;
     struct lt_ranges received = {0};
     lt_ranges_read(&received, state.received);
     if (state.phase == LT_STORED_ENDED && state.turn >= lt_ranges_highest(&received) &&
-        !lt_sqlite_owes_reply(database, key) &&
+        !lt_tables_owes_reply(database, key) &&
         !LT_NUMBER(database, "SELECT 1 FROM outbox WHERE sequence = (SELECT offer FROM sequences WHERE key = ?)",
                    INTEGER(key))) {
         LT_EXECUTE(database, "DELETE FROM replies WHERE sequence = ?", INTEGER(key));
@@ -223,7 +223,7 @@ static void drop(struct lt_database *database, int64_t key)
     lt_ranges_free(&received);
 }
 
-bool lt_sqlite_sequence_operation(struct lt_database *database, struct lt_operation *operation)
+bool lt_tables_sequence_operation(struct lt_database *database, struct lt_operation *operation)
 {
     struct lt_sequence_find *search = (struct lt_sequence_find *)operation;
     struct lt_sequence_action *action = (struct lt_sequence_action *)operation;
@@ -249,7 +249,7 @@ bool lt_sqlite_sequence_operation(struct lt_database *database, struct lt_operat
         change(database, action);
         break;
     default:
-        lt_sqlite_reply_operation(database, operation);
+        lt_tables_reply_operation(database, operation);
     }
     return true;
 }

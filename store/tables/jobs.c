@@ -1,7 +1,7 @@
 #include "store/jobs.h"
 
 #include "base/pack.h"
-#include "store/sqlite/database.h"
+#include "store/tables/database.h"
 
 #define SUMMARY                                                                                                    \
     "SELECT number, id, task, version, state, client, key, digest, priority, created_at, ended_at, is_cancelling," \
@@ -14,34 +14,34 @@ enum {
     MOST_STEPS_PER_PURGE = 20000,
 };
 
-static void read_row(struct lt_database *database, sqlite3_stmt *row, struct lt_stored_job *job)
+static void read_row(struct lt_database *database, struct lt_rows *row, struct lt_stored_job *job)
 {
     *job = (struct lt_stored_job){
-        .number = sqlite3_column_int64(row, 0),
+        .number = lt_column_integer(row, 0),
         .id = lt_column_string(database, row, 1),
         .task = lt_column_string(database, row, 2),
         .version = lt_column_string(database, row, 3),
-        .state = (enum lt_job_state)sqlite3_column_int(row, 4),
+        .state = (enum lt_job_state)lt_column_integer(row, 4),
         .client = lt_column_string(database, row, 5),
         .key = lt_column_string(database, row, 6),
         .digest = lt_column_string(database, row, 7),
-        .priority = sqlite3_column_int64(row, 8),
-        .created_at = sqlite3_column_int64(row, 9),
-        .ended_at = sqlite3_column_int64(row, 10),
-        .cancellation = (enum lt_cancellation)sqlite3_column_int(row, 11),
-        .is_collected = sqlite3_column_int(row, 12),
+        .priority = lt_column_integer(row, 8),
+        .created_at = lt_column_integer(row, 9),
+        .ended_at = lt_column_integer(row, 10),
+        .cancellation = (enum lt_cancellation)lt_column_integer(row, 11),
+        .is_collected = lt_column_integer(row, 12),
         .fault = lt_column_bytes(database, row, 13),
         .owner = lt_column_string(database, row, 14),
     };
-    if (sqlite3_column_count(row) > 15) {
+    if (lt_column_count(row) > 15) {
         job->request = lt_column_bytes(database, row, 15);
         job->inputs = lt_column_bytes(database, row, 16);
         job->outputs = lt_column_bytes(database, row, 17);
-        job->signals = sqlite3_column_int64(row, 18);
+        job->signals = lt_column_integer(row, 18);
     }
 }
 
-static bool read_first(struct lt_database *database, sqlite3_stmt *rows, struct lt_stored_job *job)
+static bool read_first(struct lt_database *database, struct lt_rows *rows, struct lt_stored_job *job)
 {
     *job = (struct lt_stored_job){0};
     if (lt_database_next(database, rows))
@@ -55,11 +55,11 @@ static bool remove_queued_tuple(struct lt_database *database, int64_t job)
 {
     LT_EXECUTE(database, "UPDATE jobs SET remains = (SELECT fields FROM tuples WHERE id = tuple) WHERE number = ?",
                INTEGER(job));
-    if (!LT_EXECUTE(database, "DELETE FROM tuples WHERE id = (SELECT tuple FROM jobs WHERE number = ?) AND token = 0",
-                    INTEGER(job)))
+    if (!LT_CHANGE(database, "DELETE FROM tuples WHERE id = (SELECT tuple FROM jobs WHERE number = ?) AND token = 0",
+                   INTEGER(job)))
         return false;
-    lt_sqlite_leave_lane(database, job);
-    lt_sqlite_wake_inbox(database, job);
+    lt_tables_leave_lane(database, job);
+    lt_tables_wake_inbox(database, job);
     return true;
 }
 
@@ -68,13 +68,13 @@ static int64_t remove_job(struct lt_database *database, int64_t job)
 {
     LT_EXECUTE(database, "DELETE FROM jobs WHERE number = ?", INTEGER(job));
     LT_EXECUTE(database, "DELETE FROM variables WHERE job = ?", INTEGER(job));
-    return LT_EXECUTE(database, "DELETE FROM steps WHERE job = ?", INTEGER(job));
+    return LT_CHANGE(database, "DELETE FROM steps WHERE job = ?", INTEGER(job));
 }
 
 static void replace_debounced(struct lt_database *database, struct lt_job_add *add)
 {
     const char *id;
-    int64_t job = lt_sqlite_find_debounced(database, add->job.task, add->lane, add->caused_at, &id);
+    int64_t job = lt_tables_find_debounced(database, add->job.task, add->lane, add->caused_at, &id);
     if (job && remove_queued_tuple(database, job)) {
         remove_job(database, job);
         add->replaced = id;
@@ -86,10 +86,10 @@ static bool add_failed_job(struct lt_database *database, const struct lt_job_add
     const struct lt_stored_job *job = &add->job;
     LT_EXECUTE(database,
                "INSERT INTO jobs (id, task, version, state, priority, created_at, ended_at, expires_at, fault, request,"
-               " inputs) VALUES (?, ?, ?, ?, ?, ?6, ?6, ?, ?, ?, ?)",
+               " inputs, number) VALUES (?, ?, ?, ?, ?, ?6, ?6, ?, ?, ?, ?, ?)",
                TEXT(job->id), TEXT(job->task), TEXT(job->version), INTEGER(job->state), INTEGER(job->priority),
                INTEGER(job->created_at), INTEGER(add->expires_at), BLOB(job->fault), BLOB(job->request),
-               BLOB(job->inputs));
+               BLOB(job->inputs), INTEGER(++database->last_job));
     return true;
 }
 
@@ -113,31 +113,31 @@ static bool add_job(struct lt_database *database, struct lt_job_add *add)
     if (add->quiet_until)
         replace_debounced(database, add);
     if (job->key && read_first(database,
-                               LT_QUERY(database,
-                                        SUMMARY " FROM jobs WHERE task = ?1 AND key = ?2"
-                                                " AND (?3 OR (ifnull(client, '') = ?4 AND owner IS ?5))",
-                                        TEXT(job->task), TEXT(job->key), INTEGER(add->has_key_for_all),
-                                        TEXT(job->client ? job->client : ""), TEXT(job->owner)),
+                               LT_SELDOM_ROW(database,
+                                             SUMMARY " FROM jobs WHERE task = ?1 AND key = ?2"
+                                                     " AND (?3 = 1 OR (ifnull(client, '') = ?4 AND owner IS ?5))",
+                                             TEXT(job->task), TEXT(job->key), INTEGER(add->has_key_for_all),
+                                             TEXT(job->client ? job->client : ""), TEXT(job->owner)),
                                &add->earlier))
         return add->passes_over_repeat;
     struct lt_stored_tuple tuple = add->tuple;
-    add->is_blocked = lt_sqlite_lane_is_taken(database, add->lane);
+    add->is_blocked = lt_tables_lane_is_taken(database, add->lane);
     if (add->is_blocked)
         tuple.lease = (struct lt_lease){.ready_at = LT_NEVER};
-    if (tuple.lease.token && lt_sqlite_is_paused(database, tuple.space))
+    if (tuple.lease.token && lt_tables_is_paused(database, tuple.space))
         tuple.lease = (struct lt_lease){0};
     add->is_held = tuple.lease.token != 0;
-    add->tuple_id = lt_sqlite_tuple_insert(database, &tuple);
+    add->tuple_id = lt_tables_tuple_insert(database, &tuple);
     LT_EXECUTE(database,
                "INSERT INTO jobs (id, task, version, state, client, key, digest, priority, tuple, created_at, request,"
-               " inputs, lane, is_blocked, quiet_until, owner)"
-               " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?)",
+               " inputs, lane, is_blocked, quiet_until, owner, number)"
+               " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?, ?)",
                TEXT(job->id), TEXT(job->task), TEXT(job->version),
                INTEGER(add->is_held ? LT_JOB_RUNNING : LT_JOB_QUEUED), TEXT(job->client), TEXT(job->key),
                TEXT(job->digest), INTEGER(job->priority), INTEGER(add->tuple_id), INTEGER(job->created_at),
                BLOB(job->request), BLOB(job->inputs), TEXT(lane_to_store(add)), INTEGER(add->is_blocked),
-               INTEGER(add->quiet_until), TEXT(job->owner));
-    database->added_job = add->number = sqlite3_last_insert_rowid(database->connection);
+               INTEGER(add->quiet_until), TEXT(job->owner), INTEGER(++database->last_job));
+    database->added_job = add->number = database->last_job;
     database->added_tuple = add->tuple_id;
     return true;
 }
@@ -149,11 +149,11 @@ static void load_job(struct lt_database *database, struct lt_job_action *load)
         load->job.state = LT_JOB_RUNNING;
         LT_EXECUTE(database, "UPDATE jobs SET state = ? WHERE number = ?", INTEGER(LT_JOB_RUNNING), number);
     }
-    sqlite3_stmt *rows = LT_QUERY(database, "SELECT scope, name, value FROM variables WHERE job = ?", number);
+    struct lt_rows *rows = LT_QUERY(database, "SELECT scope, name, value FROM variables WHERE job = ?", number);
     load->variable_count = 0;
     while (lt_database_next(database, rows))
         *LT_PUSH(database->arena, load->variables, load->variable_count) = (struct lt_stored_variable){
-            sqlite3_column_int64(rows, 0), lt_column_string(database, rows, 1), lt_column_bytes(database, rows, 2)};
+            lt_column_integer(rows, 0), lt_column_string(database, rows, 1), lt_column_bytes(database, rows, 2)};
 }
 
 /* A job's tuple has no keys, so its own row is all that changes. */
@@ -170,11 +170,11 @@ static void end_job(struct lt_database *database, struct lt_job_end *end)
                "UPDATE jobs SET state = ?, ended_at = ?, expires_at = ?, outputs = ?, fault = ?, remains = ?,"
                " tuple = NULL, is_cancelling = 0 WHERE number = ?",
                INTEGER(end->state), INTEGER(end->ended_at), INTEGER(end->expires_at), BLOB(end->outputs),
-               BLOB(end->fault), BLOB(end->remains), INTEGER(lt_sqlite_job(database, end->job)));
-    end->has_passed_turn = lt_sqlite_leave_lane(database, lt_sqlite_job(database, end->job));
-    lt_sqlite_wake_inbox(database, lt_sqlite_job(database, end->job));
+               BLOB(end->fault), BLOB(end->remains), INTEGER(lt_tables_job(database, end->job)));
+    end->has_passed_turn = lt_tables_leave_lane(database, lt_tables_job(database, end->job));
+    lt_tables_wake_inbox(database, lt_tables_job(database, end->job));
     if (end->state == LT_JOB_DONE)
-        LT_EXECUTE(database, "DELETE FROM variables WHERE job = ?", INTEGER(lt_sqlite_job(database, end->job)));
+        LT_EXECUTE(database, "DELETE FROM variables WHERE job = ?", INTEGER(lt_tables_job(database, end->job)));
 }
 
 static bool cancel_job(struct lt_database *database, struct lt_job_action *cancel)
@@ -191,7 +191,7 @@ static bool cancel_job(struct lt_database *database, struct lt_job_action *cance
                    INTEGER(job->state), INTEGER(job->ended_at), INTEGER(expires_at), INTEGER(job->number));
         cancel->announcement = cancel->announce(cancel->operation.context, database->arena, job);
         if (cancel->announcement)
-            lt_sqlite_append_operation(database, cancel->announcement);
+            lt_tables_append_operation(database, cancel->announcement);
     } else if (!job->cancellation || cancel->is_forced) {
         job->cancellation = cancel->is_forced ? LT_CANCELLED_BY_FORCE : LT_CANCELLED_GENTLY;
         LT_EXECUTE(database, "UPDATE jobs SET is_cancelling = ? WHERE number = ?", INTEGER(job->cancellation),
@@ -208,10 +208,10 @@ static bool retry_job(struct lt_database *database, struct lt_job_action *retry)
         return false;
     if (!retry->is_forced && lt_record_get(lt_unpack(database->arena, job->fault), LT_DOUBT))
         return false;
-    sqlite3_stmt *row = LT_QUERY(database, "SELECT remains, lane FROM jobs WHERE number = ?", INTEGER(job->number));
+    struct lt_rows *row = LT_QUERY(database, "SELECT remains, lane FROM jobs WHERE number = ?", INTEGER(job->number));
     if (!lt_database_next(database, row) || !lt_column_view(row, 0).size)
         return false;
-    bool is_blocked = lt_sqlite_lane_is_taken(database, lt_column_string(database, row, 1));
+    bool is_blocked = lt_tables_lane_is_taken(database, lt_column_string(database, row, 1));
     struct lt_stored_tuple tuple = {
         .space = lt_arena_format(database->arena, "%s%s", retry->prefix, job->task),
         .priority = job->priority,
@@ -220,7 +220,7 @@ static bool retry_job(struct lt_database *database, struct lt_job_action *retry)
         .fields = lt_column_bytes(database, row, 0),
     };
     lt_database_close_statements(database);
-    int64_t id = lt_sqlite_tuple_insert(database, &tuple);
+    int64_t id = lt_tables_tuple_insert(database, &tuple);
     job->state = LT_JOB_QUEUED;
     job->ended_at = 0;
     job->fault = (struct lt_text){0};
@@ -253,7 +253,7 @@ static bool delete_job(struct lt_database *database, const struct lt_stored_job 
 
 static void read_position(struct lt_database *database, struct lt_job_action *action)
 {
-    sqlite3_stmt *row =
+    struct lt_rows *row =
         LT_QUERY(database, "SELECT fields FROM tuples WHERE id = (SELECT tuple FROM jobs WHERE number = ?)",
                  INTEGER(action->job.number));
     action->position = lt_database_next(database, row) ? lt_column_bytes(database, row, 0) : (struct lt_text){0};
@@ -289,33 +289,33 @@ static bool act_on_job(struct lt_database *database, struct lt_job_action *actio
 
 static void signal_job(struct lt_database *database, struct lt_job_signal *signal)
 {
-    sqlite3_stmt *row = LT_QUERY(database, "SELECT number, signals FROM jobs WHERE id = ? AND state = ?",
-                                 TEXT(signal->id), INTEGER(LT_JOB_RUNNING));
+    struct lt_rows *row = LT_QUERY(database, "SELECT number, signals FROM jobs WHERE id = ? AND state = ?",
+                                   TEXT(signal->id), INTEGER(LT_JOB_RUNNING));
     signal->signals = 0;
     if (!lt_database_next(database, row))
         return;
-    struct lt_variable_set set = {{LT_VARIABLE_SET}, sqlite3_column_int64(row, 0), signal->variable};
-    signal->signals = sqlite3_column_int64(row, 1) + 1;
+    struct lt_variable_set set = {{LT_VARIABLE_SET}, lt_column_integer(row, 0), signal->variable};
+    signal->signals = lt_column_integer(row, 1) + 1;
     lt_database_close_statements(database);
     LT_EXECUTE(database, "UPDATE jobs SET signals = ? WHERE number = ?", INTEGER(signal->signals), INTEGER(set.job));
-    lt_sqlite_trace_operation(database, &set.operation);
+    lt_tables_trace_operation(database, &set.operation);
     wake_tuple(database, set.job);
 }
 
 static void heed_job(struct lt_database *database, struct lt_job_heed *heed)
 {
-    heed->has_news = LT_NUMBER(database, "SELECT is_cancelling > ? OR signals > ? FROM jobs WHERE number = ?",
+    heed->has_news = LT_SELDOM(database, "SELECT is_cancelling > ? OR signals > ? FROM jobs WHERE number = ?",
                                INTEGER(heed->known_cancellation), INTEGER(heed->known_signals),
-                               INTEGER(lt_sqlite_job(database, heed->job)));
+                               INTEGER(lt_tables_job(database, heed->job)));
     if (heed->has_news)
-        wake_tuple(database, lt_sqlite_job(database, heed->job));
+        wake_tuple(database, lt_tables_job(database, heed->job));
 }
 
 static void list_jobs(struct lt_database *database, struct lt_job_list *list)
 {
-#define FILTERS                                                                                           \
-    " number < ?1 AND (?2 IS NULL OR task = ?2) AND (?3 < 0 OR state = ?3) AND NOT (?4 AND is_collected)" \
-    " AND (?8 IS NULL OR owner = ?8 OR instr(?9, ' ' || task || ' ')) ORDER BY number DESC LIMIT ?6"
+#define FILTERS                                                                                              \
+    " number < ?1 AND (?2 IS NULL OR task = ?2) AND (?3 < 0 OR state = ?3) AND (?4 = 0 OR is_collected = 0)" \
+    " AND (?8 IS NULL OR owner = ?8 OR instr(?9, ' ' || task || ' ') > 0) ORDER BY number DESC LIMIT ?6"
     /* Each form lets SQLite see that an index serves it. */
     const char *sql = SUMMARY " FROM jobs WHERE number >= ?7 AND" FILTERS;
     int64_t before = list->before ? list->before : INT64_MAX;
@@ -329,7 +329,7 @@ static void list_jobs(struct lt_database *database, struct lt_job_list *list)
     else
         lowest =
             LT_NUMBER(database, "SELECT max(number) FROM jobs WHERE number < ?", INTEGER(before)) - MOST_JOBS_SCANNED;
-    sqlite3_stmt *rows =
+    struct lt_rows *rows =
         LT_QUERY(database, sql, INTEGER(before), TEXT(list->task), INTEGER(list->has_state ? (int)list->state : -1),
                  INTEGER(list->only_uncollected), TEXT(list->client), INTEGER(list->most + 1), INTEGER(lowest),
                  TEXT(list->scope.owner), TEXT(list->scope.tasks));
@@ -371,7 +371,7 @@ static void purge_jobs(struct lt_database *database, struct lt_job_purge *purge)
     }
 }
 
-bool lt_sqlite_job_operation(struct lt_database *database, struct lt_operation *operation)
+bool lt_tables_job_operation(struct lt_database *database, struct lt_operation *operation)
 {
     switch (operation->kind) {
     case LT_JOB_ADD:
@@ -380,7 +380,7 @@ bool lt_sqlite_job_operation(struct lt_database *database, struct lt_operation *
         signal_job(database, (struct lt_job_signal *)operation);
         return true;
     case LT_JOB_COUNT_DEFERRED:
-        lt_sqlite_count_deferred(database, (struct lt_job_count_deferred *)operation);
+        lt_tables_count_deferred(database, (struct lt_job_count_deferred *)operation);
         return true;
     case LT_JOB_HEED:
         heed_job(database, (struct lt_job_heed *)operation);

@@ -1,14 +1,14 @@
 #include "store/mailboxes.h"
 
 #include "store/outbox.h"
-#include "store/sqlite/database.h"
+#include "store/tables/database.h"
 
 /* With ?1 the owner, ?2 the address, ?3 the sequence and ?4 the time. */
 #define WAITING(selection)                                                                                   \
     "SELECT id, lent_until > ?4, fetches, feeder FROM mailboxes WHERE owner = ifnull(?1, '') AND " selection \
     " AND due_at <= ?4 ORDER BY id LIMIT 2"
 
-bool lt_sqlite_mailbox_admits(struct lt_database *database, const struct lt_outbox_add *message)
+bool lt_tables_mailbox_admits(struct lt_database *database, const struct lt_outbox_add *message)
 {
     int64_t earlier =
         LT_NUMBER(database, "SELECT id FROM mailboxes WHERE address = ? AND key = ? AND owner = ifnull(?, '')",
@@ -19,7 +19,7 @@ bool lt_sqlite_mailbox_admits(struct lt_database *database, const struct lt_outb
     return !earlier || message->replaces;
 }
 
-void lt_sqlite_mailbox_add(struct lt_database *database, const struct lt_outbox_add *message)
+void lt_tables_mailbox_add(struct lt_database *database, const struct lt_outbox_add *message)
 {
     LT_EXECUTE(database,
                "INSERT INTO mailboxes (id, address, owner, sequence, key, feeder)"
@@ -30,7 +30,7 @@ void lt_sqlite_mailbox_add(struct lt_database *database, const struct lt_outbox_
 
 static bool has_room(struct lt_database *database, const struct lt_mailbox_check *check)
 {
-    return LT_NUMBER(database, "SELECT count(*) < ? OR max(key IS ?) FROM mailboxes WHERE feeder = ?",
+    return LT_NUMBER(database, "SELECT count(*) < ? OR max(iif(key IS ?, 1, 0)) = 1 FROM mailboxes WHERE feeder = ?",
                      INTEGER(check->most), TEXT(check->key), TEXT(check->feeder));
 }
 
@@ -38,14 +38,14 @@ static void lend_first(struct lt_database *database, struct lt_mailbox_lend *len
 {
     const char *sql =
         lend->sequence ? WAITING("sequence = ?3 AND address = ifnull(?2, address)") : WAITING("address = ?2");
-    sqlite3_stmt *rows =
+    struct lt_rows *rows =
         LT_QUERY(database, sql, TEXT(lend->owner), TEXT(lend->address), TEXT(lend->sequence), INTEGER(lend->now));
     bool has_any = lt_database_next(database, rows);
-    lend->is_busy = has_any && sqlite3_column_int(rows, 1);
-    lend->id = has_any && !lend->is_busy ? sqlite3_column_int64(rows, 0) : 0;
+    lend->is_busy = has_any && lt_column_integer(rows, 1);
+    lend->id = has_any && !lend->is_busy ? lt_column_integer(rows, 0) : 0;
     if (!lend->id)
         return;
-    lend->fetches = sqlite3_column_int64(rows, 2);
+    lend->fetches = lt_column_integer(rows, 2);
     lend->feeder = lt_column_string(database, rows, 3);
     lend->has_more = lt_database_next(database, rows);
     lt_database_close_statements(database);
@@ -65,7 +65,7 @@ static void end_loan(struct lt_database *database, const struct lt_mailbox_retur
                    INTEGER(back->id));
 }
 
-bool lt_sqlite_mailbox_operation(struct lt_database *database, struct lt_operation *operation)
+bool lt_tables_mailbox_operation(struct lt_database *database, struct lt_operation *operation)
 {
     if (operation->kind == LT_MAILBOX_CHECK)
         return has_room(database, (struct lt_mailbox_check *)operation);

@@ -1,5 +1,5 @@
 /* How events enter the log: at once, or staged until those that they follow have come or their window has passed. */
-#include "store/sqlite/database.h"
+#include "store/tables/database.h"
 
 enum {
     ROW_OVERHEAD = 64,
@@ -24,12 +24,13 @@ static void note_arrival(struct lt_database *database, struct arrivals *arrivals
 
 static void unstage(struct lt_database *database, int64_t number, int64_t now, struct arrivals *arrivals)
 {
+    database->log_end.channel = NULL;
     LT_EXECUTE(database,
                "INSERT INTO events SELECT ?1, " NEXT_TIME ", channel, topic, priority, size, publisher, id, records,"
                " content, NULL FROM staged WHERE number = ?3",
-               INTEGER(lt_sqlite_log_head(database) + 1), INTEGER(now), INTEGER(number));
+               INTEGER(lt_tables_log_head(database) + 1), INTEGER(now), INTEGER(number));
     LT_EXECUTE(database, "DELETE FROM needs WHERE staged = ?", INTEGER(number));
-    sqlite3_stmt *row = LT_QUERY(database, "SELECT id FROM staged WHERE number = ?", INTEGER(number));
+    struct lt_rows *row = LT_QUERY(database, "SELECT id FROM staged WHERE number = ?", INTEGER(number));
     if (lt_database_next(database, row))
         note_arrival(database, arrivals, lt_column_string(database, row, 0));
     LT_EXECUTE(database, "DELETE FROM staged WHERE number = ?", INTEGER(number));
@@ -39,7 +40,7 @@ static void release_followers(struct lt_database *database, struct arrivals *arr
 {
     for (size_t i = 0; i < arrivals->count; i++) {
         const char *id = arrivals->ids[i];
-        for (int64_t follower; (follower = LT_NUMBER(database, "SELECT staged FROM needs WHERE id = ?", TEXT(id)));) {
+        for (int64_t follower; (follower = LT_SELDOM(database, "SELECT staged FROM needs WHERE id = ?", TEXT(id)));) {
             LT_EXECUTE(database, "DELETE FROM needs WHERE id = ? AND staged = ?", TEXT(id), INTEGER(follower));
             if (!LT_NUMBER(database, "SELECT 1 FROM needs WHERE staged = ?", INTEGER(follower)))
                 unstage(database, follower, now, arrivals);
@@ -52,9 +53,9 @@ static bool find_repeat(struct lt_database *database, struct lt_event_append *ap
     const struct lt_stored_event *event = &append->event;
     if (!event->id)
         return false;
-    append->offset = LT_NUMBER(database, "SELECT number FROM events WHERE id = ? AND publisher IS ?", TEXT(event->id),
+    append->offset = LT_SELDOM(database, "SELECT number FROM events WHERE id = ? AND publisher IS ?", TEXT(event->id),
                                TEXT(event->publisher));
-    return append->offset || LT_NUMBER(database, "SELECT 1 FROM staged WHERE id = ? AND publisher IS ?",
+    return append->offset || LT_SELDOM(database, "SELECT 1 FROM staged WHERE id = ? AND publisher IS ?",
                                        TEXT(event->id), TEXT(event->publisher));
 }
 
@@ -68,12 +69,12 @@ static bool stage_if_early(struct lt_database *database, const struct lt_event_a
     int64_t needs = 0;
     for (size_t i = 0; i < append->follow_count; i++)
         if (!LT_NUMBER(database, "SELECT 1 FROM events WHERE id = ?", TEXT(append->follows[i])))
-            needs += LT_EXECUTE(database, "INSERT OR IGNORE INTO needs VALUES (?, ?)", TEXT(append->follows[i]),
-                                INTEGER(number));
+            needs += LT_CHANGE(database, "INSERT INTO needs VALUES (?, ?) ON CONFLICT DO NOTHING",
+                               TEXT(append->follows[i]), INTEGER(number));
     if (!append->is_timed && !needs)
         return false;
     LT_EXECUTE(database, "INSERT INTO staged VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", INTEGER(number),
-               INTEGER(append->due_at), append->is_timed ? INTEGER(append->occurred_at) : TEXT(NULL),
+               INTEGER(append->due_at), append->is_timed ? INTEGER(append->occurred_at) : NO_INTEGER,
                TEXT(event->channel), TEXT(event->topic), INTEGER(event->priority), INTEGER(size),
                TEXT(event->publisher), TEXT(event->id), INTEGER(event->records), BLOB(event->content));
     return true;
@@ -82,12 +83,12 @@ static bool stage_if_early(struct lt_database *database, const struct lt_event_a
 static struct lt_log_end find_log_end(struct lt_database *database, const char *channel)
 {
     const struct lt_log_end *known = &database->log_end;
-    if (lt_same(known->channel, channel) && known->changes == sqlite3_total_changes64(database->connection))
+    if (lt_same(known->channel, channel))
         return *known;
     return (struct lt_log_end){
         .channel = channel,
         .channel_bytes = LT_NUMBER(database, "SELECT bytes FROM channels WHERE name = ?", TEXT(channel)),
-        .head = lt_sqlite_log_head(database),
+        .head = lt_tables_log_head(database),
         .time = lt_database_number(database, lt_database_query(database, LAST_TIME, NULL)),
     };
 }
@@ -95,7 +96,8 @@ static struct lt_log_end find_log_end(struct lt_database *database, const char *
 static void charge(struct lt_database *database, struct lt_log_end *end, int64_t size)
 {
     int64_t bytes = end->channel_bytes += size;
-    if (!LT_EXECUTE(database, "UPDATE channels SET bytes = ? WHERE name = ?", INTEGER(bytes), TEXT(end->channel)))
+    database->log_end = *end;
+    if (!LT_CHANGE_ONE(database, "UPDATE channels SET bytes = ? WHERE name = ?", INTEGER(bytes), TEXT(end->channel)))
         LT_EXECUTE(database, "INSERT INTO channels VALUES (?, ?, 0)", TEXT(end->channel), INTEGER(bytes));
 }
 
@@ -108,7 +110,6 @@ static void insert_event(struct lt_database *database, struct lt_log_end *end, c
                INTEGER(end->time), TEXT(event->channel), TEXT(event->topic), INTEGER(event->priority), INTEGER(size),
                TEXT(event->publisher), TEXT(event->id), INTEGER(event->records), BLOB(event->content),
                BLOB(event->data));
-    end->changes = sqlite3_total_changes64(database->connection);
     database->log_end = *end;
 }
 
@@ -138,13 +139,13 @@ static void append_event(struct lt_database *database, struct lt_event_append *a
 
 static void note_unmet(struct lt_database *database, int64_t number, struct lt_event_release *release)
 {
-    sqlite3_stmt *row = LT_QUERY(
+    struct lt_rows *row = LT_QUERY(
         database,
         "SELECT topic, needs.id FROM needs JOIN staged AS event ON number = needs.staged WHERE number = ? LIMIT 1",
         INTEGER(number));
     bool is_found = lt_database_next(database, row);
-    release->unmet_topic = is_found ? lt_arena_string(database->arena, (const char *)sqlite3_column_text(row, 0)) : "";
-    release->unmet_id = is_found ? lt_arena_string(database->arena, (const char *)sqlite3_column_text(row, 1)) : "";
+    release->unmet_topic = is_found ? lt_arena_string(database->arena, lt_column_text(row, 0)) : "";
+    release->unmet_id = is_found ? lt_arena_string(database->arena, lt_column_text(row, 1)) : "";
     if (is_found)
         lt_database_next(database, row);
 }
@@ -191,7 +192,7 @@ static void release_due(struct lt_database *database, struct lt_event_release *r
         lt_database_number(database, lt_database_query(database, "SELECT min(due_at) FROM staged", NULL));
 }
 
-bool lt_sqlite_append_operation(struct lt_database *database, struct lt_operation *operation)
+bool lt_tables_append_operation(struct lt_database *database, struct lt_operation *operation)
 {
     if (operation->kind == LT_EVENT_APPEND)
         append_event(database, (struct lt_event_append *)operation);

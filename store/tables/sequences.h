@@ -1,10 +1,10 @@
 /* The row of a sequence's state, which sequences.c and replies.c share. It also holds the latest reply, if that is
  * small: a caller that acknowledges each reply with its next request then costs one row's update, and no other. */
-#ifndef LT_STORE_SQLITE_SEQUENCES_H
-#define LT_STORE_SQLITE_SEQUENCES_H
+#ifndef LT_STORE_TABLES_SEQUENCES_H
+#define LT_STORE_TABLES_SEQUENCES_H
 
 #include "store/sequences.h"
-#include "store/sqlite/database.h"
+#include "store/tables/database.h"
 
 struct lt_state_row {
     int64_t key;
@@ -18,17 +18,17 @@ struct lt_state_row {
 };
 
 /* Its state is zeroed where there is none. */
-struct lt_state_row lt_sqlite_get_state(struct lt_database *database, int64_t key);
-void lt_sqlite_put_state(struct lt_database *database, struct lt_state_row *row);
+struct lt_state_row lt_tables_get_state(struct lt_database *database, int64_t key);
+void lt_tables_put_state(struct lt_database *database, struct lt_state_row *row);
 
 /* These change the row, which is to be put afterwards. Adding is false where there is no room. */
-bool lt_sqlite_add_reply(struct lt_database *database, struct lt_state_row *row, struct lt_sequence_record *record);
-void lt_sqlite_settle_replies(struct lt_database *database, struct lt_state_row *row, struct lt_range numbers);
-void lt_sqlite_end_replies(struct lt_database *database, struct lt_state_row *row);
+bool lt_tables_add_reply(struct lt_database *database, struct lt_state_row *row, struct lt_sequence_record *record);
+void lt_tables_settle_replies(struct lt_database *database, struct lt_state_row *row, struct lt_range numbers);
+void lt_tables_end_replies(struct lt_database *database, struct lt_state_row *row);
 
 /* Whether the inbox has a request whose reply only this sequence knows. */
-bool lt_sqlite_owes_reply(struct lt_database *database, int64_t key);
+bool lt_tables_owes_reply(struct lt_database *database, int64_t key);
 
-void lt_sqlite_reply_operation(struct lt_database *database, struct lt_operation *operation);
+void lt_tables_reply_operation(struct lt_database *database, struct lt_operation *operation);
 
 #endif

@@ -1,6 +1,6 @@
 /* The changes of contexts. Where it can, each decides before it writes: a refusal after a write costs the whole group a
  * second run. */
-#include "store/sqlite/contexts.h"
+#include "store/tables/contexts.h"
 
 /* verify.c has these numbers too. */
 enum {
@@ -8,7 +8,7 @@ enum {
     CONTEXT_OVERHEAD = 512,
 };
 
-#define ITEM_SIZE "64 + length(CAST(name AS BLOB)) + ifnull(length(value), 0)"
+#define ITEM_SIZE "64 + " EITHER("length(CAST(name AS BLOB))", "octet_length(name)") " + ifnull(length(value), 0)"
 
 static int64_t size_of(const struct lt_context_item *item)
 {
@@ -76,9 +76,11 @@ static void write_items(struct lt_database *database, const struct lt_stored_con
                         const struct lt_context_item *items, size_t count)
 {
     for (const struct lt_context_item *item = items; count--; item++)
-        LT_EXECUTE(database, "INSERT OR REPLACE INTO context_items VALUES (?, ?, ?, ?, ?, ?)", INTEGER(context->number),
-                   INTEGER(item->kind), TEXT(item->name), INTEGER(context->version), INTEGER(item->expires_at),
-                   BLOB(item->value));
+        LT_EXECUTE(database,
+                   "INSERT INTO context_items VALUES (?, ?, ?, ?, ?, ?)"
+                   " ON CONFLICT (context, kind, name) DO UPDATE SET version = ?4, expires_at = ?5, value = ?6",
+                   INTEGER(context->number), INTEGER(item->kind), TEXT(item->name), INTEGER(context->version),
+                   INTEGER(item->expires_at), BLOB(item->value));
 }
 
 static void drop_items(struct lt_database *database, const struct lt_stored_context *context,
@@ -90,7 +92,7 @@ static void drop_items(struct lt_database *database, const struct lt_stored_cont
 
 static enum lt_context_verdict make_way(struct lt_database *database, struct lt_context_action *action)
 {
-    enum lt_context_verdict verdict = lt_sqlite_context_open(database, action, action->given.name, NULL, LT_MAY_OWN);
+    enum lt_context_verdict verdict = lt_tables_context_open(database, action, action->given.name, NULL, LT_MAY_OWN);
     if (action->is_absent)
         return LT_CONTEXT_GRANTED;
     if (verdict && action->context.expires_at > action->now)
@@ -103,7 +105,7 @@ static enum lt_context_verdict make_way(struct lt_database *database, struct lt_
 static enum lt_context_verdict join_parent(struct lt_database *database, struct lt_context_action *action,
                                            struct lt_stored_context *child)
 {
-    enum lt_context_verdict verdict = lt_sqlite_context_open(database, action, NULL, child->parent, LT_MAY_WRITE);
+    enum lt_context_verdict verdict = lt_tables_context_open(database, action, NULL, child->parent, LT_MAY_WRITE);
     child->depth = action->context.depth + 1;
     if (child->expires_at > action->context.expires_at)
         child->expires_at = action->context.expires_at;
@@ -129,7 +131,7 @@ static enum lt_context_verdict add(struct lt_database *database, struct lt_conte
                TEXT(added.id), TEXT(added.name), TEXT(added.parent), TEXT(added.type), TEXT(added.owner),
                TEXT(added.account), INTEGER(added.depth), INTEGER(added.created_at), INTEGER(added.expires_at),
                INTEGER(added.participants), INTEGER(added.size), INTEGER(added.bytes), BLOB(added.access));
-    added.number = sqlite3_last_insert_rowid(database->connection);
+    added.number = lt_database_last_id(database);
     write_items(database, &added, added.items, added.item_count);
     action->context = added;
     return LT_CONTEXT_GRANTED;
@@ -139,15 +141,15 @@ static enum lt_context_verdict add(struct lt_database *database, struct lt_conte
 static struct lt_stored_context without_item(struct lt_database *database, struct lt_context_action *action)
 {
     struct lt_stored_context next = action->context;
-    sqlite3_stmt *row =
+    struct lt_rows *row =
         LT_QUERY(database,
                  "SELECT " ITEM_SIZE ", iif(expires_at BETWEEN 1 AND ?, 0, version) FROM context_items"
                  " WHERE context = ? AND kind = ? AND name = ?",
                  INTEGER(action->now), INTEGER(next.number), INTEGER(action->item.kind), TEXT(action->item.name));
     action->found_version = 0;
     if (lt_database_next(database, row)) {
-        count_in(&next, action->item.kind, -1, -sqlite3_column_int64(row, 0));
-        action->found_version = sqlite3_column_int64(row, 1);
+        count_in(&next, action->item.kind, -1, -lt_column_integer(row, 0));
+        action->found_version = lt_column_integer(row, 1);
     }
     lt_database_close_statements(database);
     return next;
@@ -207,9 +209,10 @@ static enum lt_context_verdict renew(struct lt_database *database, struct lt_con
     lt_database_close_statements(database);
     if (next.expires_at < action->context.expires_at)
         LT_EXECUTE(database,
-                   "WITH RECURSIVE line(id) AS (SELECT ?1 UNION ALL SELECT contexts.id FROM line CROSS JOIN contexts"
+                   "WITH RECURSIVE line(id) AS (SELECT id FROM contexts WHERE id = ?1"
+                   "  UNION ALL SELECT contexts.id FROM line CROSS JOIN contexts"
                    "  ON parent = line.id WHERE state = 0 AND +expires_at > ?2)"
-                   " UPDATE contexts SET expires_at = ?2 WHERE id IN line",
+                   " UPDATE contexts SET expires_at = ?2 WHERE id IN (SELECT id FROM line)",
                    TEXT(next.id), INTEGER(next.expires_at));
     return save(database, action, next);
 }
@@ -251,7 +254,7 @@ static enum lt_context_verdict complete(struct lt_database *database, struct lt_
 static enum lt_context_verdict expire(struct lt_database *database, struct lt_context_action *action)
 {
     const struct lt_stored_context *context = &action->context;
-    action->context = lt_sqlite_context_find(database, action->given.name, action->given.id);
+    action->context = lt_tables_context_find(database, action->given.name, action->given.id);
     if (!context->number || context->state != LT_CONTEXT_ACTIVE)
         return LT_CONTEXT_IS_UNKNOWN;
     if (!action->item.name)
@@ -277,7 +280,7 @@ static bool make(struct lt_database *database, const struct change *change, stru
 {
     action->verdict = LT_CONTEXT_GRANTED;
     if (change->right)
-        action->verdict = lt_sqlite_context_open(database, action, action->given.name, action->given.id, change->right);
+        action->verdict = lt_tables_context_open(database, action, action->given.name, action->given.id, change->right);
     if (!action->verdict)
         action->verdict = change->make(database, action);
     if (!action->verdict && action->applied)
@@ -285,11 +288,11 @@ static bool make(struct lt_database *database, const struct change *change, stru
     return !action->verdict;
 }
 
-bool lt_sqlite_context_operation(struct lt_database *database, struct lt_operation *operation)
+bool lt_tables_context_operation(struct lt_database *database, struct lt_operation *operation)
 {
     for (size_t i = 0; i < LT_COUNT(changes); i++)
         if (changes[i].kind == operation->kind)
             return make(database, &changes[i], (struct lt_context_action *)operation);
-    lt_sqlite_context_read(database, operation);
+    lt_tables_context_read(database, operation);
     return true;
 }

@@ -1,5 +1,5 @@
 /* Reading the log of events, and trimming it. */
-#include "store/sqlite/database.h"
+#include "store/tables/database.h"
 
 enum {
     MOST_LOOKED_AT = 4096,
@@ -22,7 +22,7 @@ enum column {
 #define COLUMNS "number, time, topic, priority, size, publisher, id, records"
 #define EVENTS "SELECT " COLUMNS " FROM events"
 
-int64_t lt_sqlite_log_head(struct lt_database *database)
+int64_t lt_tables_log_head(struct lt_database *database)
 {
     static const char sql[] = "SELECT max(ifnull((SELECT max(number) FROM events), 0),"
                               " ifnull((SELECT max(purged) FROM channels), 0))";
@@ -44,37 +44,37 @@ static int64_t offset_before(struct lt_database *database, int64_t time, int64_t
     return low;
 }
 
-int64_t lt_sqlite_log_locate(struct lt_database *database, struct lt_start start)
+int64_t lt_tables_log_locate(struct lt_database *database, struct lt_start start)
 {
-    int64_t head = lt_sqlite_log_head(database);
+    int64_t head = lt_tables_log_head(database);
     if (start.kind == LT_FROM_TIME)
         return offset_before(database, start.value, head);
     return start.kind == LT_AFTER_OFFSET && start.value < head ? start.value : head;
 }
 
-static struct lt_stored_event event_of(struct lt_database *database, sqlite3_stmt *row)
+static struct lt_stored_event event_of(struct lt_database *database, struct lt_rows *row)
 {
     return (struct lt_stored_event){
-        .offset = sqlite3_column_int64(row, NUMBER),
-        .time = sqlite3_column_int64(row, TIME),
+        .offset = lt_column_integer(row, NUMBER),
+        .time = lt_column_integer(row, TIME),
         .topic = lt_column_string(database, row, TOPIC),
-        .priority = sqlite3_column_int64(row, PRIORITY),
+        .priority = lt_column_integer(row, PRIORITY),
         .publisher = lt_column_string(database, row, PUBLISHER),
         .id = lt_column_string(database, row, ID),
-        .records = sqlite3_column_int64(row, RECORDS),
+        .records = lt_column_integer(row, RECORDS),
     };
 }
 
 /* A scan that passes over some events asks for the content apart, so that it does not read theirs. */
-static struct lt_stored_event whole_event_of(struct lt_database *database, sqlite3_stmt *row)
+static struct lt_stored_event whole_event_of(struct lt_database *database, struct lt_rows *row)
 {
     struct lt_stored_event event = event_of(database, row);
-    if (sqlite3_column_count(row) > CONTENT) {
+    if (lt_column_count(row) > CONTENT) {
         event.content = lt_column_bytes(database, row, CONTENT);
         event.data = lt_column_bytes(database, row, DATA);
         return event;
     }
-    sqlite3_stmt *content =
+    struct lt_rows *content =
         LT_QUERY(database, "SELECT content, data FROM events WHERE number = ?", INTEGER(event.offset));
     if (lt_database_next(database, content)) {
         event.content = lt_column_bytes(database, content, 0);
@@ -83,24 +83,24 @@ static struct lt_stored_event whole_event_of(struct lt_database *database, sqlit
     return event;
 }
 
-static sqlite3_stmt *scan(struct lt_database *database, const struct lt_event_read *read)
+static struct lt_rows *scan(struct lt_database *database, const struct lt_event_read *read)
 {
     if (read->priority > 0)
-        return LT_QUERY(database, EVENTS " WHERE priority > 0 AND priority = ? AND number > ? ORDER BY number",
-                        INTEGER(read->priority), INTEGER(read->after));
+        return LT_SCAN(database, EVENTS " WHERE priority > 0 AND priority = ? AND number > ? ORDER BY number",
+                       INTEGER(read->priority), INTEGER(read->after));
     if (read->topic)
-        return LT_QUERY(database, EVENTS " WHERE topic = ? AND number > ? ORDER BY number", TEXT(read->topic),
-                        INTEGER(read->after));
+        return LT_SCAN(database, EVENTS " WHERE topic = ? AND number > ? ORDER BY number", TEXT(read->topic),
+                       INTEGER(read->after));
     if (read->priority == LT_ANY_PRIORITY && !read->wants)
-        return LT_QUERY(database, "SELECT " COLUMNS ", content, data FROM events WHERE number > ? ORDER BY number",
-                        INTEGER(read->after));
-    return LT_QUERY(database, EVENTS " WHERE number > ? ORDER BY number", INTEGER(read->after));
+        return LT_SCAN(database, "SELECT " COLUMNS ", content, data FROM events WHERE number > ? ORDER BY number",
+                       INTEGER(read->after));
+    return LT_SCAN(database, EVENTS " WHERE number > ? ORDER BY number", INTEGER(read->after));
 }
 
-static bool is_wanted(const struct lt_event_read *read, sqlite3_stmt *row)
+static bool is_wanted(const struct lt_event_read *read, struct lt_rows *row)
 {
-    const char *topic = (const char *)sqlite3_column_text(row, TOPIC);
-    return (read->priority == LT_ANY_PRIORITY || read->priority == sqlite3_column_int64(row, PRIORITY)) &&
+    const char *topic = lt_column_text(row, TOPIC);
+    return (read->priority == LT_ANY_PRIORITY || read->priority == lt_column_integer(row, PRIORITY)) &&
            (!read->topic || lt_same(topic, read->topic)) && (!read->wants || read->wants(read->reader, topic));
 }
 
@@ -108,34 +108,34 @@ static void read_events(struct lt_database *database, struct lt_event_read *read
 {
     read->events = NULL;
     read->count = 0;
-    read->head = lt_sqlite_log_head(database);
+    read->head = lt_tables_log_head(database);
     size_t found = 0;
     size_t bytes = 0;
-    sqlite3_stmt *rows = scan(database, read);
+    struct lt_rows *rows = scan(database, read);
     for (int looked_at = 0; looked_at < MOST_LOOKED_AT && found < read->most && bytes < read->most_bytes; looked_at++) {
         if (!lt_database_next(database, rows)) {
             read->reached = read->head;
             return;
         }
-        read->reached = sqlite3_column_int64(rows, NUMBER);
+        read->reached = lt_column_integer(rows, NUMBER);
         if (!is_wanted(read, rows))
             continue;
         *LT_PUSH(database->arena, read->events, read->count) = whole_event_of(database, rows);
         found += (size_t)lt_stored_event_count(&read->events[read->count - 1]);
-        bytes += (size_t)sqlite3_column_int64(rows, SIZE);
+        bytes += (size_t)lt_column_integer(rows, SIZE);
     }
 }
 
 static void find_latest(struct lt_database *database, struct lt_event_latest *latest)
 {
-    sqlite3_stmt *row = LT_QUERY(database, EVENTS " WHERE topic = ? AND records >= 0 ORDER BY number DESC LIMIT 1",
-                                 TEXT(latest->topic));
+    struct lt_rows *row = LT_QUERY(database, EVENTS " WHERE topic = ? AND records >= 0 ORDER BY number DESC LIMIT 1",
+                                   TEXT(latest->topic));
     latest->event = lt_database_next(database, row) ? whole_event_of(database, row) : (struct lt_stored_event){0};
 }
 
 static void find_start(struct lt_database *database, struct lt_event_locate *locate)
 {
-    locate->cursor = lt_sqlite_log_locate(database, locate->start);
+    locate->cursor = lt_tables_log_locate(database, locate->start);
     locate->purged = 0;
     for (size_t i = 0; locate->channels && i < locate->channels->record.count; i++)
         locate->purged = LT_NUMBER(database, "SELECT max(?, ifnull((SELECT purged FROM channels WHERE name = ?), 0))",
@@ -149,9 +149,9 @@ static void survey_channels(struct lt_database *database, struct lt_channel_surv
         " FROM channels WHERE bytes > 0";
     survey->channels = NULL;
     survey->count = 0;
-    for (sqlite3_stmt *rows = lt_database_query(database, sql, NULL); lt_database_next(database, rows);)
+    for (struct lt_rows *rows = lt_database_query(database, sql, NULL); lt_database_next(database, rows);)
         *LT_PUSH(database->arena, survey->channels, survey->count) = (struct lt_channel_figures){
-            lt_column_string(database, rows, 0), sqlite3_column_int64(rows, 1), sqlite3_column_int64(rows, 2)};
+            lt_column_string(database, rows, 0), lt_column_integer(rows, 1), lt_column_integer(rows, 2)};
 }
 
 static int64_t bytes_of(struct lt_database *database, const char *channel)
@@ -164,11 +164,11 @@ static void find_overdue(struct lt_database *database, struct lt_channel_trim *t
     trim->events = NULL;
     trim->count = 0;
     trim->bytes = bytes_of(database, trim->channel);
-    sqlite3_stmt *rows = LT_QUERY(database, EVENTS " WHERE channel = ? ORDER BY number", TEXT(trim->channel));
+    struct lt_rows *rows = LT_SCAN(database, EVENTS " WHERE channel = ? ORDER BY number", TEXT(trim->channel));
     while (trim->count < MOST_OVERDUE && lt_database_next(database, rows) &&
-           (trim->bytes > trim->most_bytes || sqlite3_column_int64(rows, TIME) < trim->before)) {
+           (trim->bytes > trim->most_bytes || lt_column_integer(rows, TIME) < trim->before)) {
         *LT_PUSH(database->arena, trim->events, trim->count) = event_of(database, rows);
-        trim->bytes -= sqlite3_column_int64(rows, SIZE);
+        trim->bytes -= lt_column_integer(rows, SIZE);
     }
     trim->has_more = trim->count == MOST_OVERDUE;
 }
@@ -178,6 +178,7 @@ static void purge(struct lt_database *database, struct lt_channel_trim *trim)
     int64_t freed = LT_NUMBER(database, "SELECT sum(size) FROM events WHERE channel = ? AND number <= ?",
                               TEXT(trim->channel), INTEGER(trim->offset));
     if (freed) {
+        database->log_end.channel = NULL;
         LT_EXECUTE(database, "DELETE FROM events WHERE channel = ? AND number <= ?", TEXT(trim->channel),
                    INTEGER(trim->offset));
         LT_EXECUTE(database, "UPDATE channels SET bytes = bytes - ?, purged = max(purged, ?) WHERE name = ?",
@@ -186,7 +187,7 @@ static void purge(struct lt_database *database, struct lt_channel_trim *trim)
     trim->bytes = bytes_of(database, trim->channel);
 }
 
-bool lt_sqlite_log_operation(struct lt_database *database, struct lt_operation *operation)
+bool lt_tables_log_operation(struct lt_database *database, struct lt_operation *operation)
 {
     if (operation->kind == LT_EVENT_READ) {
         read_events(database, (struct lt_event_read *)operation);

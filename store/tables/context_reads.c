@@ -1,4 +1,4 @@
-#include "store/sqlite/contexts.h"
+#include "store/tables/contexts.h"
 
 enum {
     MOST_VISITED = 256,
@@ -13,33 +13,33 @@ enum {
     "SELECT kind, name, value, expires_at, version FROM context_items WHERE context = ?1 AND expires_at NOT BETWEEN " \
     "1 AND ?2"
 
-static struct lt_stored_context context_in(struct lt_database *database, sqlite3_stmt *row)
+static struct lt_stored_context context_in(struct lt_database *database, struct lt_rows *row)
 {
     return (struct lt_stored_context){
-        .number = sqlite3_column_int64(row, 0),
+        .number = lt_column_integer(row, 0),
         .id = lt_column_string(database, row, 1),
         .name = lt_column_string(database, row, 2),
         .parent = lt_column_string(database, row, 3),
         .type = lt_column_string(database, row, 4),
         .owner = lt_column_string(database, row, 5),
         .account = lt_column_string(database, row, 6),
-        .state = (enum lt_context_state)sqlite3_column_int(row, 7),
-        .depth = sqlite3_column_int64(row, 8),
-        .version = sqlite3_column_int64(row, 9),
-        .created_at = sqlite3_column_int64(row, 10),
-        .expires_at = sqlite3_column_int64(row, 11),
-        .participants = sqlite3_column_int64(row, 12),
-        .size = sqlite3_column_int64(row, 13),
-        .bytes = sqlite3_column_int64(row, 14),
+        .state = (enum lt_context_state)lt_column_integer(row, 7),
+        .depth = lt_column_integer(row, 8),
+        .version = lt_column_integer(row, 9),
+        .created_at = lt_column_integer(row, 10),
+        .expires_at = lt_column_integer(row, 11),
+        .participants = lt_column_integer(row, 12),
+        .size = lt_column_integer(row, 13),
+        .bytes = lt_column_integer(row, 14),
         .access = lt_column_bytes(database, row, 15),
-        .position = sqlite3_column_int64(row, 16),
+        .position = lt_column_integer(row, 16),
     };
 }
 
-struct lt_stored_context lt_sqlite_context_find(struct lt_database *database, const char *name, const char *id)
+struct lt_stored_context lt_tables_context_find(struct lt_database *database, const char *name, const char *id)
 {
-    sqlite3_stmt *row = name ? LT_QUERY(database, COLUMNS "contexts WHERE name = ?", TEXT(name))
-                             : LT_QUERY(database, COLUMNS "contexts WHERE id = ? AND name IS NULL", TEXT(id));
+    struct lt_rows *row = name ? LT_QUERY(database, COLUMNS "contexts WHERE name = ?", TEXT(name))
+                               : LT_QUERY(database, COLUMNS "contexts WHERE id = ? AND name IS NULL", TEXT(id));
     struct lt_stored_context context = {0};
     if (lt_database_next(database, row))
         context = context_in(database, row);
@@ -52,11 +52,11 @@ static enum lt_context_right right_to(struct lt_context_guard guard, const struc
     return guard.right ? guard.right(guard.asker, context) : LT_MAY_OWN;
 }
 
-enum lt_context_verdict lt_sqlite_context_open(struct lt_database *database, struct lt_context_action *action,
+enum lt_context_verdict lt_tables_context_open(struct lt_database *database, struct lt_context_action *action,
                                                const char *name, const char *id, enum lt_context_right right)
 {
     struct lt_stored_context *context = &action->context;
-    *context = lt_sqlite_context_find(database, name, id);
+    *context = lt_tables_context_find(database, name, id);
     action->is_absent = !context->number;
     enum lt_context_right held = context->number ? right_to(action->guard, context) : LT_MAY_NOT_KNOW;
     if (held == LT_MAY_NOT_KNOW)
@@ -68,12 +68,12 @@ enum lt_context_verdict lt_sqlite_context_open(struct lt_database *database, str
     return held < right ? LT_CONTEXT_IS_FORBIDDEN : LT_CONTEXT_GRANTED;
 }
 
-static void collect_items(struct lt_database *database, sqlite3_stmt *rows, struct lt_stored_context *context)
+static void collect_items(struct lt_database *database, struct lt_rows *rows, struct lt_stored_context *context)
 {
     while (lt_database_next(database, rows))
         *LT_PUSH(database->arena, context->items, context->item_count) = (struct lt_context_item){
-            (enum lt_item_kind)sqlite3_column_int(rows, 0), lt_column_string(database, rows, 1),
-            lt_column_bytes(database, rows, 2), sqlite3_column_int64(rows, 3), sqlite3_column_int64(rows, 4)};
+            (enum lt_item_kind)lt_column_integer(rows, 0), lt_column_string(database, rows, 1),
+            lt_column_bytes(database, rows, 2), lt_column_integer(rows, 3), lt_column_integer(rows, 4)};
 }
 
 static void read_items(struct lt_database *database, struct lt_stored_context *context, enum lt_item_kind last_kind,
@@ -98,7 +98,7 @@ static void read_page(struct lt_database *database, struct lt_context_action *ac
 
 static void read_one(struct lt_database *database, struct lt_context_action *action)
 {
-    action->verdict = lt_sqlite_context_open(database, action, action->given.name, action->given.id, LT_MAY_READ);
+    action->verdict = lt_tables_context_open(database, action, action->given.name, action->given.id, LT_MAY_READ);
     if (action->verdict)
         return;
     if (action->operation.kind == LT_CONTEXT_PAGE)
@@ -108,23 +108,23 @@ static void read_one(struct lt_database *database, struct lt_context_action *act
 }
 
 /* By the index that the list can use. */
-static sqlite3_stmt *candidates(struct lt_database *database, const struct lt_context_list *list)
+static struct lt_rows *candidates(struct lt_database *database, const struct lt_context_list *list)
 {
     if (list->name)
         return LT_QUERY(database, COLUMNS "contexts WHERE name = ? AND number > ?", TEXT(list->name),
                         INTEGER(list->after));
     if (list->parent)
-        return LT_QUERY(database, COLUMNS "contexts WHERE parent = ? AND state = 0 AND number > ? ORDER BY number",
-                        TEXT(list->parent), INTEGER(list->after));
+        return LT_SCAN(database, COLUMNS "contexts WHERE parent = ? AND state = 0 AND number > ? ORDER BY number",
+                       TEXT(list->parent), INTEGER(list->after));
     if (list->tag_count)
-        return LT_QUERY(database,
-                        COLUMNS "context_items CROSS JOIN contexts ON number = context"
-                                " WHERE kind = 0 AND context_items.name = ? AND context > ? ORDER BY context",
-                        TEXT(list->tags[0]), INTEGER(list->after));
-    return LT_QUERY(database,
-                    COLUMNS "contexts INDEXED BY contexts_active"
-                            " WHERE state = 0 AND (name IS NOT NULL) = ? AND number > ? ORDER BY number",
-                    INTEGER(list->is_of_named), INTEGER(list->after));
+        return LT_SCAN(database,
+                       COLUMNS "context_items CROSS JOIN contexts ON number = context"
+                               " WHERE kind = 0 AND context_items.name = ? AND context > ? ORDER BY context",
+                       TEXT(list->tags[0]), INTEGER(list->after));
+    return LT_SCAN(database,
+                   COLUMNS "contexts INDEXED BY contexts_active"
+                           " WHERE state = 0 AND (name IS NOT NULL) = (? = 1) AND number > ? ORDER BY number",
+                   INTEGER(list->is_of_named), INTEGER(list->after));
 }
 
 static bool is_listed(struct lt_database *database, const struct lt_context_list *list,
@@ -145,7 +145,7 @@ static void list_some(struct lt_database *database, struct lt_context_list *list
     list->contexts = NULL;
     list->count = 0;
     list->bytes = list->reached = 0;
-    sqlite3_stmt *rows = candidates(database, list);
+    struct lt_rows *rows = candidates(database, list);
     for (int visited = 1; !list->reached && lt_database_next(database, rows); visited++) {
         struct lt_stored_context context = context_in(database, rows);
         if (is_listed(database, list, &context)) {
@@ -158,7 +158,7 @@ static void list_some(struct lt_database *database, struct lt_context_list *list
     }
 }
 
-static struct lt_stored_context *add_due(struct lt_database *database, struct lt_context_due *due, sqlite3_stmt *row)
+static struct lt_stored_context *add_due(struct lt_database *database, struct lt_context_due *due, struct lt_rows *row)
 {
     struct lt_stored_context *context = LT_PUSH(database->arena, due->contexts, due->count);
     context->id = lt_column_string(database, row, 0);
@@ -175,7 +175,7 @@ static void find_due(struct lt_database *database, struct lt_context_due *due)
                "DELETE FROM contexts WHERE number IN"
                " (SELECT number FROM contexts WHERE state > 0 AND expires_at <= ? LIMIT ?)",
                INTEGER(due->now - due->memory), INTEGER(MOST_VISITED));
-    sqlite3_stmt *rows =
+    struct lt_rows *rows =
         LT_QUERY(database,
                  "SELECT id, contexts.name, kind, item.name FROM context_items AS item"
                  " CROSS JOIN contexts ON number = context"
@@ -184,14 +184,13 @@ static void find_due(struct lt_database *database, struct lt_context_due *due)
     while (lt_database_next(database, rows)) {
         struct lt_stored_context *context = add_due(database, due, rows);
         *LT_PUSH(database->arena, context->items, context->item_count) = (struct lt_context_item){
-            (enum lt_item_kind)sqlite3_column_int(rows, 2), lt_column_string(database, rows, 3)};
+            (enum lt_item_kind)lt_column_integer(rows, 2), lt_column_string(database, rows, 3)};
     }
     rows = LT_QUERY(database,
                     "SELECT id, name, bytes FROM contexts WHERE state = 0 AND expires_at <= ?"
                     " ORDER BY expires_at, depth DESC LIMIT ?",
                     INTEGER(due->now), INTEGER(MOST_VISITED));
-    for (int64_t bytes = 0; bytes < MOST_BYTES && lt_database_next(database, rows);
-         bytes += sqlite3_column_int64(rows, 2))
+    for (int64_t bytes = 0; bytes < MOST_BYTES && lt_database_next(database, rows); bytes += lt_column_integer(rows, 2))
         add_due(database, due, rows);
     due->next_due = LT_NUMBER(database,
                               "SELECT min(ifnull((SELECT min(expires_at) FROM context_items WHERE expires_at > 0), ?1),"
@@ -200,7 +199,7 @@ static void find_due(struct lt_database *database, struct lt_context_due *due)
                               INTEGER(INT64_MAX), INTEGER(due->memory));
 }
 
-void lt_sqlite_context_read(struct lt_database *database, struct lt_operation *operation)
+void lt_tables_context_read(struct lt_database *database, struct lt_operation *operation)
 {
     if (operation->kind == LT_CONTEXT_LIST)
         list_some(database, (struct lt_context_list *)operation);

@@ -1,6 +1,6 @@
 #include "store/outbox.h"
 
-#include "store/sqlite/database.h"
+#include "store/tables/database.h"
 
 enum {
     MOST_EXPIRED = 1000 /* in one claim */
@@ -10,8 +10,9 @@ enum {
 static void wake_peer(struct lt_database *database, const char *peer, int64_t time)
 {
     LT_EXECUTE(database,
-               "INSERT INTO outbox_peers VALUES (?1, ?2, 0, 0) ON CONFLICT DO UPDATE"
-               " SET due_at = max(?2, quiet_until) WHERE due_at > max(?2, quiet_until)",
+               "INSERT INTO outbox_peers VALUES (?1, ?2, 0, 0) ON CONFLICT (peer) DO UPDATE"
+               " SET due_at = max(?2, outbox_peers.quiet_until)"
+               " WHERE outbox_peers.due_at > max(?2, outbox_peers.quiet_until)",
                TEXT(peer), INTEGER(time));
 }
 
@@ -20,7 +21,7 @@ static void add(struct lt_database *database, const struct lt_outbox_add *messag
     if (message->sequence && LT_NUMBER(database, "SELECT 1 FROM outbox WHERE sequence = ? AND number = ?",
                                        TEXT(message->sequence), INTEGER(message->number)))
         return;
-    if (!message->due_at && !lt_sqlite_mailbox_admits(database, message))
+    if (!message->due_at && !lt_tables_mailbox_admits(database, message))
         return;
     LT_EXECUTE(database,
                "INSERT INTO outbox (peer, caller, sequence, number, due_at, expires_at, size, content)"
@@ -31,18 +32,18 @@ static void add(struct lt_database *database, const struct lt_outbox_add *messag
     if (message->due_at)
         wake_peer(database, message->peer, message->due_at);
     else
-        lt_sqlite_mailbox_add(database, message);
+        lt_tables_mailbox_add(database, message);
 }
 
-int64_t lt_sqlite_outbox_bytes(struct lt_database *database, const char *caller)
+int64_t lt_tables_outbox_bytes(struct lt_database *database, const char *caller)
 {
     return LT_NUMBER(database, "SELECT bytes FROM outbox_bytes WHERE caller = ?", TEXT(caller));
 }
 
 static bool has_room(struct lt_database *database, const struct lt_outbox_check *check)
 {
-    return lt_sqlite_outbox_bytes(database, "") < check->most &&
-           lt_sqlite_outbox_bytes(database, check->caller) < check->most_of_caller;
+    return lt_tables_outbox_bytes(database, "") < check->most &&
+           lt_tables_outbox_bytes(database, check->caller) < check->most_of_caller;
 }
 
 static void settle(struct lt_database *database, struct lt_outbox_settle *taken)
@@ -50,8 +51,8 @@ static void settle(struct lt_database *database, struct lt_outbox_settle *taken)
     taken->removed = 0;
     for (size_t i = 0; i < taken->range_count; i++)
         taken->removed +=
-            LT_EXECUTE(database, "DELETE FROM outbox WHERE sequence = ? AND number BETWEEN ? AND ?",
-                       TEXT(taken->sequence), INTEGER(taken->ranges[i].lower), INTEGER(taken->ranges[i].upper));
+            LT_CHANGE(database, "DELETE FROM outbox WHERE sequence = ? AND number BETWEEN ? AND ?",
+                      TEXT(taken->sequence), INTEGER(taken->ranges[i].lower), INTEGER(taken->ranges[i].upper));
 }
 
 static void report(struct lt_database *database, const struct lt_outbox_report *attempt)
@@ -76,29 +77,29 @@ struct room {
 static void claim_of_peer(struct lt_database *database, struct lt_outbox_claim *claim, struct room *room,
                           struct lt_stored_outgoing message)
 {
-    sqlite3_stmt *held = LT_QUERY(database,
-                                  "SELECT count(*), total(size), min(due_at) FROM outbox INDEXED BY outbox_held"
-                                  " WHERE peer = ? AND is_held AND due_at > ?",
-                                  TEXT(message.peer), INTEGER(claim->now));
+    struct lt_rows *held = LT_QUERY(database,
+                                    "SELECT count(*), sum(size), min(due_at) FROM outbox INDEXED BY outbox_held"
+                                    " WHERE peer = ? AND is_held = 1 AND due_at > ?",
+                                    TEXT(message.peer), INTEGER(claim->now));
     if (!lt_database_next(database, held))
         return;
-    int64_t places = (message.peer_failures ? 1 : claim->most_per_peer) - sqlite3_column_int64(held, 0);
-    int64_t bytes = claim->most_bytes_per_peer - sqlite3_column_int64(held, 1);
-    int64_t next_at = sqlite3_column_int64(held, 0) ? sqlite3_column_int64(held, 2) : claim->held_until;
+    int64_t places = (message.peer_failures ? 1 : claim->most_per_peer) - lt_column_integer(held, 0);
+    int64_t bytes = claim->most_bytes_per_peer - lt_column_integer(held, 1);
+    int64_t next_at = lt_column_integer(held, 0) ? lt_column_integer(held, 2) : claim->held_until;
     for (; places > 0 && bytes > 0; places--) {
-        sqlite3_stmt *row = LT_QUERY(
+        struct lt_rows *row = LT_QUERY(
             database, "SELECT id, due_at, attempts FROM outbox WHERE peer = ? AND due_at > 0 ORDER BY due_at LIMIT 1",
             TEXT(message.peer));
         if (!lt_database_next(database, row)) {
             LT_EXECUTE(database, "DELETE FROM outbox_peers WHERE peer = ?", TEXT(message.peer));
             return;
         }
-        if (sqlite3_column_int64(row, 1) > claim->now || room->count <= 0 || room->bytes <= 0) {
-            next_at = sqlite3_column_int64(row, 1);
+        if (lt_column_integer(row, 1) > claim->now || room->count <= 0 || room->bytes <= 0) {
+            next_at = lt_column_integer(row, 1);
             break;
         }
-        message.id = sqlite3_column_int64(row, 0);
-        message.attempts = sqlite3_column_int64(row, 2);
+        message.id = lt_column_integer(row, 0);
+        message.attempts = lt_column_integer(row, 2);
         row = LT_QUERY(database, "UPDATE outbox SET due_at = ?, is_held = 1 WHERE id = ? RETURNING content",
                        INTEGER(claim->held_until), INTEGER(message.id));
         if (!lt_database_next(database, row))
@@ -118,17 +119,17 @@ static int64_t claim_of_peers(struct lt_database *database, struct lt_outbox_cla
                               bool are_silent)
 {
     while (room->count > 0 && room->bytes > 0 && (!are_silent || room->silent_count > 0)) {
-        sqlite3_stmt *row =
-            LT_QUERY(database,
-                     "SELECT peer, due_at, failures FROM outbox_peers WHERE (failures > 0) = ? ORDER BY due_at LIMIT 1",
-                     INTEGER(are_silent));
+        struct lt_rows *row = LT_QUERY(
+            database,
+            "SELECT peer, due_at, failures FROM outbox_peers WHERE (failures > 0) = (? = 1) ORDER BY due_at LIMIT 1",
+            INTEGER(are_silent));
         if (!lt_database_next(database, row))
             break;
-        if (sqlite3_column_int64(row, 1) > claim->now)
-            return sqlite3_column_int64(row, 1);
+        if (lt_column_integer(row, 1) > claim->now)
+            return lt_column_integer(row, 1);
         claim_of_peer(database, claim, room,
                       (struct lt_stored_outgoing){.peer = lt_column_string(database, row, 0),
-                                                  .peer_failures = sqlite3_column_int64(row, 2)});
+                                                  .peer_failures = lt_column_integer(row, 2)});
     }
     return 0;
 }
@@ -144,8 +145,8 @@ static void claim_due(struct lt_database *database, struct lt_outbox_claim *clai
     claim->messages = NULL;
     claim->count = 0;
     claim->expired =
-        LT_EXECUTE(database, "DELETE FROM outbox WHERE id IN (SELECT id FROM outbox WHERE expires_at <= ? LIMIT ?)",
-                   INTEGER(claim->now), INTEGER(MOST_EXPIRED));
+        LT_CHANGE(database, "DELETE FROM outbox WHERE id IN (SELECT id FROM outbox WHERE expires_at <= ? LIMIT ?)",
+                  INTEGER(claim->now), INTEGER(MOST_EXPIRED));
     claim->next_at =
         lt_database_number(database, lt_database_query(database, "SELECT min(expires_at) FROM outbox", NULL));
     if (claim->expired == MOST_EXPIRED)
@@ -154,7 +155,7 @@ static void claim_due(struct lt_database *database, struct lt_outbox_claim *clai
     claim->next_at = earlier(claim->next_at, claim_of_peers(database, claim, &room, true));
 }
 
-bool lt_sqlite_outbox_operation(struct lt_database *database, struct lt_operation *operation)
+bool lt_tables_outbox_operation(struct lt_database *database, struct lt_operation *operation)
 {
     if (operation->kind == LT_OUTBOX_CHECK)
         return has_room(database, (struct lt_outbox_check *)operation);

@@ -1,7 +1,7 @@
 #include "store/calls.h"
 
 #include "base/ranges.h"
-#include "store/sqlite/database.h"
+#include "store/tables/database.h"
 
 #define SOURCE_COLUMNS "channel, id, offered, version, peer, replies, last, ends_at, secret"
 
@@ -17,14 +17,14 @@ static void put(struct lt_database *database, struct lt_call_put *call)
 {
     if (call->replaces_failure)
         LT_EXECUTE(database, "DELETE FROM calls WHERE key = ? AND state = 2", TEXT(call->key));
-    sqlite3_stmt *row =
+    struct lt_rows *row =
         LT_QUERY(database, "SELECT id, number, iif(state, content, NULL), state, channel FROM calls WHERE key = ?",
                  TEXT(call->key));
     call->is_new = !lt_database_next(database, row);
     if (!call->is_new) {
-        call->found = (struct lt_stored_call){sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
+        call->found = (struct lt_stored_call){lt_column_integer(row, 0), lt_column_integer(row, 1),
                                               lt_column_bytes(database, row, 2)};
-        call->state = (enum lt_call_state)sqlite3_column_int(row, 3);
+        call->state = (enum lt_call_state)lt_column_integer(row, 3);
         call->found_in = lt_column_string(database, row, 4);
         LT_EXECUTE(database, "UPDATE calls SET expires_at = ? WHERE id = ? AND state = 0", INTEGER(call->expires_at),
                    INTEGER(call->found.id));
@@ -34,36 +34,36 @@ static void put(struct lt_database *database, struct lt_call_put *call)
         return;
     }
     call->state = LT_CALL_PENDING;
-    call->found_in = lt_sqlite_outbox_bytes(database, "") < call->most_bytes ? call->channel : NULL;
+    call->found_in = lt_tables_outbox_bytes(database, "") < call->most_bytes ? call->channel : NULL;
     if (call->found_in)
         LT_EXECUTE(database, "INSERT INTO calls VALUES (NULL, ?, ?, 0, 0, ?, ?, ?)", TEXT(call->channel),
                    TEXT(call->key), INTEGER(call->expires_at), INTEGER(call->content.size), BLOB(call->content));
-    call->found = (struct lt_stored_call){sqlite3_last_insert_rowid(database->connection)};
+    call->found = (struct lt_stored_call){call->found_in ? lt_database_last_id(database) : 0};
 }
 
 static void settle(struct lt_database *database, const struct lt_call_settle *call)
 {
-    if (!LT_EXECUTE(database,
-                    "UPDATE calls SET state = ?, content = ?, expires_at = ?, number = 0, size = 0"
-                    " WHERE id = ? AND key IS NOT NULL",
-                    INTEGER(call->state), BLOB(call->outcome), INTEGER(call->expires_at), INTEGER(call->id)))
+    if (!LT_CHANGE(database,
+                   "UPDATE calls SET state = ?, content = ?, expires_at = ?, number = 0, size = 0"
+                   " WHERE id = ? AND key IS NOT NULL",
+                   INTEGER(call->state), BLOB(call->outcome), INTEGER(call->expires_at), INTEGER(call->id)))
         LT_EXECUTE(database, "DELETE FROM calls WHERE id = ?", INTEGER(call->id));
 }
 
 static void forget(struct lt_database *database, const char *key)
 {
-    if (!LT_EXECUTE(database, "DELETE FROM calls WHERE key = ? AND number = 0", TEXT(key)))
+    if (!LT_CHANGE(database, "DELETE FROM calls WHERE key = ? AND number = 0", TEXT(key)))
         LT_EXECUTE(database, "UPDATE calls SET key = NULL WHERE key = ?", TEXT(key));
 }
 
 static void purge(struct lt_database *database, struct lt_call_purge *purge)
 {
-    int64_t calls = LT_EXECUTE(
+    int64_t calls = LT_CHANGE(
         database, "DELETE FROM calls WHERE id IN (SELECT id FROM calls WHERE number = 0 AND expires_at <= ? LIMIT ?)",
         INTEGER(purge->now), INTEGER(MOST_PURGED));
     int64_t count = 0;
     for (; count < MOST_PURGED_SOURCES; count++) {
-        sqlite3_stmt *row =
+        struct lt_rows *row =
             LT_QUERY(database, "SELECT channel FROM sources WHERE expires_at <= ? LIMIT 1", INTEGER(purge->now));
         if (!lt_database_next(database, row))
             break;
@@ -78,13 +78,13 @@ static void list_keys(struct lt_database *database, struct lt_call_list *list)
 {
     list->keys = NULL;
     list->count = 0;
-    sqlite3_stmt *rows = LT_QUERY(database, "SELECT key FROM calls WHERE key > ? ORDER BY key LIMIT ?",
-                                  TEXT(list->after), INTEGER(list->most));
+    struct lt_rows *rows = LT_QUERY(database, "SELECT key FROM calls WHERE key > ? ORDER BY key LIMIT ?",
+                                    TEXT(list->after), INTEGER(list->most));
     while (lt_database_next(database, rows))
         *LT_PUSH(database->arena, list->keys, list->count) = lt_column_string(database, rows, 0);
 }
 
-static struct lt_stored_source read_source(struct lt_database *database, sqlite3_stmt *row)
+static struct lt_stored_source read_source(struct lt_database *database, struct lt_rows *row)
 {
     return (struct lt_stored_source){
         .channel = lt_column_string(database, row, 0),
@@ -93,8 +93,8 @@ static struct lt_stored_source read_source(struct lt_database *database, sqlite3
         .version = lt_column_string(database, row, 3),
         .peer = lt_column_string(database, row, 4),
         .replies = lt_column_string(database, row, 5),
-        .last = sqlite3_column_int64(row, 6),
-        .ends_at = sqlite3_column_int64(row, 7),
+        .last = lt_column_integer(row, 6),
+        .ends_at = lt_column_integer(row, 7),
         .secret = lt_column_string(database, row, 8),
     };
 }
@@ -102,7 +102,8 @@ static struct lt_stored_source read_source(struct lt_database *database, sqlite3
 static void load(struct lt_database *database, struct lt_source_action *action)
 {
     const char *channel = action->source.channel;
-    sqlite3_stmt *rows = LT_QUERY(database, "SELECT " SOURCE_COLUMNS " FROM sources WHERE channel = ?", TEXT(channel));
+    struct lt_rows *rows =
+        LT_QUERY(database, "SELECT " SOURCE_COLUMNS " FROM sources WHERE channel = ?", TEXT(channel));
     action->source =
         lt_database_next(database, rows) ? read_source(database, rows) : (struct lt_stored_source){channel};
     LT_EXECUTE(database, "UPDATE sources SET expires_at = ? WHERE channel = ?", INTEGER(action->expires_at),
@@ -113,19 +114,19 @@ static void load(struct lt_database *database, struct lt_source_action *action)
                  TEXT(channel));
     while (lt_database_next(database, rows))
         *LT_PUSH(database->arena, action->calls, action->count) = (struct lt_stored_call){
-            sqlite3_column_int64(rows, 0), sqlite3_column_int64(rows, 1), lt_column_bytes(database, rows, 2)};
+            lt_column_integer(rows, 0), lt_column_integer(rows, 1), lt_column_bytes(database, rows, 2)};
 }
 
 static void number_calls(struct lt_database *database, struct lt_source_action *action)
 {
     int64_t bytes = action->most_bytes;
-    sqlite3_stmt *rows =
-        LT_QUERY(database, "SELECT id, content FROM calls WHERE channel = ? AND state = 0 AND number = 0 ORDER BY id",
-                 TEXT(action->source.channel));
+    struct lt_rows *rows =
+        LT_SCAN(database, "SELECT id, content FROM calls WHERE channel = ? AND state = 0 AND number = 0 ORDER BY id",
+                TEXT(action->source.channel));
     while ((action->has_more = lt_database_next(database, rows)) && (int64_t)action->count < action->most &&
            bytes > 0) {
         struct lt_stored_call *call = LT_PUSH(database->arena, action->calls, action->count);
-        *call = (struct lt_stored_call){sqlite3_column_int64(rows, 0), action->source.last + (int64_t)action->count,
+        *call = (struct lt_stored_call){lt_column_integer(rows, 0), action->source.last + (int64_t)action->count,
                                         lt_column_bytes(database, rows, 1)};
         bytes -= (int64_t)call->content.size;
     }
@@ -138,29 +139,31 @@ static void number_calls(struct lt_database *database, struct lt_source_action *
 static bool advance(struct lt_database *database, struct lt_source_action *action)
 {
     const struct lt_stored_source *source = &action->source;
-    sqlite3_stmt *rows = LT_QUERY(database, "SELECT id = ? AND last = ? FROM sources WHERE channel = ?",
-                                  TEXT(source->id), INTEGER(source->last), TEXT(source->channel));
-    if (lt_database_next(database, rows) ? !sqlite3_column_int(rows, 0) : source->last != 0)
+    struct lt_rows *rows = LT_QUERY(database, "SELECT id = ? AND last = ? FROM sources WHERE channel = ?",
+                                    TEXT(source->id), INTEGER(source->last), TEXT(source->channel));
+    if (lt_database_next(database, rows) ? !lt_column_integer(rows, 0) : source->last != 0)
         return false;
     number_calls(database, action);
-    LT_EXECUTE(
+    LT_EXECUTE(database,
+               "INSERT INTO sources VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?11) ON CONFLICT (channel) DO UPDATE"
+               " SET replies = ?6, last = ?7, expires_at = ?9"
+               " WHERE sources.replies <> ?6 OR sources.last <> ?7 OR sources.expires_at < ?9 - ?10",
+               TEXT(source->channel), TEXT(source->id), TEXT(source->offered), TEXT(source->version),
+               TEXT(source->peer), TEXT(source->replies), INTEGER(source->last + (int64_t)action->count),
+               INTEGER(source->ends_at), INTEGER(action->expires_at), INTEGER(EXPIRY_STEP), TEXT(source->secret));
+    rows = LT_QUERY(
         database,
-        "INSERT INTO sources VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?11) ON CONFLICT DO UPDATE"
-        " SET replies = ?6, last = ?7, expires_at = ?9 WHERE replies <> ?6 OR last <> ?7 OR expires_at < ?9 - ?10",
-        TEXT(source->channel), TEXT(source->id), TEXT(source->offered), TEXT(source->version), TEXT(source->peer),
-        TEXT(source->replies), INTEGER(source->last + (int64_t)action->count), INTEGER(source->ends_at),
-        INTEGER(action->expires_at), INTEGER(EXPIRY_STEP), TEXT(source->secret));
-    rows =
-        LT_QUERY(database, "SELECT number FROM calls WHERE channel = ? AND state = 0 AND number > 0 AND +key IS NULL",
-                 TEXT(source->channel));
+        "SELECT number FROM calls WHERE channel = ? AND state = 0 AND number > 0 AND " IN_SQLITE("+") "key IS NULL",
+        TEXT(source->channel));
     while (lt_database_next(database, rows))
-        *LT_PUSH(database->arena, action->abandoned, action->abandoned_count) = sqlite3_column_int64(rows, 0);
+        *LT_PUSH(database->arena, action->abandoned, action->abandoned_count) = lt_column_integer(rows, 0);
     return true;
 }
 
 static void end(struct lt_database *database, const char *channel)
 {
-    LT_EXECUTE(database, "DELETE FROM calls WHERE channel = ? AND state = 0 AND number > 0 AND +key IS NULL",
+    LT_EXECUTE(database,
+               "DELETE FROM calls WHERE channel = ? AND state = 0 AND number > 0 AND " IN_SQLITE("+") "key IS NULL",
                TEXT(channel));
     LT_EXECUTE(database, "UPDATE calls SET number = 0 WHERE channel = ? AND state = 0 AND number > 0", TEXT(channel));
     LT_EXECUTE(database, "DELETE FROM sources WHERE channel = ?", TEXT(channel));
@@ -170,15 +173,15 @@ static void survey(struct lt_database *database, struct lt_listed_source *listed
 {
     struct lt_ranges pending = {0};
     struct lt_buffer text = {0};
-    sqlite3_stmt *rows =
+    struct lt_rows *rows =
         LT_QUERY(database, "SELECT number, count(*) FROM calls WHERE channel = ? AND state = 0 GROUP BY 1",
                  TEXT(listed->source.channel));
     while (lt_database_next(database, rows)) {
-        int64_t number = sqlite3_column_int64(rows, 0);
+        int64_t number = lt_column_integer(rows, 0);
         if (number)
             lt_ranges_add(&pending, (struct lt_range){number, number});
         else
-            listed->waiting = sqlite3_column_int64(rows, 1);
+            listed->waiting = lt_column_integer(rows, 1);
     }
     lt_ranges_write(&text, &pending);
     listed->pending = lt_buffer_finish(&text, database->arena).data;
@@ -189,7 +192,7 @@ static void list_sources(struct lt_database *database, struct lt_source_list *li
 {
     list->sources = NULL;
     list->count = 0;
-    sqlite3_stmt *rows =
+    struct lt_rows *rows =
         list->secret
             ? LT_QUERY(database, "SELECT " SOURCE_COLUMNS ", expires_at FROM sources WHERE secret = ?",
                        TEXT(list->secret))
@@ -198,7 +201,7 @@ static void list_sources(struct lt_database *database, struct lt_source_list *li
     while (lt_database_next(database, rows)) {
         struct lt_listed_source *listed = LT_PUSH(database->arena, list->sources, list->count);
         listed->source = read_source(database, rows);
-        listed->expires_at = sqlite3_column_int64(rows, 9);
+        listed->expires_at = lt_column_integer(rows, 9);
         survey(database, listed);
     }
 }
@@ -217,7 +220,7 @@ static bool act_on_source(struct lt_database *database, struct lt_source_action 
     return true;
 }
 
-bool lt_sqlite_call_operation(struct lt_database *database, struct lt_operation *operation)
+bool lt_tables_call_operation(struct lt_database *database, struct lt_operation *operation)
 {
     if (operation->kind == LT_CALL_PUT)
         put(database, (struct lt_call_put *)operation);

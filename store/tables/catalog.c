@@ -1,16 +1,16 @@
 #include "store/catalog.h"
 #include "base/blob.h"
 
-#include "store/sqlite/database.h"
+#include "store/tables/database.h"
 
 static bool act_on_version(struct lt_database *database, struct lt_version_action *action)
 {
     if (action->operation.kind == LT_VERSION_PUT) {
-        LT_EXECUTE(database, "INSERT OR IGNORE INTO versions VALUES (?, ?)", TEXT(action->version),
+        LT_EXECUTE(database, "INSERT INTO versions VALUES (?, ?) ON CONFLICT DO NOTHING", TEXT(action->version),
                    BLOB(action->files));
         return true;
     }
-    sqlite3_stmt *row = LT_QUERY(database, "SELECT files FROM versions WHERE version = ?", TEXT(action->version));
+    struct lt_rows *row = LT_QUERY(database, "SELECT files FROM versions WHERE version = ?", TEXT(action->version));
     if (!lt_database_next(database, row))
         return false;
     action->files = lt_column_bytes(database, row, 0);
@@ -27,16 +27,17 @@ static bool act_on_mark(struct lt_database *database, struct lt_mark_action *act
     if (value == action->expected && !action->value)
         LT_EXECUTE(database, "DELETE FROM marks WHERE name = ?", TEXT(action->name));
     else if (value == action->expected)
-        LT_EXECUTE(database, "INSERT OR REPLACE INTO marks VALUES (?, ?)", TEXT(action->name), INTEGER(action->value));
+        LT_EXECUTE(database, "INSERT INTO marks VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = ?2",
+                   TEXT(action->name), INTEGER(action->value));
     return value == action->expected;
 }
 
 static bool use_nonce(struct lt_database *database, const struct lt_nonce_use *use)
 {
-    if (!LT_EXECUTE(database, "INSERT OR IGNORE INTO nonces VALUES (?, ?)", BLOB(use->digest),
-                    INTEGER(use->expires_at)))
+    if (!LT_CHANGE_ONE(database, "INSERT INTO nonces VALUES (?, ?) ON CONFLICT DO NOTHING", BLOB(use->digest),
+                       INTEGER(use->expires_at)))
         return false;
-    if (LT_NUMBER(database, "SELECT 1 FROM nonces WHERE expires_at < ? LIMIT 1", INTEGER(use->purge_before)))
+    if (LT_SELDOM(database, "SELECT 1 FROM nonces WHERE expires_at < ? LIMIT 1", INTEGER(use->purge_before)))
         LT_EXECUTE(database,
                    "DELETE FROM nonces WHERE digest IN (SELECT digest FROM nonces WHERE expires_at < ? LIMIT 16)",
                    INTEGER(use->purge_before));
@@ -45,7 +46,7 @@ static bool use_nonce(struct lt_database *database, const struct lt_nonce_use *u
 
 static bool list_blobs(struct lt_database *database, struct lt_blob_list *list)
 {
-    sqlite3_stmt *rows = lt_database_query(database, lt_blob_holders_sql, NULL);
+    struct lt_rows *rows = lt_database_scan(database, lt_blob_holders_sql);
     list->count = 0;
     while (lt_database_next(database, rows))
         for (struct lt_text rest = lt_column_view(rows, 0), name; (name = lt_blob_next_name(&rest)).size;)
@@ -53,7 +54,7 @@ static bool list_blobs(struct lt_database *database, struct lt_blob_list *list)
     return true;
 }
 
-bool lt_sqlite_catalog_operation(struct lt_database *database, struct lt_operation *operation)
+bool lt_tables_catalog_operation(struct lt_database *database, struct lt_operation *operation)
 {
     if (operation->kind == LT_BLOB_LIST)
         return list_blobs(database, (struct lt_blob_list *)operation);

@@ -1,8 +1,13 @@
-#include "store/sqlite/database.h"
+#include "store/tables/database.h"
 
-enum {
-    APPLICATION_ID = 0x4C544852 /* "LTHR" */
-};
+/* SQLite ends every index with the table's integer key. */
+#define THEN(key) IN_POSTGRESQL(", " key)
+
+#define TRIGGER(name, event, condition, body)                                                   \
+    IN_POSTGRESQL("CREATE FUNCTION " name "() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN" body \
+                  " RETURN NULL; END$$;")                                                       \
+    "CREATE TRIGGER " name " AFTER " event " FOR EACH ROW WHEN (" condition                     \
+    ")" EITHER(" BEGIN" body " END;", " EXECUTE FUNCTION " name "();")
 
 /* Whether a packed column names a blob (base/pack.h). An index of just those rows is one that no operation can forget
  * to keep up. */
@@ -14,9 +19,11 @@ enum {
 #define BLOB_HOLDERS(table, column) " UNION ALL SELECT " column FROM_BLOB_INDEX(table, NAMES_BLOB(column))
 
 /* The store's format is the number of these that have run. One that was released is never edited. */
-static const char *const migrations[] = {
+// clang-format off
+const struct lt_migration lt_migrations[] = {
     /* Format 1. `rank` is the priority negated, so that an index has the most urgent first. Blobs stand last, where
      * reading the other columns does not touch them. */
+    {.oldest_reader = 1, .sql =
     "CREATE TABLE tuples ("
     "  id INTEGER PRIMARY KEY, space TEXT NOT NULL, rank INTEGER NOT NULL, written_at INTEGER NOT NULL,"
     "  expires_at INTEGER NOT NULL, ready_at INTEGER NOT NULL, token INTEGER NOT NULL, holder INTEGER NOT NULL,"
@@ -49,21 +56,21 @@ static const char *const migrations[] = {
     /* How many sequences a caller has, and the bytes of their rows in `replies`. The caller '' has those of all. */
     "CREATE TABLE sequence_accounts (caller TEXT PRIMARY KEY, count INTEGER NOT NULL, bytes INTEGER NOT NULL)"
     "  WITHOUT ROWID;"
-    "CREATE TRIGGER sequences_grow AFTER INSERT ON sequences BEGIN"
-    "  INSERT INTO sequence_accounts VALUES ('', 1, 0), (ifnull(new.owner, '/' || new.host), 1, 0)"
-    "  ON CONFLICT DO UPDATE SET count = count + 1; END;"
-    "CREATE TRIGGER sequences_shrink AFTER DELETE ON sequences BEGIN"
-    "  UPDATE sequence_accounts SET count = count - 1 WHERE caller IN ('', ifnull(old.owner, '/' || old.host));"
-    "  DELETE FROM sequence_accounts WHERE caller = ifnull(old.owner, '/' || old.host) AND count = 0; END;"
-    "CREATE TRIGGER replies_grow AFTER INSERT ON replies WHEN length(new.content) BEGIN"
-    "  UPDATE sequence_accounts SET bytes = bytes + length(new.content)"
-    "  WHERE caller IN ('', (SELECT ifnull(owner, '/' || host) FROM sequences WHERE key = new.sequence)); END;"
-    "CREATE TRIGGER replies_fill AFTER UPDATE OF content ON replies BEGIN"
-    "  UPDATE sequence_accounts SET bytes = bytes + ifnull(length(new.content), 0) - ifnull(length(old.content), 0)"
-    "  WHERE caller IN ('', (SELECT ifnull(owner, '/' || host) FROM sequences WHERE key = new.sequence)); END;"
-    "CREATE TRIGGER replies_shrink AFTER DELETE ON replies WHEN length(old.content) BEGIN"
-    "  UPDATE sequence_accounts SET bytes = bytes - length(old.content)"
-    "  WHERE caller IN ('', (SELECT ifnull(owner, '/' || host) FROM sequences WHERE key = old.sequence)); END;"
+    TRIGGER("sequences_grow", "INSERT ON sequences", "true",
+        "  INSERT INTO sequence_accounts VALUES ('', 1, 0), (ifnull(new.owner, '/' || new.host), 1, 0)"
+        "  ON CONFLICT (caller) DO UPDATE SET count = sequence_accounts.count + 1;")
+    TRIGGER("sequences_shrink", "DELETE ON sequences", "true",
+        "  UPDATE sequence_accounts SET count = count - 1 WHERE caller IN ('', ifnull(old.owner, '/' || old.host));"
+        "  DELETE FROM sequence_accounts WHERE caller = ifnull(old.owner, '/' || old.host) AND count = 0;")
+    TRIGGER("replies_grow", "INSERT ON replies", "length(new.content) > 0",
+        "  UPDATE sequence_accounts SET bytes = bytes + length(new.content)"
+        "  WHERE caller IN ('', (SELECT ifnull(owner, '/' || host) FROM sequences WHERE key = new.sequence));")
+    TRIGGER("replies_fill", "UPDATE OF content ON replies", "true",
+        "  UPDATE sequence_accounts SET bytes = bytes + ifnull(length(new.content), 0) - ifnull(length(old.content), 0)"
+        "  WHERE caller IN ('', (SELECT ifnull(owner, '/' || host) FROM sequences WHERE key = new.sequence));")
+    TRIGGER("replies_shrink", "DELETE ON replies", "length(old.content) > 0",
+        "  UPDATE sequence_accounts SET bytes = bytes - length(old.content)"
+        "  WHERE caller IN ('', (SELECT ifnull(owner, '/' || host) FROM sequences WHERE key = old.sequence));")
 
     "CREATE TABLE jobs ("
     "  number INTEGER PRIMARY KEY, id TEXT NOT NULL, task TEXT NOT NULL, version TEXT NOT NULL,"
@@ -74,11 +81,11 @@ static const char *const migrations[] = {
     "  owner TEXT, fault BLOB, remains BLOB, request BLOB, inputs BLOB, outputs BLOB);"
     "CREATE UNIQUE INDEX jobs_by_id ON jobs (id);"
     "CREATE UNIQUE INDEX jobs_by_key ON jobs (task, key, ifnull(client, ''), ifnull(owner, '/')) WHERE key IS NOT NULL;"
-    "CREATE INDEX jobs_by_owner ON jobs (owner) WHERE owner IS NOT NULL;"
-    "CREATE INDEX jobs_by_client ON jobs (client) WHERE client IS NOT NULL;"
-    "CREATE INDEX jobs_gone_wrong ON jobs (state) WHERE state > 2;"
+    "CREATE INDEX jobs_by_owner ON jobs (owner" THEN("number") ") WHERE owner IS NOT NULL;"
+    "CREATE INDEX jobs_by_client ON jobs (client" THEN("number") ") WHERE client IS NOT NULL;"
+    "CREATE INDEX jobs_gone_wrong ON jobs (state" THEN("number") ") WHERE state > 2;"
     "CREATE INDEX jobs_expiring ON jobs (expires_at) WHERE expires_at IS NOT NULL;"
-    "CREATE INDEX jobs_by_lane ON jobs (lane, is_blocked) WHERE lane IS NOT NULL AND state < 2;"
+    "CREATE INDEX jobs_by_lane ON jobs (lane, is_blocked" THEN("number") ") WHERE lane IS NOT NULL AND state < 2;"
     "CREATE INDEX jobs_debounced ON jobs (task, lane, quiet_until) WHERE quiet_until IS NOT NULL AND state = 0;"
     "CREATE TABLE steps ("
     "  job INTEGER NOT NULL, step TEXT NOT NULL, iteration TEXT NOT NULL, sequence INTEGER NOT NULL,"
@@ -94,17 +101,17 @@ static const char *const migrations[] = {
     "  number INTEGER PRIMARY KEY, time INTEGER NOT NULL, channel TEXT NOT NULL, topic TEXT NOT NULL,"
     "  priority INTEGER NOT NULL, size INTEGER NOT NULL, publisher TEXT, id TEXT, records INTEGER NOT NULL,"
     "  content BLOB NOT NULL, data BLOB);"
-    "CREATE INDEX events_by_topic ON events (topic);"
-    "CREATE INDEX events_by_channel ON events (channel);"
-    "CREATE INDEX events_urgent ON events (priority) WHERE priority > 0;"
+    "CREATE INDEX events_by_topic ON events (topic" THEN("number") ");"
+    "CREATE INDEX events_by_channel ON events (channel" THEN("number") ");"
+    "CREATE INDEX events_urgent ON events (priority" THEN("number") ") WHERE priority > 0;"
     "CREATE INDEX events_by_id ON events (id, publisher) WHERE id IS NOT NULL;"
     "CREATE TABLE channels (name TEXT PRIMARY KEY, bytes INTEGER NOT NULL, purged INTEGER NOT NULL) WITHOUT ROWID;"
     "CREATE TABLE staged ("
     "  number INTEGER PRIMARY KEY, due_at INTEGER NOT NULL, occurred_at INTEGER, channel TEXT NOT NULL,"
     "  topic TEXT NOT NULL, priority INTEGER NOT NULL, size INTEGER NOT NULL, publisher TEXT, id TEXT,"
     "  records INTEGER NOT NULL, content BLOB NOT NULL);"
-    "CREATE INDEX staged_due ON staged (due_at);"
-    "CREATE INDEX staged_by_time ON staged (channel, occurred_at) WHERE occurred_at IS NOT NULL;"
+    "CREATE INDEX staged_due ON staged (due_at" THEN("number") ");"
+    "CREATE INDEX staged_by_time ON staged (channel, occurred_at" THEN("number") ") WHERE occurred_at IS NOT NULL;"
     "CREATE INDEX staged_by_id ON staged (id, publisher) WHERE id IS NOT NULL;"
     "CREATE TABLE needs (id TEXT NOT NULL, staged INTEGER NOT NULL, PRIMARY KEY (id, staged)) WITHOUT ROWID;"
     "CREATE INDEX needs_by_staged ON needs (staged);"
@@ -119,7 +126,7 @@ static const char *const migrations[] = {
     "  id INTEGER PRIMARY KEY, queue TEXT, number INTEGER NOT NULL, account TEXT NOT NULL, size INTEGER NOT NULL,"
     "  ready_at INTEGER, token INTEGER NOT NULL DEFAULT 0, deferrals INTEGER NOT NULL DEFAULT 0,"
     "  is_begun INTEGER NOT NULL DEFAULT 0, job TEXT, awaited INTEGER);"
-    "CREATE INDEX inbox_ready ON inbox (ready_at) WHERE ready_at IS NOT NULL;"
+    "CREATE INDEX inbox_ready ON inbox (ready_at" THEN("id") ") WHERE ready_at IS NOT NULL;"
     "CREATE INDEX inbox_by_place ON inbox (queue, number) WHERE queue IS NOT NULL;"
     "CREATE INDEX inbox_awaiting ON inbox (awaited) WHERE awaited IS NOT NULL;"
     "CREATE INDEX inbox_by_job ON inbox (job) WHERE job IS NOT NULL;"
@@ -131,45 +138,46 @@ static const char *const migrations[] = {
     "  id INTEGER PRIMARY KEY AUTOINCREMENT, peer TEXT NOT NULL, caller TEXT, sequence TEXT, number INTEGER NOT NULL,"
     "  due_at INTEGER NOT NULL, is_held INTEGER NOT NULL DEFAULT 0, attempts INTEGER NOT NULL DEFAULT 0,"
     "  expires_at INTEGER NOT NULL, size INTEGER NOT NULL, content BLOB NOT NULL);"
-    "CREATE INDEX outbox_by_peer ON outbox (peer, due_at);"
-    "CREATE INDEX outbox_held ON outbox (peer) WHERE is_held;"
+    "CREATE INDEX outbox_by_peer ON outbox (peer, due_at" THEN("id") ");"
+    "CREATE INDEX outbox_held ON outbox (peer) WHERE is_held = 1;"
     "CREATE INDEX outbox_by_sequence ON outbox (sequence, number) WHERE sequence IS NOT NULL;"
     "CREATE INDEX outbox_expiring ON outbox (expires_at);"
     "CREATE TABLE outbox_peers ("
     "  peer TEXT PRIMARY KEY, due_at INTEGER NOT NULL, quiet_until INTEGER NOT NULL, failures INTEGER NOT NULL)"
     "  WITHOUT ROWID;"
-    "CREATE INDEX outbox_peers_due ON outbox_peers (failures > 0, due_at);"
+    "CREATE INDEX outbox_peers_due ON outbox_peers ((failures > 0), due_at);"
     "CREATE TABLE outbox_bytes (caller TEXT PRIMARY KEY, bytes INTEGER NOT NULL) WITHOUT ROWID;"
-    "CREATE TRIGGER outbox_grows AFTER INSERT ON outbox BEGIN"
-    "  INSERT INTO outbox_bytes SELECT column1, new.size FROM (VALUES (''), (new.caller)) WHERE column1 IS NOT NULL"
-    "  ON CONFLICT DO UPDATE SET bytes = bytes + new.size; END;"
-    "CREATE TRIGGER outbox_shrinks AFTER DELETE ON outbox BEGIN"
-    "  UPDATE outbox_bytes SET bytes = bytes - old.size WHERE caller IN ('', old.caller);"
-    "  DELETE FROM outbox_bytes WHERE caller = old.caller AND bytes = 0; END;"
+    TRIGGER("outbox_grows", "INSERT ON outbox", "true",
+        "  INSERT INTO outbox_bytes SELECT column1, new.size FROM (VALUES (''), (new.caller)) AS callers"
+        "  WHERE column1 IS NOT NULL ON CONFLICT (caller) DO UPDATE SET bytes = outbox_bytes.bytes + new.size;")
+    TRIGGER("outbox_shrinks", "DELETE ON outbox", "true",
+        "  UPDATE outbox_bytes SET bytes = bytes - old.size WHERE caller IN ('', old.caller);"
+        "  DELETE FROM outbox_bytes WHERE caller = old.caller AND bytes = 0;")
 
     /* A row for each message of the outbox that waits to be fetched. */
     "CREATE TABLE mailboxes ("
     "  id INTEGER PRIMARY KEY, address TEXT NOT NULL, owner TEXT NOT NULL, sequence TEXT, key TEXT, feeder TEXT,"
     "  due_at INTEGER NOT NULL DEFAULT 0, lent_until INTEGER NOT NULL DEFAULT 0, fetches INTEGER NOT NULL DEFAULT 0);"
-    "CREATE INDEX mailboxes_by_address ON mailboxes (address, owner);"
+    "CREATE INDEX mailboxes_by_address ON mailboxes (address, owner" THEN("id") ");"
     "CREATE INDEX mailboxes_by_key ON mailboxes (key, address, owner);"
-    "CREATE INDEX mailboxes_by_sequence ON mailboxes (sequence, owner) WHERE sequence IS NOT NULL;"
+    "CREATE INDEX mailboxes_by_sequence ON mailboxes (sequence, owner" THEN("id") ") WHERE sequence IS NOT NULL;"
     "CREATE INDEX mailboxes_by_feeder ON mailboxes (feeder) WHERE feeder IS NOT NULL;"
-    "CREATE TRIGGER mailbox_shrinks AFTER DELETE ON outbox WHEN old.due_at = 0 BEGIN"
-    "  DELETE FROM mailboxes WHERE id = old.id; END;"
+    TRIGGER("mailbox_shrinks", "DELETE ON outbox", "old.due_at = 0",
+        "  DELETE FROM mailboxes WHERE id = old.id;")
 
     /* Reliable calls. One that is settled has its outcome as content, and neither a number nor a size. */
     "CREATE TABLE calls ("
     "  id INTEGER PRIMARY KEY AUTOINCREMENT, channel TEXT NOT NULL, key TEXT UNIQUE, state INTEGER NOT NULL,"
     "  number INTEGER NOT NULL, expires_at INTEGER NOT NULL, size INTEGER NOT NULL, content BLOB NOT NULL);"
-    "CREATE INDEX calls_pending ON calls (channel, number) WHERE state = 0;"
+    "CREATE INDEX calls_pending ON calls (channel, number" THEN("id") ") WHERE state = 0;"
     "CREATE INDEX calls_expiring ON calls (expires_at);"
-    "CREATE TRIGGER calls_grow AFTER INSERT ON calls BEGIN"
-    "  INSERT INTO outbox_bytes VALUES ('', new.size) ON CONFLICT DO UPDATE SET bytes = bytes + new.size; END;"
-    "CREATE TRIGGER calls_settle AFTER UPDATE OF size ON calls BEGIN"
-    "  UPDATE outbox_bytes SET bytes = bytes + new.size - old.size WHERE caller = ''; END;"
-    "CREATE TRIGGER calls_shrink AFTER DELETE ON calls WHEN old.size BEGIN"
-    "  UPDATE outbox_bytes SET bytes = bytes - old.size WHERE caller = ''; END;"
+    TRIGGER("calls_grow", "INSERT ON calls", "true",
+        "  INSERT INTO outbox_bytes VALUES ('', new.size)"
+        "  ON CONFLICT (caller) DO UPDATE SET bytes = outbox_bytes.bytes + new.size;")
+    TRIGGER("calls_settle", "UPDATE OF size ON calls", "true",
+        "  UPDATE outbox_bytes SET bytes = bytes + new.size - old.size WHERE caller = '';")
+    TRIGGER("calls_shrink", "DELETE ON calls", "old.size > 0",
+        "  UPDATE outbox_bytes SET bytes = bytes - old.size WHERE caller = '';")
     "CREATE TABLE sources ("
     "  channel TEXT PRIMARY KEY, id TEXT NOT NULL, offered TEXT, version TEXT NOT NULL, peer TEXT NOT NULL,"
     "  replies TEXT NOT NULL, last INTEGER NOT NULL, ends_at INTEGER NOT NULL, expires_at INTEGER NOT NULL,"
@@ -186,8 +194,8 @@ static const char *const migrations[] = {
     "  created_at INTEGER NOT NULL, expires_at INTEGER NOT NULL, participants INTEGER NOT NULL, size INTEGER NOT NULL,"
     "  bytes INTEGER NOT NULL, access BLOB, position INTEGER NOT NULL);"
     "CREATE UNIQUE INDEX contexts_by_name ON contexts (name) WHERE name IS NOT NULL;"
-    "CREATE INDEX contexts_by_parent ON contexts (parent) WHERE parent IS NOT NULL AND state = 0;"
-    "CREATE INDEX contexts_active ON contexts (name IS NOT NULL) WHERE state = 0;"
+    "CREATE INDEX contexts_by_parent ON contexts (parent" THEN("number") ") WHERE parent IS NOT NULL AND state = 0;"
+    "CREATE INDEX contexts_active ON contexts ((name IS NOT NULL)" THEN("number") ") WHERE state = 0;"
     "CREATE INDEX contexts_expiring ON contexts (expires_at, depth DESC) WHERE state = 0;"
     "CREATE INDEX contexts_ended ON contexts (expires_at) WHERE state > 0;"
     "CREATE TABLE context_items ("
@@ -198,20 +206,20 @@ static const char *const migrations[] = {
     "CREATE INDEX context_items_expiring ON context_items (expires_at) WHERE expires_at > 0;"
     "CREATE TABLE context_accounts (name TEXT PRIMARY KEY, count INTEGER NOT NULL, bytes INTEGER NOT NULL)"
     "  WITHOUT ROWID;"
-    "CREATE TRIGGER contexts_grow AFTER INSERT ON contexts BEGIN"
-    "  INSERT INTO context_accounts VALUES ('', 1, new.bytes), (new.account, 1, new.bytes)"
-    "  ON CONFLICT DO UPDATE SET count = count + 1, bytes = bytes + new.bytes; END;"
-    "CREATE TRIGGER contexts_change AFTER UPDATE OF state, bytes ON contexts"
-    "  WHEN new.state <> old.state OR new.bytes <> old.bytes BEGIN"
-    "  UPDATE context_accounts SET count = count - (new.state <> old.state), bytes = bytes + new.bytes - old.bytes"
-    "  WHERE name IN ('', new.account); END;"
-    "CREATE TRIGGER contexts_shrink AFTER DELETE ON contexts BEGIN"
-    "  UPDATE context_accounts SET count = count - (old.state = 0), bytes = bytes - old.bytes"
-    "  WHERE name IN ('', old.account);"
-    "  DELETE FROM context_accounts WHERE name = old.account AND bytes = 0; END;"
+    TRIGGER("contexts_grow", "INSERT ON contexts", "true",
+        "  INSERT INTO context_accounts VALUES ('', 1, new.bytes), (new.account, 1, new.bytes)"
+        "  ON CONFLICT (name) DO UPDATE"
+        "  SET count = context_accounts.count + 1, bytes = context_accounts.bytes + new.bytes;")
+    TRIGGER("contexts_change", "UPDATE OF state, bytes ON contexts", "new.state <> old.state OR new.bytes <> old.bytes",
+        "  UPDATE context_accounts SET count = count - iif(new.state = old.state, 0, 1),"
+        "  bytes = bytes + new.bytes - old.bytes"
+        "  WHERE name IN ('', new.account);")
+    TRIGGER("contexts_shrink", "DELETE ON contexts", "true",
+        "  UPDATE context_accounts SET count = count - iif(old.state = 0, 1, 0), bytes = bytes - old.bytes"
+        "  WHERE name IN ('', old.account);"
+        "  DELETE FROM context_accounts WHERE name = old.account AND bytes = 0;")
 
     /* The rows that name a blob. Only a backup has `blob_pieces`. */
-    // clang-format off
     BLOB_INDEX("jobs", "number", JOB_NAMES_BLOB)
     BLOB_INDEX("variables", "job", NAMES_BLOB("value"))
     BLOB_INDEX("inbox_contents", "id", NAMES_BLOB("content"))
@@ -219,14 +227,16 @@ static const char *const migrations[] = {
     BLOB_INDEX("replies", "sequence", NAMES_BLOB("content"))
     BLOB_INDEX("sequence_states", "key", NAMES_BLOB("latest_content"))
     BLOB_INDEX("calls", "id", NAMES_BLOB("content"))
-    // clang-format on
     "CREATE TABLE blob_pieces (name TEXT NOT NULL, start INTEGER NOT NULL, bytes BLOB, UNIQUE (name, start));"
 
     "CREATE TABLE versions (version TEXT PRIMARY KEY, files BLOB NOT NULL);"
     "CREATE TABLE nonces (digest BLOB PRIMARY KEY, expires_at INTEGER NOT NULL) WITHOUT ROWID;"
     "CREATE INDEX nonces_expiring ON nonces (expires_at);"
-    "CREATE TABLE marks (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;",
+    "CREATE TABLE marks (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;"},
 };
+// clang-format on
+
+const int lt_format = LT_COUNT(lt_migrations);
 
 /* A job that is done has no more use for its inputs. */
 // clang-format off
@@ -242,45 +252,3 @@ const char lt_blob_holders_sql[] =
     BLOB_HOLDERS("sequence_states", "latest_content")
     BLOB_HOLDERS("calls", "content");
 // clang-format on
-
-bool lt_schema_check(sqlite3 *connection, const char *path, int *format, struct lt_error *error)
-{
-    static const char sql[] = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)"
-                              " FROM pragma_application_id, pragma_user_version";
-    sqlite3_stmt *row = NULL;
-    if (sqlite3_prepare_v2(connection, sql, -1, &row, NULL) != SQLITE_OK || sqlite3_step(row) != SQLITE_ROW) {
-        lt_error_set(error, LT_INTERNAL, "cannot read %s: %s", path, sqlite3_errmsg(connection));
-        sqlite3_finalize(row);
-        return false;
-    }
-    bool is_ours = sqlite3_column_int(row, 0) == APPLICATION_ID;
-    bool is_empty = sqlite3_column_int(row, 2) == 0;
-    *format = is_ours ? sqlite3_column_int(row, 1) : 0;
-    sqlite3_finalize(row);
-    if (!is_ours && !is_empty)
-        return lt_fail(error, LT_INTERNAL, "%s is a database, but not lather's store", path);
-    if (*format < 0 || *format > (int)LT_COUNT(migrations))
-        return lt_fail(error, LT_INTERNAL, "%s has format %d, and this lather reads formats up to %zu; use a newer one",
-                       path, *format, LT_COUNT(migrations));
-    return true;
-}
-
-bool lt_schema_migrate(sqlite3 *connection, int format, const char *path, struct lt_error *error)
-{
-    for (; format < (int)LT_COUNT(migrations); format++) {
-        const char *script =
-            lt_arena_format(error->arena, "BEGIN; %s PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT;",
-                            migrations[format], APPLICATION_ID, format + 1);
-        if (sqlite3_exec(connection, script, NULL, NULL, NULL) != SQLITE_OK)
-            return lt_fail(error, LT_INTERNAL, "cannot bring %s to format %d: %s", path, format + 1,
-                           sqlite3_errmsg(connection));
-    }
-    return true;
-}
-
-void lt_schema_touch(sqlite3 *connection)
-{
-    char *sql = sqlite3_mprintf("PRAGMA application_id = %d", APPLICATION_ID);
-    sqlite3_exec(connection, sql, NULL, NULL, NULL);
-    sqlite3_free(sql);
-}

@@ -1,0 +1,73 @@
+#include "store/folder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+#define SHARED_FILE "postgresql"
+
+enum {
+    LOCK_ATTEMPTS = 20,
+    LOCK_PAUSE_MICROSECONDS = 10000,
+};
+
+int lt_folder_lock(const char *folder, struct lt_error *error)
+{
+    if (!lt_folder_create(folder, 0700, error))
+        return -1;
+    const char *path = lt_path_join(error->arena, folder, "lock");
+    int lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (lock < 0) {
+        lt_error_set(error, LT_INTERNAL, "cannot open %s: %m", path);
+        return -1;
+    }
+    /* A server that was killed just now may take a moment to let go. */
+    for (int attempt = 0; attempt < LOCK_ATTEMPTS; attempt++) {
+        if (flock(lock, LOCK_EX | LOCK_NB) == 0)
+            return lock;
+        if (errno != EWOULDBLOCK)
+            break;
+        usleep(LOCK_PAUSE_MICROSECONDS);
+    }
+    if (errno == EWOULDBLOCK)
+        lt_error_set(error, LT_CONFLICT, "the data folder %s is in use by another server; stop that, or give --data",
+                     folder);
+    else
+        lt_error_set(error, LT_INTERNAL, "cannot lock %s: %m", path);
+    close(lock);
+    return -1;
+}
+
+static bool has_file(const char *folder, const char *name, struct lt_arena *arena)
+{
+    return access(lt_path_join(arena, folder, name), F_OK) == 0;
+}
+
+bool lt_folder_is_shared(const char *folder, struct lt_arena *arena)
+{
+    return has_file(folder, SHARED_FILE, arena);
+}
+
+bool lt_folder_is_unshared(const char *folder, struct lt_error *error)
+{
+    return !lt_folder_is_shared(folder, error->arena) ||
+           lt_fail(error, LT_CONFLICT, "the store of %s is in PostgreSQL; give its URL with --store", folder);
+}
+
+bool lt_folder_may_share(const char *folder, struct lt_error *error)
+{
+    return !has_file(folder, LT_STORE_FILE, error->arena) || lt_folder_is_shared(folder, error->arena) ||
+           lt_fail(error, LT_CONFLICT, "%s has a SQLite store; move it with `lather migrate`, or give another --data",
+                   folder);
+}
+
+bool lt_folder_share(const char *folder, struct lt_error *error)
+{
+    const char *path = lt_path_join(error->arena, folder, SHARED_FILE);
+    return lt_folder_is_shared(folder, error->arena) ||
+           (lt_file_create(path, LT_TEXT("The store that goes with this folder is in PostgreSQL.\n"), error) &&
+            (lt_path_sync(folder) || lt_fail(error, LT_INTERNAL, "cannot sync %s: %m", folder)));
+}

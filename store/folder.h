@@ -1,0 +1,23 @@
+/* A node's data folder. It goes with one store, in it or in PostgreSQL: with another, its attachments would be swept
+ * away as unneeded, or jobs that were moved would run twice. */
+#ifndef LT_STORE_FOLDER_H
+#define LT_STORE_FOLDER_H
+
+#include "base/error.h"
+
+#define LT_STORE_FILE "store.db"
+
+/* Takes the lock that a server holds on its data folder, and returns its descriptor; or -1. */
+int lt_folder_lock(const char *folder, struct lt_error *error);
+
+/* Whether its store is in PostgreSQL. */
+bool lt_folder_is_shared(const char *folder, struct lt_arena *arena);
+
+/* These two say why not: that its store is in PostgreSQL, or that it has one of its own. */
+bool lt_folder_is_unshared(const char *folder, struct lt_error *error);
+bool lt_folder_may_share(const char *folder, struct lt_error *error);
+
+/* Notes that its store is in PostgreSQL. */
+bool lt_folder_share(const char *folder, struct lt_error *error);
+
+#endif

@@ -1,0 +1,235 @@
+/* A node's commits, and its way back to a database that went away. */
+#include "store/engine.h"
+
+#ifdef LT_HAS_POSTGRESQL
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/failpoint.h"
+#include "base/identity.h"
+#include "base/log.h"
+#include "store/folder.h"
+#include "store/postgresql/connection.h"
+
+enum {
+    PATIENCE = 10000,
+    RETURN_PATIENCE = 500, /* for the end of this node's last session */
+    RETURN_PAUSE_NANOSECONDS = 200 * 1000 * 1000,
+};
+
+struct node {
+    struct lt_postgresql postgresql;
+    struct lt_arena *arena;
+    const char *url;
+    const char *name;
+    int folder_lock;
+    int64_t id;
+    int64_t commits;        /* that are known to have been made */
+    int64_t stored_commits; /* as the database had it when this node last came back */
+    uint64_t next_attempt;
+    uint64_t last_complaint; /* a hash */
+};
+
+static struct node *node_of(struct lt_engine *engine)
+{
+    return LT_CONTAINER(engine, struct node, postgresql.database.engine);
+}
+
+static void log_once(struct node *node, const char *complaint)
+{
+    uint64_t hash = lt_hash(lt_text_of(complaint));
+    if (hash != node->last_complaint)
+        lt_log(LT_WARNING, "PostgreSQL: %s", complaint);
+    node->last_complaint = hash;
+}
+
+/* As by a crash, after which nothing that was acknowledged depends on this process. */
+static void give_up(const char *reason)
+{
+    lt_log(LT_ERROR, "stopping at once: %s", reason);
+    _exit(EXIT_FAILURE);
+}
+
+static bool check_standing(struct node *node, struct lt_error *error)
+{
+    struct lt_database *database = &node->postgresql.database;
+    struct lt_rows *row = lt_database_query(database, "SELECT id, commits FROM node", NULL);
+    if (lt_database_next(database, row)) {
+        node->stored_commits = lt_column_integer(row, 1);
+        if (lt_column_integer(row, 0) != node->id)
+            give_up("another node has taken the store over");
+        if (node->stored_commits < node->commits)
+            give_up("the database has lost commits that it had confirmed, as a standby does that is not synchronous");
+    }
+    return lt_postgresql_check(&node->postgresql, "read the store", error);
+}
+
+/* With the lock, the last session has ended, so its commit has been made or never will be. It may have been made on the
+ * primary alone; a further commit returns only when a synchronous standby has both. */
+static bool come_back(struct node *node, struct lt_error *error)
+{
+    struct lt_postgresql *postgresql = &node->postgresql;
+    if (!lt_postgresql_connect(postgresql, node->url, node->name, error) || !check_standing(node, error) ||
+        !lt_postgresql_lock(postgresql, RETURN_PATIENCE, error) || !check_standing(node, error))
+        return false;
+    lt_database_run(&postgresql->database, "UPDATE node SET commits = commits");
+    return lt_postgresql_check(postgresql, "write to the store", error);
+}
+
+static bool reach(struct node *node)
+{
+    if (node->postgresql.connection)
+        return true;
+    if (uv_hrtime() < node->next_attempt)
+        return false;
+    struct lt_error error = {.arena = lt_arena_new()};
+    bool is_back = come_back(node, &error);
+    if (is_back) {
+        lt_log(LT_INFO, "PostgreSQL: connected again, to %s port %s", PQhost(node->postgresql.connection),
+               PQport(node->postgresql.connection));
+        node->last_complaint = 0;
+    } else {
+        log_once(node, error.reason);
+        lt_postgresql_disconnect(&node->postgresql);
+        node->next_attempt = uv_hrtime() + RETURN_PAUSE_NANOSECONDS;
+    }
+    lt_arena_free(error.arena);
+    return is_back;
+}
+
+static enum lt_commit attempt(struct node *node, struct lt_unit *const *units, size_t count)
+{
+    struct lt_postgresql *postgresql = &node->postgresql;
+    struct lt_database *database = &postgresql->database;
+    postgresql->changed_rows = 0;
+    lt_database_run_group(database, units, count);
+    if (!database->failure && !postgresql->changed_rows) {
+        /* Nobody need wait for this, so it leaves with whatever is sent next. */
+        lt_database_run(database, "COMMIT");
+        return LT_COMMIT_READ_ONLY;
+    }
+    bool is_asked = !database->failure;
+    if (is_asked)
+        lt_failpoint("before-commit");
+    LT_EXECUTE(database, "UPDATE node SET commits = ?", INTEGER(node->commits + 1));
+    lt_database_run(database, "COMMIT");
+    lt_pipeline_drain(postgresql);
+    if (!database->failure) {
+        node->commits++;
+        return LT_COMMIT_WROTE;
+    }
+    log_once(node, postgresql->complaint);
+    if (!postgresql->connection)
+        return is_asked ? LT_COMMIT_UNKNOWN : LT_COMMIT_AWAY;
+    lt_fail_group(units, count, database->failure);
+    database->failure = NULL;
+    lt_database_run(database, "ROLLBACK");
+    lt_pipeline_drain(postgresql);
+    if (database->failure)
+        lt_postgresql_disconnect(postgresql);
+    return LT_COMMIT_FAILED;
+}
+
+/* A connection may have died unnoticed, so a group has a second chance on a new one. */
+static enum lt_commit commit(struct lt_engine *engine, struct lt_unit *const *units, size_t count)
+{
+    struct node *node = node_of(engine);
+    for (int chances = 2; chances && reach(node); chances--) {
+        enum lt_commit outcome = attempt(node, units, count);
+        if (outcome != LT_COMMIT_AWAY)
+            return outcome;
+    }
+    lt_fail_group(units, count, lt_postgresql_away);
+    return LT_COMMIT_AWAY;
+}
+
+static enum lt_commit find_out(struct lt_engine *engine, struct lt_unit *const *units, size_t count)
+{
+    struct node *node = node_of(engine);
+    if (!reach(node))
+        return LT_COMMIT_UNKNOWN;
+    bool was_made = node->stored_commits > node->commits;
+    node->commits = node->stored_commits;
+    lt_log(LT_INFO, "PostgreSQL: the commit that was in doubt %s", was_made ? "was made" : "was not made");
+    if (was_made)
+        return LT_COMMIT_WROTE;
+    lt_fail_group(units, count, lt_postgresql_away);
+    return LT_COMMIT_AWAY;
+}
+
+static const char *tend(struct lt_engine *engine)
+{
+    struct node *node = node_of(engine);
+    if (node->postgresql.connection) {
+        lt_database_run(&node->postgresql.database, "SELECT 1");
+        lt_pipeline_drain(&node->postgresql);
+        if (!node->postgresql.database.failure)
+            return NULL;
+        log_once(node, node->postgresql.complaint);
+        lt_postgresql_disconnect(&node->postgresql);
+    }
+    return reach(node) ? NULL : lt_postgresql_away;
+}
+
+static void close_engine(struct lt_engine *engine)
+{
+    struct node *node = node_of(engine);
+    lt_postgresql_disconnect(&node->postgresql);
+    lt_table_free(&node->postgresql.statements);
+    lt_arena_free(node->postgresql.own);
+    if (node->folder_lock >= 0)
+        close(node->folder_lock);
+    lt_arena_free(node->arena);
+}
+
+static bool take_store(struct node *node, struct lt_error *error)
+{
+    struct lt_postgresql *postgresql = &node->postgresql;
+    struct lt_database *database = &postgresql->database;
+    if (!lt_postgresql_connect(postgresql, node->url, node->name, error) ||
+        !lt_postgresql_lock(postgresql, LT_LOCK_PATIENCE, error))
+        return false;
+    int format = lt_postgresql_format(postgresql, error);
+    if (format < 0)
+        return false;
+    postgresql->patience = -1;
+    lt_database_run(database, "BEGIN");
+    lt_postgresql_migrate(postgresql, format);
+    LT_EXECUTE(database, "UPDATE node SET id = ?, commits = 0", INTEGER(node->id));
+    lt_database_take_over(database);
+    lt_database_run(database, "COMMIT");
+    bool is_taken = lt_postgresql_check(postgresql, "set the store up", error);
+    postgresql->patience = PATIENCE;
+    return is_taken;
+}
+
+struct lt_engine *lt_postgresql_engine_open(const char *url, const char *folder, struct lt_error *error)
+{
+    struct lt_arena *arena = lt_arena_new();
+    struct node *node = LT_NEW(arena, struct node);
+    struct lt_database *database = &node->postgresql.database;
+    *database = (struct lt_database){{commit, find_out, tend, close_engine}, &lt_postgresql_driver};
+    node->postgresql.patience = PATIENCE;
+    node->arena = arena;
+    node->url = lt_arena_string(arena, url);
+    node->id = lt_random();
+    node->name = lt_arena_format(arena, "lather %lx", node->id);
+    node->folder_lock = lt_folder_lock(folder, error);
+    if (node->folder_lock >= 0 && lt_folder_may_share(folder, error) && take_store(node, error) &&
+        lt_folder_share(folder, error))
+        return &database->engine;
+    close_engine(&database->engine);
+    return NULL;
+}
+
+#else
+
+struct lt_engine *lt_postgresql_engine_open(const char *url __attribute__((unused)),
+                                            const char *folder __attribute__((unused)), struct lt_error *error)
+{
+    lt_error_set(error, LT_INVALID_INPUT, LT_WITHOUT_POSTGRESQL);
+    return NULL;
+}
+
+#endif

@@ -1,0 +1,228 @@
+/* Connecting, and reading the answers to what was sent. */
+#ifdef LT_HAS_POSTGRESQL
+
+#include <poll.h>
+#include <stdlib.h>
+
+#include "store/postgresql/connection.h"
+
+enum {
+    FULL_DISTRUST = 256
+};
+
+const char lt_postgresql_away[] = "the database is away";
+
+/* The tables are used by their indexes alone, and a plan that was made while one was empty must go on doing so. */
+static const char settings[] = "SET search_path = lather; SET client_min_messages = error;"
+                               "SET default_transaction_isolation = 'read committed';"
+                               "SET plan_cache_mode = force_generic_plan; SET jit = off; SET enable_seqscan = off;"
+                               "SET enable_bitmapscan = off; SET enable_sort = off; SET enable_hashjoin = off;"
+                               "SET enable_mergejoin = off; SET max_parallel_workers_per_gather = 0;"
+                               "SELECT set_config('synchronous_commit', 'on', false)"
+                               " WHERE current_setting('synchronous_commit') = 'off'";
+
+/* libpq's messages run over several lines. */
+static void complain(struct lt_postgresql *postgresql, const char *message)
+{
+    size_t size = 0;
+    for (; *message && size + 1 < sizeof postgresql->complaint; message++)
+        if (!lt_is_space(*message))
+            postgresql->complaint[size++] = *message;
+        else if (message[1] && !lt_is_space(message[1]))
+            postgresql->complaint[size++] = ' ';
+    postgresql->complaint[size] = '\0';
+}
+
+/* The statements stay until the next connection, as an operation may still point at them. */
+void lt_postgresql_disconnect(struct lt_postgresql *postgresql)
+{
+    PQfinish(postgresql->connection);
+    postgresql->connection = NULL;
+    postgresql->awaited_count = postgresql->awaited_bytes = 0;
+    postgresql->database.failure = lt_postgresql_away;
+}
+
+static void lose(struct lt_postgresql *postgresql, const char *message)
+{
+    complain(postgresql, message);
+    lt_postgresql_disconnect(postgresql);
+}
+
+/* Callers see the failure, so it is a fixed text. An error's primary message names no row's data. */
+static void note_error(struct lt_postgresql *postgresql, const PGresult *result)
+{
+    const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+    const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+    bool is_demoted = lt_same(state, "25006");
+    if (!state || !message || is_demoted ||
+        !lt_same(PQresultErrorField(result, PG_DIAG_SEVERITY_NONLOCALIZED), "ERROR")) {
+        lose(postgresql, message ? message : PQerrorMessage(postgresql->connection));
+    } else if (!postgresql->database.failure) {
+        complain(postgresql, message);
+        postgresql->database.failure = lt_same(state, "53100")   ? "the database's disk is full"
+                                       : lt_same(state, "54000") ? "a name is too long for the database"
+                                       : lt_same(state, "22021") ? "a name is not UTF-8"
+                                                                 : "the database refused a statement";
+    }
+}
+
+/* NULL at the end of a statement's results, and when the connection is lost. */
+static PGresult *next_result(struct lt_postgresql *postgresql)
+{
+    while (postgresql->connection && PQisBusy(postgresql->connection)) {
+        PGconn *connection = postgresql->connection;
+        int unsent = PQflush(connection);
+        /* Flushing reads too. */
+        if (unsent >= 0 && !PQisBusy(connection))
+            break;
+        struct pollfd socket = {PQsocket(connection), unsent ? POLLIN | POLLOUT : POLLIN, 0};
+        int ready = unsent < 0 ? 1 : poll(&socket, 1, postgresql->patience);
+        if (!ready)
+            lose(postgresql, "it does not answer");
+        else if (unsent < 0 || !PQconsumeInput(connection))
+            lose(postgresql, PQerrorMessage(connection));
+    }
+    return postgresql->connection ? PQgetResult(postgresql->connection) : NULL;
+}
+
+static int64_t count_changes(PGresult *result)
+{
+    /* Of the tags that have a count, the others are SELECT and FETCH. */
+    const char *tag = PQcmdStatus(result);
+    return *tag == 'I' || *tag == 'U' || *tag == 'D' ? strtoll(PQcmdTuples(result), NULL, 10) : 0;
+}
+
+static bool is_usual(const struct lt_pipelined *statement, const PGresult *result, int64_t changes)
+{
+    if (statement->use == LT_FOR_COUNT_OF_ONE)
+        return changes == 1;
+    return statement->use != LT_FOR_RARE_ROW || !PQntuples(result) || !lt_postgresql_integer(result, 0, 0);
+}
+
+/* Frees the result, or gives it to its statement. */
+static void take_answer(struct lt_postgresql *postgresql, struct lt_awaited awaited, PGresult *result)
+{
+    struct lt_pipelined *statement = awaited.statement;
+    ExecStatusType status = PQresultStatus(result);
+    if (status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK) {
+        if (awaited.purpose == LT_AWAIT_PREPARATION)
+            statement->is_prepared = false;
+        if (status != PGRES_PIPELINE_ABORTED)
+            note_error(postgresql, result);
+    } else if (awaited.purpose != LT_AWAIT_PREPARATION) {
+        int64_t changes = count_changes(result);
+        postgresql->changed_rows += changes;
+        bool is_surprise = !is_usual(statement, result, changes);
+        statement->distrust = is_surprise ? FULL_DISTRUST : statement->distrust - (statement->distrust > 0);
+        if (is_surprise && awaited.purpose == LT_AWAIT_GUESSED && !postgresql->database.failure)
+            postgresql->database.failure = lt_wrong_guess;
+        if (awaited.purpose == LT_AWAIT_RESULT) {
+            postgresql->writes += changes;
+            statement->result = result;
+            return;
+        }
+    }
+    PQclear(result);
+}
+
+void lt_pipeline_drain(struct lt_postgresql *postgresql)
+{
+    if (!postgresql->awaited_count)
+        return;
+    postgresql->database.engine.traffic.round_trips++;
+    if (!PQpipelineSync(postgresql->connection))
+        lose(postgresql, PQerrorMessage(postgresql->connection));
+    for (size_t i = 0; i < postgresql->awaited_count; i++)
+        for (PGresult *result = next_result(postgresql); result; result = next_result(postgresql))
+            take_answer(postgresql, postgresql->awaited[i], result);
+    PGresult *end = next_result(postgresql);
+    if (postgresql->connection && PQresultStatus(end) != PGRES_PIPELINE_SYNC)
+        lose(postgresql, PQerrorMessage(postgresql->connection));
+    PQclear(end);
+    postgresql->awaited_count = postgresql->awaited_bytes = 0;
+}
+
+void lt_pipeline_await(struct lt_postgresql *postgresql, int is_sent, enum lt_await purpose,
+                       struct lt_pipelined *statement)
+{
+    if (!is_sent) {
+        lose(postgresql, PQerrorMessage(postgresql->connection));
+        return;
+    }
+    postgresql->database.engine.traffic.statements += purpose != LT_AWAIT_PREPARATION;
+    postgresql->awaited[postgresql->awaited_count++] = (struct lt_awaited){purpose, statement};
+    if (purpose == LT_AWAIT_RESULT || postgresql->awaited_count == LT_LONGEST_PIPELINE)
+        lt_pipeline_drain(postgresql);
+}
+
+void lt_postgresql_script(struct lt_postgresql *postgresql, const char *script)
+{
+    lt_pipeline_drain(postgresql);
+    if (postgresql->database.failure)
+        return;
+    if (!PQexitPipelineMode(postgresql->connection) || !PQsendQuery(postgresql->connection, script))
+        lose(postgresql, PQerrorMessage(postgresql->connection));
+    for (PGresult *result = next_result(postgresql); result; result = next_result(postgresql)) {
+        if (PQresultStatus(result) != PGRES_COMMAND_OK && PQresultStatus(result) != PGRES_TUPLES_OK)
+            note_error(postgresql, result);
+        PQclear(result);
+    }
+    if (postgresql->connection && !PQenterPipelineMode(postgresql->connection))
+        lose(postgresql, PQerrorMessage(postgresql->connection));
+}
+
+bool lt_postgresql_check(struct lt_postgresql *postgresql, const char *doing, struct lt_error *error)
+{
+    lt_database_close_statements(&postgresql->database);
+    lt_pipeline_drain(postgresql);
+    return !postgresql->database.failure ||
+           lt_fail(error, LT_UNAVAILABLE, "cannot %s: %s", doing, postgresql->complaint);
+}
+
+/* libpq's complaint about a malformed URL repeats it. And where a password has a bare @ or /, a part of it is taken for
+ * the host or the port, which other complaints name. */
+static bool check_url(const char *url, struct lt_error *error)
+{
+    if (!lt_text_starts_with(lt_text_of(url), "postgresql://") && !lt_text_starts_with(lt_text_of(url), "postgres://"))
+        return lt_fail(error, LT_INVALID_INPUT, "the store's URL must begin with postgresql://");
+    const char *authority = strchr(url, '/') + 2;
+    const char *last_at = strrchr(authority, '@');
+    PQconninfoOption *options = PQconninfoParse(url, NULL);
+    bool is_sound = options && (!last_at || last_at == strpbrk(authority, "@/?"));
+    PQconninfoFree(options);
+    return is_sound || lt_fail(error, LT_INVALID_INPUT,
+                               "the store's URL is malformed, or has a parameter that libpq does not know; "
+                               "percent-encode any of %% @ / ? & in its name and password");
+}
+
+static void ignore_notice(void *argument __attribute__((unused)), const char *notice __attribute__((unused)))
+{
+}
+
+bool lt_postgresql_connect(struct lt_postgresql *postgresql, const char *url, const char *name, struct lt_error *error)
+{
+    /* The URL overrides what stands before it. */
+    const char *const keys[] = {"connect_timeout",     "tcp_user_timeout", "keepalives_idle",
+                                "keepalives_interval", "dbname",           "target_session_attrs",
+                                "client_encoding",     "application_name", NULL};
+    const char *const values[] = {"2", "3000", "1", "1", url, "read-write", "UTF8", name, NULL};
+    if (!check_url(url, error))
+        return false;
+    lt_table_free(&postgresql->statements);
+    postgresql->statements = (struct lt_table){0};
+    lt_arena_free(postgresql->own);
+    postgresql->own = lt_arena_new();
+    postgresql->database.failure = NULL;
+    PGconn *connection = postgresql->connection = lt_allocated(PQconnectdbParams(keys, values, 1));
+    PQsetNoticeProcessor(connection, ignore_notice, NULL);
+    if (PQstatus(connection) != CONNECTION_OK || PQsetnonblocking(connection, 1) != 0)
+        lose(postgresql, PQerrorMessage(connection));
+    else if (PQserverVersion(connection) < 130000)
+        lose(postgresql, "it needs PostgreSQL 13 or later");
+    else if (!lt_same(PQparameterStatus(connection, "server_encoding"), "UTF8"))
+        lose(postgresql, "its database must have the encoding UTF8");
+    lt_postgresql_script(postgresql, settings);
+    return lt_postgresql_check(postgresql, "connect to the store", error);
+}
+
+#endif

@@ -1,0 +1,88 @@
+/* What a session does before it works on the store: it takes the lock, and sees to the format. */
+#ifdef LT_HAS_POSTGRESQL
+
+#include <unistd.h>
+
+#include "store/postgresql/connection.h"
+#include "store/postgresql/dialect.h"
+
+enum {
+    LOCK_KEY = 0x4C544852, /* "LTHR" */
+    LOCK_PAUSE = 20,
+};
+
+/* `node` has the node that last took the store, and how many commits that has made. */
+static const char own_tables[] = "CREATE TABLE format (number bigint NOT NULL, oldest_reader bigint NOT NULL);"
+                                 "INSERT INTO format VALUES (0, 0);"
+                                 "CREATE TABLE node (id bigint NOT NULL, commits bigint NOT NULL);"
+                                 "INSERT INTO node VALUES (0, 0)";
+
+/* A node says something each second, so its session is a lease on the database's clock. Ending the session fences the
+ * node: it can commit nothing more without connecting again, and then finds that the store is another's. */
+static void end_dead_holder(struct lt_database *database)
+{
+    LT_EXECUTE(database,
+               "SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)"
+               " WHERE locktype = 'advisory' AND granted AND database = datid AND datname = current_database()"
+               " AND classid = 0 AND objid = ?1::oid AND (application_name = current_setting('application_name')"
+               " OR (wait_event_type = 'Client' AND state_change < clock_timestamp() - ?2 * interval '1 ms'))",
+               INTEGER(LOCK_KEY), INTEGER(LT_NODE_SILENCE));
+}
+
+bool lt_postgresql_lock(struct lt_postgresql *postgresql, int patience, struct lt_error *error)
+{
+    struct lt_database *database = &postgresql->database;
+    uint64_t deadline = uv_hrtime() + (uint64_t)patience * 1000 * 1000;
+    while (!LT_NUMBER(database, "SELECT pg_try_advisory_lock(?)", INTEGER(LOCK_KEY))) {
+        end_dead_holder(database);
+        if (!lt_postgresql_check(postgresql, "lock the store", error))
+            return false;
+        if (uv_hrtime() > deadline)
+            return lt_fail(error, LT_CONFLICT,
+                           "the store is in use by another node, and serves one at a time; stop that one first");
+        usleep(LOCK_PAUSE * 1000);
+    }
+    return lt_postgresql_check(postgresql, "lock the store", error);
+}
+
+int lt_postgresql_format(struct lt_postgresql *postgresql, struct lt_error *error)
+{
+    struct lt_database *database = &postgresql->database;
+    int64_t tables = LT_NUMBER(database, "SELECT count(*) FROM pg_tables WHERE schemaname = ?", TEXT("lather"));
+    bool is_ours = LT_NUMBER(database, "SELECT to_regclass(?) IS NOT NULL", TEXT("lather.format"));
+    struct lt_rows *row =
+        is_ours ? lt_database_query(database, "SELECT number, oldest_reader FROM format", NULL) : NULL;
+    is_ours = is_ours && lt_database_next(database, row);
+    int format = is_ours ? (int)lt_column_integer(row, 0) : 0;
+    int64_t oldest_reader = is_ours ? lt_column_integer(row, 1) : 0;
+    if (!lt_postgresql_check(postgresql, "read the store's format", error))
+        return -1;
+    if (tables && format <= 0)
+        lt_error_set(error, LT_INTERNAL, "the database has a schema `lather` that is not lather's store");
+    else if (oldest_reader > lt_format)
+        lt_error_set(error, LT_INTERNAL,
+                     "the store has format %d, and this lather reads formats up to %d; use a newer one", format,
+                     lt_format);
+    else
+        return format;
+    return -1;
+}
+
+void lt_postgresql_migrate(struct lt_postgresql *postgresql, int format)
+{
+    struct lt_database *database = &postgresql->database;
+    if (!format) {
+        /* Even with IF NOT EXISTS it takes a right that the owner of a ready-made schema may lack. */
+        if (!LT_NUMBER(database, "SELECT to_regnamespace(?) IS NOT NULL", TEXT("lather")))
+            lt_postgresql_script(postgresql, "CREATE SCHEMA lather");
+        lt_postgresql_script(postgresql, own_tables);
+        lt_postgresql_script(postgresql, lt_dialect_functions);
+    }
+    for (; format < lt_format; format++) {
+        lt_postgresql_script(postgresql, lt_dialect_translate(postgresql->own, lt_migrations[format].sql, &(int){0}));
+        LT_EXECUTE(database, "UPDATE format SET number = ?, oldest_reader = ?", INTEGER(format + 1),
+                   INTEGER(lt_migrations[format].oldest_reader));
+    }
+}
+
+#endif

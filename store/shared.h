@@ -1,0 +1,23 @@
+/* A store in PostgreSQL, which outlives its node's machine; and what an engine's work costs. */
+#ifndef LT_STORE_SHARED_H
+#define LT_STORE_SHARED_H
+
+#include "store/store.h"
+
+#define LT_WITHOUT_POSTGRESQL "this lather was built without PostgreSQL; install libpq-dev and build it again"
+
+/* Opens or creates the store at a postgresql:// URL, which no other node may be using. `folder` is the node's own, for
+ * its attachments. No error has the URL's password.
+ *
+ * The process exits if it finds that another node has taken the store over, or that acknowledged commits are gone from
+ * it: all that it has in memory is then wrong. */
+struct lt_store *lt_store_open_shared(const char *url, const char *folder, struct lt_error *error);
+
+struct lt_store_traffic {
+    int64_t statements;
+    int64_t round_trips;
+};
+
+struct lt_store_traffic lt_store_traffic(struct lt_store *store);
+
+#endif
