@@ -18,19 +18,24 @@ WARM_UP_TURNS = 2
 SECONDS_TO_FINISH = 120  # for the workflows that are under way when a turn ends
 GOAL_TIMES_TEMPORAL = 20
 GOAL_TIMES_DBOS = 10
+GOAL_TIMES_DBOS_ON_POSTGRESQL = 5
 
 
 def run(settings: Settings) -> None:
     """A durable workflow of three steps, against Temporal's dev server on a file and DBOS on PostgreSQL."""
     engines.install()
     with (data_folder() as data, servers.lather(settings, jobs.WORKFLOW_APP, data) as lather,
-          engines.temporal() as temporal, engines.dbos() as dbos):
+          engines.temporal() as temporal, engines.postgresql() as url, engines.dbos(url) as dbos,
+          data_folder() as other_data,
+          servers.lather(settings, jobs.WORKFLOW_APP, other_data, "--store", f"{url}/postgres") as shared):
         sides = [partial(_our_rate, lather, settings.seconds),
+                 partial(_our_rate, shared, settings.seconds),
                  partial(_peer_rate, temporal, settings.seconds),
                  partial(_peer_rate, dbos, settings.seconds)]
         for side in sides * WARM_UP_TURNS:
             side()
-        ours, temporal_rate, dbos_rate = figures_in_turn(settings, *sides)
+        ours, shared_rate, temporal_rate, dbos_rate = figures_in_turn(settings, *sides)
+        costs = _costs(shared)
 
     print_table(
         ["", "workflows per second", "lather, times that", "goal", "result"],
@@ -38,6 +43,11 @@ def run(settings: Settings) -> None:
         *([name, spread(rate), spread(ours / rate, 1), f"at least {goal}", verdict((ours / rate).median >= goal)]
           for name, rate, goal in (("Temporal", temporal_rate, GOAL_TIMES_TEMPORAL),
                                    ("DBOS", dbos_rate, GOAL_TIMES_DBOS))))
+    times = shared_rate / dbos_rate
+    print_table(
+        ["", "workflows per second", "times DBOS", "goal", "result", "statements, round trips and commits for each"],
+        ["lather on the same PostgreSQL", spread(shared_rate), spread(times, 1),
+         f"at least {GOAL_TIMES_DBOS_ON_POSTGRESQL}", verdict(times.median >= GOAL_TIMES_DBOS_ON_POSTGRESQL), costs])
     print_note(f"{CALLERS} callers each start a workflow, wait for its result and check it, after {WARM_UP_TURNS} turns"
                " to warm up. A step is a JavaScript function whose result is committed before the next begins: a"
                " `javascript` component, an activity, a DBOS step. lather's callers use HTTP from Python; the peers'"
@@ -54,6 +64,15 @@ def _our_rate(server: Server, seconds: int) -> float:
             raise Failure(f"the workflow made {reply!r} of {count}")
         count += 1
     return count / (time.monotonic() - start)
+
+
+def _costs(server: Server) -> str:
+    with Caller(server) as caller:
+        lines = caller.call(Request("GET", "/metrics", {}, "")).decode().splitlines()
+    metrics = {name: float(value) for name, value in (line.rsplit(" ", 1) for line in lines if line[0] != "#")}
+    done = sum(value for name, value in metrics.items() if name.startswith("lather_jobs_total") and "done" in name)
+    return ", ".join(f"{metrics[f'lather_store_{name}_total'] / done:.2f}"
+                     for name in ("statements", "round_trips", "commits"))
 
 
 def _peer_rate(driver: Server, seconds: int) -> float:

@@ -42,7 +42,8 @@ def temporal() -> Iterator[Server]:
 
 
 @contextmanager
-def dbos() -> Iterator[Server]:
+def postgresql() -> Iterator[str]:
+    """Yields its URL, without a database."""
     port, password = servers.free_port(), secrets.token_hex()
     programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
     # PostgreSQL refuses to run as root, and its own account may not be able to reach build/.
@@ -58,9 +59,12 @@ def dbos() -> Iterator[Server]:
             raise Failure(f"initdb failed: {made.stderr}")
         command: list[str | Path] = [programs / "postgres", "-D", "cluster", "-h", HOST, "-p", str(port), "-k", ""]
         probe: list[str | Path] = [programs / "pg_isready", "-h", HOST, "-p", str(port)]
-        url = f"postgresql://bench:{password}@{HOST}:{port}/bench?sslmode=disable"
-        with _running(command, port, probe, data, user), servers.node(NODE / "dbos.js", url) as driver:
-            yield driver
+        with _running(command, port, probe, data, user):
+            yield f"postgresql://bench:{password}@{HOST}:{port}"
+
+
+def dbos(postgresql_url: str) -> AbstractContextManager[Server]:
+    return servers.node(NODE / "dbos.js", f"{postgresql_url}/bench?sslmode=disable")
 
 
 def _running(command: Sequence[str | Path], port: int, probe: Sequence[str | Path], folder: Path,

@@ -183,7 +183,7 @@ static void close_engine(struct lt_engine *engine)
     lt_arena_free(node->arena);
 }
 
-static bool take_store(struct node *node, struct lt_error *error)
+static bool take_store(struct node *node, const char *folder, struct lt_error *error)
 {
     struct lt_postgresql *postgresql = &node->postgresql;
     struct lt_database *database = &postgresql->database;
@@ -193,6 +193,11 @@ static bool take_store(struct node *node, struct lt_error *error)
     int format = lt_postgresql_format(postgresql, error);
     if (format < 0)
         return false;
+    if (!format && lt_folder_is_shared(folder, error->arena))
+        return lt_fail(error, LT_NOT_FOUND,
+                       "the database has no store, though %s goes with one: the URL is wrong, or `lather migrate` is "
+                       "not finished. For a new store, give another --data",
+                       folder);
     postgresql->patience = -1;
     lt_database_run(database, "BEGIN");
     lt_postgresql_migrate(postgresql, format);
@@ -216,7 +221,7 @@ struct lt_engine *lt_postgresql_engine_open(const char *url, const char *folder,
     node->id = lt_random();
     node->name = lt_arena_format(arena, "lather %lx", node->id);
     node->folder_lock = lt_folder_lock(folder, error);
-    if (node->folder_lock >= 0 && lt_folder_may_share(folder, error) && take_store(node, error) &&
+    if (node->folder_lock >= 0 && lt_folder_may_share(folder, error) && take_store(node, folder, error) &&
         lt_folder_share(folder, error))
         return &database->engine;
     close_engine(&database->engine);

@@ -18,7 +18,7 @@ static void list_steps(struct lt_database *database, struct lt_step_list *list)
     struct lt_rows *rows = LT_SCAN(database,
                                    "SELECT steps.* FROM (SELECT rowid AS chosen FROM steps"
                                    "  WHERE job = (SELECT number FROM jobs WHERE id = ?) AND sequence > ?"
-                                   "  ORDER BY sequence LIMIT ?) CROSS JOIN steps ON steps.rowid = chosen",
+                                   "  ORDER BY sequence LIMIT ?) AS page CROSS JOIN steps ON steps.rowid = chosen",
                                    TEXT(list->id), INTEGER(list->after), INTEGER(list->most + 1));
     size_t bytes = 0;
     list->count = 0;

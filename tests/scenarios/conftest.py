@@ -6,7 +6,7 @@ import zlib
 import pytest
 
 from devices import Devices
-from harness import ROOT, Server, write_files
+from harness import IS_ON_POSTGRESQL, ROOT, Server, write_files
 from securing import keys, wss4j  # noqa: F401
 from sinks import Sink
 
@@ -39,6 +39,8 @@ def serve_for_module(tmp_path_factory):
 @pytest.fixture(scope="session")
 def failing_disk(tmp_path_factory):
     """The environment that preloads failing_disk.c."""
+    if IS_ON_POSTGRESQL:
+        pytest.skip("the store is not on the server's disk")
     library = tmp_path_factory.mktemp("disk") / "failing_disk.so"
     source = ROOT / "tests/scenarios/failing_disk.c"
     subprocess.run(["cc", "-shared", "-fPIC", "-D_GNU_SOURCE", "-o", library, source], check=True)

@@ -40,7 +40,7 @@ def write_files(folder, files):
 
 def lather(*arguments, **options):
     """Runs a command to its end."""
-    if arguments[:1] == ("verify",) and arguments[1:2] and arguments[1] in STORES:
+    if arguments[:1] == ("verify",) and arguments[1:2] and arguments[1] in STORES and "--store" not in arguments:
         arguments += ("--store", STORES[arguments[1]])
     result = subprocess.run([LATHER, *map(str, arguments)], capture_output=True, text=True, timeout=120, **options)
     assert_sanitizers_silent(result.stderr)
@@ -130,6 +130,8 @@ class Server:
 
             STORES[self.app] = common().new_database()
         self.store = store or STORES.get(self.app)
+        if self.store:
+            STORES[self.app] = self.store
 
     def start(self, **env):
         address = f"[{self.host}]" if ":" in self.host else self.host

@@ -7,6 +7,7 @@ import pytest
 
 from event_tasks import assert_sound, await_parked, bodies, jobs_command, publish, stored, waits
 from flowcharts import tasks
+from harness import needs_sqlite
 
 APP = tasks(eager="""
     inputs: {n: long}
@@ -47,6 +48,7 @@ def test_a_failed_commit_leaves_no_step_done(serve, failing_disk, tmp_path):
     assert_only_one_began(server, submit(server, 1).json["id"])
 
 
+@needs_sqlite
 def test_a_pause_of_which_only_the_store_knows_leaves_the_job_queued(serve):
     server = serve(APP)
     with closing(sqlite3.connect(server.data / "store.db", timeout=30)) as store, store:

@@ -14,7 +14,7 @@ import securing
 from elsewhere import (
     ANONYMOUS, NONE, TASKS, accepted, addressed, app, assert_drained, body_of, call, endpoint, read, rows, tuples_of,
 )
-from harness import SOAP11, SOAP12, envelope, eventually
+from harness import SOAP11, SOAP12, envelope, eventually, needs_sqlite
 from logins import SECURED, app_with_users, callers, password_of
 from soap_events import FOREIGN, NOWHERE, WSA, WSA04
 
@@ -180,6 +180,7 @@ def test_a_full_box_refuses(serve, limit, task):
     assert reply.status == 503 and f"limits.{limit}," in read(reply).reason
 
 
+@needs_sqlite
 def test_the_caller_is_restored_and_no_password_is_stored(serve, sink):
     guarded = TASKS["tasks/echo.yaml"] + "\nallow: {execute: ['group:analysts']}"
     server = serve({**TASKS, **app_with_users(SECURED, tasks_echo=guarded)})

@@ -9,7 +9,7 @@ import uuid
 import pytest
 
 from elsewhere import WSMC, accepted, addressed, assert_drained, endpoint, fetch, fetched, mailbox, read, rows
-from harness import eventually
+from harness import eventually, needs_sqlite
 from sequences import RM, RM05, Source, app, fault_of, noted, ranges
 
 
@@ -181,6 +181,7 @@ def test_an_offer_is_its_makers_for_as_long_as_a_reply_waits_in_it(serve):
     assert_drained(server)
 
 
+@needs_sqlite
 def test_replies_that_are_given_up_are_logged(serve):
     server = serve(app())
     source = Source(server).create(offers=True)

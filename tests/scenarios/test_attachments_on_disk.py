@@ -19,7 +19,7 @@ import pytest
 from lxml import etree
 
 from elsewhere import addressed
-from harness import LATHER, Reply, envelope, eventually, lather, write_files
+from harness import LATHER, Reply, envelope, eventually, lather, needs_sqlite, write_files
 from packages import ECHO_TASK, Package, call_of, include, mtom, optimised, package, part, post, root, through
 from remote_peers import Answer, recorder
 from securing import assert_xmlsec1_verifies, policy, refusal, signed
@@ -256,6 +256,7 @@ def digest_of(server):
     return (server.app / "sum").read_text().split()[0]
 
 
+@needs_sqlite
 def test_an_accepted_job_keeps_its_attachment_through_a_crash_and_a_backup(serve, tmp_path):
     server = serve(app(), env={"LATHER_FAILPOINT": "after-attachment:2"})
     assert post(server, mtom(DATA, "later")).status == 202

@@ -10,7 +10,7 @@ from http.client import HTTPException
 import pytest
 
 from contexts import Contexts, assert_sound, ok, texts
-from harness import PATIENCE, eventually, lather
+from harness import PATIENCE, eventually, lather, needs_sqlite
 from securing import moment
 from sinks import Subscription
 
@@ -77,6 +77,7 @@ def change_store(server, sql):
         store.executescript(sql)
 
 
+@needs_sqlite
 def test_time_passes_while_the_server_is_down(server):
     contexts = Contexts(server)
     done = contexts.begin()
@@ -92,6 +93,7 @@ def test_time_passes_while_the_server_is_down(server):
     assert_sound(server)
 
 
+@needs_sqlite
 def test_verify_finds_damage(serve):
     contexts = Contexts(serve({}))
     child = contexts.begin(contexts.begin())

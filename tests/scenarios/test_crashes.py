@@ -15,7 +15,7 @@ from threading import Event
 import pytest
 
 from flowcharts import EFFECT, called, calls, tasks
-from harness import LATHER, eventually, lather
+from harness import LATHER, eventually, lather, needs_sqlite
 
 # Each job takes one ticket, forks, and notes in the space each thing that must happen once. The steps of its branches
 # wait for each other, sleep, loop, fail and call, so that a commit of every sort is among the job's.
@@ -267,6 +267,7 @@ def test_a_real_limit_on_the_stores_size(serve):
     check_failing_store(server, lambda: limit(4096), lambda: limit(resource.RLIM_INFINITY))
 
 
+@needs_sqlite
 def test_a_job_in_memory_does_not_strand_a_tuple_when_the_store_fails(serve):
     steps = "durable: false\nsteps: [take: [kept, a], {for_each: n, in: 'range(1, 100)', do: [write: [big, $text]]}]"
     server = serve({**STORING, **tasks(grab="inputs: {text: string}\n" + steps)})
@@ -280,6 +281,7 @@ def test_a_job_in_memory_does_not_strand_a_tuple_when_the_store_fails(serve):
         assert job.result() == {}
 
 
+@needs_sqlite
 def test_the_store_is_a_write_ahead_log_of_a_numbered_format(serve):
     server = serve(STORING)
     with sqlite3.connect(server.data / "store.db") as store:

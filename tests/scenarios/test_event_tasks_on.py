@@ -8,7 +8,7 @@ from event_tasks import (
     assert_sound, await_bodies, await_parked, bodies, jobs_command, jobs_of, logged, publish, reload, stored, trace
 )
 from flowcharts import act, tasks
-from harness import eventually, lather, write_files
+from harness import eventually, lather, needs_sqlite, write_files
 
 ECHO = "steps: [{publish: seen, with: $event.body}]"
 
@@ -255,6 +255,7 @@ def test_jobs_that_wait_for_their_key_are_limited_and_the_other_events_wait_in_t
     assert numbers(server, 12) == list(range(1, 13))
 
 
+@needs_sqlite
 def test_after_a_restart_a_debounced_job_waits_for_all_that_the_log_has(serve):
     server = serve({"lather.yaml": "name: test\nlimits: {queued: 1}",
                     **tasks(burst=BURST, job="on: {topic: t, debounce: 1h}\n" + ECHO)})

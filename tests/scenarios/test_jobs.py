@@ -8,7 +8,7 @@ import pytest
 from lxml import etree
 
 from flowcharts import called, tasks
-from harness import eventually
+from harness import eventually, needs_sqlite
 from queued import APP, asleep, ended, ids, jobs_of, management_of, refusal, submit
 
 MORE = tasks(
@@ -283,6 +283,7 @@ def test_a_retry_after_a_restart_goes_on_from_the_failed_step(serve):
     assert called(server) == ["x.first", "x.second", "x.second"]
 
 
+@needs_sqlite
 def test_retention_empties_the_store(serve):
     brief = "inputs: {ok: boolean}\nretention: 1ms\nsteps:\n- set: {x: 1}\n- if: NOT $ok\n  then:\n"
     server = serve({**APP, **tasks(brief=brief + "  - fail: {code: No, reason: never}\n")})

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from flowcharts import called
-from harness import LATHER, eventually, lather
+from harness import LATHER, eventually, lather, needs_sqlite
 from queued import APP, asleep, ended, ids, jobs_of, management_of, queue, refusal, submit
 
 
@@ -193,6 +193,7 @@ def test_a_tuple_that_cannot_be_printed_stays(server, run):
     assert run("space", "take", "?") == '["precious"]' and run("space", "list", "--json") == "[]"
 
 
+@needs_sqlite
 def test_a_listing_goes_on_past_pages_in_which_nothing_matches(serve):
     server = serve({"tasks/rare.yaml": "{}", "tasks/usual.yaml": "{}"})
     rare = server.ended(server.submit("rare"))["id"]

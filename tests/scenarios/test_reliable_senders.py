@@ -66,7 +66,7 @@ def test_the_attempt_after_a_crash_joins_the_message_that_is_there(serve, peer, 
     peer.interfere = lambda request: None
     assert outputs_of(server, job) == {"n": 4} and peer.effects == [4]
     assert len({request.text("MessageID") for request in peer.requests if request.n}) == 1
-    assert stored_calls(server) == 0 and lather("verify", server.data / "store.db").returncode == 0
+    assert stored_calls(server) == 0 and lather("verify", server.app).returncode == 0
 
 
 def test_the_attempt_after_a_timeout_joins_it_too(serve, peer):

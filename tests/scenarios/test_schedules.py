@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from harness import eventually, lather, write_files
+from harness import eventually, lather, needs_sqlite, write_files
 from tuples import ANY, fields, found, request
 
 HOUR = 3_600_000
@@ -83,6 +83,7 @@ def test_each_firing_has_one_job_through_crashes_at_each_commits_edges(serve):
     assert gaps(dues) == {timedelta(milliseconds=100)}
 
 
+@needs_sqlite
 def test_missed_firings_follow_the_policy(serve):
     daily = far_from_now()
     server = serve(app(usual=daily, none=f"{daily}, missed: skip", each=f"{daily}, missed: all"))
@@ -98,6 +99,7 @@ def test_missed_firings_follow_the_policy(serve):
     assert server.log.count(" missed ") == 3 and in_store(server, "SELECT count(*) FROM jobs") == [(4,)]
 
 
+@needs_sqlite
 def test_making_up_is_bounded(serve):
     server = serve(app(each=f"{far_from_now()}, missed: all"))
     stop_as_if_for(server, 3000 * 24 * HOUR)
@@ -135,6 +137,7 @@ def test_schedules_follow_a_reload(serve):
     assert gaps(firings(server, "kept", 4)) == {timedelta(milliseconds=100)}
 
 
+@needs_sqlite
 def test_a_firing_waits_for_a_full_disk(serve):
     server = serve(app(tick="every: 100ms, missed: all"))
     dues = firings(server, "tick", 1)
@@ -149,6 +152,7 @@ def test_a_firing_waits_for_a_full_disk(serve):
     assert gaps(sorted(dues + firings(server, "tick"))) == {timedelta(milliseconds=100)}
 
 
+@needs_sqlite
 def test_a_firing_that_can_have_no_job_is_logged_and_passed_over(serve):
     server = serve({
         "lather.yaml": """
@@ -166,6 +170,7 @@ def test_a_firing_that_can_have_no_job_is_logged_and_passed_over(serve):
     assert in_store(server, "SELECT count(*) FROM jobs") == [(2,)]
 
 
+@needs_sqlite
 def test_a_mark_that_another_moved_is_read_again(serve):
     server = serve(app(tick="every: 100ms"))
     firings(server, "tick", 1)

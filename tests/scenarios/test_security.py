@@ -11,7 +11,7 @@ import pytest
 import xmlsec
 from lxml import etree
 
-from harness import SOAP11, SOAP12, assert_valid, envelope, eventually, lather, needs_shared, write_files
+from harness import SOAP11, SOAP12, assert_valid, envelope, eventually, lather, needs_shared, needs_sqlite, write_files
 from securing import (
     ECHO, ID, WSA, app, assert_xmlsec1_verifies, find, policy, refusal, security, send, signed, timestamp,
 )
@@ -192,6 +192,7 @@ def test_a_replay_is_refused_also_after_a_crash(serve, keys):
     assert "replay" in refusal(server, send(server, message))[1]
 
 
+@needs_sqlite
 def test_only_what_passed_is_remembered_and_only_until_it_expires(serve, keys):
     server = serve(app(policy(keys, "timestamp, signature")))
     server.kill()
