@@ -12,12 +12,11 @@ bool lt_tables_lane_is_taken(struct lt_database *database, const char *lane)
 
 bool lt_tables_leave_lane(struct lt_database *database, int64_t job)
 {
-    struct lt_rows *row = LT_SELDOM_ROW(database,
-                                        "SELECT next.is_blocked, next.number FROM jobs AS own CROSS JOIN jobs AS next"
-                                        " ON next.lane = own.lane WHERE own.number = ?1"
-                                        " AND next.state < 2 AND next.number <> ?1"
-                                        " ORDER BY next.is_blocked, next.number LIMIT 1",
-                                        INTEGER(job));
+    struct lt_rows *row =
+        LT_SELDOM_ROW(database,
+                      "SELECT is_blocked, number FROM jobs WHERE lane = (SELECT lane FROM jobs WHERE number = ?1)"
+                      " AND state < 2 AND number <> ?1 ORDER BY is_blocked, number LIMIT 1",
+                      INTEGER(job));
     if (!lt_database_next(database, row) || !lt_column_integer(row, 0))
         return false;
     struct lt_argument next = INTEGER(lt_column_integer(row, 1));
@@ -32,11 +31,11 @@ bool lt_tables_leave_lane(struct lt_database *database, int64_t job)
 int64_t lt_tables_find_debounced(struct lt_database *database, const char *task, const char *lane, int64_t time,
                                  const char **id)
 {
-    struct lt_rows *row = LT_QUERY(database,
-                                   "SELECT number, id FROM jobs INDEXED BY jobs_debounced"
-                                   " WHERE task = ? AND lane IS ? AND quiet_until > ? AND state = 0"
-                                   " ORDER BY quiet_until DESC LIMIT 1",
-                                   TEXT(task), TEXT(lane), INTEGER(time));
+#define DEBOUNCED(lane)                                                               \
+    "SELECT number, id FROM jobs INDEXED BY jobs_debounced WHERE task = ?1 AND " lane \
+    " AND quiet_until > ?3 AND state = 0 ORDER BY lane DESC, quiet_until DESC LIMIT 1"
+    struct lt_rows *row = LT_QUERY(database, lane ? DEBOUNCED("lane = ?2") : DEBOUNCED("lane IS NULL"), TEXT(task),
+                                   TEXT(lane), INTEGER(time));
     if (!lt_database_next(database, row))
         return 0;
     int64_t number = lt_column_integer(row, 0);

@@ -258,6 +258,7 @@ def test_a_job_refused_for_a_failed_fsync_does_not_come_back_after_a_crash(serve
     assert sorted(kept) == [("after",), ("before",)]
 
 
+@needs_sqlite
 def test_a_real_limit_on_the_stores_size(serve):
     server = serve(STORING)
 
@@ -288,6 +289,7 @@ def test_the_store_is_a_write_ahead_log_of_a_numbered_format(serve):
         assert store.execute("SELECT * FROM pragma_journal_mode, pragma_user_version").fetchone() == ("wal", 1)
 
 
+@needs_sqlite
 def test_a_second_server_on_the_same_data_refuses_to_start(serve):
     server = serve(STORING)
     second = subprocess.run([LATHER, "serve", server.app, "--listen", "127.0.0.1:0"], capture_output=True, text=True)
