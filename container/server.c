@@ -186,6 +186,7 @@ struct lt_server *lt_server_start(const struct lt_server_options *options, const
         free_parts(server);
         return NULL;
     }
+    lt_server_listen_to_nodes(server);
     lt_sources_configure(server->sources, &loading->devices);
     lt_inbox_start(server->inbox, lt_route, server->routes);
     lt_sequences_start(server->sequences);
@@ -257,6 +258,7 @@ void lt_server_stop(struct lt_server *server)
     lt_contexts_stop(server->context_service.contexts);
     lt_inbox_stop(server->inbox);
     lt_scheduler_stop(server->scheduler);
+    lt_store_listen(server->host.store, NULL);
     lt_jobs_stop(server->jobs, patience);
     lt_events_stop(server->host.events);
     patience -= (int64_t)((uv_hrtime() - start) / 1000000);

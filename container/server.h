@@ -98,6 +98,9 @@ void lt_server_open_contexts(struct lt_server *server);
 /* For server.c (streams.c), after the contexts. */
 void lt_server_open_streams(struct lt_server *server);
 
+/* For server.c (hints.c), after the first deployment. */
+void lt_server_listen_to_nodes(struct lt_server *server);
+
 /* For server.c (sources.c), after the events. */
 bool lt_server_open_sources(struct lt_server *server, struct lt_error *error);
 

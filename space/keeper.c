@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/identity.h"
+#include "store/shared.h"
 
 enum {
     NODE_LEASE = 30000,
@@ -129,7 +130,7 @@ struct lt_keeper *lt_keeper_new(const struct lt_space_setup *setup, struct lt_li
     struct lt_keeper *keeper = lt_allocate(sizeof *keeper);
     keeper->setup = setup;
     keeper->line = line;
-    keeper->node = lt_random();
+    keeper->node = lt_store_node(setup->store);
     keeper->due = INT64_MAX;
     pthread_mutex_init(&keeper->lock, NULL);
     sem_init(&keeper->stopped, 0, 0);

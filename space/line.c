@@ -291,6 +291,30 @@ void lt_line_offer(struct lt_line *line, const struct lt_stored_tuple *tuple, ui
     lt_candidate_release(candidate);
 }
 
+static void rouse_crowd(struct lt_crowd *crowd)
+{
+    LT_EACH_LINK (link, &crowd->places)
+        wake(LT_CONTAINER(link, struct lt_spot, link));
+}
+
+static void rouse_crowds(const struct lt_table *crowds, const int64_t *key)
+{
+    struct lt_crowd *crowd = key ? find_crowd(crowds, *key) : NULL;
+    if (crowd)
+        rouse_crowd(crowd);
+    for (size_t i = 0; !key && i < crowds->bucket_count; i++)
+        for (struct lt_entry *entry = crowds->buckets[i]; entry; entry = entry->next)
+            rouse_crowd(LT_CONTAINER(entry, struct lt_crowd, entry));
+}
+
+void lt_line_rouse(struct lt_line *line, const int64_t *key)
+{
+    pthread_mutex_lock(&line->lock);
+    rouse_crowds(&line->readers, key);
+    rouse_crowds(&line->takers, key);
+    pthread_mutex_unlock(&line->lock);
+}
+
 void lt_line_hear(struct lt_line *line, struct lt_spot *place)
 {
     pthread_mutex_lock(&line->lock);

@@ -62,4 +62,7 @@ bool lt_line_allows(struct lt_line *line, struct lt_spot *place, struct lt_candi
 /* Notes that an attempt found nothing. Returns whether the waiter has sighted a tuple all the same. */
 bool lt_line_miss(struct lt_line *line, struct lt_spot *place);
 
+/* Has those who stand under that key try again, for a tuple of which nothing else is known; with NULL, everyone. */
+void lt_line_rouse(struct lt_line *line, const int64_t *key);
+
 #endif

@@ -74,6 +74,17 @@ void lt_space_expect(struct lt_space *space, int64_t due)
     lt_keeper_expect(space->keeper, due);
 }
 
+void lt_space_hear_of_key(struct lt_space *space, int64_t key)
+{
+    lt_line_rouse(space->line, &key);
+}
+
+void lt_space_look_again(struct lt_space *space)
+{
+    lt_line_rouse(space->line, NULL);
+    lt_keeper_expect(space->keeper, 0);
+}
+
 int64_t lt_space_waiting(struct lt_space *space)
 {
     return lt_line_length(space->line);

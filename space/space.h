@@ -50,6 +50,10 @@ struct lt_lease lt_space_node_lease(struct lt_space *space);
 /* Tells the keeper that a tuple, whose commit is done, becomes ready at `due`. */
 void lt_space_expect(struct lt_space *space, int64_t due);
 
+/* For what other nodes have done: a tuple with that key has become ready; or anything may have. */
+void lt_space_hear_of_key(struct lt_space *space, int64_t key);
+void lt_space_look_again(struct lt_space *space);
+
 /* How many searches are waiting now. */
 int64_t lt_space_waiting(struct lt_space *space);
 

@@ -21,6 +21,9 @@ struct lt_engine {
     /* May be set: is called after each second without work. Returns why the database is away, or NULL. */
     const char *(*tend)(struct lt_engine *engine);
     void (*close)(struct lt_engine *engine);
+    /* May be set. As lt_store_listen(), and on its caller's thread. */
+    void (*listen)(struct lt_engine *engine, const struct lt_hearer *hearer);
+    int64_t node;
     struct lt_store_traffic traffic;
 };
 

@@ -13,6 +13,21 @@
  * it: all that it has in memory is then wrong. */
 struct lt_store *lt_store_open_shared(const char *url, const char *folder, struct lt_error *error);
 
+/* The holder of this node's leases, which end when it dies. */
+int64_t lt_store_node(const struct lt_store *store);
+
+/* Hints of what other nodes have committed, given on a thread of the store's. None may block. */
+struct lt_hearer {
+    void *context;
+    void (*tuple_is_ready)(void *context, int64_t key); /* for each of its keys */
+    void (*job_is_ready)(void *context);
+    void (*job_has_ended)(void *context, const char *id);
+    void (*all_may_have_changed)(void *context); /* hints may have been missed, or a node has died */
+};
+
+/* With NULL, returns when the last hint has been given; do that before closing. */
+void lt_store_listen(struct lt_store *store, const struct lt_hearer *hearer);
+
 struct lt_store_traffic {
     int64_t statements;
     int64_t round_trips;

@@ -292,3 +292,14 @@ struct lt_store_traffic lt_store_traffic(struct lt_store *store)
     pthread_mutex_unlock(&store->lock);
     return traffic;
 }
+
+int64_t lt_store_node(const struct lt_store *store)
+{
+    return store->engine->node;
+}
+
+void lt_store_listen(struct lt_store *store, const struct lt_hearer *hearer)
+{
+    if (store->engine->listen)
+        store->engine->listen(store->engine, hearer);
+}

@@ -59,6 +59,9 @@ void lt_jobs_free(struct lt_jobs *jobs);
 /* Says that a job's tuple may be ready. Any thread may call it; it fits lt_space_setup. */
 void lt_jobs_wake(void *jobs);
 
+/* Tells those who wait for a job that may have ended on another node; with NULL, for any job. From any thread. */
+void lt_jobs_hear_of_end(struct lt_jobs *jobs, const char *id);
+
 /* The version that is served. Hold it to use it past this turn of the loop. */
 struct lt_app *lt_jobs_app(struct lt_jobs *jobs, const struct lt_loop *loop);
 

@@ -63,6 +63,9 @@ extern const struct lt_driver lt_postgresql_driver;
 /* The failure of a connection that is gone. */
 extern const char lt_postgresql_away[];
 
+/* That of a wait for a lock that has timed out. */
+extern const char lt_postgresql_busy[];
+
 static inline struct lt_postgresql *lt_postgresql_of(struct lt_database *database)
 {
     return LT_CONTAINER(database, struct lt_postgresql, database);
@@ -73,6 +76,9 @@ bool lt_postgresql_connect(struct lt_postgresql *postgresql, const char *url, co
 
 /* Leaves the failure `lt_postgresql_away`. */
 void lt_postgresql_disconnect(struct lt_postgresql *postgresql);
+
+/* Disconnects, and frees the statements. */
+void lt_postgresql_free(struct lt_postgresql *postgresql);
 
 /* Runs statements that are in PostgreSQL's own dialect, outside the pipeline. */
 void lt_postgresql_script(struct lt_postgresql *postgresql, const char *script);
@@ -88,8 +94,11 @@ void lt_pipeline_drain(struct lt_postgresql *postgresql);
 /* For pipeline.c (statement.c). */
 int64_t lt_postgresql_integer(const PGresult *result, int row, int column);
 
-/* session.c: takes the lock that only one node can have, from a holder that is silent or has this session's name. */
-bool lt_postgresql_lock(struct lt_postgresql *postgresql, int patience, struct lt_error *error);
+/* session.c: takes the store's lock, alone or shared, from holders that are silent or have this session's name. */
+bool lt_postgresql_lock(struct lt_postgresql *postgresql, bool is_shared, int patience, struct lt_error *error);
+
+/* session.c: ends the other sessions that hold an advisory lock, and have this one's name or have been that silent. */
+void lt_postgresql_end_holder(struct lt_postgresql *postgresql, int key, int silence);
 
 /* session.c: the store's format, 0 where there is none yet; or -1 where this build cannot work on it. */
 int lt_postgresql_format(struct lt_postgresql *postgresql, struct lt_error *error);

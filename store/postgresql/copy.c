@@ -87,12 +87,8 @@ static void close_both(struct copy *copy)
         lt_database_close_statements(copy->local);
         copy->local->engine.close(&copy->local->engine);
     }
-    if (copy->postgresql) {
-        lt_postgresql_disconnect(copy->postgresql);
-        lt_database_close_statements(copy->shared);
-        lt_table_free(&copy->postgresql->statements);
-        lt_arena_free(copy->postgresql->own);
-    }
+    if (copy->postgresql)
+        lt_postgresql_free(copy->postgresql);
 }
 
 static bool check_both(const struct copy *copy)
@@ -160,7 +156,8 @@ bool lt_store_migrate(struct lt_maintenance *maintenance, const char *folder, co
     const char *path = lt_store_path(copy.error->arena, folder);
     int lock = lt_store_verify(maintenance, path) ? lt_folder_lock(folder, copy.error) : -1;
     bool is_moved = lock >= 0 && open_local(&copy, path, lock) && open_shared(&copy, url) &&
-                    lt_postgresql_lock(copy.postgresql, LT_LOCK_PATIENCE, copy.error) && move_tables(&copy, folder);
+                    lt_postgresql_lock(copy.postgresql, false, LT_LOCK_PATIENCE, copy.error) &&
+                    move_tables(&copy, folder);
     close_both(&copy);
     return is_moved;
 }

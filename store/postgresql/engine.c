@@ -10,7 +10,7 @@
 #include "base/identity.h"
 #include "base/log.h"
 #include "store/folder.h"
-#include "store/postgresql/connection.h"
+#include "store/postgresql/node.h"
 
 enum {
     PATIENCE = 10000,
@@ -18,25 +18,7 @@ enum {
     RETURN_PAUSE_NANOSECONDS = 200 * 1000 * 1000,
 };
 
-struct node {
-    struct lt_postgresql postgresql;
-    struct lt_arena *arena;
-    const char *url;
-    const char *name;
-    int folder_lock;
-    int64_t id;
-    int64_t commits;        /* that are known to have been made */
-    int64_t stored_commits; /* as the database had it when this node last came back */
-    uint64_t next_attempt;
-    uint64_t last_complaint; /* a hash */
-};
-
-static struct node *node_of(struct lt_engine *engine)
-{
-    return LT_CONTAINER(engine, struct node, postgresql.database.engine);
-}
-
-static void log_once(struct node *node, const char *complaint)
+static void log_once(struct lt_store_node *node, const char *complaint)
 {
     uint64_t hash = lt_hash(lt_text_of(complaint));
     if (hash != node->last_complaint)
@@ -44,40 +26,33 @@ static void log_once(struct node *node, const char *complaint)
     node->last_complaint = hash;
 }
 
-/* As by a crash, after which nothing that was acknowledged depends on this process. */
-static void give_up(const char *reason)
+static bool check_standing(struct lt_store_node *node, struct lt_error *error)
 {
-    lt_log(LT_ERROR, "stopping at once: %s", reason);
-    _exit(EXIT_FAILURE);
-}
-
-static bool check_standing(struct node *node, struct lt_error *error)
-{
-    struct lt_database *database = &node->postgresql.database;
-    struct lt_rows *row = lt_database_query(database, "SELECT id, commits FROM node", NULL);
-    if (lt_database_next(database, row)) {
-        node->stored_commits = lt_column_integer(row, 1);
-        if (lt_column_integer(row, 0) != node->id)
-            give_up("another node has taken the store over");
-        if (node->stored_commits < node->commits)
-            give_up("the database has lost commits that it had confirmed, as a standby does that is not synchronous");
-    }
+    lt_turn_check_standing(node);
     return lt_postgresql_check(&node->postgresql, "read the store", error);
 }
 
-/* With the lock, the last session has ended, so its commit has been made or never will be. It may have been made on the
+/* With the lock and the turn, the last session's commit has been made or never will be. It may have been made on the
  * primary alone; a further commit returns only when a synchronous standby has both. */
-static bool come_back(struct node *node, struct lt_error *error)
+static bool come_back(struct lt_store_node *node, struct lt_error *error)
 {
     struct lt_postgresql *postgresql = &node->postgresql;
+    struct lt_database *database = &postgresql->database;
     if (!lt_postgresql_connect(postgresql, node->url, node->name, error) || !check_standing(node, error) ||
-        !lt_postgresql_lock(postgresql, RETURN_PATIENCE, error) || !check_standing(node, error))
+        !lt_postgresql_lock(postgresql, node->has_company, RETURN_PATIENCE, error))
         return false;
-    lt_database_run(&postgresql->database, "UPDATE node SET commits = commits");
+    node->connected_at = uv_hrtime();
+    lt_turn_take(node);
+    lt_turn_check_standing(node);
+    LT_EXECUTE(database, "UPDATE nodes SET seen_at = clock_timestamp() WHERE id = ?", INTEGER(database->engine.node));
+    /* What was hinted at meanwhile could not be read. */
+    if (node->has_company)
+        lt_hints_send_all(node);
+    lt_database_run(database, "COMMIT");
     return lt_postgresql_check(postgresql, "write to the store", error);
 }
 
-static bool reach(struct node *node)
+static bool reach(struct lt_store_node *node)
 {
     if (node->postgresql.connection)
         return true;
@@ -98,21 +73,34 @@ static bool reach(struct node *node)
     return is_back;
 }
 
-static enum lt_commit attempt(struct node *node, struct lt_unit *const *units, size_t count)
+static void begin(struct lt_database *database)
+{
+    struct lt_store_node *node = lt_store_node_of(&database->engine);
+    lt_turn_take(node);
+    if (node->has_company)
+        lt_turn_check_standing(node);
+    node->postgresql.changed_rows = 0;
+}
+
+static enum lt_commit attempt(struct lt_store_node *node, struct lt_unit *const *units, size_t count)
 {
     struct lt_postgresql *postgresql = &node->postgresql;
     struct lt_database *database = &postgresql->database;
-    postgresql->changed_rows = 0;
-    lt_database_run_group(database, units, count);
+    lt_turn_beat(node);
+    lt_database_run_group(database, begin, units, count);
     if (!database->failure && !postgresql->changed_rows) {
-        /* Nobody need wait for this, so it leaves with whatever is sent next. */
+        /* Unless others wait for their turn, this can leave with whatever is sent next. */
         lt_database_run(database, "COMMIT");
+        if (node->has_company)
+            lt_pipeline_drain(postgresql);
         return LT_COMMIT_READ_ONLY;
     }
     bool is_asked = !database->failure;
     if (is_asked)
         lt_failpoint("before-commit");
-    LT_EXECUTE(database, "UPDATE node SET commits = ?", INTEGER(node->commits + 1));
+    if (is_asked && node->has_company)
+        lt_hints_send(node, units, count);
+    lt_turn_count(node);
     lt_database_run(database, "COMMIT");
     lt_pipeline_drain(postgresql);
     if (!database->failure) {
@@ -134,7 +122,7 @@ static enum lt_commit attempt(struct node *node, struct lt_unit *const *units, s
 /* A connection may have died unnoticed, so a group has a second chance on a new one. */
 static enum lt_commit commit(struct lt_engine *engine, struct lt_unit *const *units, size_t count)
 {
-    struct node *node = node_of(engine);
+    struct lt_store_node *node = lt_store_node_of(engine);
     for (int chances = 2; chances && reach(node); chances--) {
         enum lt_commit outcome = attempt(node, units, count);
         if (outcome != LT_COMMIT_AWAY)
@@ -146,7 +134,7 @@ static enum lt_commit commit(struct lt_engine *engine, struct lt_unit *const *un
 
 static enum lt_commit find_out(struct lt_engine *engine, struct lt_unit *const *units, size_t count)
 {
-    struct node *node = node_of(engine);
+    struct lt_store_node *node = lt_store_node_of(engine);
     if (!reach(node))
         return LT_COMMIT_UNKNOWN;
     bool was_made = node->stored_commits > node->commits;
@@ -160,8 +148,9 @@ static enum lt_commit find_out(struct lt_engine *engine, struct lt_unit *const *
 
 static const char *tend(struct lt_engine *engine)
 {
-    struct node *node = node_of(engine);
+    struct lt_store_node *node = lt_store_node_of(engine);
     if (node->postgresql.connection) {
+        lt_turn_beat(node);
         lt_database_run(&node->postgresql.database, "SELECT 1");
         lt_pipeline_drain(&node->postgresql);
         if (!node->postgresql.database.failure)
@@ -174,22 +163,22 @@ static const char *tend(struct lt_engine *engine)
 
 static void close_engine(struct lt_engine *engine)
 {
-    struct node *node = node_of(engine);
-    lt_postgresql_disconnect(&node->postgresql);
-    lt_table_free(&node->postgresql.statements);
-    lt_arena_free(node->postgresql.own);
+    struct lt_store_node *node = lt_store_node_of(engine);
+    lt_postgresql_free(&node->postgresql);
     if (node->folder_lock >= 0)
         close(node->folder_lock);
     lt_arena_free(node->arena);
 }
 
-static bool take_store(struct node *node, const char *folder, struct lt_error *error)
+static bool take_store(struct lt_store_node *node, const char *folder, struct lt_error *error)
 {
     struct lt_postgresql *postgresql = &node->postgresql;
     struct lt_database *database = &postgresql->database;
     if (!lt_postgresql_connect(postgresql, node->url, node->name, error) ||
-        !lt_postgresql_lock(postgresql, LT_LOCK_PATIENCE, error))
+        !lt_postgresql_lock(postgresql, node->has_company, LT_LOCK_PATIENCE, error))
         return false;
+    node->connected_at = uv_hrtime();
+    lt_turn_take(node);
     int format = lt_postgresql_format(postgresql, error);
     if (format < 0)
         return false;
@@ -199,10 +188,8 @@ static bool take_store(struct node *node, const char *folder, struct lt_error *e
                        "not finished. For a new store, give another --data",
                        folder);
     postgresql->patience = -1;
-    lt_database_run(database, "BEGIN");
     lt_postgresql_migrate(postgresql, format);
-    LT_EXECUTE(database, "UPDATE node SET id = ?, commits = 0", INTEGER(node->id));
-    lt_database_take_over(database);
+    lt_turn_enrol(node);
     lt_database_run(database, "COMMIT");
     bool is_taken = lt_postgresql_check(postgresql, "set the store up", error);
     postgresql->patience = PATIENCE;
@@ -212,14 +199,15 @@ static bool take_store(struct node *node, const char *folder, struct lt_error *e
 struct lt_engine *lt_postgresql_engine_open(const char *url, const char *folder, struct lt_error *error)
 {
     struct lt_arena *arena = lt_arena_new();
-    struct node *node = LT_NEW(arena, struct node);
+    struct lt_store_node *node = LT_NEW(arena, struct lt_store_node);
     struct lt_database *database = &node->postgresql.database;
-    *database = (struct lt_database){{commit, find_out, tend, close_engine}, &lt_postgresql_driver};
+    *database = (struct lt_database){{commit, find_out, tend, close_engine, lt_hints_listen, lt_random()},
+                                     &lt_postgresql_driver};
     node->postgresql.patience = PATIENCE;
     node->arena = arena;
     node->url = lt_arena_string(arena, url);
-    node->id = lt_random();
-    node->name = lt_arena_format(arena, "lather %lx", node->id);
+    node->has_company = lt_same(getenv("LATHER_SEVERAL_NODES"), "unsafe");
+    node->name = lt_arena_format(arena, "lather %lx", database->engine.node);
     node->folder_lock = lt_folder_lock(folder, error);
     if (node->folder_lock >= 0 && lt_folder_may_share(folder, error) && take_store(node, folder, error) &&
         lt_folder_share(folder, error))

@@ -11,6 +11,7 @@ enum {
 };
 
 const char lt_postgresql_away[] = "the database is away";
+const char lt_postgresql_busy[] = "the database is locked";
 
 /* The tables are used by their indexes alone, and a plan that was made while one was empty must go on doing so. */
 static const char settings[] = "SET search_path = lather; SET client_min_messages = error;"
@@ -42,6 +43,16 @@ void lt_postgresql_disconnect(struct lt_postgresql *postgresql)
     postgresql->database.failure = lt_postgresql_away;
 }
 
+void lt_postgresql_free(struct lt_postgresql *postgresql)
+{
+    lt_postgresql_disconnect(postgresql);
+    lt_database_close_statements(&postgresql->database);
+    lt_table_free(&postgresql->statements);
+    lt_arena_free(postgresql->own);
+    postgresql->statements = (struct lt_table){0};
+    postgresql->own = NULL;
+}
+
 static void lose(struct lt_postgresql *postgresql, const char *message)
 {
     complain(postgresql, message);
@@ -60,6 +71,7 @@ static void note_error(struct lt_postgresql *postgresql, const PGresult *result)
     } else if (!postgresql->database.failure) {
         complain(postgresql, message);
         postgresql->database.failure = lt_same(state, "53100")   ? "the database's disk is full"
+                                       : lt_same(state, "55P03") ? lt_postgresql_busy
                                        : lt_same(state, "54000") ? "a name is too long for the database"
                                        : lt_same(state, "22021") ? "a name is not UTF-8"
                                                                  : "the database refused a statement";
@@ -208,9 +220,7 @@ bool lt_postgresql_connect(struct lt_postgresql *postgresql, const char *url, co
     const char *const values[] = {"2", "3000", "1", "1", url, "read-write", "UTF8", name, NULL};
     if (!check_url(url, error))
         return false;
-    lt_table_free(&postgresql->statements);
-    postgresql->statements = (struct lt_table){0};
-    lt_arena_free(postgresql->own);
+    lt_postgresql_free(postgresql);
     postgresql->own = lt_arena_new();
     postgresql->database.failure = NULL;
     PGconn *connection = postgresql->connection = lt_allocated(PQconnectdbParams(keys, values, 1));

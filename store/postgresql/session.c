@@ -11,30 +11,34 @@ enum {
     LOCK_PAUSE = 20,
 };
 
-/* `node` has the node that last took the store, and how many commits that has made. */
-static const char own_tables[] = "CREATE TABLE format (number bigint NOT NULL, oldest_reader bigint NOT NULL);"
-                                 "INSERT INTO format VALUES (0, 0);"
-                                 "CREATE TABLE node (id bigint NOT NULL, commits bigint NOT NULL);"
-                                 "INSERT INTO node VALUES (0, 0)";
+/* `nodes` has those that may commit, and how many commits each has made. */
+static const char own_tables[] =
+    "CREATE TABLE format (number bigint NOT NULL, oldest_reader bigint NOT NULL);"
+    "INSERT INTO format VALUES (0, 0);"
+    "CREATE TABLE counters (last_tuple bigint NOT NULL, last_job bigint NOT NULL);"
+    "INSERT INTO counters VALUES (0, 0);"
+    "CREATE TABLE nodes (id bigint PRIMARY KEY, name text NOT NULL, commits bigint NOT NULL,"
+    "  seen_at timestamptz NOT NULL)";
 
 /* A node says something each second, so its session is a lease on the database's clock. Ending the session fences the
  * node: it can commit nothing more without connecting again, and then finds that the store is another's. */
-static void end_dead_holder(struct lt_database *database)
+void lt_postgresql_end_holder(struct lt_postgresql *postgresql, int key, int silence)
 {
-    LT_EXECUTE(database,
+    LT_EXECUTE(&postgresql->database,
                "SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)"
                " WHERE locktype = 'advisory' AND granted AND database = datid AND datname = current_database()"
                " AND classid = 0 AND objid = ?1::oid AND (application_name = current_setting('application_name')"
                " OR (wait_event_type = 'Client' AND state_change < clock_timestamp() - ?2 * interval '1 ms'))",
-               INTEGER(LOCK_KEY), INTEGER(LT_NODE_SILENCE));
+               INTEGER(key), INTEGER(silence));
 }
 
-bool lt_postgresql_lock(struct lt_postgresql *postgresql, int patience, struct lt_error *error)
+bool lt_postgresql_lock(struct lt_postgresql *postgresql, bool is_shared, int patience, struct lt_error *error)
 {
     struct lt_database *database = &postgresql->database;
     uint64_t deadline = uv_hrtime() + (uint64_t)patience * 1000 * 1000;
-    while (!LT_NUMBER(database, "SELECT pg_try_advisory_lock(?)", INTEGER(LOCK_KEY))) {
-        end_dead_holder(database);
+    const char *sql = is_shared ? "SELECT pg_try_advisory_lock_shared(?)" : "SELECT pg_try_advisory_lock(?)";
+    while (!LT_NUMBER(database, sql, INTEGER(LOCK_KEY))) {
+        lt_postgresql_end_holder(postgresql, LOCK_KEY, LT_NODE_SILENCE);
         if (!lt_postgresql_check(postgresql, "lock the store", error))
             return false;
         if (uv_hrtime() > deadline)

@@ -268,7 +268,7 @@ static struct lt_text view(struct lt_rows *rows, int column)
 }
 
 const struct lt_driver lt_postgresql_driver = {
-    "BEGIN", query, execute, next, close_statements, last_id, writes, catch_up, column_count, integer, text, view,
+    query, execute, next, close_statements, last_id, writes, catch_up, column_count, integer, text, view,
 };
 
 #endif

@@ -5,17 +5,23 @@
 
 #include "base/failpoint.h"
 #include "base/file.h"
+#include "base/identity.h"
 
 enum {
     BUSY_TIMEOUT = 5000,
 };
+
+static void begin(struct lt_database *database)
+{
+    lt_database_run(database, "BEGIN IMMEDIATE");
+}
 
 static enum lt_commit commit(struct lt_engine *engine, struct lt_unit *const *units, size_t count)
 {
     struct lt_sqlite *sqlite = LT_CONTAINER(engine, struct lt_sqlite, database.engine);
     struct lt_database *database = &sqlite->database;
     int64_t changes = sqlite3_total_changes64(sqlite->connection);
-    lt_database_run_group(database, units, count);
+    lt_database_run_group(database, begin, units, count);
     bool has_written = changes != sqlite3_total_changes64(sqlite->connection);
     if (has_written)
         lt_failpoint("before-commit");
@@ -66,6 +72,7 @@ static bool connect_to(struct lt_sqlite *sqlite, const char *path, struct lt_err
 
     /* The folder's lock shows that the nodes which hold leases here are dead. */
     lt_database_take_over(&sqlite->database);
+    lt_database_find_last_ids(&sqlite->database);
     const char *failure = sqlite->database.failure;
     return !failure || lt_fail(error, LT_INTERNAL, "cannot write to %s: %s", path, failure);
 }
@@ -73,7 +80,8 @@ static bool connect_to(struct lt_sqlite *sqlite, const char *path, struct lt_err
 struct lt_database *lt_sqlite_open(const char *path, int lock, struct lt_error *error)
 {
     struct lt_sqlite *sqlite = lt_allocate(sizeof *sqlite);
-    sqlite->database = (struct lt_database){{.commit = commit, .close = close_engine}, &lt_sqlite_driver};
+    sqlite->database =
+        (struct lt_database){{.commit = commit, .close = close_engine, .node = lt_random()}, &lt_sqlite_driver};
     sqlite->lock = lock;
     sqlite->own = lt_arena_new();
     if (connect_to(sqlite, path, error))

@@ -144,6 +144,5 @@ static struct lt_text view(struct lt_rows *rows, int column)
 }
 
 const struct lt_driver lt_sqlite_driver = {
-    "BEGIN IMMEDIATE", query,   execute, next, close_statements, last_id, writes, catch_up,
-    column_count,      integer, text,    view,
+    query, execute, next, close_statements, last_id, writes, catch_up, column_count, integer, text, view,
 };

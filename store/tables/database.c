@@ -86,11 +86,12 @@ static bool run_units(struct lt_database *database, struct lt_unit *const *units
     return true;
 }
 
-void lt_database_run_group(struct lt_database *database, struct lt_unit *const *units, size_t count)
+void lt_database_run_group(struct lt_database *database, void (*begin)(struct lt_database *database),
+                           struct lt_unit *const *units, size_t count)
 {
     database->may_guess = true;
     for (bool uses_savepoints = false;; database->may_guess = false) {
-        lt_database_run(database, database->driver->begin);
+        begin(database);
         bool is_fit = run_units(database, units, count, uses_savepoints);
         database->driver->catch_up(database);
         if (database->failure == lt_wrong_guess)
@@ -113,6 +114,10 @@ void lt_database_take_over(struct lt_database *database)
     lt_database_run(database,
                     "UPDATE outbox_peers SET due_at = 1 WHERE peer IN (SELECT peer FROM outbox WHERE is_held = 1)");
     lt_database_run(database, "UPDATE outbox SET due_at = 1, is_held = 0 WHERE is_held = 1");
+}
+
+void lt_database_find_last_ids(struct lt_database *database)
+{
     database->last_tuple =
         lt_database_number(database, lt_database_query(database, "SELECT max(id) FROM tuples", NULL));
     database->last_job =

@@ -75,7 +75,6 @@ struct lt_rows {
 };
 
 struct lt_driver {
-    const char *begin;
     /* NULL after a failure. */
     struct lt_rows *(*query)(struct lt_database *database, enum lt_use use, const char *sql,
                              const struct lt_argument *arguments);
@@ -173,10 +172,14 @@ int64_t lt_database_number(struct lt_database *database, struct lt_rows *rows);
 void lt_database_run(struct lt_database *database, const char *sql);
 
 /* Begins a transaction, runs the units in it and sets their outcomes. The engine then ends it, by `failure`. */
-void lt_database_run_group(struct lt_database *database, struct lt_unit *const *units, size_t count);
+void lt_database_run_group(struct lt_database *database, void (*begin)(struct lt_database *database),
+                           struct lt_unit *const *units, size_t count);
 
 /* For a node that has made sure that no other works on the store: ends all nodes' leases. */
 void lt_database_take_over(struct lt_database *database);
+
+/* Sets `last_tuple` and `last_job` by the tables. */
+void lt_database_find_last_ids(struct lt_database *database);
 
 struct lt_migration {
     int oldest_reader; /* a lather of this format can still work on a shared store that has had the migration */

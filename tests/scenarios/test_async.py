@@ -225,7 +225,7 @@ def test_a_job_outlasts_its_retention_until_its_reply_is_made(serve, sink):
     texts = [f"n{number}" for number in range(10)]
     for text in texts:
         accepted(call(server, "brief", text, sink.url))
-    eventually(lambda: rows(server, "inbox WHERE awaited") == 10)
+    eventually(lambda: rows(server, "inbox WHERE awaited > 0") == 10)
     for text in texts:  # One of them ends just before a purge.
         server.run("open", text=text)
         time.sleep(0.11)

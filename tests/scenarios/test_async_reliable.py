@@ -155,7 +155,7 @@ def test_a_reply_that_comes_after_a_whole_window_has_its_number(serve, sink):
     source = opened(server, sink, None)
     for number in range(1, 5):
         assert source.send(number, "gated").status == 200
-    eventually(lambda: rows(server, "inbox WHERE awaited") == 4)
+    eventually(lambda: rows(server, "inbox WHERE awaited > 0") == 4)
     server.run("double", n=0)
     eventually(lambda: len(replies(sink)) == 4)
     assert [reply[:3] for reply in replies(sink)] == [(number, number, 2 * number) for number in range(1, 5)]

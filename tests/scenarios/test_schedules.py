@@ -71,6 +71,7 @@ def far_from_now():
     return f'cron: "30 {(datetime.now(ZoneInfo("Asia/Kolkata")).hour + 12) % 24} * * *", zone: Asia/Kolkata'
 
 
+@needs_sqlite
 def test_each_firing_has_one_job_through_crashes_at_each_commits_edges(serve):
     server = serve(app(tick="every: 100ms, missed: all"))
     dues = firings(server, "tick", 1)
@@ -110,6 +111,7 @@ def test_making_up_is_bounded(serve):
     assert in_store(server, "SELECT count(*), count(DISTINCT inputs) FROM jobs") == [(1000, 1000)]
 
 
+@needs_sqlite
 def test_a_schedule_that_was_changed_or_absent_has_missed_nothing(serve):
     daily = far_from_now()
     server = serve(app(kept=daily, changed='cron: "@yearly"', absent=daily))
@@ -123,6 +125,7 @@ def test_a_schedule_that_was_changed_or_absent_has_missed_nothing(serve):
     assert "schedule changed" not in server.log and "schedule absent" not in server.log
 
 
+@needs_sqlite
 def test_schedules_follow_a_reload(serve):
     steady = "every: 100ms, missed: all"
     server = serve(app(kept=steady, removed=steady))

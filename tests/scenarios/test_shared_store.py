@@ -223,7 +223,7 @@ def test_a_node_stops_if_acknowledged_commits_are_gone(app):
         server.run("note", text="a")
         server.process.send_signal(signal.SIGSTOP)
         common().query("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database()"
-                       " AND application_name LIKE 'lather%'; UPDATE lather.node SET commits = 0", server.store)
+                       " AND application_name LIKE 'lather%'; UPDATE lather.nodes SET commits = 0", server.store)
         server.process.send_signal(signal.SIGCONT)
         await_exit(server, "has lost commits")
     finally:

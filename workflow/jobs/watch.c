@@ -242,3 +242,37 @@ void lt_jobs_announce(struct lt_jobs *jobs, const struct lt_loop *loop, const st
     LT_EACH_LINK (link, &told)
         tell(LT_CONTAINER(link, struct lt_watch, link), loop, status);
 }
+
+static void end_read(struct lt_unit *unit)
+{
+    struct lt_jobs *jobs = unit->owner;
+    const struct lt_stored_job *job = &((struct lt_job_action *)unit->first)->job;
+    if (unit->outcome == LT_COMMITTED && lt_job_has_ended(job->state)) {
+        struct lt_job_status status = lt_job_status_of(unit->arena, job);
+        lt_jobs_announce(jobs, unit->loop, &status);
+    }
+    lt_unit_free(unit);
+    pthread_mutex_lock(&jobs->lock);
+    jobs->chores--;
+    pthread_mutex_unlock(&jobs->lock);
+}
+
+static void read_end(struct lt_jobs *jobs, const char *id)
+{
+    struct lt_unit *unit = lt_unit_new();
+    LT_ADD(unit, LT_JOB_GET, struct lt_job_action)->id = lt_arena_string(unit->arena, id);
+    jobs->chores++;
+    lt_store_submit(jobs->setup.host->store, unit, jobs->setup.host->loop, end_read, jobs);
+}
+
+void lt_jobs_hear_of_end(struct lt_jobs *jobs, const char *id)
+{
+    pthread_mutex_lock(&jobs->lock);
+    if (!id) {
+        LT_EACH_LINK (link, &jobs->watching)
+            read_end(jobs, LT_CONTAINER(link, struct lt_watch, link)->listed_id);
+    } else if (find_watch(lt_table_find(&jobs->watches, lt_hash(lt_text_of(id))), id)) {
+        read_end(jobs, id);
+    }
+    pthread_mutex_unlock(&jobs->lock);
+}

@@ -1,0 +1,180 @@
+/* What nodes tell each other, by NOTIFY. A notification is its sender's id and then words: `k` and a key of a tuple
+ * that is ready, `e` and the id of a job that has ended, `j` when a job may be claimed, or `*`. */
+#ifdef LT_HAS_POSTGRESQL
+
+#include <poll.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "base/log.h"
+#include "store/jobs.h"
+#include "store/postgresql/node.h"
+
+enum {
+    LONGEST_PAYLOAD = 7900, /* PostgreSQL takes less than 8000 bytes */
+    RETURN_PAUSE = 200,
+};
+
+struct news {
+    struct lt_database *database;
+    struct lt_buffer words;
+    bool has_job;
+};
+
+static void notify(struct news *news)
+{
+    if (news->words.size)
+        LT_EXECUTE(news->database, "SELECT pg_notify('lather', ?::text || ?)", INTEGER(news->database->engine.node),
+                   TEXT(lt_buffer_string(&news->words)));
+    lt_buffer_free(&news->words);
+}
+
+static void add_ready(struct news *news, const struct lt_stored_tuple *tuples, size_t count)
+{
+    for (const struct lt_stored_tuple *tuple = tuples; count--; tuple++) {
+        news->has_job |= !tuple->keys.count;
+        for (size_t i = 0; i < tuple->keys.count; i++) {
+            if (news->words.size > LONGEST_PAYLOAD)
+                notify(news);
+            lt_buffer_format(&news->words, " k%ld", tuple->keys.items[i]);
+        }
+    }
+}
+
+static void add_end(struct news *news, int64_t job)
+{
+    LT_EXECUTE(news->database, "SELECT pg_notify('lather', ?::text || ' e' || id) FROM jobs WHERE number = ?",
+               INTEGER(news->database->engine.node), INTEGER(job));
+}
+
+static void add_unit(struct news *news, const struct lt_unit *unit)
+{
+    int64_t added = 0;
+    for (const struct lt_operation *operation = unit->first; operation; operation = operation->next) {
+        enum lt_operation_kind kind = operation->kind;
+        if (kind == LT_TUPLE_WRITE) {
+            const struct lt_stored_tuple *tuple = &((const struct lt_tuple_write *)operation)->tuple;
+            add_ready(news, tuple, !tuple->lease.ready_at);
+        } else if (kind == LT_TUPLE_SETTLE || kind == LT_TUPLE_UPKEEP) {
+            struct lt_tuples readied = kind == LT_TUPLE_SETTLE ? ((const struct lt_tuple_settle *)operation)->readied
+                                                               : ((const struct lt_tuple_upkeep *)operation)->readied;
+            add_ready(news, readied.items, readied.count);
+        } else if (kind == LT_JOB_ADD) {
+            added = ((const struct lt_job_add *)operation)->number;
+            news->has_job |= !((const struct lt_job_add *)operation)->is_held;
+        } else if (kind == LT_JOB_END) {
+            const struct lt_job_end *end = (const struct lt_job_end *)operation;
+            add_end(news, end->job == LT_JUST_ADDED ? added : end->job);
+            news->has_job |= end->has_passed_turn;
+        } else if (kind == LT_JOB_CANCEL) {
+            add_end(news, ((const struct lt_job_action *)operation)->job.number);
+        }
+        news->has_job |=
+            kind == LT_JOB_CANCEL || kind == LT_JOB_RETRY || kind == LT_JOB_SIGNAL || kind == LT_SPACE_PAUSE;
+    }
+}
+
+void lt_hints_send(struct lt_store_node *node, struct lt_unit *const *units, size_t count)
+{
+    struct news news = {&node->postgresql.database};
+    for (size_t i = 0; i < count; i++)
+        if (units[i]->outcome == LT_COMMITTED)
+            add_unit(&news, units[i]);
+    if (news.has_job)
+        lt_buffer_add_string(&news.words, " j");
+    notify(&news);
+}
+
+void lt_hints_send_all(struct lt_store_node *node)
+{
+    lt_database_run(&node->postgresql.database, "SELECT pg_notify('lather', '0 *')");
+}
+
+/* A thread with a connection of its own, as the writer's may be busy or waiting for its turn. */
+struct lt_ear {
+    struct lt_postgresql postgresql;
+    const char *url;
+    int64_t node;
+    struct lt_hearer hearer;
+    pthread_t thread;
+    int stop;
+};
+
+static void pass_on(const struct lt_ear *ear, char *payload)
+{
+    const struct lt_hearer *hearer = &ear->hearer;
+    if (strtoll(strsep(&payload, " "), NULL, 10) == ear->node)
+        return;
+    for (const char *word = strsep(&payload, " "); word; word = strsep(&payload, " ")) {
+        if (*word == 'k')
+            hearer->tuple_is_ready(hearer->context, strtoll(word + 1, NULL, 10));
+        else if (*word == 'e')
+            hearer->job_has_ended(hearer->context, word + 1);
+        else if (*word == 'j')
+            hearer->job_is_ready(hearer->context);
+        else if (*word == '*')
+            hearer->all_may_have_changed(hearer->context);
+    }
+}
+
+static void connect_ear(struct lt_ear *ear)
+{
+    struct lt_error error = {.arena = lt_arena_new()};
+    if (lt_postgresql_connect(&ear->postgresql, ear->url, "lather hints", &error))
+        lt_postgresql_script(&ear->postgresql, "LISTEN lather");
+    if (ear->postgresql.database.failure)
+        lt_postgresql_disconnect(&ear->postgresql);
+    else
+        ear->hearer.all_may_have_changed(ear->hearer.context);
+    lt_arena_free(error.arena);
+}
+
+static void *listen_to_others(void *self)
+{
+    struct lt_ear *ear = self;
+    struct pollfd sockets[] = {{ear->stop, POLLIN, 0}, {-1, POLLIN, 0}};
+    while (!sockets[0].revents) {
+        if (!ear->postgresql.connection)
+            connect_ear(ear);
+        PGconn *connection = ear->postgresql.connection;
+        for (PGnotify *note; connection && (note = PQnotifies(connection)); PQfreemem(note))
+            pass_on(ear, note->extra);
+        sockets[1].fd = connection ? PQsocket(connection) : -1;
+        poll(sockets, LT_COUNT(sockets), connection ? -1 : RETURN_PAUSE);
+        if (connection && !PQconsumeInput(connection))
+            lt_postgresql_disconnect(&ear->postgresql);
+    }
+    lt_postgresql_free(&ear->postgresql);
+    return NULL;
+}
+
+void lt_hints_listen(struct lt_engine *engine, const struct lt_hearer *hearer)
+{
+    struct lt_store_node *node = lt_store_node_of(engine);
+    struct lt_ear *ear = node->ear;
+    if (ear) {
+        eventfd_write(ear->stop, 1);
+        pthread_join(ear->thread, NULL);
+        close(ear->stop);
+        free(ear);
+        node->ear = NULL;
+    }
+    if (!hearer || !node->has_company)
+        return;
+    ear = node->ear = lt_allocate(sizeof *ear);
+    ear->postgresql.database.driver = &lt_postgresql_driver;
+    ear->postgresql.patience = LT_NODE_SILENCE;
+    ear->url = node->url;
+    ear->node = engine->node;
+    ear->hearer = *hearer;
+    ear->stop = eventfd(0, EFD_CLOEXEC);
+    if (ear->stop < 0 || pthread_create(&ear->thread, NULL, listen_to_others, ear) != 0) {
+        lt_log(LT_ERROR, "cannot start the thread that listens to other nodes");
+        abort();
+    }
+}
+
+#endif

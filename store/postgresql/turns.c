@@ -1,0 +1,127 @@
+/* Whose turn it is, and who is alive, by the database's clock. */
+#ifdef LT_HAS_POSTGRESQL
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "store/postgresql/node.h"
+
+enum {
+    TURN_KEY = 0x4C545455, /* "LTTU" */
+    TURN_SILENCE = 1500,   /* after which a node loses its turn, with its session */
+    MILLISECOND = 1000 * 1000,
+    BEAT_PAUSE = 900 * MILLISECOND,
+};
+
+/* Of a row in `nodes`, with ?1 the silence. A node that waits for its turn cannot renew its row, but has a session. */
+#define IS_DEAD                                                                                         \
+    "seen_at < clock_timestamp() - ?1 * interval '1 ms' AND NOT EXISTS (SELECT 1 FROM pg_stat_activity" \
+    " WHERE application_name = nodes.name AND (wait_event_type IS DISTINCT FROM 'Client'"               \
+    " OR state_change > clock_timestamp() - ?1 * interval '1 ms'))"
+
+/* As by a crash, after which nothing that was acknowledged depends on this process. */
+static void give_up(const char *reason)
+{
+    lt_log(LT_ERROR, "stopping at once: %s", reason);
+    _exit(EXIT_FAILURE);
+}
+
+void lt_turn_check_standing(struct lt_store_node *node)
+{
+    struct lt_database *database = &node->postgresql.database;
+    struct lt_rows *row = LT_QUERY(database, "SELECT commits, last_tuple, last_job FROM nodes, counters WHERE id = ?",
+                                   INTEGER(database->engine.node));
+    if (!lt_database_next(database, row)) {
+        if (!database->failure)
+            give_up("another node has taken the store over");
+        return;
+    }
+    node->stored_commits = lt_column_integer(row, 0);
+    if (node->stored_commits < node->commits)
+        give_up("the database has lost commits that it had confirmed, as a standby does that is not synchronous");
+    if (node->has_company) {
+        database->last_tuple = lt_column_integer(row, 1);
+        database->last_job = lt_column_integer(row, 2);
+    }
+    lt_database_close_statements(database);
+}
+
+void lt_turn_take(struct lt_store_node *node)
+{
+    struct lt_database *database = &node->postgresql.database;
+    lt_database_run(database, "BEGIN");
+    while (node->has_company) {
+        lt_database_run(database, "SET LOCAL lock_timeout = 250");
+        LT_EXECUTE(database, "SELECT pg_advisory_xact_lock(?), set_config('lock_timeout', '0', true)",
+                   INTEGER(TURN_KEY));
+        lt_pipeline_drain(&node->postgresql);
+        if (database->failure != lt_postgresql_busy)
+            return;
+        database->failure = NULL;
+        lt_database_run(database, "ROLLBACK");
+        lt_postgresql_end_holder(&node->postgresql, TURN_KEY, TURN_SILENCE);
+        lt_database_run(database, "BEGIN");
+    }
+}
+
+static void store_counters(struct lt_database *database)
+{
+    LT_EXECUTE(database, "UPDATE counters SET last_tuple = max(last_tuple, ?), last_job = max(last_job, ?)",
+               INTEGER(database->last_tuple), INTEGER(database->last_job));
+}
+
+void lt_turn_enrol(struct lt_store_node *node)
+{
+    struct lt_database *database = &node->postgresql.database;
+    if (!node->has_company ||
+        !LT_NUMBER(database, "SELECT 1 FROM nodes WHERE NOT (" IS_DEAD ")", INTEGER(LT_NODE_SILENCE))) {
+        lt_database_run(database, "DELETE FROM nodes");
+        lt_database_take_over(database);
+    }
+    lt_database_find_last_ids(database);
+    store_counters(database);
+    LT_EXECUTE(database, "INSERT INTO nodes VALUES (?, ?, 0, clock_timestamp())", INTEGER(database->engine.node),
+               TEXT(node->name));
+}
+
+void lt_turn_count(struct lt_store_node *node)
+{
+    struct lt_database *database = &node->postgresql.database;
+    LT_EXECUTE(database, "UPDATE nodes SET commits = ? WHERE id = ?", INTEGER(node->commits + 1),
+               INTEGER(database->engine.node));
+    if (node->has_company)
+        store_counters(database);
+}
+
+/* Without its row a node commits nothing more. */
+static void bury_dead(struct lt_store_node *node)
+{
+    struct lt_database *database = &node->postgresql.database;
+    lt_turn_take(node);
+    lt_turn_check_standing(node);
+    LT_EXECUTE(database,
+               "WITH dead AS (DELETE FROM nodes WHERE " IS_DEAD " RETURNING id)"
+               " UPDATE tuples SET ready_at = 1, holder = 0, token = 0"
+               " WHERE ready_at > 0 AND holder IN (SELECT id FROM dead)",
+               INTEGER(LT_NODE_SILENCE));
+    lt_hints_send_all(node);
+    lt_database_run(database, "COMMIT");
+}
+
+void lt_turn_beat(struct lt_store_node *node)
+{
+    struct lt_database *database = &node->postgresql.database;
+    uint64_t now = uv_hrtime();
+    if (!node->has_company || now < node->next_beat)
+        return;
+    node->next_beat = now + BEAT_PAUSE;
+    LT_EXECUTE(database, "UPDATE nodes SET seen_at = clock_timestamp() WHERE id = ?", INTEGER(database->engine.node));
+    bool has_dead = LT_NUMBER(database, "SELECT 1 FROM nodes WHERE " IS_DEAD, INTEGER(LT_NODE_SILENCE));
+    lt_database_close_statements(database);
+    /* When the database has been away, the others need time to come back too. */
+    if (has_dead && now - node->connected_at > (uint64_t)LT_NODE_SILENCE * MILLISECOND)
+        bury_dead(node);
+}
+
+#endif

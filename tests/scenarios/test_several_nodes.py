@@ -1,0 +1,132 @@
+"""What works so far with several nodes on one store, which only LATHER_SEVERAL_NODES=unsafe allows."""
+
+import signal
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+
+import pytest
+
+from flowcharts import EFFECT, calls, tasks
+from harness import Server, eventually, lather, write_files
+from postgresql import common
+from test_crashes import ORDER, check_history, send
+from test_shared_store import assert_sound, await_exit
+from test_space import Waiter
+from tuples import ANY, Space, found
+
+APP = {
+    **ORDER,
+    **EFFECT,
+    **tasks(
+        held="steps: [{call: effect, with: {name: held, hold: go}}, write: [held]]",
+        tick="inputs: {due: dateTime}\nsteps: [{publish: ticks, with: {due: $due}}]",
+    ),
+}
+
+
+@pytest.fixture
+def nodes(tmp_path):
+    started, url = [], common().new_database()
+
+    def start(count, manifest=""):
+        for _ in range(count):
+            app = tmp_path / str(len(started))
+            write_files(app, {"lather.yaml": f"name: test\n{manifest}", **APP})
+            started.append(Server(app, store=url, env={"LATHER_SEVERAL_NODES": "unsafe"}))
+            started[-1].start()
+        return started[-count:]
+
+    yield start
+    for node in started:
+        (node.app / "go").touch()
+        if node.process.poll() != 1:
+            node.process.send_signal(signal.SIGCONT)
+            node.close()
+
+
+def test_waiters_are_woken_by_a_write_on_another_node_even_when_its_hint_is_lost(nodes):
+    one, other = nodes(2)
+    here, there = Space(one, "shared"), Space(other, "shared")
+    reader, taker = Waiter(here, "Read", "seen", ANY), Waiter(here, "Take", "taken", ANY)
+    there.write("seen", 1)
+    assert found(reader.reply()) == [("seen", 1)]
+    one.process.send_signal(signal.SIGSTOP)
+    common().query("SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity"
+                   " WHERE application_name = 'lather hints' AND datname = current_database()", one.store)
+    there.write("taken", 2)
+    one.process.send_signal(signal.SIGCONT)
+    assert found(taker.reply()) == [("taken", 2)]
+    alone = lather("serve", one.app, "--listen", "127.0.0.1:0", "--store", one.store, "--data", one.app / "alone")
+    assert "in use by another node" in alone.stderr
+
+
+def test_a_frozen_nodes_job_moves_and_the_node_is_fenced(nodes):
+    first, second = nodes(2)
+    job = first.submit("held")
+    eventually(lambda: calls(first))
+    first.process.send_signal(signal.SIGSTOP)
+    (second.app / "go").touch()
+    # Its lease alone would last for longer than this.
+    assert second.get(f"/jobs/{job}?wait=15s").json["state"] == "done"
+    assert calls(second) == calls(first)
+    (first.app / "go").touch()
+    first.process.send_signal(signal.SIGCONT)
+    await_exit(first, "another node has taken the store over")
+    assert second.stored("SELECT count(*) FROM tuples") == [1]
+
+
+def test_a_node_that_freezes_in_its_turn_loses_it(nodes):
+    first, second = nodes(2)
+    common().query(
+        "CREATE FUNCTION linger() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(0.5); RETURN NULL; END';"
+        "CREATE TRIGGER linger AFTER INSERT ON lather.jobs FOR EACH ROW WHEN (new.key = 'frozen')"
+        " EXECUTE FUNCTION linger()", first.store)
+    with ThreadPoolExecutor() as pool:
+        job = pool.submit(send, first, "ticket", "frozen", n=1)
+        common().await_sleepers(1)
+        first.process.send_signal(signal.SIGSTOP)
+        second.run("ticket", n=2)
+        first.kill()
+        assert job.result() is None
+    assert second.stored("SELECT count(*) FROM jobs") == [1]
+
+
+def test_a_caller_hears_of_a_job_that_ends_on_another_node(nodes):
+    first, second = nodes(2)
+    job = first.submit("held")
+    with ThreadPoolExecutor() as pool:
+        reply = pool.submit(second.get, f"/jobs/{job}?wait=20s")
+        eventually(lambda: calls(first))
+        assert not reply.done()
+        (first.app / "go").touch()
+        assert reply.result().json["state"] == "done"
+
+
+def test_nothing_is_lost_or_repeated_when_one_of_three_is_killed_under_load(nodes):
+    three = nodes(3, "schedules: {often: {task: tick, every: 1s, missed: all, with: {due: $schedule.due}}}")
+    enough, told = Event(), {}
+
+    def insist(turn, task, key, **inputs):
+        return send(three[turn % 3], task, key, **inputs) or send(three[1], task, key, **inputs)
+
+    def client(number):
+        while not enough.is_set():
+            number += 4
+            told[str(number)] = [insist(number + i, "order", str(number), name=str(number)) for i in range(2)]
+            insist(number + 2, "ticket", str(number), n=number)
+
+    with ThreadPoolExecutor() as pool:
+        clients = [pool.submit(client, number) for number in range(4)]
+        try:
+            eventually(lambda: len(told) > 12)
+            three[0].kill()
+            eventually(lambda: len(told) > 24 and three[1].stored("SELECT count(*) FROM nodes") == [2])
+        finally:
+            enough.set()
+        for each in clients:
+            each.result()
+    check_history(three[1], told, map(int, told))
+    firings = Counter(three[1].stored("SELECT inputs FROM jobs WHERE task = 'tick'"))
+    assert len(firings) > 1 and set(firings.values()) == {1}
+    assert_sound(three[2])
