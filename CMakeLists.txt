@@ -51,6 +51,7 @@ pkg_check_modules(xmlsec REQUIRED IMPORTED_TARGET xmlsec1-openssl)
 target_link_libraries(core PRIVATE PkgConfig::xmlsec)
 
 include(components/libraries.cmake)
+include(bridges/libraries.cmake)
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(lather ${command_sources})

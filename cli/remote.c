@@ -8,6 +8,7 @@
 #include "base/quantity.h"
 #include "base/scalar.h"
 #include "cli/security.h"
+#include "client/nodes.h"
 #include "client/reliable/blocking.h"
 #include "handlers/handlers.h"
 #include "io/keys.h"
@@ -25,15 +26,23 @@ static const struct {
     [LT_SPACE_SERVICE] = {"space", lt_wsdl_space},
 };
 
+const char *lt_nearest_root(const struct lt_invocation *invocation, const char *urls)
+{
+    struct lt_nodes nodes;
+    struct lt_tls_client tls = {0};
+    if (!lt_nodes_read(urls, &nodes, invocation->error) || (nodes.count > 1 && !lt_read_tls_options(invocation, &tls)))
+        return NULL;
+    return lt_nodes_nearest(&nodes, &tls, PATIENCE);
+}
+
 const char *lt_server_root(const struct lt_invocation *invocation)
 {
     const char *usual = getenv("LATHER_URL");
     const char *root = lt_option(invocation, "url", usual && *usual ? usual : LT_DEFAULT_URL);
-    if (!lt_url_read(root, &(struct lt_url){0}, invocation->error)) {
+    const char *nearest = lt_nearest_root(invocation, root);
+    if (!nearest)
         lt_error_locate(invocation->error, "%s", root == usual ? "LATHER_URL" : "--url");
-        return NULL;
-    }
-    return lt_arena_copy(invocation->arena, root, strlen(root) - lt_text_ends_with(lt_text_of(root), "/"));
+    return nearest;
 }
 
 static const char *option_or_variable(const struct lt_invocation *invocation, const char *option, const char *variable)
@@ -123,10 +132,9 @@ const struct lt_value *lt_remote_call(struct lt_remote *remote, const char *oper
     struct lt_soap_call call = {.arena = remote->invocation->arena, .input = request};
     if (!wait || wait->integer < INT32_MAX)
         call.request.timeout = PATIENCE + (wait ? wait->integer : 0);
-    const char *root = lt_server_root(remote->invocation);
-    if (!root)
+    if (!remote->root && !(remote->root = lt_server_root(remote->invocation)))
         return NULL;
-    call.request.url = lt_arena_format(call.arena, "%s/%s", root, services[remote->service].path);
+    call.request.url = lt_arena_format(call.arena, "%s/%s", remote->root, services[remote->service].path);
     if (!remote->contract && !prepare(remote, call.request.url))
         return NULL;
     call.request.access = remote->access;

@@ -14,7 +14,7 @@
     {"tls-key", "FILE", "our key, PEM or PKCS#12; default $LATHER_TLS_KEY; its password is $LATHER_KEY_PASSWORD"}, \
     {"tls-certificate", "FILE", "that key's certificate; default $LATHER_TLS_CERTIFICATE"}
 #define LT_SERVER_OPTIONS \
-    {"url", "URL", "the server; default $LATHER_URL, or " LT_DEFAULT_URL}, \
+    {"url", "URL", "the server, or the nearest of a list; default $LATHER_URL, or " LT_DEFAULT_URL}, \
     {"user", "NAME", "log in with $LATHER_PASSWORD, or ask for it; default $LATHER_TOKEN, or $LATHER_USER"}, \
     LT_TLS_OPTIONS
 /* Of the commands that use lt_remote_call(). */
@@ -38,13 +38,18 @@ struct lt_remote {
     const struct lt_invocation *invocation;
     enum lt_remote_service service;
 
+    const char *root;
     const struct lt_contract *contract;
     struct lt_blocking *client;
     struct lt_access access;
     struct lt_blocking_sender *sender; /* once its calls go in a sequence */
 };
 
-/* What --url, $LATHER_URL or the default says, without a final slash; or NULL with the invocation's error set. */
+/* The root of the one node in `urls`, or of the nearest, without a final slash; or NULL with the invocation's error
+ * set. */
+const char *lt_nearest_root(const struct lt_invocation *invocation, const char *urls);
+
+/* The same of what --url, $LATHER_URL or the default says. */
 const char *lt_server_root(const struct lt_invocation *invocation);
 
 /* Loads what LT_TLS_OPTIONS or their variables name; otherwise sets the invocation's error. */

@@ -55,6 +55,9 @@ static enum lt_exit run(const struct lt_invocation *invocation)
     options.store = lt_option(invocation, "store", NULL);
     if (!lt_entrances_read(listen, LT_DEFAULT_ADDRESS, &options.entrances, invocation->error))
         return lt_command_fail(invocation, LT_EXIT_USAGE);
+    options.broker = lt_option(invocation, "broker", NULL);
+    if (options.broker && !lt_broker_urls_check(options.broker, invocation->error))
+        return lt_command_fail(invocation, LT_EXIT_USAGE);
     struct lt_loading loading = lt_load_and_report(invocation->arena, folder);
     if (!loading.app)
         return LT_EXIT_USAGE;
@@ -68,7 +71,7 @@ static enum lt_exit run(const struct lt_invocation *invocation)
 
 const struct lt_command lt_serve_command = {
     .name = "serve",
-    .usage = "APP [--listen HOST:PORT | URL]... [--data DIR] [--store URL]",
+    .usage = "APP [--listen HOST:PORT | URL]... [--data DIR] [--store URL] [--broker URL]",
     .summary = "Serves an app.\nSIGHUP reloads it; SIGTERM or Ctrl-C stops it.",
     .least_words = 1,
     .most_words = 1,
@@ -79,6 +82,7 @@ const struct lt_command lt_serve_command = {
              .repeats = true},
             {"data", "DIR", "the store's folder; default APP/" LT_DEFAULT_DATA_FOLDER},
             {"store", "URL", "keep the store in PostgreSQL: postgresql://USER@HOST/DATABASE"},
+            {"broker", "URL", "link with other sites through nats://HOST:PORT, or several with commas"},
             {0},
         },
     .run = run,

@@ -56,12 +56,11 @@ static bool equip(const struct lt_invocation *invocation, struct lt_stream_clien
     static const struct lt_handler_settings settings = {.limits = &lt_default_limits, .clock = &lt_system_clock};
     struct lt_arena *arena = invocation->arena;
     struct lt_error *error = invocation->error;
-    const char *url = invocation->words[0];
     struct lt_chain chain;
     lt_standard_chain(&chain, &settings);
-    client->root = lt_arena_copy(arena, url, strlen(url) - lt_text_ends_with(lt_text_of(url), "/"));
+    client->root = lt_nearest_root(invocation, invocation->words[0]);
     client->notice = lt_stream_say;
-    if (!lt_url_read(url, &(struct lt_url){0}, error) || !(client->blocking = lt_command_client(invocation, &chain)) ||
+    if (!client->root || !(client->blocking = lt_command_client(invocation, &chain)) ||
         !lt_read_login(invocation, true, &client->access))
         return false;
     client->contract = lt_option(invocation, "security", NULL)

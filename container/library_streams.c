@@ -8,6 +8,7 @@
 #include "client/library/settings.h"
 #include "client/library/value.h"
 #include "client/library/way.h"
+#include "client/nodes.h"
 #include "handlers/handlers.h"
 #include "include/lather/stream.h"
 #include "streams/client/client.h"
@@ -110,8 +111,11 @@ static bool equip(lather_stream *stream, const char *url, const char *settings)
     const struct lt_node *node = lt_library_settings_read(reader, arena, settings, "security auth tls trust proxy");
     struct lt_chain chain;
     lt_standard_chain(&chain, &handlers);
-    client->root = lt_arena_copy(arena, url, strlen(url) - lt_text_ends_with(lt_text_of(url), "/"));
+    struct lt_nodes nodes;
+    if (!lt_nodes_read(url, &nodes, error))
+        return false;
     client->access = lt_access_read(reader, node);
+    client->root = lt_arena_string(arena, lt_nodes_nearest(&nodes, &client->access.tls, 0));
     client->blocking = lt_library_client_new(arena, &chain);
     lt_blocking_set_tls(client->blocking, &client->access.tls);
     lt_blocking_set_proxy(client->blocking, client->access.proxy);

@@ -16,7 +16,7 @@
 
 #define APP_KEYS                                                                                  \
     "name namespace description types namespaces headers topics schedules tls users allow audit " \
-    "message_log " LT_SETTINGS_KEYS
+    "message_log network discovery " LT_SETTINGS_KEYS
 
 enum {
     VERSION_DIGITS = 16
@@ -132,6 +132,9 @@ static void read_app(struct lt_reader *reader, struct lt_app *app, struct lt_loa
         app->header_tasks = lt_header_tasks_read(reader, lt_node_get(node, "headers"), app);
         lt_schedules_read(reader, lt_node_get(node, "schedules"), app);
         read_sources(reader, &loading->devices);
+        loading->brokers.network = lt_network_plan_read(reader, lt_node_get(node, "network"));
+        lt_bridge_plans_read(reader, app, &loading->brokers);
+        loading->discovery = lt_discovery_plan_read(reader, lt_node_get(node, "discovery"), app);
         read_tls(reader, node, loading);
         loading->log_rules = lt_message_log_read(reader, lt_node_get(node, "message_log"), app);
         lt_arena_on_free(loading->arena, lt_log_rules_let_go, loading->log_rules);

@@ -2,6 +2,8 @@
 #ifndef LT_CONTAINER_LOAD_H
 #define LT_CONTAINER_LOAD_H
 
+#include "bridges/plan.h"
+#include "container/discovery/plan.h"
 #include "container/settings.h"
 #include "eventing/sources/plan.h"
 #include "handlers/log/rules.h"
@@ -20,6 +22,8 @@ struct lt_loading {
     struct lt_app *app; /* the caller's; NULL when a mistake is more than a warning */
     struct lt_settings settings;
     struct lt_device_plans devices;          /* in the app's arena; none of a version that the store kept */
+    struct lt_broker_plans brokers;          /* likewise */
+    struct lt_discovery_plan discovery;      /* likewise */
     struct lt_tls_context *tls;              /* NULL for plain HTTP, and of such a version */
     struct lt_tls_client delivery_tls;       /* in the app's arena; empty of such a version */
     const struct lt_policy *delivery_policy; /* likewise, or NULL */

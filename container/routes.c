@@ -70,20 +70,29 @@ static const struct lt_value *describe_route(struct lt_arena *arena, const struc
     return value;
 }
 
+const struct lt_value *lt_routes_soap_paths(const struct lt_routes *routes, const struct lt_app *app,
+                                            struct lt_arena *arena)
+{
+    struct lt_value *paths = lt_list_new(arena);
+    for (size_t i = 0; i < routes->count; i++)
+        if (routes->all[i]->endpoint.is_soap && !lt_text_ends_with(lt_text_of(routes->all[i]->path), "/"))
+            lt_list_add(arena, paths, lt_value_string(arena, routes->all[i]->path));
+    for (size_t i = 0; i < app->service_count; i++)
+        lt_list_add(arena, paths, lt_value_string(arena, app->services[i]->paths[0]));
+    return paths;
+}
+
 static enum lt_move serve_index(void *self, struct lt_exchange *exchange)
 {
     const struct lt_routes *routes = self;
     struct lt_arena *arena = exchange->arena;
     const char *root = lt_public_root(routes->server, exchange);
-    struct lt_value *services = lt_list_new(arena);
-    for (size_t i = 0; i < routes->count; i++)
-        if (routes->all[i]->endpoint.is_soap && !lt_text_ends_with(lt_text_of(routes->all[i]->path), "/"))
-            lt_list_add(arena, services,
-                        lt_value_string(arena, lt_arena_format(arena, "%s%s?wsdl", root, routes->all[i]->path)));
     const struct lt_app *app = lt_jobs_app(routes->server->jobs, exchange->loop);
-    for (size_t i = 0; i < app->service_count; i++)
+    const struct lt_value *paths = lt_routes_soap_paths(routes, app, arena);
+    struct lt_value *services = lt_list_new(arena);
+    for (size_t i = 0; i < paths->list.count; i++)
         lt_list_add(arena, services,
-                    lt_value_string(arena, lt_arena_format(arena, "%s%s?wsdl", root, app->services[i]->paths[0])));
+                    lt_value_string(arena, lt_arena_format(arena, "%s%s?wsdl", root, paths->list.items[i]->text.data)));
     struct lt_value *all = lt_list_new(arena);
     for (size_t i = 0; i < routes->count; i++)
         lt_list_add(arena, all, describe_route(arena, routes->all[i]));

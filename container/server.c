@@ -92,6 +92,7 @@ static void free_parts(struct lt_server *server)
     lt_inbox_close(server->inbox, server->arena);
 
     lt_outbox_stop(host->outbox);
+    lt_brokers_free(server->brokers);
     lt_sources_free(server->sources);
     if (host->events)
         lt_events_free(host->events);
@@ -187,6 +188,16 @@ struct lt_server *lt_server_start(const struct lt_server_options *options, const
         return NULL;
     }
     lt_server_listen_to_nodes(server);
+    if (!lt_server_open_brokers(server, options->broker, loading, error) ||
+        !lt_discovery_configure(server, loading->app, &loading->discovery, error)) {
+        lt_discovery_stop(server);
+        lt_brokers_stop(server->brokers);
+        lt_store_listen(server->host.store, NULL);
+        lt_jobs_stop(server->jobs, 0);
+        lt_entrances_free(&entrances, 0);
+        free_parts(server);
+        return NULL;
+    }
     lt_sources_configure(server->sources, &loading->devices);
     lt_inbox_start(server->inbox, lt_route, server->routes);
     lt_sequences_start(server->sequences);
@@ -233,6 +244,10 @@ void lt_server_reload(struct lt_server *server)
     if (loading.app && keeps_security(server, &loading, &error) && deploy(server, &loading, &error)) {
         server->has_security |= loading.app->policies.usual != NULL;
         lt_sources_configure(server->sources, &loading.devices);
+        if (!lt_brokers_configure(server->brokers, loading.app, &loading.brokers, &error))
+            lt_log(LT_ERROR, "links and bridges wait for the next reload: %s", error.reason);
+        if (!lt_discovery_configure(server, loading.app, &loading.discovery, &error))
+            lt_log(LT_ERROR, "%s", error.reason);
         renew_tls(server, &loading);
         lt_scheduler_refresh(server->scheduler);
         const char *changes = lt_settings_changes(arena, &loading.settings, &server->settings);
@@ -252,12 +267,14 @@ void lt_server_stop(struct lt_server *server)
 {
     int64_t patience = server->settings.limits.stop_time;
     uint64_t start = uv_hrtime();
+    lt_discovery_stop(server);
     lt_entrances_drain(&server->entrances);
     lt_stream_ports_drain(server->stream_ports);
     lt_sequences_stop(server->sequences);
     lt_contexts_stop(server->context_service.contexts);
     lt_inbox_stop(server->inbox);
     lt_scheduler_stop(server->scheduler);
+    lt_brokers_stop(server->brokers);
     lt_store_listen(server->host.store, NULL);
     lt_jobs_stop(server->jobs, patience);
     lt_events_stop(server->host.events);

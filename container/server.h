@@ -5,7 +5,9 @@
 
 #include "container/listeners.h"
 
+#include "bridges/brokers.h"
 #include "client/reliable/sender.h"
+#include "container/discovery/discovery.h"
 #include "container/load.h"
 #include "container/sweeper.h"
 #include "context/service.h"
@@ -25,6 +27,7 @@ struct lt_server_options {
     struct lt_entrances entrances; /* which outlive the server */
     bool is_mock;                  /* it serves the app's services/, and none of its own */
     const char *store;             /* PostgreSQL's URL; NULL for SQLite, in `data` */
+    const char *broker;            /* the URLs of NATS, or NULL */
 };
 
 /* The container's other files read this; only server.c and events.c change it. */
@@ -56,6 +59,8 @@ struct lt_server {
     struct lt_stream_ports *stream_ports;
     struct lt_scheduler *scheduler;
     struct lt_sources *sources;
+    struct lt_brokers *brokers;
+    struct lt_discovery discovery;
     struct lt_sweeper *sweeper;
     struct lt_routes *routes;
     struct lt_entrances entrances;
@@ -103,5 +108,13 @@ void lt_server_listen_to_nodes(struct lt_server *server);
 
 /* For server.c (sources.c), after the events. */
 bool lt_server_open_sources(struct lt_server *server, struct lt_error *error);
+
+/* For server.c (brokers.c), after the app is deployed. */
+bool lt_server_open_brokers(struct lt_server *server, const char *urls, const struct lt_loading *loading,
+                            struct lt_error *error);
+
+/* For /metrics (brokers.c, and status.c). */
+void lt_metrics_add_brokers(struct lt_buffer *out, const struct lt_server *server, struct lt_arena *arena);
+void lt_metric_describe(struct lt_buffer *out, const char *name, const char *type, const char *help);
 
 #endif

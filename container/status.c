@@ -25,21 +25,21 @@ enum lt_move lt_serve_health(void *server, struct lt_exchange *exchange)
     return report_health(exchange);
 }
 
-static void describe(struct lt_buffer *out, const char *name, const char *type, const char *help)
+void lt_metric_describe(struct lt_buffer *out, const char *name, const char *type, const char *help)
 {
     lt_buffer_format(out, "# HELP lather_%s %s\n# TYPE lather_%s %s\n", name, help, name, type);
 }
 
 static void add_metric(struct lt_buffer *out, const char *name, const char *type, const char *help, int64_t value)
 {
-    describe(out, name, type, help);
+    lt_metric_describe(out, name, type, help);
     lt_buffer_format(out, "lather_%s %ld\n", name, value);
 }
 
 static void add_listeners(struct lt_buffer *out, const struct lt_occupancy *figures)
 {
     add_metric(out, "connections", "gauge", "Open connections.", figures->connections);
-    describe(out, "replies_total", "counter", "Replies, by the class of their status.");
+    lt_metric_describe(out, "replies_total", "counter", "Replies, by the class of their status.");
     for (size_t digit = 2; digit < LT_COUNT(figures->replies); digit++)
         lt_buffer_format(out, "lather_replies_total{status=\"%zuxx\"} %ld\n", digit, figures->replies[digit]);
 }
@@ -47,13 +47,13 @@ static void add_listeners(struct lt_buffer *out, const struct lt_occupancy *figu
 /* A task's name has no character that a label would need escaped. */
 static void add_jobs(struct lt_buffer *out, const struct lt_task_figures *tasks, size_t count)
 {
-    describe(out, "jobs_running", "gauge", "Jobs in memory now.");
+    lt_metric_describe(out, "jobs_running", "gauge", "Jobs in memory now.");
     for (size_t i = 0; i < count; i++)
         lt_buffer_format(out, "lather_jobs_running{task=\"%s\"} %ld\n", tasks[i].task, tasks[i].running);
-    describe(out, "jobs_queued", "gauge", "Jobs that wait for their turn.");
+    lt_metric_describe(out, "jobs_queued", "gauge", "Jobs that wait for their turn.");
     for (size_t i = 0; i < count; i++)
         lt_buffer_format(out, "lather_jobs_queued{task=\"%s\"} %ld\n", tasks[i].task, tasks[i].queued);
-    describe(out, "jobs_total", "counter", "Jobs that have ended, by how.");
+    lt_metric_describe(out, "jobs_total", "counter", "Jobs that have ended, by how.");
     for (size_t i = 0; i < count; i++)
         for (int state = LT_JOB_DONE; state <= LT_JOB_CANCELLED; state++)
             lt_buffer_format(out, "lather_jobs_total{task=\"%s\",state=\"%s\"} %ld\n", tasks[i].task,
@@ -88,7 +88,7 @@ static void add_sources(struct lt_buffer *out, const struct lt_value *devices)
         {"source_clock_skew_ms", "gauge", "clockSkewMs", "How far the device's clock is ahead of ours."},
     };
     for (size_t i = 0; devices->list.count && i < LT_COUNT(metrics); i++) {
-        describe(out, metrics[i].name, metrics[i].type, metrics[i].help);
+        lt_metric_describe(out, metrics[i].name, metrics[i].type, metrics[i].help);
         for (size_t j = 0; j < devices->list.count; j++) {
             const struct lt_value *device = devices->list.items[j];
             const struct lt_value *value = lt_record_get(device, metrics[i].member);
@@ -114,6 +114,7 @@ enum lt_move lt_serve_metrics(void *server, struct lt_exchange *exchange)
                lt_space_waiting(own->host.space));
     add_events(out, lt_events_figures(own->host.events));
     add_sources(out, lt_sources_health(own->sources, exchange->arena));
+    lt_metrics_add_brokers(out, own, exchange->arena);
     struct lt_store_figures store = lt_store_figures(own->host.store);
     add_metric(out, "store_commits_total", "counter", "Commits that reached the disk.", store.commits);
     add_metric(out, "store_units_total", "counter", "Units of work, of which a commit holds many.", store.units);

@@ -30,6 +30,7 @@ static struct lt_value *describe_scalars(struct lt_arena *arena, const struct lt
     lt_record_add(arena, value, "priority", event->priority ? lt_value_long(arena, event->priority) : NULL);
     lt_record_add(arena, value, "action", string_or_absent(arena, event->action));
     lt_record_add(arena, value, "replyTo", string_or_absent(arena, event->reply_to));
+    lt_record_add(arena, value, "origin", string_or_absent(arena, event->origin));
     return value;
 }
 

@@ -29,6 +29,7 @@ struct lt_event {
     const char *successor;          /* makes it a link to that topic, for those who follow links alone */
     const char *action;
     const char *reply_to; /* a topic */
+    const char *origin;   /* `site:NAME` or `bridge:NAME`, where it came from outside; only the server sets it */
     int64_t priority;
     int64_t occurred_at;
     int64_t expires_at; /* nobody gets it after this */

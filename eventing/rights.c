@@ -50,6 +50,11 @@ bool lt_permit_publishing(struct lt_exchange *exchange, struct lt_event *event)
     return true;
 }
 
+bool lt_caller_publishes(const struct lt_caller *caller, const char *topic)
+{
+    return !caller->rights || has_right(caller, "publish", topic);
+}
+
 bool lt_caller_reads(const struct lt_caller *caller, const char *topic)
 {
     return !caller->rights || has_right(caller, "subscribe", topic);

@@ -15,6 +15,7 @@ bool lt_permit_publishing(struct lt_exchange *exchange, struct lt_event *event);
 /* Only the owner reads it, but its messages take room in the log, so it needs the right to publish to some topic. */
 bool lt_permit_filling_pull_point(struct lt_exchange *exchange);
 
+bool lt_caller_publishes(const struct lt_caller *caller, const char *topic);
 bool lt_caller_reads(const struct lt_caller *caller, const char *topic);
 bool lt_permit_reading(struct lt_exchange *exchange, const char *topic);
 

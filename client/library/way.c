@@ -5,9 +5,13 @@
 
 #include "client/blocking.h"
 #include "client/distrust.h"
+#include "client/nodes.h"
 #include "message/exchange.h"
 
 struct lt_way {
+    struct lt_nodes nodes;
+    const char *root; /* NULL while none of the nodes is chosen */
+    struct lt_tls_client tls;
     const char *url;
     CURL *easy; /* or else the rest */
     struct lt_blocking *blocking;
@@ -23,18 +27,15 @@ static size_t take_body(char *data, size_t one, size_t size, void *body)
     return size;
 }
 
-static CURL *new_handle(struct lt_arena *arena, const char *url, bool is_loopback)
+static CURL *new_handle(struct lt_arena *arena)
 {
     struct curl_slist *fields = NULL;
     lt_transfer_list_add(arena, &fields, lt_arena_format(arena, "Content-Type: %s", lt_soap_12.content_type));
     lt_transfer_list_add(arena, &fields, lt_arena_string(arena, "Expect:"));
     CURL *easy = lt_transfer_easy_new();
     lt_arena_on_free(arena, curl_easy_cleanup, easy);
-    curl_easy_setopt(easy, CURLOPT_URL, url);
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, fields);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, take_body);
-    if (is_loopback)
-        curl_easy_setopt(easy, CURLOPT_PROXY, "");
     return easy;
 }
 
@@ -55,12 +56,13 @@ struct lt_way *lt_way_new(struct lt_arena *arena, const char *url)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, xmlInitParser);
     struct lt_url parts;
-    if (!lt_url_read(url, &parts, &(struct lt_error){.arena = arena}))
-        return NULL;
+    struct lt_error error = {.arena = arena};
     struct lt_way *way = LT_NEW(arena, struct lt_way);
-    way->url = lt_arena_format(arena, "%s%sjobs", url, lt_text_ends_with(lt_text_of(url), "/") ? "" : "/");
+    if (!lt_nodes_read(url, &way->nodes, &error) || !lt_url_read(way->nodes.roots[0], &parts, &error))
+        return NULL;
+    way->url = lt_arena_format(arena, "%s/jobs", way->nodes.roots[0]);
     if (parts.transport->is_http)
-        way->easy = new_handle(arena, way->url, parts.is_loopback);
+        way->easy = new_handle(arena);
     else
         way->blocking = lt_library_client_new(arena, &(struct lt_chain){0});
     return way;
@@ -68,6 +70,7 @@ struct lt_way *lt_way_new(struct lt_arena *arena, const char *url)
 
 void lt_way_set_tls(struct lt_way *way, const struct lt_tls_client *tls)
 {
+    way->tls = *tls;
     if (way->easy)
         lt_transfer_set_tls(way->easy, tls);
     else
@@ -108,11 +111,32 @@ static enum lt_way_result post_by_handle(CURL *easy, struct lt_text envelope, in
     return is_final ? LT_WAY_REFUSED : LT_WAY_WORTH_ANOTHER_TRY;
 }
 
+static void choose_node(struct lt_way *way, int64_t timeout, struct lt_arena *scratch)
+{
+    struct lt_url parts;
+    way->root = lt_nodes_nearest(&way->nodes, &way->tls, timeout);
+    bool is_loopback = lt_url_read(way->root, &parts, &(struct lt_error){scratch}) && parts.is_loopback;
+    curl_easy_setopt(way->easy, CURLOPT_URL, lt_arena_format(scratch, "%s/jobs", way->root));
+    curl_easy_setopt(way->easy, CURLOPT_PROXY, is_loopback ? "" : NULL);
+}
+
+static enum lt_way_result post_to_nearest(struct lt_way *way, struct lt_text envelope, int64_t timeout,
+                                          struct lt_wire *reply, struct lt_error *error)
+{
+    if (!way->root)
+        choose_node(way, timeout, error->arena);
+    enum lt_way_result result = post_by_handle(way->easy, envelope, timeout, reply, error);
+    /* A fault has the status 500, and says nothing of the node. */
+    if (result != LT_WAY_ANSWERED || reply->status > 500)
+        way->root = NULL;
+    return result;
+}
+
 enum lt_way_result lt_way_post(struct lt_way *way, struct lt_text envelope, int64_t timeout, struct lt_wire *reply,
                                struct lt_error *error)
 {
     if (way->easy)
-        return post_by_handle(way->easy, envelope, timeout, reply, error);
+        return post_to_nearest(way, envelope, timeout, reply, error);
     struct lt_http_call call = {.outcome.error.arena = error->arena};
     call.request = (struct lt_request){
         .access = way->access,

@@ -12,7 +12,8 @@ struct lt_way;
 /* Its thread takes none of the program's signals, and a write to a closed socket does not end the program. */
 struct lt_blocking *lt_library_client_new(struct lt_arena *arena, const struct lt_chain *chain);
 
-/* To /jobs of the server whose root is `url`, or NULL. It lasts as long as `arena`. */
+/* To /jobs of the server whose root is `url`, or of the nearest of a list (client/nodes.h); or NULL. It lasts as long
+ * as `arena`. */
 struct lt_way *lt_way_new(struct lt_arena *arena, const char *url);
 
 /* What these are given outlives the way. With no user, `secret` is a bearer token. */

@@ -61,6 +61,7 @@ void lt_census_count(const struct lt_subscriber *subscriber, int change)
             hub->space_audience += change;
     }
     hub->figures.subscriptions += change;
+    hub->census_edition++;
     if (!subscriber->terms.caller)
         return;
     pthread_rwlock_wrlock(&hub->lock);

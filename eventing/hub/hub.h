@@ -140,6 +140,7 @@ struct lt_events {
     struct lt_bell full;
     atomic_int_fast64_t job_audience;
     atomic_int_fast64_t space_audience;
+    atomic_int_fast64_t census_edition;
     struct {
         atomic_int_fast64_t subscriptions, behind, failing, delivered, failures, expired, cut_off, ended, held;
     } figures;

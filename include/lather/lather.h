@@ -24,6 +24,7 @@ enum lather_status {
 };
 
 /* `url` is the server's root. `id` names the client across its restarts, for lather_pending(), and may be NULL.
+ * It may be a list, with commas, of nodes that share a store: the client uses the nearest, until that one fails.
  * Connects to nothing yet. NULL unless `url` is an http or https URL. */
 LATHER_API lather_client *lather_client_new(const char *url, const char *id);
 

@@ -117,13 +117,13 @@ class Server:
     """`lather serve` on a loopback port, which it keeps across restarts. With `tls`, a client's SSLContext, it is
     called over that. It also listens for each scheme in `listen`, and `urls` has their roots. `store` is a URL."""
 
-    def __init__(self, app, host="127.0.0.1", env=None, tls=None, listen=(), store=None, **popen):
+    def __init__(self, app, host="127.0.0.1", env=None, tls=None, listen=(), store=None, options=(), **popen):
         self.app = Path(app)
         self.data = self.app / ".lather"
         self.log_path = self.app / "server.log"
         self.host, self.port = host, 0
         self.env, self.tls, self.popen = env or {}, tls, popen
-        self.process = None
+        self.options, self.process = options, None
         self.urls = dict.fromkeys(listen)
         if IS_ON_POSTGRESQL and not store and self.app not in STORES:
             from postgresql import common
@@ -139,7 +139,7 @@ class Server:
         store = ["--store", self.store] if self.store else []
         with self.log_path.open("ab") as log:
             self.process = subprocess.Popen(
-                [LATHER, "serve", self.app, "--listen", f"{address}:{self.port}", *others, *store],
+                [LATHER, "serve", self.app, "--listen", f"{address}:{self.port}", *others, *store, *self.options],
                 stdout=subprocess.PIPE,
                 stderr=log,
                 env={**os.environ, **self.env, **env},

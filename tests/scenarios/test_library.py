@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 import keys
+from brokers import Cable
 from destinations import Destination, wsdl
 from flowcharts import called
 from harness import LATHER, PATIENCE, ROOT, assert_sanitizers_silent, eventually, lather, write_files
@@ -87,6 +88,19 @@ def test_the_library_has_a_soname_and_exports_just_what_its_headers_declare(inst
     headers = "".join((folder / name).read_text() for name in ("lather.h", "stream.h", "value.h"))
     declared = {line.split("(")[0].split()[-1].lstrip("*") for line in headers.split("\nLATHER_API ")[1:]}
     assert names == declared and all(name.startswith("lather_") for name in names)
+
+
+def test_a_client_of_several_nodes_takes_the_nearest_and_leaves_one_that_fails(server, start):
+    with Cable(server.port, delay=0.3) as far, Cable(server.port) as near:
+        urls = f"http://127.0.0.1:{far.port},http://127.0.0.1:{near.port}"
+        assert start(urls, "call", "double", {"n": 1})()["result"] == {"n": 2}
+        assert (len(far.ends), len(near.ends)) == (2, 4)
+        near.cut()
+        far.cut()
+        report = start(urls, "call", "double", {"n": 2})
+        eventually(lambda: len(far.ends) > 4, "a try of the first node")
+        near.mend()
+        assert report()["result"] == {"n": 4}
 
 
 def test_a_call_gives_outputs_or_says_why_not(server, start):

@@ -74,6 +74,7 @@ static const struct lt_type *event_type(struct lt_arena *arena, const struct lt_
         {"follows", LT_TYPE_ANY},
         {"action", LT_TYPE_STRING, true},
         {"replyTo", LT_TYPE_STRING, true},
+        {"origin", LT_TYPE_STRING, true},
         {"xml", LT_TYPE_XML, true},
     };
     struct lt_type *event = lt_type_record_new(arena);

@@ -1,0 +1,14 @@
+/* Which topics the subscribers of this server want, for whoever brings events from elsewhere. */
+#ifndef LT_EVENTING_INTEREST_H
+#define LT_EVENTING_INTEREST_H
+
+#include "eventing/events.h"
+
+/* It differs once a subscription has come or gone. Any thread may ask. */
+int64_t lt_interest_edition(const struct lt_events *events);
+
+/* A record whose members name patterns that cover those of all subscriptions but the courier's, and none of the
+ * server's own topics. So that there are at most `most`, it may widen them. Call it from a thread that is no loop's. */
+struct lt_value *lt_interest_survey(struct lt_events *events, struct lt_arena *arena, const char *courier, size_t most);
+
+#endif

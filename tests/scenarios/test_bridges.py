@@ -1,0 +1,266 @@
+"""Bridges to a real broker, RabbitMQ, with Proton's Python client at its other side."""
+
+import json
+import signal
+import uuid
+
+import pytest
+from proton import Message, Timeout, symbol, ulong
+from proton.utils import BlockingConnection
+
+import keys
+import streaming
+from brokers import Cable, RabbitMQ, figure
+from harness import PATIENCE, eventually, lather, write_files
+from sinks import Subscription, publish
+
+NOTE = """
+    inputs: {n: long, pause: {type: boolean, default: false}}
+    outputs: {twice: long}
+    steps:
+      - if: $n < 0
+        then: [{fail: {code: Negative, reason: too small}}]
+      - publish: noted
+        with: {n: $n}
+      - if: $pause
+        then: [{wait: go}]
+    result: {twice: = $n * 2}
+"""
+
+
+@pytest.fixture(scope="module")
+def rabbit(tmp_path_factory):
+    broker = RabbitMQ(tmp_path_factory.mktemp("rabbit"))
+    yield broker
+    broker.close()
+
+
+class Client:
+    def __init__(self, rabbit, prefix):
+        self.prefix, self.senders, self.receivers = prefix, {}, {}
+        self.connection = BlockingConnection(f"amqp://127.0.0.1:{rabbit.port}", timeout=PATIENCE, user=rabbit.USER,
+                                             password=rabbit.PASSWORD, allow_insecure_mechs=True, allowed_mechs="PLAIN")
+
+    def send(self, queue, body, **fields):
+        if queue not in self.senders:
+            self.senders[queue] = self.connection.create_sender(f"/amq/queue/{self.prefix}{queue}")
+        self.senders[queue].send(Message(body, **fields))
+
+    def receive(self, queue, timeout=PATIENCE):
+        if queue not in self.receivers:
+            self.receivers[queue] = self.connection.create_receiver(f"/amq/queue/{self.prefix}{queue}", credit=100)
+        message = self.receivers[queue].receive(timeout)
+        self.receivers[queue].accept()
+        return message
+
+    def assert_empty(self, queue):
+        with pytest.raises(Timeout):
+            self.receive(queue, 0.3)
+
+
+@pytest.fixture
+def client(rabbit, root):
+    opened = Client(rabbit, root)
+    yield opened
+    opened.connection.close()
+
+
+@pytest.fixture
+def bridge(serve, rabbit, root):
+    """Serves routes in which Q_ begins a queue's name."""
+    def start(routes, url=None, password=rabbit.PASSWORD, manifest="", waits=True):
+        text = f"url: {url or f'amqp://127.0.0.1:{rabbit.port}'}\nuser: {rabbit.USER}\npassword: {{env: SECRET}}\n"
+        files = {"bridges/erp.yaml": text + routes.replace("Q_", f"/queue/{root}"), "tasks/note.yaml": NOTE}
+        server = serve({**files, "lather.yaml": "name: test\n" + manifest}, env={"SECRET": password})
+        if waits:
+            await_routes(server)
+        return server
+
+    return start
+
+
+def await_routes(server):
+    def are_up():
+        metrics = server.get("/metrics").body.decode().splitlines()
+        lines = [line for line in metrics if line.startswith("lather_bridge_up")]
+        return lines and all(line.endswith(" 1") for line in lines)
+
+    eventually(are_up, "the routes")
+
+
+def await_settled(server, count, name="bridge_messages_total"):
+    eventually(lambda: figure(server, name, direction="receive") == count, f"{count} of {name}")
+
+
+def test_messages_become_events(bridge, client, root):
+    server = bridge("receive: [{from: Q_in, topic: orders/new}]")
+    subscription = Subscription(server)
+    client.send("in", "<order>Grüße</order>", id="ID:1", priority=12, ttl=3600, subject="urn:new", correlation_id="c",
+                properties={"colour": "red", "size": 3})
+    client.send("in", "<order>again</order>", id="ID:1")
+    client.send("in", '{"n": 9007199254740993}', id=ulong(7))
+    client.send("in", b'{"n": 2}', content_type="application/json; charset=utf-8", inferred=True, id=uuid.UUID(int=1))
+    client.send("in", {"a": [1, 2.5, None, True, symbol("s")], "b": {"c": "d"}})
+    client.send("in", "<plain", content_type="text/plain")
+    client.send("in", b"\0\xff" * 200_000, inferred=True)
+    first, *rest = subscription.events(6)
+    assert first == {
+        "topic": "orders/new", "offset": 1, "time": first["time"], "expires": first["expires"], "id": "ID:1",
+        "publisher": f"bridge:erp//queue/{root}in", "origin": "bridge:erp", "priority": 9, "action": "urn:new",
+        "tags": {"colour": "red", "size": "3", "correlationId": "c"}, "xml": "<order>Grüße</order>",
+    }
+    assert [event["body"] for event in rest[:4]] == [
+        {"n": 9007199254740993}, {"n": 2}, {"a": [1, 2.5, None, True, "s"], "b": {"c": "d"}}, "<plain"]
+    assert [event.get("id") for event in rest[:3]] == ["7", str(uuid.UUID(int=1)), None]
+    assert rest[4]["body"].startswith("AP8A/wD/") and len(rest[4]["body"]) == 533_336
+
+
+def test_what_does_not_fit_is_rejected_and_holds_up_nothing(bridge, client):
+    server = bridge("receive: [{from: Q_in, topic: counts}]",
+                    manifest="limits: {event: 100KiB, nesting: 8}\n"
+                             "types: {Count: {n: long}}\ntopics: {counts: {type: Count}}")
+    bad = ["<a>", "{", '{"n": "x"}', "<!DOCTYPE a><a/>", "x" * 300_000, {1: 2}, [[[[[[[[[1]]]]]]]]], "a\0b"]
+    for body in bad:
+        client.send("in", body)
+    client.send("in", "<c><n>5</n></c>")
+    assert Subscription(server, start="start").events(1)[0]["xml"] == "<c><n>5</n></c>"
+    assert figure(server, "bridge_rejects_total") == len(bad)
+    assert all(words in server.log for words in ["limits.event", "limits.nesting", "has the type Count"]), server.log
+    server.stop()
+    client.assert_empty("in")
+
+
+def test_events_become_messages_and_none_goes_back_to_its_broker(bridge, client):
+    server = bridge("receive: [{from: Q_in, topic: orders/in}]\n"
+                    "send: [{topic: orders/*, to: Q_out, sql: n IS NULL OR n > 0}]")
+    client.send("in", '{"n": 1}')
+    await_settled(server, 1)
+    publish(server, "orders/new", {"n": 0})
+    publish(server, "orders/new", "<o>é</o>", id="o1", tags="colour=red, correlationId=c", priority=7, lifetime="1h")
+    streaming.send(server, "orders/rows", streaming.rows(1, 1))
+    xml, record = client.receive("out"), client.receive("out")
+    assert (xml.body, xml.content_type, xml.priority, xml.durable, xml.correlation_id) == (
+        "<o>é</o>", "application/xml", 7, True, "c")
+    assert xml.properties == {"latherTopic": "orders/new", "latherId": "o1", "colour": "red"} and 3500 < xml.ttl <= 3600
+    assert json.loads(record.body) == {"t": 1, "x": 1.25} and record.id != xml.id
+
+
+def test_a_task_takes_messages_and_replies(bridge, client):
+    server = bridge("receive: [{from: Q_in, task: note, reply: Q_out}]")
+    for body, fields, expected in [
+        ('{"n": 1}', {"id": ulong(1)}, (1, {"twice": 2})),
+        ('{"n": 1}', {"id": ulong(1)}, (1, {"twice": 2})),
+        ("<note><n>2</n></note>", {"id": "m", "correlation_id": "c"}, ("c", {"twice": 4})),
+        ({"n": 3}, {}, (None, {"twice": 6})),
+    ]:
+        client.send("in", body, **fields)
+        reply = client.receive("out")
+        assert (reply.correlation_id, json.loads(reply.body)) == expected
+    client.send("in", {"m": 1})
+    client.send("in", {"n": 9}, id="m")
+    client.send("in", {"n": -1})
+    fault = client.receive("out")
+    assert fault.properties["latherFault"] == "Negative" and json.loads(fault.body)["fault"]["reason"] == "too small"
+    assert server.job(fault.properties["latherJob"])["state"] == "failed"
+    await_settled(server, 2, "bridge_rejects_total")
+    assert streaming.stored(server, "noted") == [{"n": 1}, {"n": 2}, {"n": 3}]
+
+
+@pytest.mark.parametrize("end", ["kill", "stop"])
+def test_a_reply_comes_although_the_server_ends_during_its_job(bridge, client, end):
+    server = bridge("receive: [{from: Q_in, task: note, reply: Q_out}]")
+    client.send("in", {"n": 4, "pause": True}, id="slow")
+    eventually(lambda: streaming.stored(server, "noted"))
+    getattr(server, end)()
+    publish(server.start(), "go", {})
+    reply = client.receive("out")
+    assert (reply.correlation_id, reply.body) == ("slow", '{"twice":8}')
+    assert streaming.stored(server, "noted") == [{"n": 4}]
+
+
+@pytest.mark.parametrize("target", ["topic: noted", "task: note"])
+def test_a_message_whose_settlement_was_lost_in_a_kill_takes_no_second_effect(bridge, client, rabbit, target):
+    with Cable(rabbit.port) as cable:
+        server = bridge(f"receive: [{{from: Q_in, {target}}}]", f"amqp://127.0.0.1:{cable.port}")
+        client.send("in", {"n": 0}, id="m0")
+        await_settled(server, 1)
+        cable.is_deaf = True
+        for number in range(1, 21):
+            client.send("in", {"n": number}, id=f"m{number}")
+        await_settled(server, 21)
+        server.kill()
+        cable.mend()
+        server.start()
+        eventually(lambda: figure(server, "bridge_messages_total") >= 20)
+        eventually(lambda: len(streaming.stored(server, "noted")) >= 21)
+        assert sorted(body["n"] for body in streaming.stored(server, "noted")) == list(range(21))
+
+
+def test_a_message_is_not_settled_before_its_commit(bridge, client):
+    server = bridge("receive: [{from: Q_in, topic: noted}]")
+    server.restart()
+    commits = int(server.metric("lather_store_commits_total"))
+    await_routes(server.restart(LATHER_FAILPOINT=f"before-commit:{commits + 1}"))
+    client.send("in", {"n": 1})
+    assert server.process.wait(PATIENCE) == -signal.SIGKILL
+    assert Subscription(server.start(), "noted", "start").bodies(1) == [{"n": 1}]
+
+
+def test_events_wait_for_a_broker_that_is_away_through_a_kill(bridge, client, rabbit):
+    with Cable(rabbit.port) as cable:
+        server = bridge("send: [{topic: t, to: Q_out}]", f"amqp://127.0.0.1:{cable.port}")
+        cable.is_deaf = True
+        for number in range(300):
+            publish(server, "t", {"n": number})
+        cable.cut()
+        eventually(lambda: "is down" in server.log)
+        server.restart()
+        cable.mend()
+        assert [json.loads(client.receive("out").body)["n"] for _ in range(300)] == list(range(300))
+
+
+def test_a_reload_ends_the_subscription_of_a_route_that_is_gone(bridge):
+    server = bridge("send: [{topic: t, to: Q_out}]")
+    assert server.metric("lather_subscriptions") == 1
+    (server.app / "bridges/erp.yaml").unlink()
+    server.process.send_signal(signal.SIGHUP)
+    eventually(lambda: server.metric("lather_subscriptions") == 0 and figure(server, "bridge_up") is None)
+    assert "qpid" not in open(f"/proc/{server.restart().process.pid}/maps").read()
+
+
+def test_tls_and_logins(bridge, client, rabbit):
+    routes = "receive: [{from: Q_in, topic: a}]\nsend: [{topic: b, to: Q_out}]\n"
+    url = f"amqps://localhost:{rabbit.tls_port}"
+    server = bridge(routes + f"tls: {keys.settings('client')}", url)
+    client.send("in", "x" * 100_000)
+    publish(server, "b", {"text": "y" * 100_000})
+    assert Subscription(server, "a", "start").bodies(1) == ["x" * 100_000] and len(client.receive("out").body) > 100_000
+    for refused, words in [
+        (bridge(routes + f"tls: {keys.settings('client', 'other-ca')}", url, waits=False), "TLS failed"),
+        (bridge(routes, password="not the word", waits=False), "unauthorized-access"),
+        (bridge("receive: [{from: /amq/queue/none, topic: a}]", waits=False), "the broker"),
+    ]:
+        eventually(lambda: "is down" in refused.log, words)
+        assert words in refused.log and "not the word" not in refused.log and figure(refused, "bridge_up") == 0
+
+
+def test_check_names_each_mistake(tmp_path):
+    files = {"lather.yaml": "name: test", "tasks/note.yaml": NOTE, "bridges/empty.yaml": "url: http://x"}
+    write_files(tmp_path, {**files, "bridges/erp.yaml": """
+        url: amqp://broker.example.org
+        password: secret
+        receive:
+          - {from: a, task: nite}
+          - {from: a, topic: lather/x, reply: b}
+          - {from: b}
+        send:
+          - {topic: "a/**/b", to: c, sql: "n >"}
+          - {topic: a, too: c}
+    """})
+    result = lather("check", tmp_path)
+    assert result.returncode == 2
+    for words in ["empty.yaml:1:6: url: expected amqp://", "needs a route",
+                  "erp.yaml:2:1: warning: the password crosses",
+                  'erp.yaml:4:21: task: there is no task "nite"', "a is in this list already", "the server's own",
+                  "only a `task` has one", "either `topic` or `task`", "the topic filter", "the sql filter", '"too"']:
+        assert words in result.stdout + result.stderr, result
