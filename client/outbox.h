@@ -86,4 +86,7 @@ void lt_outbox_settle(struct lt_outbox *outbox, struct lt_unit *unit, const char
  * One that waits to be fetched is stored, if there is room. */
 void lt_outbox_send_once(struct lt_outbox *outbox, const char *key, const struct lt_outgoing *message);
 
+/* Any thread may say that a message is due. */
+void lt_outbox_wake(struct lt_outbox *outbox);
+
 #endif

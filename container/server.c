@@ -187,12 +187,10 @@ struct lt_server *lt_server_start(const struct lt_server_options *options, const
         free_parts(server);
         return NULL;
     }
-    lt_server_listen_to_nodes(server);
     if (!lt_server_open_brokers(server, options->broker, loading, error) ||
         !lt_discovery_configure(server, loading->app, &loading->discovery, error)) {
         lt_discovery_stop(server);
         lt_brokers_stop(server->brokers);
-        lt_store_listen(server->host.store, NULL);
         lt_jobs_stop(server->jobs, 0);
         lt_entrances_free(&entrances, 0);
         free_parts(server);
@@ -205,6 +203,7 @@ struct lt_server *lt_server_start(const struct lt_server_options *options, const
 
     lt_outbox_set_tls(server->host.outbox, &loading->delivery_tls);
     lt_outbox_start(server->host.outbox);
+    lt_server_listen_to_nodes(server);
     server->scheduler = lt_scheduler_start(server->jobs, &server->host, server->loops[0], server->environment.clock);
     lt_entrances_start(&entrances, &(struct lt_listener_setup){server->loops, server->loop_count,
                                                                &server->settings.limits, &server->chain, lt_route,

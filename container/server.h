@@ -103,7 +103,7 @@ void lt_server_open_contexts(struct lt_server *server);
 /* For server.c (streams.c), after the contexts. */
 void lt_server_open_streams(struct lt_server *server);
 
-/* For server.c (hints.c), after the first deployment. */
+/* For server.c (hints.c), when the services have started. */
 void lt_server_listen_to_nodes(struct lt_server *server);
 
 /* For server.c (sources.c), after the events. */

@@ -41,6 +41,9 @@ void lt_inbox_stop(struct lt_inbox *inbox);
 /* Waits for the deliveries under way, so it follows the stopping of their services. Its memory goes with `arena`. */
 void lt_inbox_close(struct lt_inbox *inbox, struct lt_arena *arena);
 
+/* Any thread may say that a request is free. */
+void lt_inbox_wake(struct lt_inbox *inbox);
+
 /* Adds the exchange's request to `unit`. One in a `queue` is held until it is released; with NULL it is free at once.
  * The operation that is returned is refused where the caller, or the inbox, has as much as the limits allow. */
 struct lt_operation *lt_inbox_keep(struct lt_inbox *inbox, struct lt_unit *unit, const struct lt_exchange *exchange,

@@ -24,6 +24,7 @@ struct lt_engine {
     /* May be set. As lt_store_listen(), and on its caller's thread. */
     void (*listen)(struct lt_engine *engine, const struct lt_hearer *hearer);
     int64_t node;
+    bool has_company;
     struct lt_store_traffic traffic;
 };
 

@@ -16,12 +16,16 @@ struct lt_store *lt_store_open_shared(const char *url, const char *folder, struc
 /* The holder of this node's leases, which end when it dies. */
 int64_t lt_store_node(const struct lt_store *store);
 
+/* Whether other nodes may change the store, so that nothing in memory is sure to be current. */
+bool lt_store_has_company(const struct lt_store *store);
+
 /* Hints of what other nodes have committed, given on a thread of the store's. None may block. */
 struct lt_hearer {
     void *context;
     void (*tuple_is_ready)(void *context, int64_t key); /* for each of its keys */
     void (*job_is_ready)(void *context);
     void (*job_has_ended)(void *context, const char *id);
+    void (*job_is_cancelled)(void *context, const char *id, bool is_forced);
     void (*all_may_have_changed)(void *context); /* hints may have been missed, or a node has died */
 };
 

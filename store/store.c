@@ -298,6 +298,11 @@ int64_t lt_store_node(const struct lt_store *store)
     return store->engine->node;
 }
 
+bool lt_store_has_company(const struct lt_store *store)
+{
+    return store->engine->has_company;
+}
+
 void lt_store_listen(struct lt_store *store, const struct lt_hearer *hearer)
 {
     if (store->engine->listen)

@@ -62,6 +62,9 @@ void lt_jobs_wake(void *jobs);
 /* Tells those who wait for a job that may have ended on another node; with NULL, for any job. From any thread. */
 void lt_jobs_hear_of_end(struct lt_jobs *jobs, const char *id);
 
+/* Stops a job that was cancelled through another node, if it runs on this one. From any thread. */
+void lt_jobs_hear_of_cancellation(struct lt_jobs *jobs, const char *id, bool is_forced);
+
 /* The version that is served. Hold it to use it past this turn of the loop. */
 struct lt_app *lt_jobs_app(struct lt_jobs *jobs, const struct lt_loop *loop);
 

@@ -198,15 +198,19 @@ static void on_woken(struct lt_letter *letter)
     claim(outbox);
 }
 
-static void wake(struct lt_operation *operation)
+void lt_outbox_wake(struct lt_outbox *outbox)
 {
-    struct lt_outbox *outbox = operation->context;
     pthread_mutex_lock(&outbox->lock);
     if (outbox->is_running && !outbox->is_waking) {
         outbox->is_waking = true;
         lt_loop_post(outbox->setup.client.loop, &outbox->wake_letter, on_woken);
     }
     pthread_mutex_unlock(&outbox->lock);
+}
+
+static void wake(struct lt_operation *operation)
+{
+    lt_outbox_wake(operation->context);
 }
 
 void lt_outbox_add(struct lt_outbox *outbox, struct lt_unit *unit, const struct lt_outgoing *message)

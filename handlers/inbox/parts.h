@@ -38,9 +38,6 @@ struct lt_inbox {
 
 /* runner.c */
 
-/* Any thread may say that a request is free. */
-void lt_inbox_wake(struct lt_inbox *inbox);
-
 /* Goes on after a delivery has ended, or has begun a long wait. */
 void lt_inbox_go_on(struct lt_inbox_runner *runner);
 

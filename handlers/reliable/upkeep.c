@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "handlers/reliable/cache.h"
 #include "store/outbox.h"
+#include "store/shared.h"
 
 enum {
     PERIOD = 1000,
@@ -123,7 +124,7 @@ static void look(struct lt_timer *timer)
     pthread_mutex_lock(&sequences->lock);
     lt_sequences_forget_idle(sequences, now - IDLE_TIME);
     pthread_mutex_unlock(&sequences->lock);
-    if (!atomic_exchange(&sequences->has_any, false)) {
+    if (!atomic_exchange(&sequences->has_any, false) && !lt_store_has_company(sequences->setup.store)) {
         rest(sequences, PERIOD);
         return;
     }

@@ -1,6 +1,8 @@
 /* Finding the sequences that a request names. */
 #include "handlers/reliable/visit.h"
 
+#include "store/shared.h"
+
 static void go_on(struct lt_unit *unit)
 {
     struct lt_visit *visit = unit->owner;
@@ -117,7 +119,8 @@ static bool find_cached(struct lt_visit *visit, struct lt_mention *mention)
 
 enum lt_move lt_visit_look_up(struct lt_visit *visit)
 {
-    bool has_all = true;
+    /* A sequence may have gone on through another node. */
+    bool has_all = !visit->mention_count || !lt_store_has_company(visit->setup->store);
     pthread_mutex_lock(&visit->sequences->lock);
     for (size_t i = 0; has_all && i < visit->mention_count; i++)
         has_all = find_cached(visit, &visit->mentions[i]);

@@ -206,7 +206,7 @@ struct lt_engine *lt_postgresql_engine_open(const char *url, const char *folder,
     node->postgresql.patience = PATIENCE;
     node->arena = arena;
     node->url = lt_arena_string(arena, url);
-    node->has_company = lt_same(getenv("LATHER_SEVERAL_NODES"), "unsafe");
+    node->has_company = database->engine.has_company = lt_same(getenv("LATHER_SEVERAL_NODES"), "unsafe");
     node->name = lt_arena_format(arena, "lather %lx", database->engine.node);
     node->folder_lock = lt_folder_lock(folder, error);
     if (node->folder_lock >= 0 && lt_folder_may_share(folder, error) && take_store(node, folder, error) &&

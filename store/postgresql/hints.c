@@ -1,5 +1,6 @@
 /* What nodes tell each other, by NOTIFY. A notification is its sender's id and then words: `k` and a key of a tuple
- * that is ready, `e` and the id of a job that has ended, `j` when a job may be claimed, or `*`. */
+ * that is ready, `e` and the id of a job that has ended, `c` or `f` and that of one to cancel gently or by force, `j`
+ * when a job may be claimed, or `*`. */
 #ifdef LT_HAS_POSTGRESQL
 
 #include <poll.h>
@@ -50,6 +51,14 @@ static void add_end(struct news *news, int64_t job)
                INTEGER(news->database->engine.node), INTEGER(job));
 }
 
+static void add_cancellation(struct news *news, const struct lt_stored_job *job)
+{
+    const char *letter = job->state == LT_JOB_CANCELLED ? "e" : job->cancellation == LT_CANCELLED_BY_FORCE ? "f" : "c";
+    if (news->words.size > LONGEST_PAYLOAD)
+        notify(news);
+    lt_buffer_format(&news->words, " %s%s", letter, job->id);
+}
+
 static void add_unit(struct news *news, const struct lt_unit *unit)
 {
     int64_t added = 0;
@@ -70,7 +79,7 @@ static void add_unit(struct news *news, const struct lt_unit *unit)
             add_end(news, end->job == LT_JUST_ADDED ? added : end->job);
             news->has_job |= end->has_passed_turn;
         } else if (kind == LT_JOB_CANCEL) {
-            add_end(news, ((const struct lt_job_action *)operation)->job.number);
+            add_cancellation(news, &((const struct lt_job_action *)operation)->job);
         }
         news->has_job |=
             kind == LT_JOB_CANCEL || kind == LT_JOB_RETRY || kind == LT_JOB_SIGNAL || kind == LT_SPACE_PAUSE;
@@ -113,6 +122,8 @@ static void pass_on(const struct lt_ear *ear, char *payload)
             hearer->tuple_is_ready(hearer->context, strtoll(word + 1, NULL, 10));
         else if (*word == 'e')
             hearer->job_has_ended(hearer->context, word + 1);
+        else if (*word == 'c' || *word == 'f')
+            hearer->job_is_cancelled(hearer->context, word + 1, *word == 'f');
         else if (*word == 'j')
             hearer->job_is_ready(hearer->context);
         else if (*word == '*')

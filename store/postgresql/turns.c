@@ -94,14 +94,19 @@ void lt_turn_count(struct lt_store_node *node)
         store_counters(database);
 }
 
-/* Without its row a node commits nothing more. */
+/* Without its row a node commits nothing more, so what it holds can be freed. */
 static void bury_dead(struct lt_store_node *node)
 {
     struct lt_database *database = &node->postgresql.database;
     lt_turn_take(node);
     lt_turn_check_standing(node);
     LT_EXECUTE(database,
-               "WITH dead AS (DELETE FROM nodes WHERE " IS_DEAD " RETURNING id)"
+               "WITH dead AS (DELETE FROM nodes WHERE " IS_DEAD " RETURNING id),"
+               " requests AS (UPDATE inbox SET ready_at = 0, token = 0"
+               "  WHERE ready_at IS NULL AND token <> 0 AND holder IN (SELECT id FROM dead)),"
+               " messages AS (UPDATE outbox SET due_at = 1, is_held = 0"
+               "  WHERE is_held = 1 AND holder IN (SELECT id FROM dead) RETURNING peer),"
+               " peers AS (UPDATE outbox_peers SET due_at = 1 WHERE peer IN (SELECT peer FROM messages))"
                " UPDATE tuples SET ready_at = 1, holder = 0, token = 0"
                " WHERE ready_at > 0 AND holder IN (SELECT id FROM dead)",
                INTEGER(LT_NODE_SILENCE));

@@ -81,8 +81,8 @@ static void claim_requests(struct lt_database *database, struct lt_inbox_claim *
     lt_database_close_statements(database);
     for (size_t i = 0; i < claim->count; i++) {
         struct lt_argument id = INTEGER(claim->requests[i].id);
-        LT_EXECUTE(database, "UPDATE inbox SET ready_at = NULL, awaited = NULL, token = ? WHERE id = ?",
-                   INTEGER(claim->token), id);
+        LT_EXECUTE(database, "UPDATE inbox SET ready_at = NULL, awaited = NULL, token = ?, holder = ? WHERE id = ?",
+                   INTEGER(claim->token), INTEGER(database->engine.node), id);
         struct lt_rows *row = LT_QUERY(database, "SELECT content FROM inbox_contents WHERE id = ?", id);
         if (lt_database_next(database, row))
             claim->requests[i].content = lt_column_bytes(database, row, 0);

@@ -100,8 +100,8 @@ static void claim_of_peer(struct lt_database *database, struct lt_outbox_claim *
         }
         message.id = lt_column_integer(row, 0);
         message.attempts = lt_column_integer(row, 2);
-        row = LT_QUERY(database, "UPDATE outbox SET due_at = ?, is_held = 1 WHERE id = ? RETURNING content",
-                       INTEGER(claim->held_until), INTEGER(message.id));
+        row = LT_QUERY(database, "UPDATE outbox SET due_at = ?, is_held = 1, holder = ? WHERE id = ? RETURNING content",
+                       INTEGER(claim->held_until), INTEGER(database->engine.node), INTEGER(message.id));
         if (!lt_database_next(database, row))
             return;
         message.content = lt_column_bytes(database, row, 0);

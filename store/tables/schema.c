@@ -121,11 +121,11 @@ const struct lt_migration lt_migrations[] = {
     "  terms BLOB NOT NULL);"
 
     /* A request that is held or claimed has no `ready_at`. Its content stands apart, so that a change leaves it alone.
-     */
+     * Here and in the outbox, `holder` is the node that claimed the row last. */
     "CREATE TABLE inbox ("
     "  id INTEGER PRIMARY KEY, queue TEXT, number INTEGER NOT NULL, account TEXT NOT NULL, size INTEGER NOT NULL,"
     "  ready_at INTEGER, token INTEGER NOT NULL DEFAULT 0, deferrals INTEGER NOT NULL DEFAULT 0,"
-    "  is_begun INTEGER NOT NULL DEFAULT 0, job TEXT, awaited INTEGER);"
+    "  is_begun INTEGER NOT NULL DEFAULT 0, job TEXT, awaited INTEGER, holder INTEGER);"
     "CREATE INDEX inbox_ready ON inbox (ready_at" THEN("id") ") WHERE ready_at IS NOT NULL;"
     "CREATE INDEX inbox_by_place ON inbox (queue, number) WHERE queue IS NOT NULL;"
     "CREATE INDEX inbox_awaiting ON inbox (awaited) WHERE awaited IS NOT NULL;"
@@ -137,7 +137,7 @@ const struct lt_migration lt_migrations[] = {
     "CREATE TABLE outbox ("
     "  id INTEGER PRIMARY KEY AUTOINCREMENT, peer TEXT NOT NULL, caller TEXT, sequence TEXT, number INTEGER NOT NULL,"
     "  due_at INTEGER NOT NULL, is_held INTEGER NOT NULL DEFAULT 0, attempts INTEGER NOT NULL DEFAULT 0,"
-    "  expires_at INTEGER NOT NULL, size INTEGER NOT NULL, content BLOB NOT NULL);"
+    "  expires_at INTEGER NOT NULL, size INTEGER NOT NULL, holder INTEGER, content BLOB NOT NULL);"
     "CREATE INDEX outbox_by_peer ON outbox (peer, due_at" THEN("id") ");"
     "CREATE INDEX outbox_held ON outbox (peer) WHERE is_held = 1;"
     "CREATE INDEX outbox_by_sequence ON outbox (sequence, number) WHERE sequence IS NOT NULL;"

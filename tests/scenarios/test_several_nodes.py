@@ -1,19 +1,22 @@
 """What works so far with several nodes on one store, which only LATHER_SEVERAL_NODES=unsafe allows."""
 
 import signal
+import socket
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
 import pytest
 
-from flowcharts import EFFECT, calls, tasks
-from harness import Server, eventually, lather, write_files
+import elsewhere
+import sequences
+from flowcharts import EFFECT, act, calls, tasks
+from harness import PATIENCE, SOAP12, Server, eventually, lather, write_files
 from postgresql import common
 from test_crashes import ORDER, check_history, send
 from test_shared_store import assert_sound, await_exit
 from test_space import Waiter
-from tuples import ANY, Space, found
+from tuples import ANY, NS, Space, fields, found, request
 
 APP = {
     **ORDER,
@@ -29,10 +32,10 @@ APP = {
 def nodes(tmp_path):
     started, url = [], common().new_database()
 
-    def start(count, manifest=""):
+    def start(count, manifest="", files=APP):
         for _ in range(count):
             app = tmp_path / str(len(started))
-            write_files(app, {"lather.yaml": f"name: test\n{manifest}", **APP})
+            write_files(app, {"lather.yaml": f"name: test\nnamespace: urn:test\n{manifest}", **files})
             started.append(Server(app, store=url, env={"LATHER_SEVERAL_NODES": "unsafe"}))
             started[-1].start()
         return started[-count:]
@@ -101,6 +104,53 @@ def test_a_caller_hears_of_a_job_that_ends_on_another_node(nodes):
         assert not reply.done()
         (first.app / "go").touch()
         assert reply.result().json["state"] == "done"
+
+
+def test_a_job_is_cancelled_through_another_node(nodes):
+    first, second = nodes(2)
+    job = first.submit("held")
+    eventually(lambda: calls(first))
+    act(second, "Cancel", job)
+    assert second.ended(job)["state"] == "cancelled"
+
+
+def test_a_sequence_goes_on_through_any_node(nodes):
+    three = nodes(3, files=sequences.TASKS)
+    source = sequences.Source(three[0]).create(offers=True)
+
+    def send_to(node, number, task="note"):
+        source.server = three[node]
+        return source.send(number, task)
+
+    for number in range(1, 7):
+        assert sequences.ranges(send_to(number % 3, number)) == [(1, number)]
+    for node in range(3):
+        reply = send_to(node, 7, "double")
+        assert (reply.text("twice"), sequences.reply_number(reply)) == ("14", 1)
+    assert sequences.ranges(send_to(0, 9)) == [(1, 7), (9, 9)]
+    three[0].kill()
+    assert sequences.ranges(send_to(1, 8)) == [(1, 9)]
+    eventually(lambda: len(sequences.noted(three[2])) == 9)
+    assert sequences.noted(three[2]) == list(range(1, 10))
+
+
+def test_a_dead_nodes_request_and_outgoing_message_are_taken_up(nodes):
+    [first] = nodes(1, files=elsewhere.TASKS)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        silent.settimeout(PATIENCE)
+        elsewhere.accepted(elsewhere.call(first, "echo", "out", f"http://127.0.0.1:{silent.getsockname()[1]}/"))
+        with silent.accept()[0]:
+            [second] = nodes(1, files=elsewhere.TASKS)
+            box = elsewhere.mailbox()
+            take = request("Take", fields("template", ["late"]), timeoutMs=60000)
+            elsewhere.accepted(first.soap("/space", take, elsewhere.addressed(f"{NS}/Take", box), SOAP12))
+            eventually(lambda: first.metric("lather_space_waiting"))
+            first.kill()
+        with silent.accept()[0] as again, again.makefile("rb") as message:
+            assert message.readline().startswith(b"POST")
+    assert second.soap("/space", request("Write", fields("tuple", ["late"]))).status == 200
+    eventually(lambda: second.stored("SELECT id FROM mailboxes"))
+    assert elsewhere.fetch(second, box, path="/space").text("stringValue") == "late"
 
 
 def test_nothing_is_lost_or_repeated_when_one_of_three_is_killed_under_load(nodes):

@@ -8,7 +8,8 @@ from threading import Event
 import pytest
 
 from flowcharts import tasks
-from harness import LATHER, PATIENCE, Server, assert_sanitizers_silent, eventually, lather, needs_sqlite, write_files
+from harness import (LATHER, PATIENCE, STORES, Server, assert_sanitizers_silent, eventually, lather, needs_sqlite,
+                     write_files)
 from postgresql import PostgreSQL, common
 from test_crashes import ORDER, check_history
 
@@ -256,7 +257,7 @@ def test_a_store_is_migrated_whole_and_its_folder_then_goes_with_postgresql(serv
     assert "pg_dump" in refusal("backup", server.app, tmp_path / "backup")
     assert "pg_restore" in refusal("restore", server.app, tmp_path / "backup")
 
-    server.store = url
+    server.store = STORES[server.app] = url
     assert server.stored(census) == counts
     server.start()
     assert server.post("/tasks/note", {"text": "é"}, {"Idempotency-Key": "k", **ASYNC}).json["id"] == first
@@ -264,5 +265,10 @@ def test_a_store_is_migrated_whole_and_its_folder_then_goes_with_postgresql(serv
     server.run("ticket", n=1)
     assert server.ended(waiting)["state"] == "done"
     assert_sound(server)
-    common().query("DELETE FROM lather.jobs", url)
-    assert "which is gone" in refusal("verify", server.app, "--store", url)
+
+    restored = common().new_database()
+    common().run("pg_dump", "-Fc", "-n", "lather", "-f", "dump", url)
+    common().run("pg_restore", "-d", restored, "dump")
+    assert lather("verify", server.app, "--store", restored).stdout == lather("verify", server.app).stdout != ""
+    common().query("DELETE FROM lather.jobs", restored)
+    assert "which is gone" in refusal("verify", server.app, "--store", restored)

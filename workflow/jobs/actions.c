@@ -32,6 +32,11 @@ static void spread_cancellation(struct lt_jobs *jobs, const char *id, enum lt_ca
     lt_jobs_wake(jobs);
 }
 
+void lt_jobs_hear_of_cancellation(struct lt_jobs *jobs, const char *id, bool is_forced)
+{
+    spread_cancellation(jobs, id, is_forced ? LT_CANCELLED_BY_FORCE : LT_CANCELLED_GENTLY);
+}
+
 static struct lt_queue *add_to_queue(struct lt_jobs *jobs, const char *task, int64_t queued)
 {
     pthread_mutex_lock(&jobs->lock);
