@@ -28,6 +28,6 @@ function(use_if_present name package)
     endif()
 endfunction()
 
-use_if_present(POSTGRESQL libpq)
+use_if_present(POSTGRESQL libpq>=14)
 use_if_present(ODBC odbc)
 use_if_present(LDAP ldap)

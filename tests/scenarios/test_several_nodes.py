@@ -9,11 +9,14 @@ from threading import Event
 import pytest
 
 import elsewhere
+import securing
 import sequences
 from flowcharts import EFFECT, act, calls, tasks
 from harness import PATIENCE, SOAP12, Server, eventually, lather, write_files
+from logins import app_with_users
 from postgresql import common
 from test_crashes import ORDER, check_history, send
+from test_security_usernames import digested, with_digests
 from test_shared_store import assert_sound, await_exit
 from test_space import Waiter
 from tuples import ANY, NS, Space, fields, found, request
@@ -132,6 +135,12 @@ def test_a_sequence_goes_on_through_any_node(nodes):
     assert sequences.ranges(send_to(1, 8)) == [(1, 9)]
     eventually(lambda: len(sequences.noted(three[2])) == 9)
     assert sequences.noted(three[2]) == list(range(1, 10))
+
+
+def test_a_nonce_is_used_once_among_all_nodes(nodes):
+    one, other = map(with_digests, nodes(2, files=app_with_users()))
+    assert securing.send(one, digested(b"once")).status == 200
+    assert "Nonce has come before" in securing.refusal(other, securing.send(other, digested(b"once")))[1]
 
 
 def test_a_dead_nodes_request_and_outgoing_message_are_taken_up(nodes):
