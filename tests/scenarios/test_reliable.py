@@ -25,7 +25,7 @@ def valid(reply):
 
 
 def replies(server):
-    return rows(server, "replies") + rows(server, "sequence_states WHERE latest_number")
+    return rows(server, "replies") + rows(server, "sequence_states WHERE latest_number > 0")
 
 
 @versions

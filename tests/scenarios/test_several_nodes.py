@@ -149,11 +149,11 @@ def test_a_dead_nodes_request_and_outgoing_message_are_taken_up(nodes):
         silent.settimeout(PATIENCE)
         elsewhere.accepted(elsewhere.call(first, "echo", "out", f"http://127.0.0.1:{silent.getsockname()[1]}/"))
         with silent.accept()[0]:
-            [second] = nodes(1, files=elsewhere.TASKS)
             box = elsewhere.mailbox()
             take = request("Take", fields("template", ["late"]), timeoutMs=60000)
             elsewhere.accepted(first.soap("/space", take, elsewhere.addressed(f"{NS}/Take", box), SOAP12))
             eventually(lambda: first.metric("lather_space_waiting"))
+            [second] = nodes(1, files=elsewhere.TASKS)
             first.kill()
         with silent.accept()[0] as again, again.makefile("rb") as message:
             assert message.readline().startswith(b"POST")

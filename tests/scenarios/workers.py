@@ -1,7 +1,6 @@
 """A worker's requests, and the programs that make them, for the tests of `worker` components."""
 
 import contextlib
-import sqlite3
 import subprocess
 
 from harness import PATIENCE, assert_sanitizers_silent
@@ -54,8 +53,7 @@ def cancel(server, job):
 
 
 def count_tuples(server, condition="true"):
-    with contextlib.closing(sqlite3.connect(f"file:{next(server.data.glob('*.db'))}?mode=ro", uri=True)) as store:
-        return store.execute(f"SELECT count(*) FROM tuples WHERE {condition}").fetchone()[0]
+    return server.stored(f"SELECT count(*) FROM tuples WHERE {condition}")[0]
 
 
 def stored_calls(server):
