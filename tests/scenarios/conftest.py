@@ -7,6 +7,7 @@ import pytest
 
 from devices import Devices
 from harness import IS_ON_POSTGRESQL, ROOT, Server, write_files
+from postgresql import SESSION
 from securing import keys, wss4j  # noqa: F401
 from sinks import Sink
 
@@ -24,6 +25,12 @@ def factory(folders):
     yield serve
     for server in servers:
         server.close()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def common_postgresql():
+    with SESSION:
+        yield
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 """A PostgreSQL server of a test's own, reached through a socket in a private folder."""
 
-import atexit
+import contextlib
 import functools
 import itertools
 import os
@@ -62,9 +62,10 @@ class PostgreSQL:
         shutil.rmtree(self.folder)
 
 
+SESSION = contextlib.ExitStack()  # conftest.py closes it
+
+
 @functools.cache
 def common():
-    """One that lasts as long as this process, for tests that leave it running."""
-    server = PostgreSQL().__enter__()
-    atexit.register(server.__exit__)
-    return server
+    """One for the whole session, for tests that leave it running."""
+    return SESSION.enter_context(PostgreSQL())
