@@ -165,19 +165,35 @@ bool lt_fits_double(const char *number, double *real)
     return is_same;
 }
 
+/* Where the digits and the power of ten are both doubles, one division rounds as strtod() would (Clinger, 1990). */
+static bool read_short_double(const struct number *number, double *real)
+{
+    if (number->has_exponent || digit_count(number) > DBL_DIG || FLT_EVAL_METHOD != 0)
+        return false;
+    int64_t digits = 0;
+    int64_t scale = 1;
+    for (size_t i = 0; i < number->whole.size; i++)
+        digits = 10 * digits + (number->whole.data[i] - '0');
+    for (size_t i = 0; i < number->fraction.size; i++, scale *= 10)
+        digits = 10 * digits + (number->fraction.data[i] - '0');
+    *real = (number->is_negative ? -(double)digits : (double)digits) / (double)scale;
+    return true;
+}
+
 static const struct lt_value *parse_double(struct lt_arena *arena, struct lt_text text)
 {
+    struct number number;
+    double real;
+    if (cut_number(text, &number)) {
+        if (!read_short_double(&number, &real))
+            real = read_double(lt_text_copy(arena, text).data);
+        return isfinite(real) ? lt_value_double(arena, real) : NULL;
+    }
     if (lt_text_is(text, "INF") || lt_text_is(text, "+INF"))
         return lt_value_double(arena, INFINITY);
     if (lt_text_is(text, "-INF"))
         return lt_value_double(arena, -INFINITY);
-    if (lt_text_is(text, "NaN"))
-        return lt_value_double(arena, NAN);
-    struct number number;
-    if (!cut_number(text, &number))
-        return NULL;
-    double real = read_double(lt_text_copy(arena, text).data);
-    return isfinite(real) ? lt_value_double(arena, real) : NULL;
+    return lt_text_is(text, "NaN") ? lt_value_double(arena, NAN) : NULL;
 }
 
 static const struct lt_value *parse_boolean(struct lt_text text)

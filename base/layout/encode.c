@@ -66,3 +66,19 @@ bool lt_record_encode(struct lt_buffer *out, const struct lt_layout *layout, con
     add_value(out, conversion->arena, layout->type, value);
     return true;
 }
+
+bool lt_record_encode_fields(struct lt_buffer *out, const struct lt_layout *layout,
+                             const struct lt_value *const *values, const struct lt_conversion *conversion)
+{
+    size_t start = out->size;
+    for (size_t i = 0; i < layout->type->field_count; i++) {
+        const struct lt_field *field = &layout->type->fields[i];
+        const struct lt_value *value = !values[i] && field->type->kind == LT_TYPE_LIST ? &lt_empty_list : values[i];
+        if (!lt_convert(conversion, field->type, value, &(struct lt_path){.name = field->name}, &value)) {
+            out->size = start;
+            return false;
+        }
+        add_value(out, conversion->arena, field->type, value);
+    }
+    return true;
+}

@@ -54,6 +54,10 @@ const struct lt_value *lt_record_decode(struct lt_arena *arena, const struct lt_
 bool lt_record_encode(struct lt_buffer *out, const struct lt_layout *layout, const struct lt_value *value,
                       const struct lt_conversion *conversion);
 
+/* The same from a value for each field, in their order. One that is absent is NULL, and none is on disk. */
+bool lt_record_encode_fields(struct lt_buffer *out, const struct lt_layout *layout,
+                             const struct lt_value *const *values, const struct lt_conversion *conversion);
+
 /* The first byte of an optional. */
 enum lt_presence {
     LT_IS_ABSENT,

@@ -1,6 +1,7 @@
 """What a binary stream carries, beside an envelope for each record and beside a bare socket."""
 
 import gzip
+import random
 import re
 import subprocess
 import time
@@ -22,6 +23,7 @@ LAYOUT = "t:long,sensor:int,x:double,y:double,z:double"
 RECORD_BYTES = 36
 RECORDS = 3_000_000
 ROWS = 1_000_000
+ROWS_IN_XML = 2000
 ARRAYS = 8192
 ARRAY_BYTES = 8 + 2 + 8192 * 8
 CONNECTIONS = 64
@@ -59,16 +61,17 @@ def by_socket(kind: str, count: int, size: int) -> Turn:
     return Turn(count / seconds, size)
 
 
-def by_command(settings: Settings, rows: bytes, *options: str) -> Turn:
+def by_command(settings: Settings, rows: list[str], *options: str) -> Turn:
+    text = "".join(rows).encode()
     with data_folder() as data, servers.lather(settings, APP, data) as lather:
         start = time.perf_counter()
         stats = output_of(settings.lather, "stream", "send", f"http://{servers.HOST}:{lather.port}", "readings",
-                          "--layout", LAYOUT, "--stats", *options, given=rows)
+                          "--layout", LAYOUT, "--stats", *options, given=text)
         seconds = time.perf_counter() - start
     written = re.fullmatch(rb"bytes=(\d+)\n", stats)
     if not written:
         raise Failure(f"expected only bytes=N, and got {stats!r}")
-    return Turn(ROWS / seconds, int(written[1]) / ROWS)
+    return Turn(len(rows) / seconds, int(written[1]) / len(rows))
 
 
 def by_post(settings: Settings, fields: dict[str, str], body: bytes) -> Turn:
@@ -86,8 +89,9 @@ def run(settings: Settings) -> None:
     envelope = f'<s:Envelope xmlns:s="{soap.ENVELOPE}"><s:Body>{READING}</s:Body></s:Envelope>'.encode()
     infoset = output_of("java", "-cp", "/usr/share/java/FastInfoset.jar", "com.sun.xml.fastinfoset.tools.XML_SAX_FI",
                         given=envelope)
-    rows = "".join(f"{1700000000000 + n},{n % 16},{n % 9973 / 100},{n % 8191 / 100},{n % 127 / 10}\n"
-                   for n in range(ROWS)).encode()
+    chance = random.Random(1)
+    rows = [f"{1700000000000 + n},{n % 16},{chance.randrange(9000) / 100},{chance.randrange(9000) / 100},"
+            f"{chance.randrange(200) / 10}\n" for n in range(ROWS)]
     xml = {"Content-Type": "text/xml"}
     small = {
         "an HTTP POST of an envelope": partial(by_post, settings, xml, envelope),
@@ -95,7 +99,9 @@ def run(settings: Settings) -> None:
         "the same in gzip": partial(by_post, settings, {**xml, "Content-Encoding": "gzip"}, gzip.compress(envelope)),
         "`lather stream send`, from CSV": partial(by_command, settings, rows),
         "the same with zstd": partial(by_command, settings, rows, "--compression", "zstd"),
-        **{f"liblather by {way}": partial(by_library, settings, "sensors", RECORDS, way) for way in ("tcp", "http", "udp")},
+        "the same as `xml`": partial(by_command, settings, rows[:ROWS_IN_XML], "--representation", "xml"),
+        **{f"liblather by {way}": partial(by_library, settings, "sensors", RECORDS, way)
+           for way in ("tcp", "http", "udp")},
         "a raw socket into a synced file": partial(by_socket, "sensors", RECORDS, RECORD_BYTES),
     }
     _print_small(dict(zip(small, in_turn(settings, *small.values()))))
@@ -112,11 +118,12 @@ def _print_small(results: dict[str, list[Turn]]) -> None:
            *((f"{turns[0].size:.1f}", f"{turns[0].size / posts[0].size:.1%}") if turns[0].size else ("", "")),
            spread(Figure(turn.rate_back for turn in turns)) if turns[0].rate_back else ""]
           for name, turns in results.items()))
-    share = command[0].size / posts[0].size
+    share, packed_share = (turns[0].size / posts[0].size for turns in (command, results["the same with zstd"]))
     print_table(["goal, for the command and for liblather by tcp", "result"],
                 [f"at least {GOAL_TIMES} times the records", verdict(min(
                     times["`lather stream send`, from CSV"].median, times["liblather by tcp"].median) >= GOAL_TIMES)],
-                [f"under {GOAL_SHARE:.0%} of the bytes", verdict(share < GOAL_SHARE)])
+                [f"under {GOAL_SHARE:.0%} of the bytes", verdict(share < GOAL_SHARE)],
+                ["the same with zstd", verdict(packed_share < GOAL_SHARE)])
     print_note(f"A record is `{LAYOUT}`. Each side has a new store, and has every record on disk before it is answered."
                f" wrk posts on {CONNECTIONS} connections, with no field that is not needed. A stream's time and bytes"
                " include its negotiation. liblather's records are read back and compared.")

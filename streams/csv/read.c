@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/json.h"
+#include "base/scalar.h"
 #include "streams/csv/rows.h"
 
 void lt_csv_reader_free(struct lt_csv_reader *reader)
@@ -24,6 +25,12 @@ static const struct lt_value *read_unusual_double(struct lt_arena *arena, struct
 static const struct lt_value *read_scalar(struct lt_arena *arena, const struct lt_type *type, struct lt_cell cell,
                                           char separator)
 {
+    const struct lt_value *usual =
+        type->kind == LT_TYPE_DOUBLE || type->kind == LT_TYPE_LONG || type->kind == LT_TYPE_INT
+            ? lt_scalar_parse(arena, lt_type_value_kind(type), cell.text)
+            : NULL;
+    if (usual)
+        return usual;
     struct lt_text word = lt_text_trim(cell.text);
     const struct lt_value *unusual = type->kind == LT_TYPE_DOUBLE ? read_unusual_double(arena, word) : NULL;
     if (type->kind == LT_TYPE_BOOLEAN && (lt_text_is_any_case(word, "true") || lt_text_is_any_case(word, "false")))
@@ -44,8 +51,6 @@ static bool read_cell(const struct lt_conversion *conversion, const struct lt_fi
     bool is_text = type->kind == LT_TYPE_STRING || type->kind == LT_TYPE_BYTES;
     bool is_empty = is_text ? !cell.text.size && !cell.is_quoted && type != field->type : !lt_text_trim(cell.text).size;
     *value = NULL;
-    if (!lt_is_utf8(cell.text) || strlen(cell.text.data) != cell.text.size)
-        return lt_fail(conversion->error, LT_INVALID_INPUT, "%s: the text is not UTF-8", field->name);
     if (is_empty)
         return true;
     *value = lt_type_is_scalar(type)
@@ -53,24 +58,25 @@ static bool read_cell(const struct lt_conversion *conversion, const struct lt_fi
                  : lt_json_read(conversion->arena, cell.text, conversion->limits, conversion->error);
     if (!*value)
         lt_error_locate(conversion->error, "%s: expected JSON", field->name);
+    else if ((*value)->kind == LT_STRING && (!lt_is_utf8(cell.text) || strlen(cell.text.data) != cell.text.size))
+        return lt_fail(conversion->error, LT_INVALID_INPUT, "%s: the text is not UTF-8", field->name);
     return *value != NULL;
 }
 
 static bool add_record(const struct lt_csv_reader *reader, const struct lt_row *row, struct lt_buffer *out,
                        const struct lt_conversion *conversion)
 {
-    struct lt_value *record = lt_record_new(conversion->arena);
+    const struct lt_type *type = reader->layout->type;
+    const struct lt_value **values = LT_NEW_ARRAY(conversion->arena, const struct lt_value *, type->field_count);
     if (row->count != reader->column_count)
         return lt_fail(conversion->error, LT_INVALID_INPUT, "expected %zu cells, found %zu", reader->column_count,
                        row->count);
     for (size_t i = 0; i < row->count; i++) {
-        const struct lt_field *field = &reader->layout->type->fields[reader->columns[i]];
-        const struct lt_value *value;
-        if (!read_cell(conversion, field, row->cells[i], reader->separator, &value))
+        size_t index = reader->columns[i];
+        if (!read_cell(conversion, &type->fields[index], row->cells[i], reader->separator, &values[index]))
             return false;
-        lt_record_add(conversion->arena, record, field->name, value);
     }
-    return lt_record_encode(out, reader->layout, record, conversion);
+    return lt_record_encode_fields(out, reader->layout, values, conversion);
 }
 
 /* The index of the field that the cell names, or else their count. Case counts only where it must. */

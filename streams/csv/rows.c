@@ -46,13 +46,13 @@ static bool scan(struct lt_csv_reader *reader)
         reader->scanned = reader->start += input->data[reader->start] == '\n';
         reader->follows_return = false;
     }
-    for (; reader->scanned < input->size; reader->scanned++) {
-        char character = input->data[reader->scanned];
-        if (reader->state != IN_QUOTES && (character == '\n' || character == '\r'))
-            return true;
-        reader->state = next_state(reader->state, character, reader->separator);
-    }
-    return reader->has_ended && reader->start < input->size;
+    enum state state = reader->state;
+    size_t at = reader->scanned;
+    for (; at < input->size && (state == IN_QUOTES || (input->data[at] != '\n' && input->data[at] != '\r')); at++)
+        state = next_state(state, input->data[at], reader->separator);
+    reader->state = (int)state;
+    reader->scanned = at;
+    return at < input->size || (reader->has_ended && reader->start < input->size);
 }
 
 enum lt_csv_result lt_csv_next_row(struct lt_csv_reader *reader, struct lt_text *row, struct lt_error *error)

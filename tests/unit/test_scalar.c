@@ -1,3 +1,5 @@
+#include <stdlib.h>
+
 #include "base/calendar.h"
 #include "tests/unit/samples.h"
 
@@ -87,6 +89,18 @@ TEST(doubles_bytes_and_times_come_back_the_same)
     }
 }
 
+TEST(a_short_double_has_the_bits_that_strtod_gives)
+{
+    for (int i = 0; i < 5000; i++) {
+        char *text = lt_arena_format(test_arena, "%s%0*lu", i % 2 ? "-" : "", 2 + i % 16,
+                                     test_random(UINT64_C(1) << (1 + i % 54)));
+        text[1 + test_random(strlen(text) - 1)] = '.';
+        double expected = strtod(text, NULL);
+        assert_memory_equal(&lt_scalar_parse(test_arena, LT_DOUBLE, lt_text_of(text))->real, &expected,
+                            sizeof expected);
+    }
+}
+
 TEST(what_is_read_from_damaged_text_reads_the_same_again)
 {
     static const char *const samples[] = {"-12.50e3", "0012.50", "2024-02-29T23:59:59.5+02:00", "2024-02-29Z",
@@ -109,6 +123,7 @@ int main(void)
         CASE(a_decimal_has_a_thousand_digits_at_most),
         CASE(moments_compare_as_instants_by_every_digit),
         CASE(doubles_bytes_and_times_come_back_the_same),
+        CASE(a_short_double_has_the_bits_that_strtod_gives),
         CASE(what_is_read_from_damaged_text_reads_the_same_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
