@@ -1,5 +1,4 @@
 /* A round trip by HTTP, through libcurl, which it keeps from sending a request twice. */
-#include "base/quantity.h"
 #include "client/distrust.h"
 #include "client/fields.h"
 #include "client/proxy.h"
@@ -59,12 +58,6 @@ static int before_sending(void *owner, char *address, char *own_address, int por
     return CURL_PREREQFUNC_OK;
 }
 
-static const char *exceeded(const struct trip *trip, const char *part, int64_t limit, const char *name)
-{
-    struct lt_arena *arena = trip->outcome->error.arena;
-    return lt_arena_format(arena, "a %s of more than %s (limits.%s)", part, lt_size_text(arena, limit), name);
-}
-
 static long status_of(const struct trip *trip)
 {
     long status = 0;
@@ -76,12 +69,10 @@ static size_t take_head_line(char *data, size_t one, size_t size, void *owner)
 {
     (void)one;
     struct trip *trip = owner;
-    int64_t limit = trip->request->client.limits->head;
     trip->head_size += (int64_t)size;
-    if (trip->head_size > limit) {
-        trip->exceeded = exceeded(trip, "head", limit, "head");
+    trip->exceeded = lt_head_excess(trip->outcome->error.arena, trip->request, trip->head_size);
+    if (trip->exceeded)
         return 0;
-    }
     /* A challenge says that nothing was done, so libcurl may answer it. */
     bool ends_head = lt_text_trim((struct lt_text){data, size}).size == 0;
     if (ends_head && status_of(trip) == 401)
@@ -131,7 +122,6 @@ static size_t take_body(char *data, size_t one, size_t size, void *owner)
     (void)one;
     struct trip *trip = owner;
     struct lt_buffer *body = &trip->outcome->reply.body;
-    int64_t limit = trip->request->client.limits->envelope;
     if (!trip->has_body)
         begin_body(trip);
     if (trip->outcome->reply.intake)
@@ -140,10 +130,9 @@ static size_t take_body(char *data, size_t one, size_t size, void *owner)
         return trip->request->take_part(trip->request->taker, (struct lt_text){data, size}) ? size : 0;
     if (trip->request->guard.callbacks && body->size > LT_LONGEST_GUARDED_BODY)
         return size;
-    if ((int64_t)(body->size + size) > limit) {
-        trip->exceeded = exceeded(trip, "body", limit, "envelope");
+    trip->exceeded = lt_reply_excess(trip->outcome->error.arena, trip->request, body->size + size);
+    if (trip->exceeded)
         return 0;
-    }
     lt_buffer_add(body, data, size);
     return size;
 }

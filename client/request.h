@@ -77,6 +77,10 @@ struct lt_request {
     bool (*take_part)(void *taker, struct lt_text part);
     void *taker;
 
+    /* May be set, for HTTP: whether limits.buffered lets the reply's body grow to `size`. */
+    bool (*has_room)(void *keeper, size_t size);
+    void *keeper;
+
     /* For a transport without connections. */
     bool has_frames;  /* of a binary stream, so the server is a lather, and nothing but a circuit will do */
     bool is_reliable; /* it is one of WS-RM's, so it may be cut into fragments, and its sender tries again */

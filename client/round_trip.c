@@ -1,5 +1,7 @@
 #include "client/round_trip.h"
 
+#include "base/quantity.h"
+
 bool lt_request_url(const struct lt_request *request, struct lt_url *url, struct lt_error *error)
 {
     if (request->next_hop)
@@ -24,6 +26,22 @@ bool lt_round_trip_start(struct lt_round_trip *trip, const struct lt_request *re
 void lt_round_trip_cancel(struct lt_round_trip *trip)
 {
     trip->url.transport->cancel(trip);
+}
+
+const char *lt_head_excess(struct lt_arena *arena, const struct lt_request *request, int64_t size)
+{
+    int64_t limit = request->client.limits->head;
+    return size > limit ? lt_arena_format(arena, "a head of more than %s (limits.head)", lt_size_text(arena, limit))
+                        : NULL;
+}
+
+const char *lt_reply_excess(struct lt_arena *arena, const struct lt_request *request, size_t size)
+{
+    int64_t limit = request->client.limits->envelope;
+    if ((int64_t)size > limit)
+        return lt_arena_format(arena, "a body of more than %s (limits.envelope)", lt_size_text(arena, limit));
+    bool has_room = !request->has_room || request->has_room(request->keeper, size);
+    return has_room ? NULL : "a body for which the other messages under way leave no room (limits.buffered)";
 }
 
 bool lt_round_trip_may_reach(struct lt_round_trip *trip, const char *address)

@@ -43,4 +43,8 @@ bool lt_goes_directly(const struct lt_request *request);
  * is that of lt_guard_refuse(). */
 bool lt_round_trip_may_reach(struct lt_round_trip *trip, const char *address);
 
+/* For HTTP: what to call a reply whose head, or whose body, cannot grow to `size`; NULL where it can. */
+const char *lt_head_excess(struct lt_arena *arena, const struct lt_request *request, int64_t size);
+const char *lt_reply_excess(struct lt_arena *arena, const struct lt_request *request, size_t size);
+
 #endif

@@ -11,7 +11,7 @@
 
 /* What a service of the app may not have as its name, or as the first level of its path. */
 #define LT_MOCK_RESERVED_NAMES "health openapi.json"
-#define LT_RESERVED_NAMES LT_SERVICE_NAMES " " LT_MOCK_RESERVED_NAMES " console wsman"
+#define LT_RESERVED_NAMES LT_SERVICE_NAMES " " LT_MOCK_RESERVED_NAMES " console frames wsman"
 
 /* NULL on failure. */
 struct lt_routes *lt_routes_new(struct lt_server *server, struct lt_error *error);

@@ -10,35 +10,6 @@ static unsigned requirements_of(const struct lt_policy *policy)
     return policy ? policy->requirements : 0;
 }
 
-/* The name of a route to the app's tasks that asks less than `own`; or NULL. */
-static const char *laxer_way_to_tasks(const struct lt_app *app, const struct lt_policy *own)
-{
-    static const char *const ways[] = {"tasks", "tasks-json", "jobs", "management"};
-    for (size_t i = 0; i < LT_COUNT(ways); i++)
-        if (requirements_of(own) & ~requirements_of(lt_app_policy(app, ways[i], i == 1 ? "tasks" : ways[i])))
-            return ways[i];
-    return NULL;
-}
-
-static void warn_of_ways_round(struct lt_reader *reader, const struct lt_service *service)
-{
-    const char *way = laxer_way_to_tasks(service->app, service->policy);
-    for (size_t i = 0; i < service->backend_count; i++) {
-        const struct lt_task *task = lt_backend_task(service->backends[i]);
-        if (!task || task->allow.execute)
-            continue;
-        if (service->executors)
-            lt_warning(reader, service->place,
-                       "%s can also be run at /tasks, where this service's `allow` does not count; give the task one",
-                       task->name);
-        else if (way)
-            lt_warning(reader, service->place,
-                       "%s can also be run by way of `%s`, whose policy asks less than this service's; give that "
-                       "the same under security.services, or the task an `allow.execute`",
-                       task->name, way);
-    }
-}
-
 /* Only `security:` is enforced. */
 static void warn_of_empty_promise(struct lt_reader *reader, const struct lt_service *service)
 {
@@ -69,10 +40,8 @@ void lt_services_read(struct lt_reader *reader, const struct lt_node *manifest, 
             lt_reliable_terms_read(reader, lt_node_get(manifest, "reliable"), &settings->reliable, service->name);
         if (definitions[i].node)
             lt_service_read(reader, definitions[i].node, service, LT_RESERVED_NAMES);
-        if (!service->contract)
-            continue;
-        warn_of_ways_round(reader, service);
-        warn_of_empty_promise(reader, service);
+        if (service->contract)
+            warn_of_empty_promise(reader, service);
     }
 }
 
@@ -152,7 +121,8 @@ const struct lt_endpoint *lt_route_to_service(struct lt_server *server, struct l
         return describer(server, exchange);
     if (is_get && lt_same(wire->path, "/"))
         return NULL;
-    const struct lt_endpoint *endpoint = lt_service_endpoint(service, &server->host, server->jobs, exchange, is_json);
+    const struct lt_endpoint *endpoint =
+        lt_service_endpoint(service, &server->host, server->jobs, &server->occupancy.buffered, exchange, is_json);
     exchange->service = service->name;
     exchange->reliable = &service->reliable;
     lt_route_guard(server, exchange, is_json ? service->json_name : service->name, service->name);

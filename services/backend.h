@@ -18,6 +18,10 @@
 #include "services/service.h"
 #include "workflow/app.h"
 
+enum {
+    LT_LARGEST_ON_LOOP = 256 * 1024 /* the document of a larger message shares nothing with its loop's parser */
+};
+
 /* One request. It lives in its exchange's arena, and so does a hold on the service's app. */
 struct lt_service_call {
     struct lt_exchange *exchange;
@@ -25,19 +29,21 @@ struct lt_service_call {
     const struct lt_host *host;
     struct lt_jobs *jobs;
     const struct lt_limits *limits;
+    atomic_int_fast64_t *buffered; /* what the server's messages hold of limits.buffered */
     const struct lt_backend *backend;
     const struct lt_contract_operation *operation; /* NULL only for a kind that `takes_unknown` */
 
     bool is_json;
     /* The exchange's; or for JSON, one made of the request, which is valid and in the operation's version of SOAP. */
     const struct lt_envelope *envelope;
-    struct lt_text made; /* the text of the latter */
+    const struct lt_value *request; /* once lt_service_request() has made it */
 };
 
 struct lt_backend_kind {
     const char *key;
     const char *other_keys; /* that may stand beside it, with a space between each two; or NULL */
     bool takes_unknown;     /* at the top, it also gets the requests that are of no operation in the contract */
+    bool takes_values;      /* it calls lt_service_request(), so a large request is made ready for that off the loop */
     bool takes_blobs;       /* for attachments that do not fit in memory */
     bool relays;            /* as an endpoint's */
     bool judges_rights;     /* otherwise the caller needs the service's `allow.execute`, or the app's default */
@@ -69,9 +75,10 @@ extern const struct lt_backend_kind *const lt_backend_kinds[];
 const struct lt_task *lt_backend_task(const struct lt_backend *backend);
 
 /* Validates the request, and returns its value (contract/messages.h); or NULL, with the exchange's error set. */
-const struct lt_value *lt_service_request(const struct lt_service_call *call);
+const struct lt_value *lt_service_request(struct lt_service_call *call);
 
-/* Answers with the value of a reply, in SOAP or JSON. One that the contract does not allow is a fault of ours. */
+/* Answers with the value of a reply, in SOAP or JSON. One that the contract does not allow is a fault of ours. It
+ * may suspend the exchange. */
 enum lt_move lt_service_reply(const struct lt_service_call *call, const struct lt_value *reply);
 
 /* Answers with a fault. Where `code` names one that the operation declares, `detail` becomes its element. `Client.`

@@ -2,50 +2,87 @@
 #include "services/messages.h"
 
 #include "contract/simple.h"
+#include "workflow/discretion.h"
+#include "workflow/task.h"
 
-const struct lt_value *lt_service_request(const struct lt_service_call *call)
+/* The contract does not know what a task marks as sensitive. Its reason begins with a path, and may show the value. */
+static void hide_value(const struct lt_service_call *call, bool is_of_reply)
 {
-    struct lt_exchange *exchange = call->exchange;
-    return lt_message_decode(exchange->arena, &call->operation->request, call->envelope, call->limits,
-                             &exchange->error);
+    const struct lt_task *task = lt_backend_task(call->backend);
+    struct lt_error *error = &call->exchange->error;
+    if (!task || !(is_of_reply ? task->has_secret_outputs : task->has_secret_inputs) || error->kind != LT_INVALID_INPUT)
+        return;
+    const char *name = lt_arena_copy(error->arena, error->reason, strcspn(error->reason, ".[: "));
+    const struct lt_field *field = lt_type_field(is_of_reply ? task->outputs : task->inputs, name);
+    if (!field || field->is_sensitive || lt_type_has_secrets(field->type))
+        error->reason = lt_arena_format(
+            error->arena, "%.*s: the contract does not allow this; a value may be sensitive, so no more is said",
+            (int)strcspn(error->reason, ": "), error->reason);
 }
 
-/* It and `*text` are in `arena`. NULL on failure. */
+const struct lt_value *lt_service_request(struct lt_service_call *call)
+{
+    struct lt_exchange *exchange = call->exchange;
+    if (!call->request)
+        call->request = lt_message_decode(exchange->arena, &call->operation->request, call->envelope, call->limits,
+                                          &exchange->error);
+    if (!call->request)
+        hide_value(call, false);
+    return call->request;
+}
+
+/* It is in `arena`. NULL on failure. */
 static const struct lt_envelope *envelope_of(const struct lt_service_call *call, struct lt_arena *arena,
-                                             struct lt_text blocks, struct lt_text payload, struct lt_text *text)
+                                             struct lt_text blocks, struct lt_text payload)
 {
     struct lt_error *error = &call->exchange->error;
     struct lt_buffer whole = {0};
     lt_envelope_write(&whole, call->operation->soap, blocks, payload);
-    *text = lt_buffer_finish(&whole, arena);
-    const xmlNode *root = lt_xml_parse_into(arena, &(struct lt_xml_source){*text, .limits = call->limits}, error);
+    struct lt_text text = lt_buffer_finish(&whole, arena);
+    const xmlNode *root = lt_xml_parse_into(arena, &(struct lt_xml_source){text, .limits = call->limits}, error);
     struct lt_envelope *envelope = LT_NEW(arena, struct lt_envelope);
     return root && lt_envelope_read(arena, root, NULL, envelope, error) ? envelope : NULL;
 }
 
-static const struct lt_envelope *encode(const struct lt_service_call *call, struct lt_arena *arena,
-                                        const struct lt_bound_message *message, const struct lt_value *value,
-                                        struct lt_text *text)
+static void discard(struct lt_outbound *written)
 {
-    struct lt_outbound out = {0};
-    const struct lt_envelope *envelope = NULL;
-    if (lt_message_encode(&out, message, call->operation->soap, value, call->limits, &call->exchange->error))
-        envelope = envelope_of(call, arena, lt_buffer_text(&out.blocks), lt_buffer_text(&out.payload), text);
-    lt_buffer_free(&out.blocks);
-    lt_buffer_free(&out.payload);
+    lt_buffer_free(&written->blocks);
+    lt_buffer_free(&written->payload);
+}
+
+static bool encode(const struct lt_service_call *call, struct lt_outbound *written,
+                   const struct lt_bound_message *message, const struct lt_value *value)
+{
+    if (lt_message_encode(written, message, call->operation->soap, value, call->limits, &call->exchange->error))
+        return true;
+    discard(written);
+    return false;
+}
+
+/* It takes what was written. */
+static const struct lt_envelope *envelope_from(const struct lt_service_call *call, struct lt_arena *arena,
+                                               struct lt_outbound *written)
+{
+    const struct lt_envelope *envelope =
+        envelope_of(call, arena, lt_buffer_text(&written->blocks), lt_buffer_text(&written->payload));
+    discard(written);
     return envelope;
 }
 
 bool lt_service_make_envelope(struct lt_service_call *call)
 {
-    call->envelope =
-        encode(call, call->exchange->arena, &call->operation->request, call->exchange->in.value, &call->made);
+    struct lt_outbound written = {0};
+    if (encode(call, &written, &call->operation->request, call->exchange->in.value))
+        call->envelope = envelope_from(call, call->exchange->arena, &written);
+    if (!call->envelope)
+        hide_value(call, false);
     return call->envelope != NULL;
 }
 
 static enum lt_move refuse_output(const struct lt_service_call *call, const char *what)
 {
     struct lt_error *error = &call->exchange->error;
+    hide_value(call, true);
     lt_error_locate(error, "%s of %s does not fit the contract", what, call->operation->name);
     lt_error_recast(error, LT_INVALID_OUTPUT);
     return LT_FAULT;
@@ -60,6 +97,44 @@ static enum lt_move reply_in_json(const struct lt_service_call *call, const stru
     return exchange->out.value ? LT_NEXT : refuse_output(call, "the reply");
 }
 
+/* A reply goes to JSON by way of its XML, so that both routes say the same. */
+struct conversion {
+    struct lt_work work;
+    const struct lt_service_call *call;
+    struct lt_outbound written;
+    enum lt_move move;
+};
+
+static void convert(struct lt_work *work)
+{
+    struct conversion *conversion = LT_CONTAINER(work, struct conversion, work);
+    struct lt_arena *scratch = lt_arena_new();
+    conversion->move = reply_in_json(conversion->call, envelope_from(conversion->call, scratch, &conversion->written));
+    lt_arena_free(scratch);
+}
+
+static void converted(struct lt_work *work)
+{
+    const struct conversion *conversion = LT_CONTAINER(work, struct conversion, work);
+    lt_exchange_resume(conversion->call->exchange, conversion->move);
+}
+
+static enum lt_move convert_reply(const struct lt_service_call *call, const struct lt_value *reply)
+{
+    struct lt_exchange *exchange = call->exchange;
+    struct conversion *conversion = LT_NEW(exchange->arena, struct conversion);
+    *conversion = (struct conversion){{convert, converted, exchange->loop}, call};
+    if (!encode(call, &conversion->written, &call->operation->reply, reply))
+        return refuse_output(call, "the reply");
+    if (conversion->written.blocks.size + conversion->written.payload.size <= LT_LARGEST_ON_LOOP) {
+        convert(&conversion->work);
+        return conversion->move;
+    }
+    exchange->interrupt = NULL;
+    lt_pool_submit(call->host->pool, &conversion->work);
+    return LT_SUSPEND;
+}
+
 enum lt_move lt_service_reply(const struct lt_service_call *call, const struct lt_value *reply)
 {
     struct lt_exchange *exchange = call->exchange;
@@ -67,12 +142,8 @@ enum lt_move lt_service_reply(const struct lt_service_call *call, const struct l
     exchange->out.is_empty = call->operation->is_one_way;
     if (exchange->out.is_empty)
         return LT_NEXT;
-    if (call->is_json) {
-        struct lt_arena *scratch = lt_arena_new();
-        enum lt_move move = reply_in_json(call, encode(call, scratch, message, reply, &(struct lt_text){0}));
-        lt_arena_free(scratch);
-        return move;
-    }
+    if (call->is_json)
+        return convert_reply(call, reply);
     return lt_message_encode(&exchange->out, message, exchange->soap, reply, call->limits, &exchange->error)
                ? LT_NEXT
                : refuse_output(call, "the reply");
@@ -100,8 +171,7 @@ static enum lt_move fail(struct lt_exchange *exchange, bool blames_caller, const
 static const struct lt_value *read_back(const struct lt_service_call *call)
 {
     struct lt_exchange *exchange = call->exchange;
-    const struct lt_envelope *envelope =
-        envelope_of(call, exchange->arena, LT_TEXT(""), exchange->fault.detail, &(struct lt_text){0});
+    const struct lt_envelope *envelope = envelope_of(call, exchange->arena, LT_TEXT(""), exchange->fault.detail);
     const struct lt_declared_fault *declared;
     return envelope ? lt_detail_decode(exchange->arena, call->operation, envelope->body, call->limits, &declared)
                     : NULL;

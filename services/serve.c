@@ -5,6 +5,7 @@
 struct visit {
     struct lt_endpoint endpoint;
     struct lt_service_call call;
+    struct lt_work work;
 };
 
 static bool backend_understands(const struct lt_backend *backend, const struct lt_exchange *exchange,
@@ -72,7 +73,8 @@ static bool dispatch(struct lt_service_call *call)
     const struct lt_contract_operation *operation =
         lt_contract_dispatch(call->service->contract, call->envelope->payload, exchange->in.action, &exchange->error);
     if (!operation) {
-        if (!rest || !rest->kind->takes_unknown)
+        /* The service behind might take it for one of the operations that are served otherwise. */
+        if (!rest || !rest->kind->takes_unknown || call->service->backend_count > 1)
             return false;
         lt_error_clear(&exchange->error);
         call->backend = rest;
@@ -109,14 +111,47 @@ static enum lt_move refuse(const struct lt_service_call *call)
     return LT_FAULT;
 }
 
+static bool prepare(struct lt_service_call *call)
+{
+    return (!call->is_json || lt_service_make_envelope(call)) &&
+           (!call->backend->kind->takes_values || lt_service_request(call));
+}
+
+static enum lt_move hand_over(struct lt_service_call *call, bool is_prepared)
+{
+    enum lt_move move = is_prepared ? call->backend->kind->serve(call) : LT_FAULT;
+    return move == LT_FAULT && !call->is_json ? refuse(call) : move;
+}
+
+static void prepare_large(struct lt_work *work)
+{
+    prepare(&LT_CONTAINER(work, struct visit, work)->call);
+}
+
+static void hand_over_large(struct lt_work *work)
+{
+    struct lt_service_call *call = &LT_CONTAINER(work, struct visit, work)->call;
+    lt_exchange_resume(call->exchange, hand_over(call, !call->exchange->error.kind));
+}
+
+static enum lt_move serve(struct lt_service_call *call)
+{
+    struct lt_exchange *exchange = call->exchange;
+    if (exchange->in.wire.body.size <= LT_LARGEST_ON_LOOP || !(call->is_json || call->backend->kind->takes_values))
+        return hand_over(call, prepare(call));
+    struct lt_work *work = &LT_CONTAINER(call, struct visit, call)->work;
+    *work = (struct lt_work){prepare_large, hand_over_large, exchange->loop};
+    lt_pool_submit(call->host->pool, work);
+    return LT_SUSPEND;
+}
+
 static enum lt_move serve_soap(void *self, struct lt_exchange *exchange)
 {
     struct lt_service_call *call = self;
     call->envelope = &exchange->in.envelope;
     if (!dispatch(call) || !lt_exchange_check_understanding(exchange) || !permit(call))
         return refuse(call);
-    enum lt_move move = call->backend->kind->serve(call);
-    return move == LT_FAULT ? refuse(call) : move;
+    return serve(call);
 }
 
 static enum lt_move serve_json(void *self, struct lt_exchange *exchange)
@@ -124,9 +159,9 @@ static enum lt_move serve_json(void *self, struct lt_exchange *exchange)
     struct lt_service_call *call = self;
     const char *name = strrchr(exchange->in.wire.path, '/') + 1;
     call->operation = lt_contract_find(call->service->contract, name, NULL, &exchange->error);
-    if (!call->operation || !find_backend(call) || !permit(call) || !lt_service_make_envelope(call))
+    if (!call->operation || !find_backend(call) || !permit(call))
         return LT_FAULT;
-    return call->backend->kind->serve(call);
+    return serve(call);
 }
 
 /* Whether a blob may come is decided before the operation is known. */
@@ -152,12 +187,13 @@ static void let_go(void *app)
 }
 
 const struct lt_endpoint *lt_service_endpoint(const struct lt_service *service, const struct lt_host *host,
-                                              struct lt_jobs *jobs, struct lt_exchange *exchange, bool is_json)
+                                              struct lt_jobs *jobs, atomic_int_fast64_t *buffered,
+                                              struct lt_exchange *exchange, bool is_json)
 {
     struct visit *visit = LT_NEW(exchange->arena, struct visit);
     lt_arena_on_free(exchange->arena, let_go, lt_app_hold(service->app));
-    visit->call =
-        (struct lt_service_call){exchange, service, host, jobs, service->app->environment.limits, .is_json = is_json};
+    visit->call = (struct lt_service_call){exchange, service,           host, jobs, service->app->environment.limits,
+                                           buffered, .is_json = is_json};
     visit->endpoint = is_json ? (struct lt_endpoint){serve_json, &visit->call}
                               : (struct lt_endpoint){serve_soap,
                                                      &visit->call,

@@ -3,6 +3,8 @@
 #ifndef LT_SERVICES_SERVICE_H
 #define LT_SERVICES_SERVICE_H
 
+#include <stdatomic.h>
+
 #include "auth/rights.h"
 #include "contract/contract.h"
 #include "message/reliable/terms.h"
@@ -66,6 +68,7 @@ const struct lt_backend *lt_service_backend(const struct lt_service *service,
 
 /* The endpoint of one exchange, in whose arena it lives. It holds the service's app for that long (serve.c). */
 const struct lt_endpoint *lt_service_endpoint(const struct lt_service *service, const struct lt_host *host,
-                                              struct lt_jobs *jobs, struct lt_exchange *exchange, bool is_json);
+                                              struct lt_jobs *jobs, atomic_int_fast64_t *buffered,
+                                              struct lt_exchange *exchange, bool is_json);
 
 #endif

@@ -103,6 +103,9 @@ static void *read_task(struct lt_reader *reader, const struct lt_node *node, con
         lt_mistake(reader, name->place, "%s", error.reason);
     else if (task->inputs->kind == LT_TYPE_RECORD)
         check_fit(reader, name->place, task, operation);
+    if (task)
+        *LT_PUSH(reader->arena, task->fronts, task->front_count) =
+            (struct lt_front){service->name, service->policy, service->executors};
     return task;
 }
 
@@ -141,7 +144,7 @@ static enum lt_move serve(struct lt_service_call *call)
 }
 
 const struct lt_backend_kind lt_task_backend = {
-    .key = "task", .takes_blobs = true, .judges_rights = true, .read = read_task, .serve = serve};
+    .key = "task", .takes_values = true, .takes_blobs = true, .judges_rights = true, .read = read_task, .serve = serve};
 
 const struct lt_task *lt_backend_task(const struct lt_backend *backend)
 {

@@ -1,11 +1,32 @@
 #include "workflow/rights.h"
 
+#include "message/policy.h"
+
 void lt_task_add_guard(struct lt_task *task, const char *name, const struct lt_value *holders)
 {
     if (!holders)
         return;
     task->guards = task->guards ? task->guards : lt_record_new(task->app->arena);
     lt_record_set(task->app->arena, task->guards, name, holders);
+}
+
+static bool is_as_strict(const struct lt_policy *policy, const struct lt_policy *wanted)
+{
+    if (!wanted || !wanted->requirements)
+        return true;
+    return policy && !(wanted->requirements & ~policy->requirements) &&
+           (!(wanted->requirements & LT_REQUIRE_SIGNATURE) || policy->keyring.trusted == wanted->keyring.trusted);
+}
+
+static bool meets_a_front(const struct lt_exchange *exchange, const struct lt_task *task)
+{
+    for (size_t i = 0; i < task->front_count; i++) {
+        const struct lt_front *front = &task->fronts[i];
+        if ((lt_same(exchange->service, front->service) || is_as_strict(exchange->policy, front->policy)) &&
+            (!front->executors || lt_caller_is_among(&exchange->caller, front->executors)))
+            return true;
+    }
+    return !task->front_count;
 }
 
 bool lt_permit_executing(struct lt_exchange *exchange, const struct lt_task *task)
@@ -16,7 +37,8 @@ bool lt_permit_executing(struct lt_exchange *exchange, const struct lt_task *tas
         return !task->app->regime ||
                lt_fail(&exchange->error, LT_UNAVAILABLE, "the app has just changed; send the request again");
     const struct lt_value *holders = task->allow.execute ? task->allow.execute : caller->rights->usual;
-    if (!lt_permit(exchange, lt_caller_is_among(caller, holders), "execute", task->name))
+    bool is_allowed = lt_caller_is_among(caller, holders) && (task->allow.execute || meets_a_front(exchange, task));
+    if (!lt_permit(exchange, is_allowed, "execute", task->name))
         return false;
     for (size_t i = 0; task->guards && i < task->guards->record.count; i++)
         if (!lt_caller_is_among(caller, task->guards->record.members[i].value))

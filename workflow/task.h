@@ -17,6 +17,13 @@ struct lt_outlet {
     struct lt_place place;
 };
 
+/* A service whose operation a task carries out. */
+struct lt_front {
+    const char *service;
+    const struct lt_policy *policy;   /* or NULL */
+    const struct lt_value *executors; /* or NULL */
+};
+
 struct lt_task {
     struct lt_app *app;
     const char *name;
@@ -32,6 +39,8 @@ struct lt_task {
 
     struct lt_allow allow;
     struct lt_value *guards; /* a record of what it can call that has an `allow.execute`, with that; or NULL */
+    struct lt_front *fronts; /* without an `allow.execute`, a caller on any route must meet the terms of one of these */
+    size_t front_count;
 
     bool is_durable;
     bool is_one_way;

@@ -1,7 +1,6 @@
 /* One direct call: the head of its request, and the reading of its reply. */
 #include <stdlib.h>
 
-#include "base/quantity.h"
 #include "client/direct/line.h"
 #include "client/fields.h"
 #include "client/proxy.h"
@@ -28,11 +27,9 @@ void lt_direct_call_lose(struct lt_direct_call *call, const char *complaint)
     finish(call, false);
 }
 
-static int refuse(const struct lt_direct_call *call, const char *part, int64_t limit, const char *name)
+static int refuse(const struct lt_direct_call *call, const char *excess)
 {
-    struct lt_error *error = &call->trip->outcome->error;
-    lt_error_set(error, LT_INVALID_OUTPUT, "%s answered with a %s of more than %s (limits.%s)", call->trip->url.origin,
-                 part, lt_size_text(error->arena, limit), name);
+    lt_error_set(&call->trip->outcome->error, LT_INVALID_OUTPUT, "%s answered with %s", call->trip->url.origin, excess);
     return -1;
 }
 
@@ -41,19 +38,22 @@ static void keep_field(struct lt_direct_call *call)
     struct lt_outcome *outcome = call->trip->outcome;
     struct lt_arena *arena = outcome->error.arena;
     struct lt_text field = lt_buffer_text(&call->field);
-    if (call->is_in_value && !call->has_head)
-        lt_wire_add(arena, &outcome->reply, lt_arena_copy(arena, field.data, call->name_size),
+    if (call->is_in_value && !call->has_head) {
+        const char *name = lt_arena_copy(arena, field.data, call->name_size);
+        call->is_doubtful |= !lt_is_http_token(name);
+        lt_wire_add(arena, &outcome->reply, name,
                     lt_text_copy(arena, lt_text_trim(lt_text_from(field, call->name_size))).data);
+    }
     call->field.size = 0;
     call->is_in_value = false;
 }
 
 static int take_head(struct lt_direct_call *call, const char *bytes, size_t size)
 {
-    int64_t limit = call->trip->request->client.limits->head;
     call->head_size += (int64_t)size;
     lt_buffer_add(&call->field, bytes, size);
-    return call->head_size > limit ? refuse(call, "head", limit, "head") : 0;
+    const char *excess = lt_head_excess(call->trip->outcome->error.arena, call->trip->request, call->head_size);
+    return excess ? refuse(call, excess) : 0;
 }
 
 static int on_name(http_parser *parser, const char *bytes, size_t size)
@@ -80,16 +80,18 @@ static int on_head(http_parser *parser)
     call->has_head = parser->status_code >= HTTP_STATUS_OK;
     if (!call->has_head)
         call->trip->outcome->reply = (struct lt_wire){0};
-    return !call->has_head || parser->status_code == HTTP_STATUS_NO_CONTENT;
+    return !call->has_head || parser->status_code == HTTP_STATUS_NO_CONTENT ||
+           parser->status_code == HTTP_STATUS_NOT_MODIFIED;
 }
 
 static int on_body(http_parser *parser, const char *bytes, size_t size)
 {
     struct lt_direct_call *call = parser->data;
+    struct lt_error *error = &call->trip->outcome->error;
     struct lt_buffer *body = &call->trip->outcome->reply.body;
-    int64_t limit = call->trip->request->client.limits->envelope;
-    if ((int64_t)(body->size + size) > limit)
-        return refuse(call, "body", limit, "envelope");
+    const char *excess = lt_reply_excess(error->arena, call->trip->request, body->size + size);
+    if (excess)
+        return refuse(call, excess);
     lt_buffer_add(body, bytes, size);
     return 0;
 }
@@ -114,7 +116,7 @@ void lt_direct_call_read(struct lt_direct_call *call, struct lt_text bytes)
     };
     size_t read = http_parser_execute(&call->parser, &settings, bytes.data, bytes.size);
     if (call->is_whole)
-        finish(call, bytes.size && read == bytes.size && http_should_keep_alive(&call->parser));
+        finish(call, !call->is_doubtful && bytes.size && read == bytes.size && http_should_keep_alive(&call->parser));
     else if (call->trip->outcome->error.kind)
         finish(call, false);
     else if (!bytes.size)
@@ -149,6 +151,7 @@ static bool start(struct lt_round_trip *trip)
     add_field(head, "Host", trip->url.origin + strlen("http://"));
     for (size_t i = 0; i < chosen.field_count; i++)
         add_field(head, chosen.fields[i].name, chosen.fields[i].value);
+    add_field(head, "Accept-Encoding", "identity");
     lt_buffer_add_string(head, "Content-Length: ");
     lt_buffer_add_integer(head, (int64_t)request->body.size);
     lt_buffer_add_string(head, "\r\n\r\n");

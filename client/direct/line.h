@@ -26,6 +26,7 @@ struct lt_direct_call {
     bool is_in_value;
     bool has_head;
     bool is_whole;
+    bool is_doubtful; /* a field's name is malformed, so the peer may see the reply's end elsewhere */
     int64_t head_size;
 };
 

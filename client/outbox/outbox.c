@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "client/outbox/parts.h"
 #include "client/status.h"
+#include "message/html.h"
 #include "message/make_connection.h"
 #include "message/reliable/headers.h"
 
@@ -75,7 +76,8 @@ static bool is_refused(const struct lt_outbox_attempt *attempt)
     int status = exchange->in.wire.status;
     struct lt_received_fault fault;
     if (!attempt->message.operation || !envelope->body || exchange->in.doubt ||
-        (status != BAD_REQUEST && status != SERVER_ERROR) || !lt_fault_read(exchange->arena, envelope, &fault))
+        (status != BAD_REQUEST && status != SERVER_ERROR && !lt_status_is_success(status)) ||
+        !lt_fault_read(exchange->arena, envelope, &fault))
         return false;
     if (is_of_security(fault.subcode) ||
         !(lt_text_starts_with(lt_text_of(fault.code), envelope->version->sender_code) ||
@@ -87,6 +89,18 @@ static bool is_refused(const struct lt_outbox_attempt *attempt)
     return true;
 }
 
+/* A service may send its fault with 200, and so does a portal its page for logging in. */
+static bool is_taken(const struct lt_outbox_attempt *attempt)
+{
+    struct lt_exchange *exchange = attempt->post->exchange;
+    const struct lt_inbound *in = &exchange->in;
+    if (!lt_status_is_success(in->wire.status))
+        return false;
+    return !attempt->message.operation ||
+           !(in->envelope.body ? lt_fault_read(exchange->arena, &in->envelope, &(struct lt_received_fault){0})
+                               : lt_html_page_words(exchange->arena, lt_buffer_text(&in->wire.body)) != NULL);
+}
+
 static void log_failure(const struct lt_outbox_attempt *attempt)
 {
     const struct lt_exchange *exchange = attempt->post->exchange;
@@ -94,7 +108,7 @@ static void log_failure(const struct lt_outbox_attempt *attempt)
     bool is_first = !attempt->stored.attempts && !attempt->stored.peer_failures;
     if (status == GONE)
         lt_log(LT_WARNING, "a message for %s is given up: it answered 410", attempt->stored.peer);
-    else if (is_first && !lt_status_is_success(status) && attempt->outbox->is_running)
+    else if (is_first && !is_taken(attempt) && attempt->outbox->is_running)
         lt_log(LT_WARNING, "a message for %s will be tried again: %s", attempt->stored.peer,
                status ? lt_arena_format(exchange->arena, "it answered %d", status) : exchange->error.reason);
 }
@@ -115,8 +129,7 @@ static void on_attempt_done(struct lt_outbox_attempt *attempt)
     int64_t pause = pause_after(outbox, stored->attempts);
     int64_t asked = lt_status_retry_after(answer, now);
     bool is_given_up = is_refused(attempt);
-    bool is_over =
-        is_given_up || answer->status == GONE || (lt_status_is_success(answer->status) && !attempt->message.sequence);
+    bool is_over = is_given_up || answer->status == GONE || (is_taken(attempt) && !attempt->message.sequence);
     bool is_silent = !answer->status && attempt->post->http.origin && outbox->is_running;
 
     struct lt_unit *unit = lt_unit_in(&outbox->reports);

@@ -107,5 +107,9 @@ static bool understands(const void *settings, const struct lt_exchange *exchange
     return lt_same(block.local, "Security") && block.ns && strstr(block.ns, "secext");
 }
 
-const struct lt_backend_kind lt_mock_backend = {
-    .key = "mock", .takes_blobs = true, .read = lt_mock_read, .understands = understands, .serve = serve};
+const struct lt_backend_kind lt_mock_backend = {.key = "mock",
+                                                .takes_values = true,
+                                                .takes_blobs = true,
+                                                .read = lt_mock_read,
+                                                .understands = understands,
+                                                .serve = serve};

@@ -74,9 +74,7 @@ static void on_posted(struct lt_post *post)
 
 static void begin_post(struct lt_letter *letter)
 {
-    struct lt_proxy_visit *visit = LT_CONTAINER(letter, struct lt_errand, letter)->visit;
-    struct lt_request request = lt_proxy_request(visit->settings, visit->route);
-    lt_post_send(visit->post, &request, on_posted, &visit->relay);
+    lt_proxy_post(LT_CONTAINER(letter, struct lt_errand, letter)->visit, on_posted);
 }
 
 static void send_with_token(struct lt_relay *relay)

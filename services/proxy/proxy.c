@@ -1,10 +1,44 @@
 /* Chooses a request's carrier, and is the usual one: a call from the caller's own loop. */
 #include "services/proxy/proxy.h"
 
+enum {
+    MOST_UNCOUNTED = 16 * 1024
+};
+
 struct lt_request lt_proxy_request(const struct lt_proxy_settings *settings, const struct lt_proxy_route *route)
 {
     return (struct lt_request){
         .access = settings->access, .tokens = settings->tokens, .url = route->address, .next_hop = &route->url};
+}
+
+static void give_room_back(void *self)
+{
+    const struct lt_proxy_visit *visit = self;
+    if (visit->reply_size)
+        *visit->relay.call->buffered -= visit->reply_size;
+}
+
+/* As at the listener, a call that is alone may have more. */
+static bool has_room(void *keeper, size_t size)
+{
+    struct lt_proxy_visit *visit = keeper;
+    const struct lt_service_call *call = visit->relay.call;
+    int64_t growth = (int64_t)size - visit->reply_size;
+    if (size <= MOST_UNCOUNTED || growth <= 0)
+        return true;
+    visit->reply_size += growth;
+    int64_t all = atomic_fetch_add(call->buffered, growth) + growth;
+    return all <= call->limits->buffered || all <= visit->reply_size + visit->request_size + MOST_UNCOUNTED;
+}
+
+void lt_proxy_post(struct lt_proxy_visit *visit, void (*done)(struct lt_post *post))
+{
+    const struct lt_contract_operation *operation = visit->relay.call->operation;
+    struct lt_request request = lt_proxy_request(visit->settings, visit->route);
+    request.is_one_way = operation && operation->is_one_way;
+    request.has_room = has_room;
+    request.keeper = visit;
+    lt_post_send(visit->post, &request, done, &visit->relay);
 }
 
 static void answer(struct lt_post *post)
@@ -14,10 +48,7 @@ static void answer(struct lt_post *post)
 
 static void send_request(struct lt_relay *relay)
 {
-    struct lt_proxy_visit *visit = LT_CONTAINER(relay, struct lt_proxy_visit, relay);
-    struct lt_request request = lt_proxy_request(visit->settings, visit->route);
-    request.is_one_way = relay->call->operation && relay->call->operation->is_one_way;
-    lt_post_send(visit->post, &request, answer, relay);
+    lt_proxy_post(LT_CONTAINER(relay, struct lt_proxy_visit, relay), answer);
 }
 
 static void cancel(struct lt_relay *relay)
@@ -51,6 +82,8 @@ static enum lt_move serve(struct lt_service_call *call)
     struct lt_post *post = lt_post_new(&client);
     struct lt_proxy_visit *visit = LT_NEW(call->exchange->arena, struct lt_proxy_visit);
     *visit = (struct lt_proxy_visit){{call, &settings->terms, chosen, post->exchange}, settings, .post = post};
+    visit->request_size = (int64_t)(call->exchange->in.wire.body.size + call->exchange->in.package.size);
+    lt_arena_on_free(call->exchange->arena, give_room_back, visit);
     return lt_relay_start(&visit->relay);
 }
 

@@ -33,6 +33,10 @@ struct lt_proxy_visit {
     struct lt_post *post;
     struct lt_errand *errand; /* of one that leaves from the host's loop */
     const char *key;          /* of a reliable call that a repeat of the request is to join; or NULL */
+
+    /* What it has of limits.buffered, until its exchange ends. */
+    int64_t request_size; /* which its listener counts */
+    int64_t reply_size;
 };
 
 extern const struct lt_backend_kind lt_proxy_backend;
@@ -51,8 +55,11 @@ void lt_route_condition_read(struct lt_reader *reader, const struct lt_node *nod
 /* A carrier's `steer`: it sets the visit's route. */
 bool lt_proxy_steer(struct lt_relay *relay);
 
-/* The visit's request, but for its client. */
+/* The request to a route, but for its client. */
 struct lt_request lt_proxy_request(const struct lt_proxy_settings *settings, const struct lt_proxy_route *route);
+
+/* Sends the visit's request, from the loop of its `post`. The owner of that is the relay. */
+void lt_proxy_post(struct lt_proxy_visit *visit, void (*done)(struct lt_post *post));
 
 /* For logins whose tokens, and for sequences whose state, the host's loop keeps (errand.c). */
 extern const struct lt_carrier lt_token_carrier;

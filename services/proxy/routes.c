@@ -49,7 +49,7 @@ static bool wants(const struct lt_formula *condition, const struct lt_value *giv
     return !lt_record_get(given, name) && lt_formula_reads(condition, name);
 }
 
-static bool make_names(const struct lt_service_call *call, const struct lt_proxy_route *route, struct lt_value *given,
+static bool make_names(struct lt_service_call *call, const struct lt_proxy_route *route, struct lt_value *given,
                        struct lt_scope *fields)
 {
     struct lt_exchange *exchange = call->exchange;

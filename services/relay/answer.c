@@ -9,6 +9,15 @@
 #include "services/relay/blocks.h"
 #include "services/relay/relay.h"
 
+/* Any other fault would settle a one-way request that lather acknowledges, and nobody would send it again. */
+static enum lt_error_kind kind_for(const struct lt_relay *relay, enum lt_error_kind kind)
+{
+    const struct lt_service_call *call = relay->call;
+    bool is_owed = call->exchange->once.is_promised || call->exchange->kept;
+    bool is_one_way = call->operation && call->operation->is_one_way;
+    return is_owed && is_one_way && !relay->carrier->is_later ? LT_UNAVAILABLE : kind;
+}
+
 /* The caller does not learn where the service is; the log has that. */
 static enum lt_move fail(const struct lt_relay *relay, enum lt_error_kind kind, const char *words, const char *cause)
 {
@@ -20,7 +29,7 @@ static enum lt_move fail(const struct lt_relay *relay, enum lt_error_kind kind, 
                cause ? cause : "");
     if (call->is_json && kind != LT_UNAVAILABLE)
         exchange->out.wire.status = kind == LT_TIMEOUT ? HTTP_STATUS_GATEWAY_TIMEOUT : HTTP_STATUS_BAD_GATEWAY;
-    return lt_fault(exchange, kind, "the service behind %s %s", call->service->name, words);
+    return lt_fault(exchange, kind_for(relay, kind), "the service behind %s %s", call->service->name, words);
 }
 
 static enum lt_move explain_silence(const struct lt_relay *relay)
@@ -54,7 +63,8 @@ static enum lt_move explain_answer(const struct lt_relay *relay)
     if (in->wire.status == HTTP_STATUS_UNAUTHORIZED && !relay->terms->has_login && !exchange->regime) {
         lt_relay_pass_reply_fields(relay);
         exchange->out.wire.status = HTTP_STATUS_UNAUTHORIZED;
-        return lt_fault(exchange, LT_UNAUTHENTICATED, "the service behind %s %s", relay->call->service->name, words);
+        return lt_fault(exchange, kind_for(relay, LT_UNAUTHENTICATED), "the service behind %s %s",
+                        relay->call->service->name, words);
     }
     return fail(relay, relay->effect == LT_NOT_SENT ? LT_UNAVAILABLE : LT_COMPONENT_FAILED, words,
                 is_page ? NULL : onward->error.reason);
@@ -208,7 +218,8 @@ static enum lt_move answer(const struct lt_relay *relay)
         return explain_answer(relay);
     /* Anyone on the way may have written it, so it does not go on as the service's word. */
     if (is_fault && in->doubt)
-        return lt_fault(call->exchange, LT_COMPONENT_FAILED, "%s (unverified: %s)", fault.reason, in->doubt);
+        return lt_fault(call->exchange, kind_for(relay, LT_COMPONENT_FAILED), "%s (unverified: %s)", fault.reason,
+                        in->doubt);
     if (!is_fault && is_one_way) {
         lt_relay_pass_reply_fields(relay);
         call->exchange->out.is_empty = true;

@@ -1,6 +1,7 @@
 /* The HTTP fields that go on with a message (RFC 9110 §7.6). */
 #include <strings.h>
 
+#include "client/fields.h"
 #include "services/relay/relay.h"
 
 #define VIA "1.1 lather"
@@ -16,23 +17,55 @@ static const char *const of_hop[] = {
     "Content-MD5", NULL,
 };
 
+/* CGI makes `Proxy` the variable that names a program's proxy. */
 static const char *const of_request[] = {
-    "Host", "Expect", "Accept", "Accept-Encoding", "SOAPAction", "Via", "X-Forwarded-For", "Lather-Caller", NULL,
+    "Host", "Expect",          "Accept",        "Accept-Encoding", "SOAPAction",
+    "Via",  "X-Forwarded-For", "Lather-Caller", "Proxy",           NULL,
 };
 
 static const char *const of_reply[] = {"Date", "Retry-After", "MIME-Version", "Vary", NULL};
 
+/* To a service behind CGI, an underscore is a dash. */
+static bool is_alike(const char *name, const char *known)
+{
+    for (; *name && *known; name++, known++)
+        if ((*name == '_' ? '-' : *name | ' ') != (*known | ' '))
+            return false;
+    return !*name && !*known;
+}
+
 static bool is_among(const char *name, const char *const *names)
 {
     for (; *names; names++)
-        if ((**names | ' ') == (*name | ' ') && strcasecmp(*names, name) == 0)
+        if (is_alike(name, *names))
             return true;
     return false;
 }
 
 static bool goes_on(const char *name, const char *connection, const char *const *others)
 {
-    return !is_among(name, of_hop) && !is_among(name, others) && !lt_field_has_token(connection, name);
+    return lt_is_http_token(name) && !is_among(name, of_hop) && !is_among(name, others) &&
+           !lt_field_has_token(connection, name);
+}
+
+/* These log in a connection, which the next caller would inherit (RFC 4559 §6). */
+static bool is_of_connection(const char *login)
+{
+    return strncasecmp(login, "NTLM", strlen("NTLM")) == 0 || strncasecmp(login, "Negotiate", strlen("Negotiate")) == 0;
+}
+
+/* A client sends each name once, so repeated fields become one (RFC 9110 §5.3, RFC 6265 §5.4). */
+static void add_joined(struct lt_arena *arena, struct lt_wire *wire, const struct lt_wire_field *field)
+{
+    struct lt_wire_field *first = wire->fields;
+    size_t index = 0;
+    while (index < wire->field_count && strcasecmp(first[index].name, field->name) != 0)
+        index++;
+    if (index == wire->field_count)
+        lt_wire_add(arena, wire, field->name, field->value);
+    else
+        first[index].value = lt_arena_format(arena, "%s%s %s", first[index].value,
+                                             strcasecmp(field->name, "Cookie") == 0 ? ";" : ",", field->value);
 }
 
 /* All the fields of that name as one list, with `own` at its end. */
@@ -69,13 +102,16 @@ bool lt_relay_pass_request_fields(const struct lt_relay *relay)
         return lt_fail(&exchange->error, LT_COMPONENT_FAILED,
                        "the request has passed lather %d times; the proxy of %s may lead back to itself", MOST_HOPS,
                        relay->call->service->name);
-    const char *connection = lt_wire_get(from, "Connection");
+    if (from->field_count > LT_MOST_FIELDS)
+        return lt_fail(&exchange->error, LT_INVALID_INPUT, "the request has more than the limit of %d headers",
+                       LT_MOST_FIELDS);
+    const char *connection = extended(arena, from, "Connection", "");
     bool ends_login = exchange->regime || relay->terms->has_login;
     for (size_t i = 0; i < from->field_count; i++) {
         const struct lt_wire_field *field = &from->fields[i];
         if (goes_on(field->name, connection, of_request) &&
-            !(ends_login && strcasecmp(field->name, "Authorization") == 0))
-            lt_wire_add(arena, to, field->name, field->value);
+            !(strcasecmp(field->name, "Authorization") == 0 && (ends_login || is_of_connection(field->value))))
+            add_joined(arena, to, field);
     }
     lt_wire_add(arena, to, "Via", via);
     if (exchange->peer)

@@ -4,8 +4,7 @@
 #include "message/once.h"
 
 enum {
-    LARGEST_ON_LOOP = 256 * 1024, /* the document of a larger message shares nothing with its loop's parser */
-    TENTHS_OF_STOP_TIME = 9,
+    TENTHS_OF_STOP_TIME = 9
 };
 
 bool lt_relay_understands(const void *settings, const struct lt_exchange *exchange, struct lt_name block)
@@ -41,7 +40,7 @@ static void take_step(struct lt_relay *relay, const struct lt_exchange *source, 
                       void (*after)(struct lt_relay *relay))
 {
     const struct lt_inbound *in = &source->in;
-    if (in->wire.body.size <= LARGEST_ON_LOOP && in->package.size <= LARGEST_ON_LOOP) {
+    if (in->wire.body.size <= LT_LARGEST_ON_LOOP && in->package.size <= LT_LARGEST_ON_LOOP) {
         step(relay);
         after(relay);
         return;

@@ -71,9 +71,10 @@ void lt_relay_answer(struct lt_relay *relay, enum lt_effect effect, void (*after
 /* On the caller's loop: resumes the exchange. */
 void lt_relay_finish(struct lt_relay *relay);
 
-/* For the relay's own files. The first two are for any thread. */
+/* For the relay's own files. They are for any thread. */
 void lt_relay_write_request(struct lt_relay *relay);
 void lt_relay_write_answer(struct lt_relay *relay);
+bool lt_relay_check_intent(const struct lt_service_call *call);
 bool lt_relay_pass_request_fields(const struct lt_relay *relay);
 void lt_relay_pass_reply_fields(const struct lt_relay *relay);
 

@@ -99,7 +99,8 @@ void lt_relay_write_request(struct lt_relay *relay)
     struct lt_exchange *exchange = call->exchange;
     struct lt_exchange *onward = relay->onward;
     struct lt_envelope *envelope = (struct lt_envelope *)call->envelope;
-    if ((relay->carrier->steer && !relay->carrier->steer(relay)) || !lt_relay_pass_request_fields(relay))
+    if (!lt_relay_check_intent(call) || (relay->carrier->steer && !relay->carrier->steer(relay)) ||
+        !lt_relay_pass_request_fields(relay))
         return;
     const char *addressing_ns = terms->addressing_ns ? terms->addressing_ns
                                 : operation          ? operation->addressing_ns

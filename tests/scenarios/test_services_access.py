@@ -72,21 +72,6 @@ def test_the_served_wsdl_tells_a_client_the_policy(server, keys):
     assert not server.get("/open?wsdl").all("Policy")
 
 
-def test_check_warns_where_a_task_has_a_laxer_way_in(tmp_path):
-    write_files(tmp_path, {
-        **CONTRACTS,
-        "lather.yaml": "name: test\nsecurity: {require: [], services: {quotes: {require: [username]}}}",
-        "services/quotes.yaml": "wsdl: contracts/quotes.wsdl\noperations: {GetHistory: history}",
-        "tasks/history.yaml": "{}",
-    })
-    assert "warning: history can also be run by way of `tasks`" in lather("check", tmp_path).stderr
-    with (tmp_path / "services/quotes.yaml").open("a") as service:
-        service.write("\nallow: {execute: [group:staff]}")
-    assert "this service's `allow` does not count" in lather("check", tmp_path).stderr
-    write_files(tmp_path, {"tasks/history.yaml": "allow: {execute: [users]}"})
-    assert "can also be run" not in lather("check", tmp_path).stderr
-
-
 def test_check_warns_where_only_the_wsdl_asks_for_security(server, tmp_path):
     write_files(tmp_path, {
         "lather.yaml": "name: test",
