@@ -18,12 +18,14 @@ from suite.running import own_server
 from suite.security import SECURITY_PEERS, run_security
 from suite.servers import SERVER_PEERS, run_server
 from suite.standards import STANDARDS
+from suite.streams import WAYS, run_streams
 from suite.subscribers import LIVE_PEERS, STANDARD_PEERS, run_live, run_standard
 from suite.w3c import run_w3c
 
 SUITES = {"calls": PEERS, "events": list(LIVE_PEERS), "security": SECURITY_PEERS, "reliable": RELIABLE_PEERS,
-          "attachments": ATTACHMENT_PEERS, "servers": SERVER_PEERS, "contracts": ["zeep"], "w3c": ["w3c"]}
-WITH_OWN_SERVERS = ["w3c", "security", "reliable", "attachments", "servers", "contracts"]
+          "attachments": ATTACHMENT_PEERS, "servers": SERVER_PEERS, "contracts": ["zeep"], "w3c": ["w3c"],
+          "streams": ["python"]}
+WITH_OWN_SERVERS = ["w3c", "security", "reliable", "attachments", "servers", "contracts", "streams"]
 ALL_PEERS = list(dict.fromkeys(peer for peers in SUITES.values() for peer in peers))
 
 
@@ -78,6 +80,7 @@ def plan(arguments: argparse.Namespace, url: str) -> list[tuple[list[str], list[
         (["The W3C's SOAP 1.2 tests"], [single(run_w3c, arguments.lather) for _ in peers_of("w3c")]),
         (["MTOM, their client and our server", "MTOM, our client and their server"],
          [partial(run_attachments, peer, arguments.lather) for peer in peers_of("attachments")]),
+        (["Binary streams"], [single(run_streams, way, arguments.lather) for _ in peers_of("streams") for way in WAYS]),
         (["Other people's contracts"],
          [single(run_corpus, group, arguments.lather) for _ in peers_of("contracts") for group in GROUPS]),
     ]
