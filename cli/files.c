@@ -13,7 +13,8 @@
 #include "io/spool.h"
 
 enum {
-    LONGEST_NAME = 200
+    LONGEST_NAME = 200,
+    ROOM_FOR_THE_REST = 1024 * 1024, /* of an envelope that holds a file */
 };
 
 struct saving {
@@ -79,7 +80,7 @@ bool lt_command_open_spool(const char *folder, struct lt_error *error)
 
 const struct lt_value *lt_read_file_value(const char *path, struct lt_error *error)
 {
-    int64_t most = lt_default_limits.envelope / 4 * 3;
+    int64_t most = lt_default_limits.envelope / 4 * 3 - ROOM_FOR_THE_REST;
     struct stat status;
     struct lt_text content;
     if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > most)

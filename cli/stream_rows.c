@@ -48,6 +48,16 @@ static bool read_more(struct sending *sending)
     return true;
 }
 
+/* Of a row that the stream has already. */
+static bool pass_row(const struct sending *sending, struct lt_text record)
+{
+    const struct lt_value *checksum = lt_record_get(sending->client->terms.answer, "checksum");
+    return sending->rows < sending->client->position || !checksum || checksum->integer == lt_record_checksum(record) ||
+           lt_fail(sending->flaw, LT_INVALID_INPUT,
+                   "line %ld: this is not the stream's row %ld; a stream resumes with all its rows, from the first",
+                   sending->reader.line, sending->rows);
+}
+
 static bool send_all(struct sending *sending)
 {
     struct lt_stream_client *client = sending->client;
@@ -59,10 +69,11 @@ static bool send_all(struct sending *sending)
         if (result == LT_CSV_NO_ROW && sending->reader.has_ended)
             break;
         if (result == LT_CSV_ROW)
-            goes_on = ++sending->rows <= had || lt_stream_write(client, lt_buffer_text(&record));
+            goes_on = ++sending->rows <= had ? pass_row(sending, lt_buffer_text(&record))
+                                             : lt_stream_write(client, lt_buffer_text(&record));
         else
             goes_on = result == LT_CSV_NO_ROW && read_more(sending);
-        if (!goes_on && result == LT_CSV_ROW && client->error.kind == LT_INVALID_INPUT)
+        if (!goes_on && result == LT_CSV_ROW && !sending->flaw->kind && client->error.kind == LT_INVALID_INPUT)
             lt_error_set(sending->flaw, LT_INVALID_INPUT, "line %ld: %s", sending->reader.line, client->error.reason);
     }
     lt_buffer_free(&record);
@@ -86,16 +97,18 @@ enum lt_exit lt_send_rows(const struct lt_invocation *invocation, struct lt_stre
     if (!has_arrived)
         lt_stream_say(client->error.reason);
     if (!is_whole || !has_arrived) {
-        bool can_resume = has_arrived || client->error.kind == LT_TIMEOUT;
-        lt_stream_say(lt_arena_format(
-            arena, "%s%ld rows are stored%s%s", has_arrived ? "" : "at least ", client->position,
-            can_resume ? "; to go on, give the same rows again with --resume " : "", can_resume ? context : ""));
-        return LT_EXIT_FAILED;
+        bool can_resume = has_arrived ? client->position > 0 : client->error.kind == LT_TIMEOUT;
+        lt_stream_say(lt_arena_format(arena, "%s%ld %s stored%s%s", has_arrived ? "" : "at least ", client->position,
+                                      client->position == 1 ? "row is" : "rows are",
+                                      can_resume ? "; to go on, give the same rows again with --resume " : "",
+                                      can_resume ? context : ""));
+        if (can_resume || !has_arrived)
+            return LT_EXIT_FAILED;
     }
     /* The rows are safe, and a context that stays open expires. */
     client->patience = MIN(client->patience, TIME_TO_CLOSE);
     lt_stream_close(client);
-    return LT_EXIT_DONE;
+    return is_whole ? LT_EXIT_DONE : LT_EXIT_FAILED;
 }
 
 static volatile sig_atomic_t is_interrupted;

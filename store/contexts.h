@@ -57,6 +57,7 @@ struct lt_stored_context {
     int64_t size;     /* of its other items */
     int64_t bytes;    /* that its account is charged */
     int64_t position; /* a count that a service keeps in it */
+    int64_t checksum; /* of what it last counted */
 };
 
 /* Each includes those before it. */
@@ -102,8 +103,8 @@ enum lt_context_verdict {
  *   LT_CONTEXT_TAG     `given.items`, in place of its tags.
  *   LT_CONTEXT_SHARE   `given.access`.
  *   LT_CONTEXT_RENEW   `given.expires_at`, within its parent's. Its descendants then expire no later.
- *   LT_CONTEXT_ADVANCE `given.position`, if its position is `expected`; and `given.expires_at`, if that is later. It
- *                      is for one without a parent, and leaves its version alone.
+ *   LT_CONTEXT_ADVANCE `given.position` and its checksum, if its position is `expected`; and `given.expires_at`, if
+ *                      that is later. It is for one without a parent, and leaves its version alone.
  *   LT_CONTEXT_END     Completes it.
  *   LT_CONTEXT_EXPIRE  Ends it, or removes `item` if that has a name. It is refused unless the time has come. */
 struct lt_context_action {

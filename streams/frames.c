@@ -1,6 +1,7 @@
 #include "streams/frames.h"
 
 #include <endian.h>
+#include <zlib.h>
 
 #include "base/quantity.h"
 #include "message/compression.h"
@@ -33,6 +34,11 @@ bool lt_run_has_sound_head(const struct lt_record_run *run, struct lt_error *err
         return lt_fail(error, LT_INVALID_INPUT, "records are numbered from 1, and one has %ld", run->sequence);
     return (run->time >= 0 && run->time <= LAST_TIME) ||
            lt_fail(error, LT_INVALID_INPUT, "a frame's time is milliseconds from 1970 to 9999, or 0");
+}
+
+int64_t lt_record_checksum(struct lt_text record)
+{
+    return (int64_t)crc32_z(0, (const Bytef *)record.data, record.size);
 }
 
 static bool follows_dash(size_t index)

@@ -52,6 +52,9 @@ struct lt_record_run {
 /* Of a sender's run. */
 bool lt_run_has_sound_head(const struct lt_record_run *run, struct lt_error *error);
 
+/* By which a sender that resumes can tell that it has the same records: CRC-32. */
+int64_t lt_record_checksum(struct lt_text record);
+
 /* A token is the bytes of its context's UUID. False for an id that is none. */
 bool lt_token_of_context(const char *id, struct lt_stream_token *token);
 const char *lt_context_of_token(struct lt_arena *arena, struct lt_stream_token token);

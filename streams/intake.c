@@ -12,6 +12,7 @@ struct intake {
     struct lt_event common;
     struct lt_context_action *advance;
     int64_t weight;
+    struct lt_text last; /* record that was checked */
 };
 
 /* By the rules and the users that the app has now. */
@@ -56,12 +57,13 @@ static bool check_records(struct intake *intake, struct lt_record_run *run, int6
             lt_error_locate(error, "record %ld", sequence);
             return false;
         }
+        intake->last = (struct lt_text){rest.data, extent.size};
         rest = lt_text_from(rest, extent.size);
         if (sequence <= position)
             *run = (struct lt_record_run){sequence + 1, run->time, run->count - 1, run->layout, rest};
     }
     return !rest.size ||
-           lt_fail(error, LT_INVALID_INPUT, "%zu bytes follow record %ld, so its frame does not fit %s", rest.size,
+           lt_fail(error, LT_INVALID_INPUT, "its frame goes on after record %ld, and so does not fit %s",
                    whole.sequence + whole.count - 1, lt_quote(error->arena, lt_text_of(run->layout->text)));
 }
 
@@ -94,7 +96,10 @@ static void take_runs(struct lt_work *work)
         if ((run.sequence > *position + 1 && !call->stream.allows_gaps) ||
             !check_records(intake, &run, *position, error) || (run.count && !publish(intake, &run, error)))
             return;
-        *position = run.count ? run.sequence + run.count - 1 : *position;
+        if (run.count) {
+            *position = run.sequence + run.count - 1;
+            intake->advance->given.checksum = lt_record_checksum(intake->last);
+        }
     }
 }
 

@@ -117,6 +117,7 @@ static enum lt_move agreed(struct lt_stream_call *call, const struct lt_unit *un
     if (!lt_context_succeeded(unit, negotiation->action, error))
         return LT_FAULT;
     call->stream.position = start ? MAX(start->cursor, start->purged) : negotiation->action->context.position;
+    call->stream.checksum = negotiation->action->context.checksum;
     if (!start || !start->start.is_named || start->purged <= start->cursor || call->stream.allows_gaps)
         return negotiation->then(call);
     lt_error_set(error, LT_CONFLICT, "retention has removed events between the offsets %ld and %ld", start->cursor + 1,

@@ -26,6 +26,7 @@ struct lt_stream {
     const char *subscription; /* of a receiver */
 
     int64_t position; /* of a sender: the number of its last record */
+    int64_t checksum; /* of that record, after a negotiation */
     int64_t expires_at;
 };
 

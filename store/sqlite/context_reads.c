@@ -7,7 +7,7 @@ enum {
 
 #define COLUMNS                                                                                                   \
     "SELECT number, id, contexts.name, parent, type, owner, account, state, depth, contexts.version, created_at," \
-    " contexts.expires_at, participants, size, bytes, access, position FROM "
+    " contexts.expires_at, participants, size, bytes, access, position, checksum FROM "
 
 #define ITEMS                                                                                                         \
     "SELECT kind, name, value, expires_at, version FROM context_items WHERE context = ?1 AND expires_at NOT BETWEEN " \
@@ -33,6 +33,7 @@ static struct lt_stored_context context_in(struct lt_database *database, sqlite3
         .bytes = sqlite3_column_int64(row, 14),
         .access = lt_column_bytes(database, row, 15),
         .position = sqlite3_column_int64(row, 16),
+        .checksum = sqlite3_column_int64(row, 17),
     };
 }
 

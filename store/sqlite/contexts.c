@@ -125,7 +125,7 @@ static enum lt_context_verdict add(struct lt_database *database, struct lt_conte
         verdict = check_growth(database, action->limits, &(struct lt_stored_context){0}, &added);
     if (verdict)
         return verdict;
-    LT_EXECUTE(database, "INSERT INTO contexts VALUES (NULL, ?, ?, ?, ?, ?, ?, 0, ?, 1, ?, ?, ?, ?, ?, ?, 0)",
+    LT_EXECUTE(database, "INSERT INTO contexts VALUES (NULL, ?, ?, ?, ?, ?, ?, 0, ?, 1, ?, ?, ?, ?, ?, ?, 0, 0)",
                TEXT(added.id), TEXT(added.name), TEXT(added.parent), TEXT(added.type), TEXT(added.owner),
                TEXT(added.account), INTEGER(added.depth), INTEGER(added.created_at), INTEGER(added.expires_at),
                INTEGER(added.participants), INTEGER(added.size), INTEGER(added.bytes), BLOB(added.access));
@@ -220,8 +220,9 @@ static enum lt_context_verdict advance(struct lt_database *database, struct lt_c
     if (context->position != action->expected)
         return LT_ITEM_HAS_CHANGED;
     if (action->given.position != context->position)
-        LT_EXECUTE(database, "UPDATE contexts SET position = ? WHERE number = ?",
-                   INTEGER(context->position = action->given.position), INTEGER(context->number));
+        LT_EXECUTE(database, "UPDATE contexts SET position = ?, checksum = ? WHERE number = ?",
+                   INTEGER(context->position = action->given.position),
+                   INTEGER(context->checksum = action->given.checksum), INTEGER(context->number));
     if (action->given.expires_at > context->expires_at)
         LT_EXECUTE(database, "UPDATE contexts SET expires_at = ? WHERE number = ?",
                    INTEGER(context->expires_at = action->given.expires_at), INTEGER(context->number));

@@ -184,7 +184,7 @@ static const char *const migrations[] = {
     "  number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, name TEXT, parent TEXT, type TEXT NOT NULL, owner TEXT,"
     "  account TEXT NOT NULL, state INTEGER NOT NULL, depth INTEGER NOT NULL, version INTEGER NOT NULL,"
     "  created_at INTEGER NOT NULL, expires_at INTEGER NOT NULL, participants INTEGER NOT NULL, size INTEGER NOT NULL,"
-    "  bytes INTEGER NOT NULL, access BLOB, position INTEGER NOT NULL);"
+    "  bytes INTEGER NOT NULL, access BLOB, position INTEGER NOT NULL, checksum INTEGER NOT NULL);"
     "CREATE UNIQUE INDEX contexts_by_name ON contexts (name) WHERE name IS NOT NULL;"
     "CREATE INDEX contexts_by_parent ON contexts (parent) WHERE parent IS NOT NULL AND state = 0;"
     "CREATE INDEX contexts_active ON contexts (name IS NOT NULL) WHERE state = 0;"

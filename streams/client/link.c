@@ -152,7 +152,7 @@ static const struct lt_value *make_offer(const struct lt_stream_client *client, 
         lt_record_set(arena, offer, "type", NULL);
         lt_record_set(arena, offer, "layout", lt_value_string(arena, terms->layout->text));
     }
-    if (client->receives)
+    if (client->receives && !lt_record_get(offer, "from"))
         lt_record_set(arena, offer, "from",
                       lt_value_string(arena, lt_arena_format(arena, "%ld", client->position + 1)));
     return offer;
@@ -182,6 +182,7 @@ static enum lt_attempt_result offer_once(struct lt_stream_client *client)
     }
     if (!client->terms.answer || client->receives)
         client->position = terms.position;
+    lt_record_set(client->arena, client->offer, "from", NULL);
     lt_arena_free(client->terms.arena);
     client->terms = terms;
     if (!lt_same(lt_record_string(terms.answer, "security"), "none"))

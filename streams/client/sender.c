@@ -203,7 +203,7 @@ bool lt_stream_write(struct lt_stream_client *client, struct lt_text record)
     if (!extent.size)
         return false;
     if (extent.size != record.size)
-        return lt_fail(error, LT_INVALID_INPUT, "%zu bytes follow the record", record.size - extent.size);
+        return lt_fail(error, LT_INVALID_INPUT, "the record ends after %zu of its %zu bytes", extent.size, record.size);
     if ((int64_t)extent.weight > client->terms.largest)
         return lt_fail(error, LT_INVALID_INPUT,
                        "with its names, the record is larger than the server's limits.event, %s",

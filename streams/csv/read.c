@@ -40,7 +40,19 @@ static const struct lt_value *read_scalar(struct lt_arena *arena, const struct l
     if (comma && (type->kind == LT_TYPE_DOUBLE || type->kind == LT_TYPE_DECIMAL) && !strchr(cell.text.data, '.') &&
         !strchr(comma + 1, ','))
         *comma = '.';
+    /* A spreadsheet writes 1.0 for a whole number, and a space for the T of a time. */
+    if (type->kind == LT_TYPE_LONG || type->kind == LT_TYPE_INT)
+        unusual = lt_scalar_parse(arena, LT_DECIMAL, word);
+    char *space = type->kind == LT_TYPE_DATE_TIME ? memchr(word.data, ' ', word.size) : NULL;
+    if (space && space == word.data + strlen("2026-01-02"))
+        *space = 'T';
     return unusual ? unusual : lt_value_text(arena, LT_STRING, cell.text);
+}
+
+static bool is_text(const struct lt_field *field)
+{
+    return lt_type_required(field->type)->kind == LT_TYPE_STRING ||
+           lt_type_required(field->type)->kind == LT_TYPE_BYTES;
 }
 
 /* `*value` is NULL for a cell that is empty. */
@@ -48,8 +60,8 @@ static bool read_cell(const struct lt_conversion *conversion, const struct lt_fi
                       char separator, const struct lt_value **value)
 {
     const struct lt_type *type = lt_type_required(field->type);
-    bool is_text = type->kind == LT_TYPE_STRING || type->kind == LT_TYPE_BYTES;
-    bool is_empty = is_text ? !cell.text.size && !cell.is_quoted && type != field->type : !lt_text_trim(cell.text).size;
+    bool is_empty =
+        is_text(field) ? !cell.text.size && !cell.is_quoted && type != field->type : !lt_text_trim(cell.text).size;
     *value = NULL;
     if (is_empty)
         return true;
@@ -69,8 +81,8 @@ static bool add_record(const struct lt_csv_reader *reader, const struct lt_row *
     const struct lt_type *type = reader->layout->type;
     const struct lt_value **values = LT_NEW_ARRAY(conversion->arena, const struct lt_value *, type->field_count);
     if (row->count != reader->column_count)
-        return lt_fail(conversion->error, LT_INVALID_INPUT, "expected %zu cells, found %zu", reader->column_count,
-                       row->count);
+        return lt_fail(conversion->error, LT_INVALID_INPUT, "expected %zu cell%s, found %zu", reader->column_count,
+                       reader->column_count == 1 ? "" : "s", row->count);
     for (size_t i = 0; i < row->count; i++) {
         size_t index = reader->columns[i];
         if (!read_cell(conversion, &type->fields[index], row->cells[i], reader->separator, &values[index]))
@@ -148,12 +160,19 @@ static bool map_header(struct lt_csv_reader *reader, const struct lt_row *row, s
     return true;
 }
 
+static bool has_typed_field(const struct lt_type *type)
+{
+    for (size_t i = 0; i < type->field_count; i++)
+        if (!is_text(&type->fields[i]))
+            return true;
+    return false;
+}
+
 /* Whether it is all words, where the layout has no place for those, and no name of the layout's is out of its place. */
 static bool has_other_names(const struct lt_csv_reader *reader, const struct lt_row *row, struct lt_arena *arena)
 {
     const struct lt_type *type = reader->layout->type;
     struct lt_conversion conversion = {arena, &(struct lt_error){arena}, &lt_default_limits, LT_FROM_CALLER};
-    bool has_typed_field = false;
     for (size_t i = 0; row->count == type->field_count && i < row->count; i++) {
         const struct lt_type *own = lt_type_required(type->fields[i].type);
         struct lt_text word = lt_text_trim(row->cells[i].text);
@@ -161,14 +180,13 @@ static bool has_other_names(const struct lt_csv_reader *reader, const struct lt_
         const struct lt_value *value;
         if (!word.size || !(lt_is_letter(word.data[0]) || word.data[0] & 0x80) || (named < row->count && named != i))
             return false;
-        if (own->kind == LT_TYPE_STRING || own->kind == LT_TYPE_BYTES)
+        if (is_text(&type->fields[i]))
             continue;
         if (read_cell(&conversion, &type->fields[i], row->cells[i], ',', &value) &&
             lt_convert(&conversion, own, value, NULL, &value))
             return false;
-        has_typed_field = true;
     }
-    return has_typed_field;
+    return row->count == type->field_count && has_typed_field(type);
 }
 
 /* LT_CSV_ROW where the first row is a record; LT_CSV_NO_ROW where it is a header. */
@@ -183,9 +201,26 @@ static enum lt_csv_result read_first(struct lt_csv_reader *reader, const struct 
                 arena, "line %ld is taken as a header, and its columns in the layout's order", reader->line));
         return LT_CSV_NO_ROW;
     }
-    if (names < row->count && names < type->field_count)
+    if (2 * names < row->count && names < type->field_count)
+        return LT_CSV_ROW;
+    if (names < row->count && has_typed_field(type) && is_record(reader, row, reader->separator, arena))
         return LT_CSV_ROW;
     return map_header(reader, row, error) ? LT_CSV_NO_ROW : LT_CSV_BAD;
+}
+
+static bool is_bare(struct lt_text text, char separator)
+{
+    for (size_t i = 0; i < text.size; i++)
+        if (text.data[i] != separator)
+            return false;
+    return true;
+}
+
+/* Some programs end each cell with the separator, and so the last one too. */
+static void drop_empty_end(struct lt_row *row, size_t count, size_t most)
+{
+    const struct lt_cell *last = row->count <= most ? &row->cells[row->count - 1] : NULL;
+    row->count -= row->count > count && last && !last->text.size && !last->is_quoted;
 }
 
 /* LT_CSV_NO_ROW for one that holds no record. */
@@ -210,6 +245,9 @@ static enum lt_csv_result read_row(struct lt_csv_reader *reader, struct lt_text 
                      "text follows a closing quote; write a quote within quotes twice");
         return LT_CSV_BAD;
     }
+    drop_empty_end(&row, reader->column_count, type->field_count + 1);
+    if (is_bare(text, reader->separator) && !is_record(reader, &row, reader->separator, conversion->arena))
+        return LT_CSV_NO_ROW;
     enum lt_csv_result result = is_first ? read_first(reader, &row, conversion->arena, conversion->error) : LT_CSV_ROW;
     return result != LT_CSV_ROW || add_record(reader, &row, out, conversion) ? result : LT_CSV_BAD;
 }

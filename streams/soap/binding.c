@@ -67,6 +67,7 @@ static enum lt_move answer_offer(struct lt_stream_call *call)
                              .certificate = (char *)answer->port.certificate,
                              .layout = stream->common.layout ? (char *)stream->common.layout->text : NULL,
                              .position = stream->position,
+                             .checksum = stream->position && !stream->is_receiving ? &(LONG64){stream->checksum} : NULL,
                              .window = lt_stream_window(call),
                              .largestRecord = lt_stream_limits(call)->event,
                              .lifetimeMs = stream->lifetime,

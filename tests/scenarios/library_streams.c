@@ -70,6 +70,10 @@ static void receive_records(lather_stream *stream, char **arguments)
     lather_stream_read(stream, arena, PATIENCE, &third);
     printf("%s %s\n", lather_json_write(arena, first), lather_json_write(arena, third));
     report("empty", stream, lather_stream_read(stream, arena, 10, &third));
+    lather_stream_set(stream, "from", "start");
+    lather_stream_renegotiate(stream, PATIENCE);
+    lather_stream_read(stream, arena, PATIENCE, &first);
+    puts(lather_json_write(arena, first));
     lather_arena_free(arena);
 }
 

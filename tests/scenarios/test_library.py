@@ -298,4 +298,4 @@ def test_streams_outlast_a_restart_and_renegotiate_in_flight(installed, serve, t
         "misfit: 2 x is missing: expected a double (a number that 64 bits hold)",
         "short: 2 x: the bytes end within it", "pause", "away: 3", "pause",
         "renegotiate: 0", "udp 2", "close: 0", "renegotiate: 0", "02000000010000000000f47f t:int,x:double",
-        '{"t":1,"x":0.5} {"name":"third"}', "empty: 3"]
+        '{"t":1,"x":0.5} {"name":"third"}', "empty: 3", '{"t":1,"x":0.5}']

@@ -56,6 +56,9 @@ def test_a_sender_that_was_killed_resumes(serve):
     with Running("send", server.url, "heat", "--layout", PAIR) as sender:
         sender.write("t,x\n" + rows(1, 700))
         receive(server, "heat", 700)
+    only_the_rest = lather("stream", "send", server.url, "heat", "--layout", PAIR, "--resume", sender.context,
+                           input=rows(701, 1500))
+    assert only_the_rest.returncode == 1 and "line 700: this is not the stream's row 700" in only_the_rest.stderr
     send(server, "heat", "t,x\n" + rows(1, 1000), "--resume", sender.context)
     assert [body["t"] for body in stored(server, "heat")] == list(range(1, 1001))
 

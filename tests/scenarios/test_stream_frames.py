@@ -124,7 +124,7 @@ def test_a_stream_renegotiates_in_flight_and_keeps_its_numbers(server, root):
     (lambda s: s.frame(RECORDS, 5, zstd(bytes(2 ** 26)), 1, flags=1), "decompressed, a frame is larger"),
     (lambda s: s.frame(RECORDS, 5, b"no zstd", 1, flags=1), "not complete and valid zstd"),
     (lambda s: s.frame(RECORDS, 5, pairs(5, 6)[:-3], 2), "record 6: x: the bytes end within it"),
-    (lambda s: s.frame(RECORDS, 5, pairs(5, 6), 1), "16 bytes follow record 5"),
+    (lambda s: s.frame(RECORDS, 5, pairs(5, 6), 1), "goes on after record 5"),
     (lambda s: s.records(5, 1005), "1 to 1000 records"),
     (lambda s: s.records(5, 5, time=-1), "time"),
     (lambda s: s.records(5, 5, flags=2), "unknown flags"),

@@ -195,11 +195,23 @@ def test_records_start_tasks(serve):
     ('S;X;T\r"a;""b""";1,5;1\r', [(1, 1.5, 'a;"b"')]),
     ("1;2,5;a,b\n", [(1, 2.5, "a,b")]),
     ('sep=|\n1| 2 |5" disk\n', [(1, 2, '5" disk')]),
+    ("t,x,s,\n1.0,2,a,\n,,,\n,,\n", [(1, 2, "a")]),
     ("time\tvalue\tnote\n1\t2\t\n", [(1, 2, "")]),
 ])
 def test_csv_as_people_save_it(server, root, text, expected):
     send(server, root, text, layout="t:long,x:double,s:string")
     assert [tuple(body.values()) for body in stored(server, root)] == expected
+
+
+def test_a_time_may_have_a_space(server, root):
+    send(server, root, "2026-01-02 10:00:00\n", layout="at:dateTime")
+    assert stored(server, root) == [{"at": "2026-01-02T10:00:00"}]
+
+
+@pytest.mark.parametrize("layout, text", [("name:string,city:string", "name,town\n"), (PAIR, "x,town\n")])
+def test_a_header_with_a_wrong_name_is_refused(server, root, layout, text):
+    result = lather("stream", "send", server.url, root, "--layout", layout, input=text)
+    assert result.returncode == 1 and 'line 1: the header has "town", which the layout lacks' in result.stderr
 
 
 @pytest.mark.parametrize("bad, reason", [
@@ -211,7 +223,7 @@ def test_csv_as_people_save_it(server, root, text, expected):
 def test_a_bad_row_is_named_and_those_before_it_are_kept(server, root, bad, reason):
     result = lather("stream", "send", server.url, root, "--layout", "t:long,x:double,s:string",
                     input=f't,x,s\n1,2,"two\nlines"\n\n{bad}\n4,5,d\n')
-    assert result.returncode == 1 and f"line 5: {reason}" in result.stderr and "1 rows are stored" in result.stderr
+    assert result.returncode == 1 and f"line 5: {reason}" in result.stderr and "1 row is stored" in result.stderr
     assert stored(server, root) == [{"t": 1, "x": 2, "s": "two\nlines"}]
 
 
