@@ -180,24 +180,15 @@ static bool read_security(const struct lt_invocation *invocation, struct lt_soap
     return true;
 }
 
-static bool choose_operation(struct lt_call_plan *plan, const struct lt_soap_version *soap)
-{
-    const struct lt_invocation *invocation = plan->invocation;
-    const char *port = lt_option(invocation, "port", NULL);
-    if (port)
-        plan->contract = lt_contract_at_port(invocation->arena, plan->contract, port, invocation->error);
-    if (plan->contract)
-        plan->call.operation =
-            lt_contract_find(plan->contract, invocation->words[OPERATION_WORD], soap, invocation->error);
-    return plan->call.operation != NULL;
-}
-
 static enum lt_exit carry_out(struct lt_call_plan *plan)
 {
     const struct lt_invocation *invocation = plan->invocation;
     struct lt_soap_call *call = &plan->call;
-    if (!read_security(invocation, call) || !prepare_saving(invocation, call) ||
-        !lt_call_take_example(invocation, call) ||
+    if (!read_security(invocation, call)) {
+        lt_call_suggest_port(plan);
+        return lt_command_fail(invocation, LT_EXIT_USAGE);
+    }
+    if (!prepare_saving(invocation, call) || !lt_call_take_example(invocation, call) ||
         !lt_call_shape_pairs(call->operation, &plan->pairs, invocation->error))
         return lt_command_fail(invocation, LT_EXIT_USAGE);
     if (lt_call_is_reliable(plan))
@@ -234,7 +225,7 @@ static enum lt_exit run(const struct lt_invocation *invocation)
     plan.contract = lt_wsdl_load(invocation, plan.client, &call->request, invocation->words[WSDL_WORD]);
     if (!plan.contract)
         return lt_command_fail(invocation, LT_EXIT_FAILED);
-    if (!choose_operation(&plan, soap))
+    if (!lt_call_choose_operation(&plan, invocation->words[OPERATION_WORD], soap))
         return lt_command_fail(invocation, LT_EXIT_USAGE);
     if (is_verbose)
         lt_call_note_sensitive(invocation->arena, call->operation, sensitive);

@@ -24,6 +24,14 @@ struct lt_call_plan {
 /* Prints the call's output, or its failure. */
 enum lt_exit lt_call_report(const struct lt_invocation *invocation, const struct lt_soap_call *call);
 
+/* call_port.c */
+
+/* Sets the call's operation, which has an address that can be called unless none is needed. */
+bool lt_call_choose_operation(struct lt_call_plan *plan, const char *name, const struct lt_soap_version *soap);
+
+/* Where the operation's policy is beyond us, adds to the error a port whose policy is not. */
+void lt_call_suggest_port(const struct lt_call_plan *plan);
+
 /* call_input.c. On failure, the error says why. */
 
 /* Gives the pairs the shape of the request, and the content of the files that they name. None become NULL. */

@@ -29,7 +29,11 @@ const struct lt_value *lt_read_input_file(const struct lt_invocation *invocation
         return &lt_empty_record;
     if (!lt_file_read(invocation->arena, path, lt_default_limits.envelope, &json, invocation->error))
         return NULL;
-    const struct lt_value *value = lt_json_read(invocation->arena, json, &lt_default_limits, invocation->error);
+    const struct lt_value *value = NULL;
+    if (lt_text_starts_with(lt_text_trim(lt_text_without_bom(json)), "<"))
+        lt_error_set(invocation->error, LT_INVALID_INPUT, "--input takes JSON, and this is XML");
+    else
+        value = lt_json_read(invocation->arena, json, &lt_default_limits, invocation->error);
     if (!value)
         lt_error_locate(invocation->error, "%s", path);
     return value;

@@ -141,9 +141,12 @@ static const struct lt_contract_operation *find_overload(const struct lt_contrac
     return NULL;
 }
 
+/* A port for JMS or .NET's TCP often stands before one for HTTP. */
 static int merit_of(const struct lt_contract_operation *operation)
 {
-    return 2 * !operation->obstacle + (operation->address != NULL);
+    struct lt_text address = lt_text_of(operation->address ? operation->address : "");
+    bool is_in_reach = lt_text_starts_with(address, "http") || lt_text_starts_with(address, "soap.");
+    return 4 * !operation->obstacle + 2 * is_in_reach + (operation->address != NULL);
 }
 
 const struct lt_contract_operation *lt_contract_find(const struct lt_contract *contract, const char *name,
@@ -170,16 +173,23 @@ const struct lt_contract_operation *lt_contract_find(const struct lt_contract *c
     return NULL;
 }
 
+/* Operations often share one action, so one that takes an empty Body comes first. */
 static const struct lt_contract_operation *dispatch_by_action(const struct lt_contract *contract, const char *action,
                                                               struct lt_error *error)
 {
     bool has_action = action && *action;
     struct lt_nearest nearest = {.wanted = has_action ? action : ""};
+    const struct lt_contract_operation *first = NULL;
     for (size_t i = 0; i < contract->operation_count; i++) {
         const struct lt_contract_operation *operation = &contract->operations[i];
-        if (has_action ? lt_same(operation->action, action) : !lt_contract_request_name(operation).local)
+        if (has_action && !lt_same(operation->action, action))
+            continue;
+        if (!lt_contract_request_name(operation).local)
             return usable(operation, error);
+        first = first ? first : operation;
     }
+    if (first && has_action)
+        return usable(first, error);
     for (size_t i = 0; has_action && i < contract->operation_count; i++)
         if (contract->operations[i].action)
             lt_nearest_offer(&nearest, contract->operations[i].action);

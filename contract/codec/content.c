@@ -13,6 +13,13 @@ struct span {
     uint64_t weight; /* how many elements there are for it */
 };
 
+/* The children of a sequence that is being written, from the one after the present. */
+struct rest {
+    const struct rest *outer;
+    const struct lt_particle *sequence;
+    size_t next;
+};
+
 struct walk {
     struct lt_codec *codec;
     const struct lt_schema_type *type;
@@ -23,6 +30,7 @@ struct walk {
     lt_content_writer *write;
     void *context;
     size_t written;
+    const struct rest *rest;
 };
 
 static struct span span_of(const struct walk *walk, const struct lt_particle *particle);
@@ -179,10 +187,35 @@ static bool write_body(struct walk *walk, const struct lt_particle *group, uint6
 {
     if (group->kind == LT_PARTICLE_CHOICE)
         return write_branch(walk, group, later);
-    for (size_t i = 0; i < group->child_count; i++)
-        if (!write_particle(walk, &group->children[i], later))
-            return false;
-    return true;
+    struct rest rest = {walk->rest, group};
+    bool is_written = true;
+    walk->rest = &rest;
+    while (is_written && rest.next < group->child_count)
+        is_written = write_particle(walk, &group->children[rest.next++], later);
+    walk->rest = rest.outer;
+    return is_written;
+}
+
+static uint64_t least_of(const struct walk *walk, const struct lt_particle *particle,
+                         const struct lt_schema_field *field)
+{
+    walk->codec->steps++;
+    uint64_t least = particle->field == field;
+    for (size_t i = 0; particle->least && i < particle->child_count; i++) {
+        uint64_t inner = least_of(walk, &particle->children[i], field);
+        least = particle->kind == LT_PARTICLE_CHOICE && i ? smaller(least, inner) : lt_count_of(least + inner);
+    }
+    return lt_count_of(least * particle->least);
+}
+
+/* How many occurrences the field's later places must have. */
+static uint64_t owed(const struct walk *walk, const struct lt_schema_field *field)
+{
+    uint64_t count = 0;
+    for (const struct rest *rest = walk->rest; rest; rest = rest->outer)
+        for (size_t i = rest->next; i < rest->sequence->child_count; i++)
+            count += least_of(walk, &rest->sequence->children[i], field);
+    return count;
 }
 
 /* Writes one occurrence, as full as it can be while leaving enough for `later` more. */
@@ -193,6 +226,8 @@ static bool write_particle(struct walk *walk, const struct lt_particle *particle
         uint64_t count = walk->slots[particle->field->index].count;
         if (count < particle->least)
             return explain(walk, particle);
+        if (particle->field->places > 1 && particle->least < smaller(count, particle->most))
+            reserved += owed(walk, particle->field);
         return write_field(walk, particle->field,
                            smaller(larger(less(count, reserved), particle->least), particle->most));
     }

@@ -18,6 +18,7 @@ struct making {
     struct lt_arena *arena;
     struct lt_costs costs;
     bool is_reply;
+    bool makes_up_xml; /* for strict wildcards too */
     int full_depth;
     int64_t room;
     unsigned id_count;
@@ -82,7 +83,7 @@ static const struct lt_value *make_xml(struct making *making, const struct lt_wi
 {
     struct lt_buffer out = {0};
     const struct lt_element *sample = wildcard->sample;
-    if (sample) {
+    if (sample && !making->makes_up_xml) {
         struct lt_error ignored = {.arena = making->arena};
         lt_costs_add(&making->costs, sample->type);
         const struct lt_value *value = make_element(making, sample, frame, 0);
@@ -276,9 +277,11 @@ static const struct lt_value *make_root(struct making *making, const struct lt_e
     uint32_t cost = lt_cost_of_type(&making->costs, element->type);
     const struct lt_value *value = NULL;
     unsigned id_count = making->id_count;
-    for (int depth = FULLEST_DEPTH; !value && depth >= 0 && cost <= LARGEST; depth--) {
+    /* A last try is for a strict wildcard that has only its own holder to take: it means another schema's documents. */
+    for (int depth = FULLEST_DEPTH; !value && depth >= -1 && cost <= LARGEST; depth--) {
+        making->makes_up_xml = depth < 0;
         making->full_depth = depth;
-        making->room = depth ? cost + READABLE_SIZE : LARGEST;
+        making->room = depth > 0 ? cost + READABLE_SIZE : LARGEST;
         making->id_count = id_count;
         value = make_element(making, element, NULL, 0);
     }

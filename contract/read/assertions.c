@@ -45,7 +45,12 @@ static const char *const other_subjects[] = {
     "http://sun.com/2006/03/rm",
     "http://sun.com/2006/03/rm/client",
     "http://java.sun.com/xml/ns/metro/ws-rx/wsrmp/200702",
+    "http://java.sun.com/xml/ns/wsit/2006/09/policy/fastinfoset/service",
 };
+
+/* SAP lists its own switches under this, such as for sessions and commits, whether they are on or off. What a caller
+ * must send, it says in the standards' assertions beside them. */
+#define SAP_FEATURES "http://www.sap.com/"
 
 static const struct {
     const char *word; /* in an assertion's name */
@@ -194,7 +199,8 @@ bool lt_is_of_other_subject(const xmlNode *assertion)
     for (size_t i = 0; i < LT_COUNT(other_subjects); i++)
         if (lt_same(lt_xml_ns(assertion), other_subjects[i]))
             return true;
-    return false;
+    const char *ns = lt_xml_ns(assertion);
+    return ns && lt_text_starts_with(lt_text_of(ns), SAP_FEATURES);
 }
 
 struct lt_alternative lt_read_assertion(struct lt_reading *reading, const xmlNode *node, struct lt_policy_scope scope)

@@ -88,26 +88,45 @@ struct lt_particle lt_read_substitutes(struct lt_reading *reading, struct lt_def
     return choice;
 }
 
+static bool has_wildcard(const xmlNode *node)
+{
+    LT_EACH_ELEMENT (child, node)
+        if (lt_is_schema_element(child, "any") || has_wildcard(child))
+            return true;
+    return false;
+}
+
+static bool is_closed(struct lt_definition *definition)
+{
+    if (!definition->is_searched)
+        definition->has_wildcard = has_wildcard(definition->site.node);
+    definition->is_searched = true;
+    return !definition->has_wildcard;
+}
+
 /* A declared element that the wildcard takes, of a simple type if there is one; or NULL. */
 static const struct lt_element *sample_for(struct lt_reading *reading, struct lt_site site,
                                            const struct lt_wildcard *wildcard)
 {
     struct lt_definition *best = NULL;
+    bool is_best_closed = false;
     lt_reading_spend(reading, site, reading->definition_count / 64);
-    for (size_t i = 0; i < reading->definition_count && !reading->has_failed; i++) {
+    for (size_t i = reading->definition_count; i-- > 0 && !reading->has_failed;) {
         struct lt_definition *each = reading->in_order[i];
         if (!lt_is_schema_element(each->site.node, "element") || !lt_wildcard_admits(wildcard, each->name.ns) ||
             lt_reading_is_true(lt_site_get(each->site, "abstract")))
             continue;
         const char *name = lt_site_get(each->site, "type");
-        const struct lt_definition *type = name ? lt_reading_look_up(reading, each->site, LT_SYMBOL_TYPE, name) : NULL;
+        struct lt_definition *type = name ? lt_reading_look_up(reading, each->site, LT_SYMBOL_TYPE, name) : NULL;
         bool is_simple = lt_xml_child(each->site.node, LT_NS_SCHEMA, "simpleType") ||
                          (type && !lt_is_schema_element(type->site.node, "complexType"));
         if (is_simple)
             return lt_read_global_element(reading, each);
-        /* The last is the least likely to be one that holds the wildcard. */
-        if (type || !name)
-            best = each;
+        /* One with a wildcard may need itself, unless it can be nil. The last is the least likely to hold this one. */
+        if (is_best_closed || (name && !type))
+            continue;
+        is_best_closed = is_closed(type ? type : each) || lt_reading_is_true(lt_site_get(each->site, "nillable"));
+        best = is_best_closed || !best ? each : best;
     }
     return lt_read_global_element(reading, best);
 }

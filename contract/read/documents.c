@@ -144,9 +144,19 @@ static const char *path_of(struct lt_arena *arena, const char *reference)
     return path;
 }
 
+/* RFC 8089 §2: `file:/path` and `file:///path` are on this machine. */
+static const char *without_file_scheme(const char *reference)
+{
+    struct lt_text text = lt_text_of(reference);
+    if (lt_text_starts_with(text, "file://"))
+        return lt_text_starts_with(text, "file:///") ? reference + strlen("file://") : reference;
+    return lt_text_starts_with(text, "file:/") ? reference + strlen("file:") : reference;
+}
+
 const char *lt_contract_resolve(struct lt_arena *arena, const char *base, const char *reference)
 {
     if (!is_url(base)) {
+        reference = without_file_scheme(reference);
         reference = is_url(reference) ? reference : path_of(arena, reference);
         const char *slash = strrchr(base, '/');
         int folder = slash && reference[0] != '/' && !is_url(reference) ? (int)(slash - base + 1) : 0;

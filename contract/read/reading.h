@@ -31,6 +31,8 @@ struct lt_definition {
     struct lt_definition **substitutes; /* of an element */
     size_t substitute_count;
     struct lt_definition *original; /* that it stands in place of, by xs:redefine; it has no name left */
+    bool is_searched;               /* for an xs:any inside it */
+    bool has_wildcard;
 };
 
 struct lt_attribute_use {

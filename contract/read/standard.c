@@ -156,7 +156,24 @@ static const char axis[] =
     CLOSED_TYPE("Vector", "<element name='item' form='unqualified' minOccurs='0' maxOccurs='unbounded'/>")
     CLOSED_TYPE("Document", ANY_ELEMENTS)
     CLOSED_TYPE("Element", ANY_ELEMENTS)
-    ALIAS("DataHandler", "base64Binary");
+    ALIAS("DataHandler", "base64Binary")
+    ALIAS("Image", "base64Binary")
+    ALIAS("Multipart", "base64Binary")
+    ALIAS("Source", "base64Binary")
+    ALIAS("octet-stream", "base64Binary")
+    ALIAS("PlainText", "string");
+
+static const char xlink[] =
+    ATTRIBUTE("type", "token")
+    ATTRIBUTE("href", "anyURI")
+    ATTRIBUTE("role", "anyURI")
+    ATTRIBUTE("arcrole", "anyURI")
+    ATTRIBUTE("title", "string")
+    ATTRIBUTE("show", "token")
+    ATTRIBUTE("actuate", "token")
+    ATTRIBUTE("label", "NCName")
+    ATTRIBUTE("from", "NCName")
+    ATTRIBUTE("to", "NCName");
 
 static const char dot_net[] =
     "<simpleType name='guid'><restriction base='string'>"
@@ -186,6 +203,7 @@ const char *lt_standard_schema(const char *ns)
         {"http://schemas.xmlsoap.org/soap/envelope/", envelope_11},
         {"http://www.w3.org/2003/05/soap-envelope", envelope_12},
         {LT_NS_SCHEMA, ""},
+        {LT_NS_INSTANCE, ""},
         {LT_NS_WSDL, ""},
     };
     for (size_t i = 0; i < LT_COUNT(schemas); i++)
@@ -198,5 +216,7 @@ const char *lt_assumed_schema(const char *ns)
 {
     if (lt_same(ns, "http://xml.apache.org/xml-soap"))
         return axis;
+    if (lt_same(ns, "http://www.w3.org/1999/xlink"))
+        return xlink;
     return lt_same(ns, LT_NS_SERIALIZATION) || lt_same(ns, "http://microsoft.com/wsdl/types/") ? dot_net : NULL;
 }
