@@ -5,8 +5,6 @@
 #include "contract/example/parts.h"
 #include "contract/messages.h"
 
-#define NS_EXAMPLE "urn:lather:example"
-
 enum {
     FULLEST_DEPTH = 8,
     READABLE_SIZE = 200, /* in elements and attributes, beyond those that are required */
@@ -81,23 +79,17 @@ static const struct lt_value *make_simple(struct making *making, const struct lt
 static const struct lt_value *make_xml(struct making *making, const struct lt_wildcard *wildcard,
                                        const struct frame *frame)
 {
-    struct lt_buffer out = {0};
+    const struct lt_value *value = lt_data_set_example(making->arena, frame->type, wildcard);
     const struct lt_element *sample = wildcard->sample;
-    if (sample && !making->makes_up_xml) {
-        struct lt_error ignored = {.arena = making->arena};
-        lt_costs_add(&making->costs, sample->type);
-        const struct lt_value *value = make_element(making, sample, frame, 0);
-        bool is_made = value && lt_element_encode(&out, sample, value, &lt_default_limits, &ignored);
-        struct lt_text xml = lt_buffer_finish(&out, making->arena);
-        return is_made ? lt_value_text(making->arena, LT_XML, xml) : NULL;
-    }
-    const char *ns = wildcard->excludes || !wildcard->count ? NS_EXAMPLE : wildcard->namespaces[0];
-    const char *local = lt_same(ns, LT_NS_SCHEMA) ? "schema" : "any";
-    struct lt_xml_writer writer = {.out = &out};
-    lt_xml_start(&writer, local);
-    lt_xml_set(&writer, "xmlns", ns);
-    lt_xml_end(&writer, local);
-    return lt_value_text(making->arena, LT_XML, lt_buffer_finish(&out, making->arena));
+    if (value || !sample || making->makes_up_xml)
+        return value ? value : lt_made_up_element(making->arena, wildcard);
+    struct lt_buffer out = {0};
+    struct lt_error ignored = {.arena = making->arena};
+    lt_costs_add(&making->costs, sample->type);
+    value = make_element(making, sample, frame, 0);
+    bool is_made = value && lt_element_encode(&out, sample, value, &lt_default_limits, &ignored);
+    struct lt_text xml = lt_buffer_finish(&out, making->arena);
+    return is_made ? lt_value_text(making->arena, LT_XML, xml) : NULL;
 }
 
 static bool is_full(const struct making *making, const struct frame *frame)

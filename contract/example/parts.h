@@ -22,6 +22,14 @@ struct lt_text lt_pattern_sample(struct lt_arena *arena, const struct lt_shape_o
 const struct lt_value *lt_simple_example(struct lt_arena *arena, const struct lt_simple *simple, const char *word,
                                          unsigned variant);
 
+/* wildcards.c */
+
+/* The part of an empty .NET DataSet that this wildcard of `holder` stands for, or NULL. */
+const struct lt_value *lt_data_set_example(struct lt_arena *arena, const struct lt_schema_type *holder,
+                                           const struct lt_wildcard *wildcard);
+
+const struct lt_value *lt_made_up_element(struct lt_arena *arena, const struct lt_wildcard *wildcard);
+
 /* costs.c */
 
 #define LT_IMPOSSIBLE LT_UNBOUNDED

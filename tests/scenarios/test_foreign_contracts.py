@@ -7,7 +7,7 @@ import pytest
 from lxml import etree
 
 from harness import lather
-from serving import Mock
+from serving import Mock, client_of
 
 XS = "http://www.w3.org/2001/XMLSchema"
 NUMBER = '<xs:element name="n" type="xs:int"/>'
@@ -29,7 +29,8 @@ def contract(declarations=holding("Send", NUMBER), bindings=(("", NOWHERE),)):
     operations = "".join(f"""<operation name="{name}"><soap:operation soapAction="urn:all"/>
         <input><soap:body/></input><output><soap:body/></output></operation>""" for name in ("Send", "Ping"))
     bound = "".join(f"""<binding name="B{i}" type="t:P"><wsp:Policy>{policy}</wsp:Policy>
-        <soap:binding/>{operations}</binding>""" for i, (policy, _) in enumerate(bindings))
+        <soap:binding transport="http://schemas.xmlsoap.org/soap/http"/>{operations}</binding>"""
+                    for i, (policy, _) in enumerate(bindings))
     ports = "".join(f'<port name="p{i}" binding="t:B{i}"><soap:address location="{address}"/></port>'
                     for i, (_, address) in enumerate(bindings))
     return f"""<definitions xmlns="http://schemas.xmlsoap.org/wsdl/" xmlns:soap="http://schemas.xmlsoap.org/wsdl/soap/"
@@ -120,6 +121,16 @@ def test_libxml2_finds_the_example_valid(call, declarations):
 def test_a_strict_wildcard_with_nothing_to_take_gets_a_made_up_element(call):
     body = body_of(call(contract(holding("Send", "<xs:any/>")), "Send", "--example", "--dry-run"))
     assert [child.tag for child in body] == ["{urn:lather:example}any"]
+
+
+@pytest.mark.parametrize("others", ["", '<xs:element name="string" type="xs:string"/>', holding("Plain", NUMBER)],
+                         ids=["alone", "beside a simple element", "beside a record"])
+def test_zeep_reads_the_mocks_data_set(tmp_path, others):
+    data_set = holding("set", '<xs:element ref="xs:schema"/><xs:any/>', 'minOccurs="0"')
+    (tmp_path / "set.wsdl").write_text(contract(holding("Send", NUMBER + data_set) + others))
+    with Mock(tmp_path, tmp_path / "set.wsdl") as mock:
+        reply = client_of(mock, "/").service.Send(n=4)
+    assert reply.set.schema.get_element("NewDataSet") is not None
 
 
 def test_saps_own_assertions_do_not_bar_a_call(call):
