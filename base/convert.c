@@ -142,13 +142,25 @@ static const struct lt_value *given_for(const struct lt_conversion *conversion, 
     return given;
 }
 
+bool lt_conversion_charge(const struct lt_conversion *conversion, const struct lt_type *record, size_t members)
+{
+    enum {
+        WORK_PER_FIELD = 8,
+        LOOKS_PER_UNIT = 16,
+    };
+    return lt_allowance_spend(conversion->work, record->field_count * (WORK_PER_FIELD + members / LOOKS_PER_UNIT)) ||
+           lt_fail(conversion->error, LT_LIMIT_EXCEEDED,
+                   "with the fields that it leaves out, it is past limits.envelope");
+}
+
 static bool convert_record(const struct lt_conversion *conversion, const struct lt_type *type,
                            const struct lt_value *value, const struct lt_path *path, const struct lt_value **result)
 {
     if (value->kind != LT_RECORD)
         return mismatch(conversion, type, value, path);
     bool drops_unknown = conversion->origin == LT_FROM_APP || conversion->origin == LT_FROM_XML_BY_APP;
-    if (!drops_unknown && !refuse_unknown_fields(conversion, type, value, path))
+    if (!lt_conversion_charge(conversion, type, value->record.count) ||
+        (!drops_unknown && !refuse_unknown_fields(conversion, type, value, path)))
         return false;
     struct lt_value *record = lt_record_new(conversion->arena);
     for (size_t i = 0; i < type->field_count; i++) {

@@ -3,6 +3,7 @@
 #ifndef LT_BASE_CONVERT_H
 #define LT_BASE_CONVERT_H
 
+#include "base/allowance.h"
 #include "base/limits.h"
 #include "base/type.h"
 
@@ -21,7 +22,12 @@ struct lt_conversion {
     struct lt_error *error;
     const struct lt_limits *limits;
     enum lt_origin origin;
+    struct lt_allowance *work; /* for a type that a caller has chosen; or NULL */
 };
+
+/* Spends the work of one record with so many members, or fails with LT_LIMIT_EXCEEDED. That of a narrow record is no
+ * more than its weight. */
+bool lt_conversion_charge(const struct lt_conversion *conversion, const struct lt_type *record, size_t members);
 
 /* Sets `*result`, which is NULL for an optional that is absent. A record gets its fields' order and defaults. */
 bool lt_convert(const struct lt_conversion *conversion, const struct lt_type *type, const struct lt_value *value,

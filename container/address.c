@@ -72,6 +72,23 @@ const char *lt_public_root(const struct lt_server *server, struct lt_exchange *e
                            (int)(path.size - lt_text_ends_with(path, "/")), path.data);
 }
 
+/* `public_url` says nothing of a caller who goes round the proxy. */
+bool lt_came_by_tls(const void *server, struct lt_exchange *exchange)
+{
+    const struct lt_server *own = server;
+    struct lt_text rest = lt_text_of(lt_public_root(own, exchange));
+    struct lt_text scheme = lt_text_split(&rest, ':');
+    if (exchange->is_lossy || !(lt_text_is(scheme, "https") || lt_text_is(scheme, "soap.tcps")))
+        return false;
+    if (exchange->root || own->has_tls || !own->settings.public_url)
+        return true;
+    const char *told = forwarded(exchange, "proto", "X-Forwarded-Proto");
+    const char *host = lt_wire_get(&exchange->in.wire, "Host");
+    rest = lt_text_from(rest, strlen("//"));
+    return told ? lt_text_is_any_case(lt_text_of(told), "https")
+                : host && lt_text_is_any_case(lt_text_split(&rest, '/'), host);
+}
+
 /* The path may have a pattern of topics, whose stars a URL can hold. */
 const char *lt_requested_address(const struct lt_server *server, struct lt_exchange *exchange)
 {

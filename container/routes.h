@@ -37,7 +37,10 @@ const struct lt_policy *lt_route_policy(const struct lt_server *server, struct l
 /* The URL by which the caller reaches the server's root, without a slash at its end (address.c). */
 const char *lt_public_root(const struct lt_server *server, struct lt_exchange *exchange);
 
-/* The same with the request's path. */
+/* Whether TLS has carried the request to the server, or to a proxy before it. */
+bool lt_came_by_tls(const void *server, struct lt_exchange *exchange);
+
+/* The root with the request's path. */
 const char *lt_requested_address(const struct lt_server *server, struct lt_exchange *exchange);
 
 /* The caller's host, in digits. Behind one of `proxies`, it is the one that the proxy names, or else "unknown". */

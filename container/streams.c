@@ -26,7 +26,8 @@ void lt_server_open_streams(struct lt_server *server)
                                                         server,
                                                         open_port,
                                                         types_of,
-                                                        policy_of};
+                                                        policy_of,
+                                                        lt_came_by_tls};
     server->stream_ports = lt_stream_ports_new(server->arena, &server->settings.streams,
                                                &server->entrances.all[0].address, &setup, &server->stream_service);
 }

@@ -1,5 +1,6 @@
 /* From what a caller asks to an action that is within the limits. */
 #include "auth/rights.h"
+#include "base/blob.h"
 #include "base/identity.h"
 #include "base/pack.h"
 #include "base/quantity.h"
@@ -34,6 +35,12 @@ static bool check_text(const char *what, const char *text, size_t longest, struc
     int32_t character;
     return (*text && strlen(text) <= longest && !lt_xml_first_unfit(lt_text_of(text), &character)) ||
            lt_fail(error, LT_INVALID_INPUT, "%s is text of 1 to %zu bytes", what, longest);
+}
+
+/* The limits count what is in the store, and bytes on disk would pass as their name. */
+static bool check_value(const struct lt_value *value, struct lt_error *error)
+{
+    return lt_value_check_in_memory(value, "a context", LT_INVALID_INPUT, error);
 }
 
 static bool check_name(const struct lt_context_use *use)
@@ -86,7 +93,8 @@ static bool add_entries(const struct lt_context_use *use, const struct lt_value 
     struct lt_arena *arena = use->unit->arena;
     for (size_t i = 0; entries && i < entries->record.count; i++) {
         const struct lt_member *entry = &entries->record.members[i];
-        if (!check_text(kinds[LT_ITEM_ENTRY].what, entry->name, LT_LONGEST_ITEM_NAME, use->error))
+        if (!check_text(kinds[LT_ITEM_ENTRY].what, entry->name, LT_LONGEST_ITEM_NAME, use->error) ||
+            !check_value(entry->value, use->error))
             return false;
         *LT_PUSH(arena, context->items, context->item_count) =
             (struct lt_context_item){LT_ITEM_ENTRY, lt_arena_string(arena, entry->name), lt_pack(arena, entry->value)};
@@ -198,7 +206,7 @@ const struct lt_context_action *lt_context_change(const struct lt_context_use *u
     struct lt_arena *arena = use->unit->arena;
     bool has_name = change->kind != LT_ITEM_CONTENTS;
     if ((has_name && !check_text(kinds[change->kind].what, change->name, LT_LONGEST_ITEM_NAME, use->error)) ||
-        (change->lease && !check_time(use, "a lease", change->lease)))
+        !check_value(change->value, use->error) || (change->lease && !check_time(use, "a lease", change->lease)))
         return NULL;
     struct lt_context_action *action = change->value
                                            ? lt_context_act(use, LT_CONTEXT_PUT, kinds[change->kind].when_put)

@@ -120,8 +120,10 @@ struct lt_errand {
     size_t most;
     size_t most_bytes; /* about; 0 for the default. One event comes whatever its size. */
     int64_t received;  /* the offset of the last event of the last pull that arrived; 0 for none; or LT_ALL_RECEIVED */
+    bool is_exact;     /* it needs all events after that one */
 
-    /* LT_NOT_FOUND: there is no such subscription, or it has ended. LT_CONFLICT: it is not of a kind to be pulled. */
+    /* LT_NOT_FOUND: there is no such subscription, or it has ended. LT_CONFLICT: it is not of a kind to be pulled, or
+     * an earlier exact pull has confirmed more. */
     struct lt_error error;
     struct lt_standing standing; /* of the subscription, afterwards */
     const struct lt_event **events;

@@ -7,7 +7,8 @@
 #include "streams/stream.h"
 
 enum {
-    MOST_BYTES_ON_LOOP = 4096
+    MOST_BYTES_ON_LOOP = 4096,
+    MOST_RECORDS_ON_LOOP = 256,
 };
 
 /* It lives in its exchange's arena. */
@@ -47,6 +48,8 @@ static bool next_frame(struct request *request, struct lt_stream_frame *frame)
                        request->rest.size, LT_STREAM_FRAME_HEAD + frame->payload.size);
     if (memcmp(&frame->token, &request->token, sizeof frame->token) != 0)
         return lt_fail(&exchange->error, LT_MALFORMED, "a frame has another token than the first, or is no frame");
+    if (frame->flags && (frame->type != LT_RECORDS_FRAME || request->call.stream.is_receiving))
+        return lt_fail(&exchange->error, LT_MALFORMED, "only a sender's RECORDS have flags");
     return lt_stream_frame_expand(exchange->arena, frame, limit, &exchange->error);
 }
 
@@ -65,6 +68,8 @@ static bool next_run(struct lt_stream_call *call, struct lt_record_run *run)
     if (frame.type != LT_RECORDS_FRAME)
         return refuse_type(request, &frame, "1, RECORDS");
     *run = (struct lt_record_run){frame.sequence, frame.time, frame.count, call->stream.common.layout, frame.payload};
+    if (!lt_run_has_sound_head(run, &call->exchange->error))
+        return false;
     *LT_PUSH(call->exchange->arena, request->runs, request->run_count) = *run;
     return true;
 }
@@ -160,7 +165,8 @@ static enum lt_move serve_receiver(struct request *request)
     if (call->exchange->error.kind)
         return lt_stream_end(call, NULL);
     request->pull = (struct lt_stream_pull){frame.sequence, lt_payload_number(frame.payload, 0)};
-    request->credit = lt_payload_number(frame.payload, 1);
+    /* A part counts as confirmed once it has left, so a break could lose what a topic has promised to hold. */
+    request->credit = lt_stream_holds_topic(call) ? 0 : lt_payload_number(frame.payload, 1);
     request->deadline = lt_loop_now(call->exchange->loop) + request->pull.wait;
     request->layout = call->stream.common.layout ? call->stream.common.layout->text : NULL;
     return lt_stream_pull(call, &request->pull, send_pulled);
@@ -182,8 +188,8 @@ static bool admit(struct request *request)
     struct lt_error *error = &request->call.exchange->error;
     if (!stream->is_binary)
         lt_error_set(error, LT_CONFLICT, "this stream was negotiated as plain SOAP; negotiate again for frames");
-    else if (!stream->is_private && lt_stream_has_policy(&request->call))
-        lt_error_set(error, LT_CONFLICT, "the server now has a policy for streams; negotiate again under it");
+    else if (lt_stream_requirements(&request->call) & ~stream->requirements)
+        lt_error_set(error, LT_CONFLICT, "the server now has a stricter policy for streams; negotiate again under it");
     if (error->kind)
         error->code = "Renegotiate";
     else if (stream->is_private && !(request->is_secured && has_key(request)))
@@ -197,14 +203,17 @@ static void write_envelope(const void *frames, struct lt_buffer *out, size_t mos
     lt_stream_write_envelope(out, &request->call.stream, request->runs, request->run_count, most);
 }
 
-/* Only a few bytes that are not compressed are sure to be little work. */
+/* Only a few short records that are not compressed are sure to be little work. */
 static bool is_heavy(struct lt_text frames)
 {
     struct lt_stream_frame frame;
     bool is_compressed = false;
-    for (struct lt_text rest = frames; frames.size <= MOST_BYTES_ON_LOOP && lt_stream_frame_read(&rest, &frame);)
+    int64_t count = 0;
+    for (struct lt_text rest = frames; frames.size <= MOST_BYTES_ON_LOOP && lt_stream_frame_read(&rest, &frame);) {
         is_compressed |= frame.flags != 0;
-    return is_compressed || frames.size > MOST_BYTES_ON_LOOP;
+        count += frame.count;
+    }
+    return is_compressed || count > MOST_RECORDS_ON_LOOP || frames.size > MOST_BYTES_ON_LOOP;
 }
 
 static enum lt_move serve_opened(struct lt_stream_call *call)

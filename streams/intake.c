@@ -80,26 +80,37 @@ static bool publish(struct intake *intake, const struct lt_record_run *run, stru
     return false;
 }
 
-/* A run that is early is not taken, and the answer tells the sender where to go on. */
+/* A repeat may be from before a change of layout, so only its size counts. */
+static bool take_run(struct intake *intake, struct lt_record_run *run, struct lt_error *error)
+{
+    int64_t *position = &intake->advance->given.position;
+    int64_t last = run->sequence + run->count - 1;
+    if (last <= *position)
+        return check_weight(intake, run->bytes.size, error);
+    if ((run->sequence > *position + 1 && !intake->call->stream.allows_gaps) ||
+        !check_records(intake, run, *position, error) || !publish(intake, run, error))
+        return false;
+    *position = last;
+    intake->advance->given.checksum = lt_record_checksum(intake->last);
+    return true;
+}
+
+/* A run that is early is not taken, and the answer tells the sender where to go on. The same holds once the unit is
+ * full: records that are stored one by one each have the stream's headers. */
 static void take_runs(struct lt_work *work)
 {
     struct intake *intake = LT_CONTAINER(work, struct intake, work);
     struct lt_stream_call *call = intake->call;
     struct lt_error *error = &call->exchange->error;
-    int64_t *position = &intake->advance->given.position;
     struct lt_record_run run;
-    for (int runs = 1; intake->source.next(call, &run) && lt_run_has_sound_head(&run, error); runs++) {
+    for (int runs = 1; intake->source.next(call, &run); runs++) {
         if (runs > LT_MOST_RUNS) {
             lt_error_set(error, LT_LIMIT_EXCEEDED, "a request has %d frames of records at most", LT_MOST_RUNS);
             return;
         }
-        if ((run.sequence > *position + 1 && !call->stream.allows_gaps) ||
-            !check_records(intake, &run, *position, error) || (run.count && !publish(intake, &run, error)))
+        if (!take_run(intake, &run, error) ||
+            (int64_t)lt_arena_held(call->exchange->unit->arena) > lt_stream_window(call))
             return;
-        if (run.count) {
-            *position = run.sequence + run.count - 1;
-            intake->advance->given.checksum = lt_record_checksum(intake->last);
-        }
     }
 }
 

@@ -34,6 +34,8 @@ static const struct lt_value *read_record(const struct lt_conversion *conversion
                                           const xmlNode *element)
 {
     struct lt_arena *arena = conversion->arena;
+    if (!lt_conversion_charge(conversion, type, xmlChildElementCount((xmlNode *)element)))
+        return NULL;
     struct lt_value *record = lt_record_new(arena);
     struct lt_value **lists = LT_NEW_ARRAY(arena, struct lt_value *, type->field_count);
     LT_EACH_ELEMENT (child, element) {
@@ -96,10 +98,11 @@ static const struct lt_value *read_value(const struct lt_conversion *conversion,
 }
 
 bool lt_record_of_markup(struct lt_buffer *out, const struct lt_layout *layout, const xmlNode *element,
-                         const struct lt_limits *limits, struct lt_error *error)
+                         const struct lt_limits *limits, struct lt_allowance *work, struct lt_error *error)
 {
-    struct lt_conversion conversion = {lt_arena_new(), error, limits, LT_FROM_CALLER};
+    struct lt_conversion conversion = {lt_arena_new(), error, limits, LT_FROM_CALLER, work};
     const struct lt_value *record = read_record(&conversion, layout->type, element);
+    conversion.work = NULL; /* the same records again */
     bool is_added = record && lt_record_encode(out, layout, record, &conversion);
     lt_arena_free(conversion.arena);
     return is_added;

@@ -33,6 +33,7 @@ struct negotiation {
 
     const struct lt_context_action *action; /* its first */
     const struct lt_event_locate *start;
+    struct lt_errand pace;
 };
 
 /* The first word of the offer that is among `known`, which has a space after each; or NULL. */
@@ -77,7 +78,8 @@ static bool choose_frames(const struct negotiation *negotiation)
 {
     const struct lt_stream_offer *offer = negotiation->offer;
     const struct lt_stream *wanted = &offer->wanted;
-    bool needs_tls = wanted->is_guarded || negotiation->is_private || !allows_clear_text(negotiation);
+    bool needs_tls =
+        wanted->requirements || wanted->caller.name || negotiation->is_private || !allows_clear_text(negotiation);
     bool has_tls = wanted->key_digest && pick(offer->securities, "tls");
     bool is_secured = needs_tls || (has_tls && lt_same(pick(offer->securities, "tls none"), "tls"));
     negotiation->answer->security = is_secured ? "tls" : "none";
@@ -109,21 +111,45 @@ static void choose(struct lt_work *work)
     wanted->key_digest = wanted->is_binary && wanted->is_private ? wanted->key_digest : NULL;
 }
 
-static enum lt_move agreed(struct lt_stream_call *call, const struct lt_unit *unit)
+static enum lt_move check_gap(struct lt_stream_call *call, const struct lt_unit *unit)
 {
     const struct negotiation *negotiation = call->state;
-    const struct lt_event_locate *start = negotiation->start;
     struct lt_error *error = &call->exchange->error;
-    if (!lt_context_succeeded(unit, negotiation->action, error))
-        return LT_FAULT;
-    call->stream.position = start ? MAX(start->cursor, start->purged) : negotiation->action->context.position;
-    call->stream.checksum = negotiation->action->context.checksum;
-    if (!start || !start->start.is_named || start->purged <= start->cursor || call->stream.allows_gaps)
+    int64_t cursor = call->stream.position;
+    int64_t purged = ((const struct lt_event_locate *)unit->first)->purged;
+    call->stream.position = MAX(cursor, purged);
+    if (!negotiation->offer->terms.start.is_named || purged <= cursor || call->stream.allows_gaps)
         return negotiation->then(call);
-    lt_error_set(error, LT_CONFLICT, "retention has removed events between the offsets %ld and %ld", start->cursor + 1,
-                 start->purged);
+    lt_error_set(error, LT_CONFLICT, "retention has removed events between the offsets %ld and %ld", cursor + 1,
+                 purged);
     error->code = "Gap";
     return lt_stream_end(call, NULL);
+}
+
+static void find_purged(struct lt_errand *pace)
+{
+    struct negotiation *negotiation = LT_CONTAINER(pace, struct negotiation, pace);
+    struct lt_stream_call *call = negotiation->call;
+    struct lt_unit *unit = lt_unit_new();
+    LT_ADD(unit, LT_EVENT_LOCATE, struct lt_event_locate)->channels =
+        lt_channels_reached(call->service->events, call->exchange, negotiation->offer->terms.filters);
+    lt_stream_submit(call, unit, negotiation, check_gap);
+}
+
+/* Until the hub has heard of a subscription, retention may remove its events and tell nobody. */
+static enum lt_move agreed(struct lt_stream_call *call, const struct lt_unit *unit)
+{
+    struct negotiation *negotiation = call->state;
+    struct lt_exchange *exchange = call->exchange;
+    if (!lt_context_succeeded(unit, negotiation->action, &exchange->error))
+        return LT_FAULT;
+    call->stream.position = negotiation->start ? negotiation->start->cursor : negotiation->action->context.position;
+    call->stream.checksum = negotiation->action->context.checksum;
+    if (!negotiation->start)
+        return negotiation->then(call);
+    negotiation->pace = (struct lt_errand){LT_PACE, exchange->arena, exchange->loop, find_purged};
+    lt_events_ask(call->service->events->events, &negotiation->pace);
+    return LT_SUSPEND;
 }
 
 /* Each negotiation has a subscription of its own, so a request of the last that is still under way confirms nothing. */
@@ -139,7 +165,6 @@ static bool subscribe(struct negotiation *negotiation, struct lt_unit *unit, con
         lt_events_unsubscribe(events->events, unit, earlier, false);
     struct lt_event_locate *start = LT_ADD(unit, LT_EVENT_LOCATE, struct lt_event_locate);
     start->start = terms->start;
-    start->channels = lt_channels_reached(events, call->exchange, terms->filters);
     negotiation->start = start;
     return call->stream.subscription != NULL;
 }
@@ -215,7 +240,7 @@ enum lt_move lt_stream_negotiate(struct lt_stream_call *call, struct lt_stream_o
     wanted->lifetime = MIN(wanted->lifetime, limits->context_time);
     wanted->lifetime = wanted->is_receiving ? MIN(wanted->lifetime, limits->subscription_time) : wanted->lifetime;
     wanted->caller = exchange->caller;
-    wanted->is_guarded = lt_stream_has_policy(call) || exchange->caller.name;
+    wanted->requirements = lt_stream_requirements(call);
 
     const struct lt_policy *policy = exchange->policy;
     struct negotiation *negotiation = LT_NEW(exchange->arena, struct negotiation);

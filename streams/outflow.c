@@ -28,13 +28,19 @@ static const struct lt_layout *infer_layout(struct lt_arena *arena, const struct
     return infer_layout(arena, body);
 }
 
+static bool is_only_copied(const struct lt_stream_pull *pull, const struct lt_event *event)
+{
+    const struct lt_layout *layout = pull->call->stream.common.layout;
+    return event->layout && (!layout || lt_same(layout->text, event->layout->text));
+}
+
 /* Returns the layout of the record that it has added, or NULL. */
 static const struct lt_layout *add_record(struct lt_stream_pull *pull, struct lt_buffer *out,
-                                          const struct lt_event *event)
+                                          const struct lt_event *event, struct lt_allowance *work)
 {
     struct lt_stream_call *call = pull->call;
     const struct lt_layout *layout = call->stream.common.layout;
-    if (event->layout && (!layout || lt_same(layout->text, event->layout->text))) {
+    if (is_only_copied(pull, event)) {
         lt_buffer_add_text(out, event->record);
         return event->layout;
     }
@@ -49,9 +55,9 @@ static const struct lt_layout *add_record(struct lt_stream_pull *pull, struct lt
                      ? last
                      : lt_layout_read(pull->arena, lt_text_of(layout->text), error);
     }
-    bool fits = lt_record_encode(
-        out, layout, body,
-        &(struct lt_conversion){view.arena, error, lt_stream_limits(call), is_text ? LT_FROM_XML_BY_APP : LT_FROM_APP});
+    bool fits = lt_record_encode(out, layout, body,
+                                 &(struct lt_conversion){view.arena, error, lt_stream_limits(call),
+                                                         is_text ? LT_FROM_XML_BY_APP : LT_FROM_APP, work});
     lt_arena_free(view.arena);
     if (!fits)
         lt_error_locate(error, "the event at offset %ld does not fit the layout", event->offset);
@@ -72,15 +78,18 @@ static void extend_runs(struct lt_stream_pull *pull, const struct lt_event *even
     run->bytes.size += size;
 }
 
-/* It stops at a link, and before an event that does not fit: the next pull meets that one first. */
-static void make_runs(struct lt_stream_pull *pull)
+/* It stops at a link, and before an event that does not fit or for which no work is left: the next pull meets that one
+ * first. */
+static void make_runs(struct lt_work *conversion)
 {
+    struct lt_stream_pull *pull = LT_CONTAINER(conversion, struct lt_stream_pull, conversion);
+    struct lt_allowance work = {lt_stream_limits(pull->call)->envelope};
     const struct lt_errand *errand = &pull->errand;
     struct lt_buffer all = {0};
     for (size_t i = 0; i < errand->count && !pull->successor; i++) {
         const struct lt_event *event = errand->events[i];
         size_t before = all.size;
-        const struct lt_layout *layout = event->successor ? NULL : add_record(pull, &all, event);
+        const struct lt_layout *layout = event->successor ? NULL : add_record(pull, &all, event, &work);
         if (!layout && !event->successor)
             break;
         if (layout)
@@ -101,10 +110,12 @@ static void make_runs(struct lt_stream_pull *pull)
 static enum lt_move lose_subscription(struct lt_stream_call *call, const struct lt_errand *errand)
 {
     lt_error_copy(&call->exchange->error, &errand->error);
-    if (errand->error.kind != LT_NOT_FOUND)
+    if (errand->error.kind != LT_NOT_FOUND && errand->error.kind != LT_CONFLICT)
         return LT_FAULT;
-    lt_error_set(&call->exchange->error, LT_CONFLICT,
-                 "the stream was negotiated again, or fell behind its topic's retention; negotiate, with `from`");
+    lt_error_set(&call->exchange->error, LT_CONFLICT, "%s; negotiate, with `from`",
+                 errand->error.kind == LT_CONFLICT
+                     ? errand->error.reason
+                     : "the stream was negotiated again, or fell behind its topic's retention");
     call->exchange->error.code = "Renegotiate";
     return LT_FAULT;
 }
@@ -113,6 +124,12 @@ static void go_on(struct lt_exchange *exchange, enum lt_move move)
 {
     if (move != LT_SUSPEND)
         lt_exchange_resume(exchange, move);
+}
+
+static void hand_on(struct lt_work *conversion)
+{
+    struct lt_stream_call *call = LT_CONTAINER(conversion, struct lt_stream_pull, conversion)->call;
+    go_on(call->exchange, call->exchange->error.kind ? lt_stream_end(call, NULL) : call->then(call));
 }
 
 static void pulled(struct lt_errand *errand)
@@ -124,8 +141,15 @@ static void pulled(struct lt_errand *errand)
         go_on(call->exchange, lose_subscription(call, errand));
         return;
     }
-    make_runs(pull);
-    go_on(call->exchange, call->exchange->error.kind ? lt_stream_end(call, NULL) : call->then(call));
+    pull->conversion = (struct lt_work){make_runs, hand_on, call->exchange->loop};
+    for (size_t i = 0; i < errand->count; i++) {
+        if (!is_only_copied(pull, errand->events[i])) {
+            lt_pool_submit(call->service->pool, &pull->conversion);
+            return;
+        }
+    }
+    make_runs(&pull->conversion);
+    hand_on(&pull->conversion);
 }
 
 static void abandon(void *errand, enum lt_interruption why)
@@ -148,7 +172,7 @@ static void ask_for_events(struct lt_stream_pull *pull)
     struct lt_exchange *exchange = pull->call->exchange;
     int64_t wait = exchange->is_interrupted ? 0 : MIN(pull->wait, pull->call->stream.lifetime / 2);
     ask(pull, (struct lt_errand){LT_PULL, .done = pulled, .timeout = wait, .most = LT_MOST_RUN_RECORDS,
-                                 .received = pull->position});
+                                 .received = pull->position, .is_exact = true});
     exchange->interrupt = wait ? abandon : NULL;
     exchange->waiter = &pull->errand;
 }
@@ -169,6 +193,12 @@ static enum lt_move prolonged(struct lt_stream_call *call, const struct lt_unit 
 static void free_results(void *pull)
 {
     lt_arena_free(((struct lt_stream_pull *)pull)->arena);
+}
+
+bool lt_stream_holds_topic(const struct lt_stream_call *call)
+{
+    const struct lt_event_service *events = call->service->events;
+    return lt_channel_of(events->channels(events->server, call->exchange), call->stream.common.topic)->holds_publishers;
 }
 
 enum lt_move lt_stream_pull(struct lt_stream_call *call, struct lt_stream_pull *pull, lt_stream_step *then)

@@ -34,6 +34,7 @@ struct lt_stream_service {
     /* The app's types and the policy of /streams, until the exchange returns to its loop. */
     const struct lt_type *(*types)(void *server, struct lt_exchange *exchange);
     const struct lt_policy *(*policy)(void *server, struct lt_exchange *exchange);
+    bool (*came_by_tls)(const void *server, struct lt_exchange *exchange);
 };
 
 /* /streams (soap/). NULL on failure. */

@@ -32,7 +32,7 @@ static const struct member {
     {"binary", offsetof(struct lt_stream, is_binary), FLAG},
     {"compressed", offsetof(struct lt_stream, is_compressed), FLAG},
     {"allowsGaps", offsetof(struct lt_stream, allows_gaps), FLAG},
-    {"guarded", offsetof(struct lt_stream, is_guarded), FLAG},
+    {"requirements", offsetof(struct lt_stream, requirements), NUMBER},
     {"private", offsetof(struct lt_stream, is_private), FLAG},
     {"keyDigest", offsetof(struct lt_stream, key_digest), STRING},
     {"lifetimeMs", offsetof(struct lt_stream, lifetime), NUMBER},
@@ -170,18 +170,10 @@ enum lt_move lt_stream_end(struct lt_stream_call *call, lt_stream_step *then)
     return lt_stream_submit(call, use.unit, (void *)completion, ended);
 }
 
-bool lt_stream_came_by_tls(const struct lt_stream_call *call)
-{
-    const struct lt_event_service *events = call->service->events;
-    struct lt_text root = lt_text_of(events->root(events->server, call->exchange));
-    return !call->exchange->is_lossy &&
-           (lt_text_starts_with(root, "https:") || lt_text_starts_with(root, "soap.tcps:"));
-}
-
-bool lt_stream_has_policy(const struct lt_stream_call *call)
+int64_t lt_stream_requirements(const struct lt_stream_call *call)
 {
     const struct lt_policy *policy = call->service->policy(call->service->server, call->exchange);
-    return policy && policy->requirements;
+    return policy ? policy->requirements : 0;
 }
 
 int64_t lt_stream_window(const struct lt_stream_call *call)

@@ -17,7 +17,7 @@ struct lt_stream {
     bool is_binary;
     bool is_compressed;
     bool allows_gaps;
-    bool is_guarded;        /* its negotiation was under a policy, or had a login */
+    int64_t requirements;   /* of the policy that it was negotiated under */
     bool is_private;        /* its records never travel in clear text */
     const char *key_digest; /* of one that is binary and private */
     int64_t lifetime;
@@ -57,6 +57,11 @@ static inline int64_t lt_stream_now(const struct lt_stream_call *call)
     return lt_clock_now(call->service->events->environment->clock);
 }
 
+static inline bool lt_stream_came_by_tls(const struct lt_stream_call *call)
+{
+    return call->service->came_by_tls(call->service->server, call->exchange);
+}
+
 /* stream.c */
 
 /* Reads the stream of that context. */
@@ -69,11 +74,8 @@ enum lt_move lt_stream_end(struct lt_stream_call *call, lt_stream_step *then);
 /* Says of a stream that is another's what would be said if there were none. */
 enum lt_move lt_stream_disown(struct lt_stream_call *call);
 
-/* Whether the request came through TLS, as far as the server's own ports can tell. */
-bool lt_stream_came_by_tls(const struct lt_stream_call *call);
-
-/* Whether the policy of /streams demands anything now. */
-bool lt_stream_has_policy(const struct lt_stream_call *call);
+/* What the policy of /streams demands now. */
+int64_t lt_stream_requirements(const struct lt_stream_call *call);
 
 /* How much a sender may put into a request. */
 int64_t lt_stream_window(const struct lt_stream_call *call);
@@ -121,7 +123,8 @@ enum lt_move lt_stream_negotiate(struct lt_stream_call *call, struct lt_stream_o
 /* intake.c */
 
 struct lt_run_source {
-    /* False after the last run, or with the exchange's error set. The bytes last as long as the exchange. */
+    /* False after the last run, or with the exchange's error set. The head is sound, and the bytes last as long as the
+     * exchange. */
     bool (*next)(struct lt_stream_call *call, struct lt_record_run *run);
     bool is_heavy; /* it is too much for a loop, and may be read on the pool */
 };
@@ -146,7 +149,11 @@ struct lt_stream_pull {
     /* Its own. */
     struct lt_stream_call *call;
     struct lt_errand errand;
+    struct lt_work conversion;
 };
+
+/* Whether the receiver's topic keeps its events until they are confirmed. */
+bool lt_stream_holds_topic(const struct lt_stream_call *call);
 
 enum lt_move lt_stream_pull(struct lt_stream_call *call, struct lt_stream_pull *pull, lt_stream_step *then);
 

@@ -102,6 +102,17 @@ static const struct lt_type *read_type(struct parser *parser, int depth)
     return type;
 }
 
+static const char *repeated_name(const struct lt_type *record)
+{
+    struct lt_arena *scratch = lt_arena_new();
+    struct lt_value *names = lt_record_new(scratch);
+    for (size_t i = 0; i < record->field_count; i++)
+        lt_record_add(scratch, names, record->fields[i].name, &lt_null);
+    const char *repeated = lt_record_merge_repeats(scratch, names);
+    lt_arena_free(scratch);
+    return repeated;
+}
+
 static const struct lt_type *read_fields(struct parser *parser, int depth)
 {
     struct lt_type *record = lt_type_record_new(parser->arena);
@@ -110,14 +121,13 @@ static const struct lt_type *read_fields(struct parser *parser, int depth)
         const char *name = lt_text_copy(parser->arena, word).data;
         if (!word.size || !take(parser, ":"))
             return expect(parser, "NAME:TYPE, as in t:long,x:double", word.size ? word : parser->rest);
-        if (lt_type_field(record, name))
-            return expect(parser, "each name once", word);
         const struct lt_type *type = read_type(parser, depth);
         if (!type)
             return NULL;
-        lt_type_set_field(parser->arena, record, name, type);
+        *LT_PUSH(parser->arena, record->fields, record->field_count) = (struct lt_field){name, type};
     } while (take(parser, ","));
-    return record;
+    const char *repeated = repeated_name(record);
+    return repeated ? expect(parser, "each name once", lt_text_of(repeated)) : record;
 }
 
 static bool write_fields(struct lt_buffer *out, const struct lt_type *record, int depth, struct lt_error *error);

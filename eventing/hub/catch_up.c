@@ -4,6 +4,7 @@
 enum {
     READ_AHEAD = 256,
     BYTES_READ_AHEAD = 256 * 1024,
+    BYTES_PER_LOOK = 4 * LT_USUAL_BATCH_BYTES,
 };
 
 struct lane_read {
@@ -36,15 +37,19 @@ static void consider(struct lt_subscriber *subscriber, struct lt_held *held)
     lt_held_let_go(held);
 }
 
-/* Returns how far it has looked. A batch may have more events than it asked for, and those are read again. */
+/* Returns how far it has looked. A batch may have more events than it asked for, or far heavier ones than its
+ * bytes suggest, and those are read again. */
 static int64_t look_through(struct lt_subscriber *subscriber, const struct lt_event_read *read)
 {
     size_t room = subscriber->queued + read->most;
+    size_t bytes = 0;
     for (size_t i = 0; i < read->count; i++) {
         struct lt_unfolding entry = lt_unfolding_begin(&read->events[i], read->after);
-        for (struct lt_held *held; subscriber->queued < room && !lt_subscriber_is_too_costly(subscriber) &&
-                                   (held = lt_unfolding_next(&entry));)
+        for (struct lt_held *held; subscriber->queued < room && bytes < BYTES_PER_LOOK &&
+                                   !lt_subscriber_is_too_costly(subscriber) && (held = lt_unfolding_next(&entry));) {
+            bytes += held->size;
             consider(subscriber, held);
+        }
         lt_unfolding_end(&entry);
         if (entry.offset < read->events[i].offset)
             return entry.offset;
@@ -57,6 +62,7 @@ static void take_in(struct lt_subscriber *subscriber, const struct lt_operation 
 {
     for (int lane = subscriber->lane_count; lane--; operation = operation->next) {
         const struct lt_event_read *read = (const struct lt_event_read *)operation;
+        lt_hub_learn_head(subscriber->hub, read->head);
         int64_t reached = look_through(subscriber, read);
         if (reached > subscriber->lanes[lane])
             subscriber->lanes[lane] = reached;

@@ -105,10 +105,14 @@ static void begin_pull(struct lt_errand *pull, struct lt_subscriber *subscriber)
     struct lt_events *hub = pull->hub;
     if (subscriber->courier && subscriber->courier->deliver)
         lt_error_set(&pull->error, LT_CONFLICT, "this subscription's events are pushed, so there is nothing to pull");
+    else if (pull->is_exact && pull->received < subscriber->confirmed)
+        lt_error_set(&pull->error, LT_CONFLICT, "all up to the offset %ld has been confirmed", subscriber->confirmed);
     if (pull->error.kind || pull->is_withdrawn) {
         answer(pull, subscriber);
         return;
     }
+    if (pull->is_exact)
+        subscriber->confirmed = pull->received;
     if (subscriber->pull)
         lt_subscriber_answer_pull(subscriber, 0);
     /* In the order of priority, an offset says nothing of the events before it. */

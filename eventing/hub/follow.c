@@ -14,6 +14,7 @@ struct page {
     struct lt_unit *unit;
     size_t begun; /* of its entries */
     struct lt_unfolding entry;
+    size_t bytes; /* of this turn's events: records may be far heavier than the page's bytes */
     struct lt_letter next_turn;
 };
 
@@ -83,6 +84,7 @@ static bool match_next(struct lt_events *hub, struct page *page)
     for (;;) {
         struct lt_held *held = lt_unfolding_next(&page->entry);
         if (held) {
+            page->bytes += held->size;
             match(hub, held);
             return true;
         }
@@ -104,7 +106,8 @@ static void match_some(struct lt_letter *letter)
     struct page *page = LT_CONTAINER(letter, struct page, next_turn);
     struct lt_events *hub = page->unit->owner;
     bool has_more = true;
-    for (int i = 0; i < EVENTS_PER_TURN && has_more; i++)
+    page->bytes = 0;
+    for (int i = 0; i < EVENTS_PER_TURN && page->bytes < BYTES_PER_READ && has_more; i++)
         has_more = match_next(hub, page);
     if (!has_more) {
         finish_page(page->unit);
@@ -162,6 +165,12 @@ void lt_hub_note_logged(struct lt_events *hub, int64_t head)
 {
     lt_hub_raise_logged(hub, head);
     lt_bell_ring(hub, &hub->news, hear_news);
+}
+
+void lt_hub_learn_head(struct lt_events *hub, int64_t head)
+{
+    if (head > hub->logged)
+        lt_hub_note_logged(hub, head);
 }
 
 static void release_due(struct lt_timer *timer);

@@ -48,6 +48,7 @@ struct lt_subscriber {
     size_t capacity;
     int64_t handed_until; /* the offset of the last event that is on its way and unconfirmed, or 0 */
     int64_t handed_to;    /* the serial of the pull that has it */
+    int64_t confirmed;    /* by the last exact pull */
     int rewinds;          /* a read that began before one is void */
 
     bool is_stored;
@@ -332,6 +333,9 @@ void lt_subscriber_forget_failures(struct lt_subscriber *subscriber);
 /* Any thread may call these. */
 void lt_hub_raise_logged(struct lt_events *hub, int64_t head);
 void lt_hub_note_logged(struct lt_events *hub, int64_t head);
+
+/* For an offset from the store that a subscriber is about to get: its publisher's loop may be slow to tell of it. */
+void lt_hub_learn_head(struct lt_events *hub, int64_t head);
 void lt_hub_note_staged(struct lt_events *hub);
 
 /* errand.c */

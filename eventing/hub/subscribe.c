@@ -69,6 +69,7 @@ static void subscribed(struct lt_operation *operation)
         subscriber->lanes[lane] = put->subscription.cursor;
     subscriber->is_stored = subscriber->is_stored_behind = true;
     subscriber->takes_over = !put->is_new;
+    lt_hub_learn_head(subscriber->hub, put->subscription.cursor);
     lt_census_count(subscriber, 1);
     tell_hub(subscriber->hub, subscriber, "");
 }

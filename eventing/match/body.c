@@ -56,6 +56,16 @@ static void write_content(struct body *body, const struct lt_value *value)
     }
 }
 
+static bool holds_xml(const struct lt_value *value)
+{
+    bool is_found = value->kind == LT_XML;
+    for (size_t i = 0; value->kind == LT_LIST && !is_found && i < value->list.count; i++)
+        is_found = holds_xml(value->list.items[i]);
+    for (size_t i = 0; value->kind == LT_RECORD && !is_found && i < value->record.count; i++)
+        is_found = holds_xml(value->record.members[i].value);
+    return is_found;
+}
+
 static void write_element(struct body *body, const char *name, const struct lt_value *value)
 {
     struct lt_xml_writer *writer = &body->writer;
@@ -63,14 +73,14 @@ static void write_element(struct body *body, const char *name, const struct lt_v
     bool is_first = writer->depth == 0;
     const char *tag = is_fit ? name : "member";
 
-    /* XML that has no namespace must not inherit ours. */
+    /* XML that has no namespace must not inherit ours. That may be long, so its prefix is bound once. */
     struct lt_buffer prefixed = {0};
     if (value->kind == LT_XML && body->ns) {
         lt_buffer_format(&prefixed, "own:%s", tag);
         tag = lt_buffer_string(&prefixed);
     }
     lt_xml_start(writer, tag);
-    lt_xml_set(writer, "xmlns:own", prefixed.size ? body->ns : NULL);
+    lt_xml_set(writer, "xmlns:own", is_first && holds_xml(value) ? body->ns : NULL);
     lt_xml_set(writer, "xmlns", prefixed.size ? "" : is_first ? body->ns : NULL);
     lt_xml_set(writer, "name", is_fit ? NULL : name);
     write_content(body, value);

@@ -72,7 +72,8 @@ static bool add_markup(struct lt_stream_client *client, const struct lt_value *r
         xmlDoc *record = lt_xml_parse(
             &(struct lt_xml_source){records->list.items[i]->text, "utf-8", &lt_default_limits}, &client->error);
         if (record)
-            lt_record_of_markup(&bytes, *layout, xmlDocGetRootElement(record), &lt_default_limits, &client->error);
+            lt_record_of_markup(&bytes, *layout, xmlDocGetRootElement(record), &lt_default_limits, NULL,
+                                &client->error);
         xmlFreeDoc(record);
     }
     frame.payload = lt_buffer_finish(&bytes, arena);

@@ -107,13 +107,19 @@ static bool next_run(struct lt_stream_call *call, struct lt_record_run *run)
     lt_parse_integer(lt_text_of(text_in(exchange->arena, element, "sequence")), &run->sequence);
     if (time)
         lt_time_parse(lt_text_of(time), &run->time);
+    const xmlNode *records = lt_xml_child(element, LT_NS_STREAMS, "records");
+    run->count = (int64_t)xmlChildElementCount((xmlNode *)records);
+    if (!lt_run_has_sound_head(run, &exchange->error))
+        return false;
     struct lt_buffer bytes = {0};
-    LT_EACH_ELEMENT (record, lt_xml_child(element, LT_NS_STREAMS, "records")) {
-        if (!lt_record_of_markup(&bytes, run->layout, record, lt_stream_limits(call), &exchange->error)) {
-            lt_error_locate(&exchange->error, "record %lu", (uint64_t)run->sequence + (uint64_t)run->count);
+    struct lt_allowance work = {lt_stream_limits(call)->envelope};
+    int64_t sequence = run->sequence;
+    LT_EACH_ELEMENT (record, records) {
+        if (!lt_record_of_markup(&bytes, run->layout, record, lt_stream_limits(call), &work, &exchange->error)) {
+            lt_error_locate(&exchange->error, "record %ld", sequence);
             break;
         }
-        run->count++;
+        sequence++;
     }
     run->bytes = lt_buffer_finish(&bytes, exchange->arena);
     return !exchange->error.kind;
@@ -234,7 +240,7 @@ void lt_stream_write_envelope(struct lt_buffer *out, const struct lt_stream *str
 {
     struct lt_error error = {lt_arena_new()};
     struct _streams__Send send = {(char *)stream->id, .run = LT_NEW_ARRAY(error.arena, struct streams__Run, count)};
-    for (size_t i = 0; i < count && most && !error.kind && lt_run_has_sound_head(&runs[i], &error); i++) {
+    for (size_t i = 0; i < count && most && !error.kind; i++) {
         struct lt_record_run run = sound_part(runs[i], &error, &most);
         send.run[send.__sizerun++] = stub_of_run(error.arena, &run, stream->common.element);
     }

@@ -5,6 +5,7 @@
 #include "base/quantity.h"
 #include "eventing/rights.h"
 #include "message/addressing.h"
+#include "message/context.h"
 
 enum {
     LARGEST_HEADERS = 16 * 1024,
@@ -15,20 +16,33 @@ enum {
 /* Headers of these would speak for the server in the notifications that it signs. */
 static const char *const reserved_namespaces[] = {
     "http://schemas.xmlsoap.org/", "http://www.w3.org/", "http://docs.oasis-open.org/",
-    "http://schemas.dmtf.org/",    "urn:lather:events:", "urn:lather:context:",
+    "http://schemas.dmtf.org/",    "urn:lather:",
 };
+
+static bool is_reserved_namespace(const char *ns)
+{
+    for (size_t i = 0; i < LT_COUNT(reserved_namespaces); i++)
+        if (lt_text_starts_with(lt_text_of(ns), reserved_namespaces[i]))
+            return !lt_text_starts_with(lt_text_of(ns), "urn:lather:app:");
+    return false;
+}
+
+/* Such as mustUnderstand, wsa:IsReferenceParameter and wsu:Id. */
+static bool steers(const xmlAttr *attribute)
+{
+    const char *ns = attribute->ns ? (const char *)attribute->ns->href : NULL;
+    return ns && is_reserved_namespace(ns) && !lt_same(ns, LT_NS_INSTANCE) &&
+           !lt_same(ns, (const char *)XML_XML_NAMESPACE);
+}
 
 static bool check_own_header(const xmlNode *block, struct lt_error *error)
 {
-    bool is_reserved = !lt_xml_ns(block);
-    for (size_t i = 0; i < LT_COUNT(reserved_namespaces) && !is_reserved; i++)
-        is_reserved = lt_text_starts_with(lt_text_of(lt_xml_ns(block)), reserved_namespaces[i]);
+    bool is_reserved = !lt_xml_ns(block) || is_reserved_namespace(lt_xml_ns(block)) || lt_is_context_block(block);
     for (const xmlAttr *attribute = block->properties; attribute; attribute = attribute->next)
-        is_reserved |= attribute->ns && (lt_same((const char *)attribute->ns->href, lt_soap_11.ns) ||
-                                         lt_same((const char *)attribute->ns->href, lt_soap_12.ns));
+        is_reserved |= steers(attribute);
     return !is_reserved || lt_fail(error, LT_INVALID_INPUT,
                                    "headers: %s cannot go on to subscribers; give wsa:Action, Event, or blocks in a "
-                                   "namespace of your own, with no attribute of SOAP's",
+                                   "namespace of your own, that are no context and have no attribute of a standard's",
                                    lt_name_text(error->arena, lt_xml_name(block)));
 }
 

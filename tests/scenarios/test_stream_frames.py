@@ -23,7 +23,9 @@ MANIFEST = """
     topics:
       short/**: {size: 64KiB}
       held/**: {size: 64KiB, when_full: hold}
+      timed/**: {order: time, window: 10ms}
 """
+SPARSE = "l:{" + ",".join(f"f{number}:int?" for number in range(500)) + "}[]"
 
 
 @pytest.fixture(scope="module")
@@ -83,6 +85,9 @@ def test_the_context_has_the_layout_and_the_headers_and_cannot_be_changed(server
     '<a:ReplyTo xmlns:a="http://www.w3.org/2005/08/addressing"/>',
     '<g:x xmlns:g="urn:geo" s:mustUnderstand="1"/>',
     '<Event xmlns="urn:lather:events:1" id="same"/>',
+    '<g:x xmlns:g="urn:geo" xmlns:a="http://www.w3.org/2005/08/addressing" a:IsReferenceParameter="true"/>',
+    '<g:x xmlns:g="urn:geo"><context-identifier xmlns="http://docs.oasis-open.org/ws-caf/2005/10/wsctx"/></g:x>',
+    '<Field xmlns="urn:lather:http:1" name="Idempotency-Key">same</Field>',
 ])
 def test_headers_that_would_speak_for_the_server_are_refused(server, root, block):
     assert offer(server, topic=root, layout=PAIR, headers=block).reason.startswith("headers: ")
@@ -114,6 +119,7 @@ def test_a_stream_renegotiates_in_flight_and_keeps_its_numbers(server, root):
     last = Stream(server, root, context=stream.context, compression="zstd")
     assert last.send(last.frame(RECORDS, 4, zstd(pairs(4, 5)), 2, flags=1)) == 5
     assert numbers(server, root) == [1, 2, 3, 4, 5]
+    assert Stream(server, root, "t:int", context=stream.context).send(stream.records(1, 2)) == 5
     assert "keeps its direction and its topic" in offer(server, topic="other", layout=PAIR, context=stream.context).reason
 
 
@@ -129,6 +135,7 @@ def test_a_stream_renegotiates_in_flight_and_keeps_its_numbers(server, root):
     (lambda s: s.records(5, 5, time=-1), "time"),
     (lambda s: s.records(5, 5, flags=2), "unknown flags"),
     (lambda s: s.frame(PULL) + s.records(5, 5), "found the type 3"),
+    (lambda s: s.frame(POSITION, 0, zstd(b""), flags=1), "only a sender's RECORDS have flags"),
     (lambda s: bytes(50), "another token"),
 ])
 def test_a_wrong_frame_ends_its_stream_and_keeps_all_before_it(server, root, wrong, reason):
@@ -167,6 +174,41 @@ def test_a_record_in_xml_that_does_not_fit_ends_its_stream(server, root):
     assert code(reply) == "StreamEnded" and "record 1: y is an unknown field" in reply.reason
 
 
+@pytest.mark.parametrize("records, reason", [
+    ("<r/>" * 1001 + "<r><y/></r>", "1 to 1000 records"),
+    ("<r>" + "<l/>" * 2000 + "</r>", "with the fields that it leaves out"),
+], ids=["records", "fields"])
+def test_xml_is_refused_before_it_has_grown_into_records(server, root, records, reason):
+    stream = Stream(server, root, SPARSE, representation="xml")
+    assert reason in stream.call("Send", f"<run><sequence>1</sequence><records>{records}</records></run>").reason
+
+
+def test_a_receivers_layout_cannot_make_an_event_grow_without_end(server, root):
+    receiver = Stream(server, root, SPARSE, direction="receive")
+    for items in 600, 600, 2000:
+        server.post(f"/publish/{root}", {"l": [{}] * items})
+    position = int(receiver.answer.text("position"))
+    for _ in range(2):
+        records, last = receiver.pull(position, 10000)
+        assert records.count == 1
+        position = last.sequence
+    assert "with the fields that it leaves out" in receiver.post(receiver.frame(PULL, position)).reason
+
+
+def test_records_that_are_stored_alone_are_taken_a_window_at_a_time(server, root):
+    stream = Stream(server, f"timed/{root}", headers=f'<g:x xmlns:g="urn:geo">{"x" * 16000}</g:x>')
+    frames = [stream.records(n, n + 99) for n in (1, 101, 201)]
+    assert [stream.send(*frames) for _ in range(2)] == [200, 300]
+
+
+def test_a_records_namespace_is_not_repeated_for_each_field_of_xml(server, root):
+    names = {"element": "r", "elementNamespace": "urn:" + "n" * 2000}
+    sender, receiver = Stream(server, root, "l:xml[]"), Stream(server, root, None, direction="receive", **names)
+    sender.send(sender.frame(RECORDS, 1, b"\x64" + b"\x04<a/>" * 100, 1))
+    reply = receiver.call("Receive", f"<after>{receiver.answer.text('position')}</after>")
+    assert len(reply.xml.findall(f".//{{{names['elementNamespace']}}}l/a")) == 100 and len(reply.body) < 10000
+
+
 def test_an_unknown_closed_or_expired_context_gets_a_fault(server, root):
     closed, brief, unknown = Stream(server, root), Stream(server, root, lifetimeMs=1), Stream(server, root)
     unknown.token = uuid.uuid4().bytes
@@ -193,6 +235,24 @@ def test_a_credit_gets_a_chunked_reply_that_ends_with_it(server, root):
     sender.send(*(sender.records(n, n + 999) for n in range(1, 5000, 1000)))
     reply = receiver.post(receiver.frame(PULL, int(receiver.answer.text("position")), struct.pack("<II", 20000, 20000)))
     assert reply.headers["Transfer-Encoding"] == "chunked" and 20000 <= len(reply.body) < 40000
+
+
+def test_a_pull_that_is_repeated_after_its_reply_was_lost_leaves_no_gap(server, root):
+    sender, receiver = Stream(server, root), Stream(server, root, direction="receive")
+    start = int(receiver.answer.text("position"))
+    sender.send(sender.records(1, 1000), sender.records(1001, 1500))
+    receiver.pull(start, 20000, 20000)
+    assert code(receiver.post(receiver.frame(PULL, start))) == "Renegotiate"
+    again = Stream(server, root, direction="receive", context=receiver.context, **{"from": start + 1})
+    assert again.pull(start)[0].payload == pairs(1, 1000)
+
+
+def test_a_topic_that_holds_counts_nothing_as_confirmed_that_has_only_left(server, root):
+    sender, receiver = Stream(server, f"held/{root}"), Stream(server, f"held/{root}", direction="receive")
+    start = int(receiver.answer.text("position"))
+    sender.send(sender.records(1, 3))
+    assert receiver.pull(start, 100, 20000)[0].payload == receiver.pull(start)[0].payload == pairs(1, 3)
+    receiver.call("Close")
 
 
 def test_a_receiver_that_retention_has_overtaken_is_told(server, root):

@@ -80,10 +80,21 @@ def test_a_removed_user_sends_no_more(serve):
 
 def test_a_stream_from_before_a_policy_must_negotiate_under_it(serve):
     server = serve(app_with_users(HEAD))
-    stream = Stream(server, "heat")
-    (server.app / "lather.yaml").write_text(RULES)
+    stream, secured = Stream(server, "heat"), Stream(server, "heat", **SECURED)
+    (server.app / "lather.yaml").write_text(HEAD + "security: {require: [username]}\nallow: {default: [anyone]}\n")
     server.restart()
     assert code(stream.post(stream.records(1, 1))) == "Renegotiate"
+    secured.answer = Stream(callers(server, "ann")[0], "heat", **SECURED).answer
+    assert code(post_securely(secured, secured.frame(KEY, payload=SECRET), secured.records(1, 1))) == "Renegotiate"
+
+
+def test_a_public_url_with_https_secures_only_what_came_through_the_proxy(serve):
+    server = serve({"lather.yaml": "name: test\npublic_url: https://example.org/lab"})
+    stream = Stream(server, "heat", **SECURED)
+    frames = stream.frame(KEY, payload=SECRET) + stream.records(1, 1)
+    assert code(stream.post(frames)) == "Forbidden" and post_securely(stream, frames).status == 200
+    for sign in {"Host": "example.org"}, {"X-Forwarded-Proto": "https"}:
+        assert server.request("POST", "/streams/frames", frames, {**FRAMES, **sign}).status == 200
 
 
 def test_the_command_logs_in_and_is_secured(server, root):

@@ -143,7 +143,7 @@ TEST(a_record_survives_its_value_and_its_xml)
         const xmlNode *element = lt_xml_parse_into(
             test_arena, &(struct lt_xml_source){markup->list.items[0]->text, NULL, &lt_default_limits}, &test_error);
         struct lt_buffer back = {0};
-        assert_true(lt_record_of_markup(&back, layout, element, &lt_default_limits, &test_error));
+        assert_true(lt_record_of_markup(&back, layout, element, &lt_default_limits, NULL, &test_error));
         assert_same_bytes(lt_buffer_finish(&back, test_arena), bytes);
     }
 }
