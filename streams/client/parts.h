@@ -24,6 +24,13 @@ void lt_stream_tell(const struct lt_stream_client *client, const char *format, .
 /* schema.c: `path` is an XSD or a WSDL. An element with no namespace gets that file's. All is in the error's arena. */
 const struct lt_layout *lt_layout_of_schema(const char *path, struct lt_name *element, struct lt_error *error);
 
+/* answer.c */
+
+bool lt_stream_offers(const struct lt_value *offer, const char *field, const char *word);
+
+/* `terms` has its arena and the answer. */
+bool lt_stream_read_answer(struct lt_stream_client *client, struct lt_stream_terms *terms);
+
 /* link.c */
 
 /* One SOAP call, whose response is in `arena`. */

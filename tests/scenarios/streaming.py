@@ -33,7 +33,8 @@ def offer(server, **given):
     fields = {"direction": "send", "representation": "binary", "transport": "http", **given}
     items = [(name, item) for name in ORDER if fields.get(name) is not None
              for item in (fields[name] if isinstance(fields[name], list) else [fields[name]])]
-    return server.soap("/streams", f'<Negotiate xmlns="{NS}">{"".join(f"<{n}>{v}</{n}>" for n, v in items)}</Negotiate>')
+    content = "".join(f"<{name}>{item}</{name}>" for name, item in items)
+    return server.soap("/streams", f'<Negotiate xmlns="{NS}">{content}</Negotiate>')
 
 
 @dataclass
@@ -65,7 +66,8 @@ class Stream:
         self.token = uuid.UUID(self.context).bytes
 
     def frame(self, kind, sequence=0, payload=b"", count=0, flags=0, time=0, size=None):
-        return HEAD.pack(kind, flags, count, len(payload) if size is None else size, self.token, sequence, time) + payload
+        size = len(payload) if size is None else size
+        return HEAD.pack(kind, flags, count, size, self.token, sequence, time) + payload
 
     def records(self, first, last, **options):
         return self.frame(RECORDS, first, pairs(first, last), last - first + 1, **options)

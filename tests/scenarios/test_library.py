@@ -287,14 +287,16 @@ def test_streams_outlast_a_restart_and_renegotiate_in_flight(installed, serve, t
     settings.write_text(json.dumps({"auth": {"basic": {"user": "ann", "password": password_of("ann")}}}))
     program = installed.build(ROOT / "tests/scenarios/library_streams.c")
     lines, actions = [], [server.kill, server.start]
-    with subprocess.Popen([program, server.url, settings], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as run:
+    with subprocess.Popen([program, server.url, settings], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          text=True) as run:
         for line in run.stdout:
             lines.append(line.strip())
             if line == "pause\n":
                 actions.pop(0)()
                 print(file=run.stdin, flush=True)
     assert run.returncode == 0 and lines == [
-        "early: 2 open the stream first", 'option: 2 unknown option "layot"; did you mean "layout"?', "open: 0", "tcp tls",
+        "early: 2 open the stream first", 'option: 2 unknown option "layot"; did you mean "layout"?',
+        "open: 0", "tcp tls",
         "misfit: 2 x is missing: expected a double (a number that 64 bits hold)",
         "short: 2 x: the bytes end within it", "pause", "away: 3", "pause",
         "renegotiate: 0", "udp 2", "close: 0", "renegotiate: 0", "02000000010000000000f47f t:int,x:double",

@@ -74,7 +74,8 @@ def test_a_sender_gives_up_after_its_timeout_and_says_how_to_go_on(serve):
 
 def test_a_stop_ends_waiting_receivers_at_once(serve):
     server = serve({"lather.yaml": "name: test\nlimits: {stop_time: 1h}"})
-    with Running("receive", server.url, "heat") as one, Running("receive", server.url, "heat", "--transport", "udp") as two:
+    with (Running("receive", server.url, "heat") as one,
+          Running("receive", server.url, "heat", "--transport", "udp") as two):
         send(server, "heat", rows(1, 1))
         assert one.process.stdout.readline() == two.process.stdout.readline() == rows(1, 1)
         server.stop()

@@ -62,7 +62,8 @@ def test_zeep_negotiates_and_sends_plain_soap(server, root):
     assert [service.Send(answer.context, [run]) for _ in range(2)] == [2, 2]
     back = service.Negotiate(direction="receive", topic=root, **{"from": "start"})
     [got] = service.Receive(back.context, back.position, 10000).run
-    assert got.layout == PAIR and [[field.text for field in item] for item in got.records._value_1] == [["1", "0.5"], ["2", "1"]]
+    assert got.layout == PAIR
+    assert [[field.text for field in item] for item in got.records._value_1] == [["1", "0.5"], ["2", "1"]]
     service.Close(answer.context)
 
 
@@ -120,7 +121,8 @@ def test_a_stream_renegotiates_in_flight_and_keeps_its_numbers(server, root):
     assert last.send(last.frame(RECORDS, 4, zstd(pairs(4, 5)), 2, flags=1)) == 5
     assert numbers(server, root) == [1, 2, 3, 4, 5]
     assert Stream(server, root, "t:int", context=stream.context).send(stream.records(1, 2)) == 5
-    assert "keeps its direction and its topic" in offer(server, topic="other", layout=PAIR, context=stream.context).reason
+    elsewhere = offer(server, topic="other", layout=PAIR, context=stream.context)
+    assert "keeps its direction and its topic" in elsewhere.reason
 
 
 @pytest.mark.parametrize("wrong, reason", [
@@ -215,7 +217,8 @@ def test_an_unknown_closed_or_expired_context_gets_a_fault(server, root):
     assert closed.call("Close").status == 200
     time.sleep(0.01)
     replies = [stream.post(stream.records(1, 1)) for stream in (closed, brief, unknown)]
-    assert [(reply.status, code(reply)) for reply in replies] == [(404, "InvalidContext")] * 2 + [(404, "UnknownContext")]
+    assert [code(reply) for reply in replies] == ["InvalidContext", "InvalidContext", "UnknownContext"]
+    assert {reply.status for reply in replies} == {404}
     assert "expired" in replies[1].reason and not stored(server, root)
 
 

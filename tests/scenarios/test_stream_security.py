@@ -34,7 +34,8 @@ def server(serve_for_module):
 def post_securely(stream, *frames):
     trust = ssl.create_default_context(cadata=stream.answer.text("certificate"))
     trust.check_hostname = False
-    connection = http.client.HTTPSConnection("127.0.0.1", int(stream.answer.text("port")), context=trust, timeout=PATIENCE)
+    port = int(stream.answer.text("port"))
+    connection = http.client.HTTPSConnection("127.0.0.1", port, context=trust, timeout=PATIENCE)
     connection.request("POST", "/streams/frames", b"".join(frames), FRAMES)
     return Reply(connection.getresponse())
 
@@ -112,8 +113,9 @@ def test_a_signed_negotiation_keys_the_stream(serve, keys, tmp_path):
     assert refused.returncode == 1 and "give --security" in refused.stderr
     with socket.create_server(("127.0.0.1", 0)) as listener:
         relay = Relay(listener, server.port)
-        result = lather("stream", "send", f"http://127.0.0.1:{listener.getsockname()[1]}", "heat", "--layout", "s:string",
-                        "--transport", "http", "--security", settings, "--verbose", input="confidential\n")
+        result = lather("stream", "send", f"http://127.0.0.1:{listener.getsockname()[1]}", "heat",
+                        "--layout", "s:string", "--transport", "http", "--security", settings, "--verbose",
+                        input="confidential\n")
         relay.finish()
     assert "security tls" in result.stderr and b"keyDigest" in relay.seen and b"confidential" not in relay.seen
     assert receive(server, "heat", 1, "--security", settings, "--representation", "xml") == "confidential\n"
@@ -125,7 +127,8 @@ def test_a_server_with_tls_secures_every_way(serve):
     server = serve(files, tls=tls_keys.client_context())
     trust = "--tls-trust", tls_keys.path("ca.pem")
     for number, transport in enumerate(("tcp", "http")):
-        assert "security tls" in send(server, "heat", rows(number, number), *trust, "--transport", transport, "--verbose").stderr
+        sent = send(server, "heat", rows(number, number), *trust, "--transport", transport, "--verbose")
+        assert "security tls" in sent.stderr
     assert receive(server, "heat", 2, *trust, "--transport", "http") == rows(0, 1)
 
 

@@ -98,7 +98,8 @@ def test_a_layout_comes_from_a_type_or_a_schema(server, root, tmp_path):
     schema = tmp_path / "my points.xsd"
     schema.write_text("""<schema xmlns="http://www.w3.org/2001/XMLSchema" targetNamespace="urn:geo"
         elementFormDefault="qualified"><element name="Fix"><complexType><sequence><element name="x" type="int"/>
-        <element name="y" type="double" minOccurs="0" maxOccurs="unbounded"/></sequence></complexType></element></schema>""")
+        <element name="y" type="double" minOccurs="0" maxOccurs="unbounded"/>
+        </sequence></complexType></element></schema>""")
     send(server, root, "1,2\n", "--type", "Point", layout=None)
     send(server, root, '3,"[4,5.5]"\n', "--schema", schema, "--element", "Fix", layout=None)
     assert stored(server, root) == [{"x": 1, "y": 2}, {"x": 3, "y": [4, 5.5]}]
@@ -113,13 +114,15 @@ def test_a_topic_in_the_order_of_time_takes_records(server, root):
 def test_a_replay_starts_within_a_batch_and_flows_into_live_records(server, root):
     send(server, root, rows(1, 1500))
     first = int(receive(server, root, 1, "--offsets").split(",")[0])
-    with Running("receive", server.url, root, "--from", first + 700, "--sql", "t > 1490 OR t = 701", "--count", 13) as late:
+    options = "--from", first + 700, "--sql", "t > 1490 OR t = 701", "--count", 13
+    with Running("receive", server.url, root, *options) as late:
         send(server, root, rows(1501, 1502))
         assert late.finish() == rows(701, 701) + rows(1491, 1502)
 
 
 def test_rows_leave_while_the_input_stays_open(server, root):
-    with Running("receive", server.url, root) as receiver, Running("send", server.url, root, "--layout", PAIR) as sender:
+    with (Running("receive", server.url, root) as receiver,
+          Running("send", server.url, root, "--layout", PAIR) as sender):
         for number in 1, 2:
             sender.write(rows(number, number))
             assert receiver.process.stdout.readline() == rows(number, number)
