@@ -117,11 +117,6 @@ const struct lt_policy *lt_app_policy(const struct lt_app *app, const char *name
     return policy_of(&app->policies, has_own_policy(&app->policies, name) ? name : service);
 }
 
-static void let_go(void *app)
-{
-    lt_app_let_go(app);
-}
-
 void lt_route_guard(const struct lt_server *server, struct lt_exchange *exchange, const char *name, const char *service)
 {
     struct lt_app *app = lt_jobs_app(server->jobs, exchange->loop);
@@ -132,14 +127,14 @@ void lt_route_guard(const struct lt_server *server, struct lt_exchange *exchange
         return;
     exchange->policy = policy_of(&app->policies, service);
     exchange->regime = app->regime;
-    lt_arena_on_free(exchange->arena, let_go, lt_app_hold(app));
+    lt_app_hold_in(exchange->arena, app);
 }
 
 static const struct lt_policy *hold_policy(void *owner, const char *service, struct lt_arena *arena)
 {
     const struct lt_server *server = owner;
     struct lt_app *app = lt_jobs_app(server->jobs, server->host.loop);
-    lt_arena_on_free(arena, let_go, lt_app_hold(app));
+    lt_app_hold_in(arena, app);
     return policy_of(&app->policies, service);
 }
 
@@ -148,7 +143,7 @@ static bool equip(void *owner, const struct lt_outgoing *message, struct lt_exch
 {
     const struct lt_server *server = owner;
     struct lt_app *app = lt_jobs_app(server->jobs, server->host.loop);
-    lt_arena_on_free(exchange->arena, let_go, lt_app_hold(app));
+    lt_app_hold_in(exchange->arena, app);
     return lt_proxy_equip(app, message, exchange, request);
 }
 

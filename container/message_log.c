@@ -1,5 +1,7 @@
 /* Tells the message log which fields the app marks as sensitive. */
 #include "container/load.h"
+#include "contract/schema.h"
+#include "services/backend.h"
 #include "workflow/task.h"
 
 struct search {
@@ -26,6 +28,33 @@ static void search_type(struct search *search, const struct lt_type *type)
     }
 }
 
+static bool has_sensitive(const struct lt_type *record, const char *name)
+{
+    const struct lt_field *field = lt_type_field(record, name);
+    return field && field->is_sensitive;
+}
+
+/* `_body` and `_headers` have other names on the wire. */
+static void search_message(struct search *search, const struct lt_bound_message *message, const struct lt_type *own)
+{
+    bool hides_body = has_sensitive(own, LT_KEY_BODY);
+    bool hides_headers = has_sensitive(own, LT_KEY_HEADERS);
+    for (const struct lt_part *part = message->parts; part && part < message->parts + message->part_count; part++)
+        if (part->is_header ? hides_headers : hides_body)
+            lt_log_rules_add_name(search->rules, part->element ? lt_element_name(part->element).local : part->name);
+}
+
+static void search_service(struct search *search, const struct lt_service *service)
+{
+    for (size_t i = 0; service->contract && i < service->contract->operation_count; i++) {
+        const struct lt_task *task = service->named[i] ? lt_backend_task(service->named[i]) : NULL;
+        if (!task)
+            continue;
+        search_message(search, &service->contract->operations[i].request, task->inputs);
+        search_message(search, &service->contract->operations[i].reply, task->outputs);
+    }
+}
+
 struct lt_log_rules *lt_message_log_read(struct lt_reader *reader, const struct lt_node *node, const struct lt_app *app)
 {
     struct search search = {lt_log_rules_read(reader, node), reader->arena};
@@ -44,5 +73,7 @@ struct lt_log_rules *lt_message_log_read(struct lt_reader *reader, const struct 
             search_type(&search, app->components[i]->methods[j]->outputs);
         }
     }
+    for (size_t i = 0; i < app->service_count; i++)
+        search_service(&search, app->services[i]);
     return search.rules;
 }

@@ -5,16 +5,13 @@
 #include "services/openapi/openapi.h"
 #include "workflow/service/invocation.h"
 
-static unsigned requirements_of(const struct lt_policy *policy)
-{
-    return policy ? policy->requirements : 0;
-}
-
 /* Only `security:` is enforced. */
 static void warn_of_empty_promise(struct lt_reader *reader, const struct lt_service *service)
 {
     const unsigned guards = LT_TERM_USERNAME | LT_TERM_SIGNED_REQUEST | LT_TERM_ENCRYPTED_REQUEST;
-    for (size_t i = 0; !requirements_of(service->policy) && i < service->contract->operation_count; i++) {
+    if (service->policy && service->policy->requirements)
+        return;
+    for (size_t i = 0; i < service->contract->operation_count; i++) {
         const struct lt_contract_operation *operation = &service->contract->operations[i];
         const struct lt_backend *backend = lt_service_backend(service, operation);
         if (backend && lt_backend_task(backend) && operation->offer.count &&

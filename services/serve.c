@@ -181,17 +181,12 @@ static bool relays(const struct lt_service *service)
     return false;
 }
 
-static void let_go(void *app)
-{
-    lt_app_let_go(app);
-}
-
 const struct lt_endpoint *lt_service_endpoint(const struct lt_service *service, const struct lt_host *host,
                                               struct lt_jobs *jobs, atomic_int_fast64_t *buffered,
                                               struct lt_exchange *exchange, bool is_json)
 {
     struct visit *visit = LT_NEW(exchange->arena, struct visit);
-    lt_arena_on_free(exchange->arena, let_go, lt_app_hold(service->app));
+    lt_app_hold_in(exchange->arena, service->app);
     visit->call = (struct lt_service_call){exchange, service,           host, jobs, service->app->environment.limits,
                                            buffered, .is_json = is_json};
     visit->endpoint = is_json ? (struct lt_endpoint){serve_json, &visit->call}

@@ -91,3 +91,14 @@ struct lt_definition *lt_definitions_read(struct lt_reader *reader, const char *
         qsort(definitions, *count, sizeof *definitions, compare_definitions);
     return definitions;
 }
+
+static void let_go(void *app)
+{
+    lt_app_let_go(app);
+}
+
+struct lt_app *lt_app_hold_in(struct lt_arena *arena, struct lt_app *app)
+{
+    lt_arena_on_free(arena, let_go, lt_app_hold(app));
+    return app;
+}

@@ -53,6 +53,9 @@ static inline void lt_app_let_go(struct lt_app *app)
     atomic_fetch_sub(&app->holders, 1);
 }
 
+/* Holds the app for as long as the arena lives, and returns it. */
+struct lt_app *lt_app_hold_in(struct lt_arena *arena, struct lt_app *app);
+
 /* Closes its components. Call on the host's loop; `host` may be NULL for an app that has never run. */
 void lt_app_free(struct lt_app *app, const struct lt_host *host);
 

@@ -91,6 +91,15 @@ def test_a_one_way_call_in_a_sequence_is_acknowledged_only_once_the_service_has_
     assert ranges(source.send(1)) == [(1, 1)] and len(service.requests) == 2
 
 
+def test_an_early_one_way_call_that_is_acknowledged_outlasts_a_failure_of_the_service(server, service):
+    source = Source(server, soap=SOAP11, path="/plain").create()
+    service.expect(Answer(202, ""), Answer(502, "<html>Down"), Answer(202, ""))
+    assert ranges(source.send(2)) == [(2, 2)]
+    source.send(1)
+    eventually(lambda: len(service.requests) == 3)
+    assert b">2<" in service.requests[2].body
+
+
 def test_a_queued_call_outlasts_a_fault_or_a_page_that_comes_with_200(serve, sink):
     refusals = [(200, XML, envelope(fault("s:Server")).encode()), (200, {}, b"<html><title>Log in</title></html>")]
     sink.answer = lambda message: refusals.pop() if refusals else 202

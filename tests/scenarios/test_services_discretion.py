@@ -2,6 +2,7 @@
 
 import pytest
 
+from harness import eventually
 from legacy import WSDL, call
 from logins import basic, users_file
 from securing import policy, send, signed
@@ -53,6 +54,23 @@ def test_the_contracts_refusal_does_not_show_a_sensitive_value(server):
                   server.post("/open/double", {"n": "hunter22"}, login),
                   server.soap("/odd", call("double", 1), http=login), server.post("/odd/double", {"n": 1}, login)):
         assert "sensitive" in reply.reason and "hunter22" not in reply.reason + server.log
+
+
+def test_the_message_log_masks_what_a_sensitive_body_or_header_is_called_on_the_wire(serve):
+    server = serve({
+        "lather.yaml": "name: test\nmessage_log: true",
+        "test.wsdl": WSDL,
+        "services/s.yaml": "wsdl: test.wsdl\noperations: {double: one}",
+        "tasks/one.yaml": """
+            inputs: {_body: {type: any, sensitive: true}, _headers: {type: optional any, sensitive: true}}
+            outputs: {twice: long}
+            result: {twice: 1}
+        """,
+    })
+    assert server.soap("/s", call("double", 80085999), '<Ticket xmlns="urn:test">hunter22</Ticket>').status == 200
+    path = server.data / "messages.log"
+    entry = eventually(lambda: path.exists() and path.read_text())
+    assert "Ticket" in entry and "hunter22" not in entry and "80085999" not in entry
 
 
 def test_large_messages_are_converted_off_the_loop(server):

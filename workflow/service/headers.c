@@ -73,16 +73,11 @@ const struct lt_header_tasks *lt_header_tasks_read(struct lt_reader *reader, con
     return tasks;
 }
 
-static void let_go(void *app)
-{
-    lt_app_let_go(app);
-}
-
 void lt_header_tasks_lend(struct lt_app *app, struct lt_exchange *exchange)
 {
     exchange->header_tasks = app->header_tasks;
     if (app->header_tasks)
-        lt_arena_on_free(exchange->arena, let_go, lt_app_hold(app));
+        lt_app_hold_in(exchange->arena, app);
 }
 
 static const struct lt_task *task_for(const struct lt_exchange *exchange, struct lt_name block)

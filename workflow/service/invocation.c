@@ -10,16 +10,9 @@ enum {
     PATIENCE_OF_A_DELIVERY = 1000 /* then its request goes back to the inbox, until the job has ended */
 };
 
-static void let_go(void *app)
-{
-    lt_app_let_go(app);
-}
-
 struct lt_app *lt_exchange_app(struct lt_jobs *jobs, struct lt_exchange *exchange)
 {
-    struct lt_app *app = lt_app_hold(lt_jobs_app(jobs, exchange->loop));
-    lt_arena_on_free(exchange->arena, let_go, app);
-    return app;
+    return lt_app_hold_in(exchange->arena, lt_jobs_app(jobs, exchange->loop));
 }
 
 /* Names are in lower case. Credentials are left out, and so is text that is not UTF-8. */
