@@ -168,15 +168,15 @@ static bool read_security(const struct lt_invocation *invocation, struct lt_soap
     bool has_keys = false;
     for (size_t i = 0; i < LT_COUNT(keys); i++)
         has_keys |= lt_option(invocation, keys[i].name, NULL) != NULL;
-    if (lt_read_security_options(invocation, call))
-        return true;
-    if (has_keys || !call->is_dry_run || !lt_option(invocation, "example", NULL))
-        return false;
+    bool is_for_show = call->is_dry_run && lt_option(invocation, "example", NULL);
+    bool is_read = lt_read_security_options(invocation, call);
+    call->needs_https &= !is_for_show;
+    if (is_read || has_keys || !is_for_show)
+        return is_read;
     lt_error_locate(invocation->error, "this is not secured");
     lt_command_fail(invocation, LT_EXIT_DONE);
     lt_error_clear(invocation->error);
     call->policy = NULL;
-    call->needs_https = false;
     return true;
 }
 

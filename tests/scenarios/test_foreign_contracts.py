@@ -11,6 +11,7 @@ from serving import Mock, client_of
 
 XS = "http://www.w3.org/2001/XMLSchema"
 NUMBER = '<xs:element name="n" type="xs:int"/>'
+HTTPS = '<sp:HttpsToken xmlns:sp="http://docs.oasis-open.org/ws-sx/ws-securitypolicy/200702"/>'
 NOWHERE = "http://127.0.0.1:9/"
 
 
@@ -135,9 +136,14 @@ def test_zeep_reads_the_mocks_data_set(tmp_path, others):
 
 def test_saps_own_assertions_do_not_bar_a_call(call):
     switch = '<s:Commit xmlns:s="http://www.sap.com/NW05/soap/features/commit/">false</s:Commit>'
-    https = '<sp:HttpsToken xmlns:sp="http://docs.oasis-open.org/ws-sx/ws-securitypolicy/200702"/>'
     assert body_of(call(contract(bindings=[(switch, NOWHERE)]), "Send", "n=4", "--dry-run"))[0].text == "4"
-    assert "asks for HTTPS" in call(contract(bindings=[(switch + https, NOWHERE)]), "Send", "n=4").stderr
+    assert "asks for HTTPS" in call(contract(bindings=[(switch + HTTPS, NOWHERE)]), "Send", "n=4").stderr
+
+
+def test_a_policy_that_asks_for_https_bars_neither_an_example_nor_a_mock(call, server):
+    text = contract(bindings=[(HTTPS, "YOUR_URL_HERE")])
+    assert body_of(call(text, "Send", "--example", "--dry-run")).tag == "{urn:t}Send"
+    assert call(text, "Ping", "--endpoint", f"{server.url}/echo", "--require=").stdout == "{}\n"
 
 
 def test_a_port_within_reach_is_chosen(call, server):
