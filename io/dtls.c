@@ -221,7 +221,7 @@ bool lt_dtls_hear(struct lt_dtls *dtls, const struct lt_ends *ends, struct lt_te
     struct session *session = find_session(dtls, ends);
     if (session)
         session->input = datagram;
-    else
+    else if (dtls->setup.most_sessions)
         session = admit(dtls, ends, datagram, now);
     bool is_alive = !session || read_records(session, now);
     ERR_clear_error();

@@ -41,8 +41,8 @@ static const struct lt_value *read_record(const struct lt_conversion *conversion
     LT_EACH_ELEMENT (child, element) {
         const struct lt_field *field = lt_type_field(type, lt_xml_local(child));
         const struct lt_type *own = field ? lt_type_required(field->type) : lt_type_builtin(LT_TYPE_STRING);
-        bool is_item =
-            own->kind == LT_TYPE_LIST && !(is_nil(child) && own != field->type && own->item->kind != LT_TYPE_OPTIONAL);
+        bool is_item = field && own->kind == LT_TYPE_LIST &&
+                       !(is_nil(child) && own != field->type && own->item->kind != LT_TYPE_OPTIONAL);
         const struct lt_value *value = read_value(conversion, is_item ? own->item : own, child);
         if (!value)
             return NULL;

@@ -169,6 +169,20 @@ static bool subscribe(struct negotiation *negotiation, struct lt_unit *unit, con
     return call->stream.subscription != NULL;
 }
 
+static enum lt_move keep_refusal(struct lt_stream_call *call, const struct lt_unit *unit)
+{
+    (void)call, (void)unit;
+    return LT_FAULT;
+}
+
+/* At a limit of subscriptions, a stream's own would keep it from ever going on. */
+static enum lt_move make_room(struct lt_stream_call *call, const char *earlier)
+{
+    struct lt_unit *unit = lt_unit_new();
+    lt_events_unsubscribe(call->service->events->events, unit, earlier, false);
+    return lt_stream_submit(call, unit, NULL, keep_refusal);
+}
+
 static const struct lt_context_action *begin_context(struct lt_stream_call *call, struct lt_context_use *use)
 {
     const struct lt_event_service *events = call->service->events;
@@ -213,7 +227,7 @@ static enum lt_move record_choice(struct negotiation *negotiation)
     call->stream.expires_at = lt_stream_now(call) + call->stream.lifetime;
     struct lt_context_use use = lt_stream_use(call, lt_unit_in(&exchange->unit));
     if (call->stream.is_receiving && !subscribe(negotiation, use.unit, earlier))
-        return LT_FAULT;
+        return earlier && exchange->error.kind == LT_UNAVAILABLE ? make_room(call, earlier) : LT_FAULT;
     negotiation->action = call->stream.id ? change_context(call, &use) : begin_context(call, &use);
     return negotiation->action ? lt_stream_submit(call, lt_unit_take(&exchange->unit), negotiation, agreed) : LT_FAULT;
 }

@@ -25,7 +25,7 @@ static void add_value(struct lt_buffer *out, struct lt_arena *arena, const struc
     uint64_t bits;
     switch (type->kind) {
     case LT_TYPE_OPTIONAL:
-        lt_buffer_add_byte(out, !value ? LT_IS_ABSENT : value->kind == LT_NULL ? LT_IS_NIL : LT_IS_PRESENT);
+        add_number(out, !value ? LT_IS_ABSENT : value->kind == LT_NULL ? LT_IS_NIL : LT_IS_PRESENT, 1);
         if (!lt_value_is_null(value))
             add_value(out, arena, type->item, value);
         break;

@@ -65,16 +65,17 @@ static xmlNode *parse(struct lt_event_view *view, enum lt_document document)
 {
     const struct lt_event *event = view->event;
     struct lt_buffer written = {0};
+    bool is_as_it_came = document == LT_BODY_ALONE && lt_event_is_xml(event);
     if (document != LT_BODY_ALONE)
         write_envelope(&written, event, lt_document_namespace(document));
-    else if (!lt_event_is_xml(event))
+    else if (!is_as_it_came)
         lt_event_write_body(&written, event);
 
     /* The body was within the limits when it came, in the form that it came in. */
     struct lt_limits limits = *view->environment->limits;
     limits.nesting += LEVELS_ABOVE_A_VALUE;
     limits.nodes = INT64_MAX;
-    struct lt_xml_source source = {written.size ? lt_buffer_text(&written) : event->body->text, "utf-8", &limits};
+    struct lt_xml_source source = {is_as_it_came ? event->body->text : lt_buffer_text(&written), "utf-8", &limits};
     xmlNode *root = lt_xml_parse_into(view->arena, &source, &(struct lt_error){.arena = view->arena});
     lt_buffer_free(&written);
     if (root)

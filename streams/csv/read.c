@@ -136,8 +136,10 @@ static char choose_separator(const struct lt_csv_reader *reader, struct lt_text 
             continue;
         size_t score = 8 * count_names(type, &row) + (is_record(reader, &row, *each, arena) ? 4 : 0) +
                        (row.count == type->field_count ? 2 : row.count > 1);
-        best = score > best_score ? *each : best;
-        best_score = score > best_score ? score : best_score;
+        if (score > best_score) {
+            best = *each;
+            best_score = score;
+        }
     }
     return best;
 }

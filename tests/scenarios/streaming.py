@@ -99,9 +99,9 @@ def code(reply):
     return reply.json["fault"]["code"] if "json" in reply.headers["Content-Type"] else reply.text("code")
 
 
-def stored(server, topic):
+def stored(server, topic, **terms):
     """The bodies of all of a topic's events, as a subscriber that knows no streams gets them."""
-    made = server.post("/subscriptions", {"topic": topic, "from": "start"}).json["id"]
+    made = server.post("/subscriptions", {"topic": topic, "from": "start", **terms}).json["id"]
     bodies = []
     while events := server.get(f"/subscriptions/{made}/events?most=1000").json["events"]:
         bodies += [event.get("body", event.get("xml")) for event in events]

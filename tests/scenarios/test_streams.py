@@ -120,6 +120,13 @@ def test_a_replay_starts_within_a_batch_and_flows_into_live_records(server, root
         assert late.finish() == rows(701, 701) + rows(1491, 1502)
 
 
+@pytest.mark.parametrize("terms", [{}, {"order": "priority"}], ids=["in order", "by priority"])
+def test_a_subscriber_catches_up_within_batches_that_are_far_heavier_than_their_bytes(server, root, terms):
+    flags = '"' + json.dumps([True] * 400) + '"'
+    send(server, root, "".join(f"{t},{flags}\n" for t in range(100)), layout=f"t:long,{'f' * 250}:boolean[]")
+    assert [body["t"] for body in stored(server, root, **terms)] == list(range(100))
+
+
 def test_rows_leave_while_the_input_stays_open(server, root):
     with (Running("receive", server.url, root) as receiver,
           Running("send", server.url, root, "--layout", PAIR) as sender):
