@@ -229,7 +229,7 @@ bool lt_dtls_hear(struct lt_dtls *dtls, const struct lt_ends *ends, struct lt_te
         session->input.size = 0;
     if (!is_alive && dtls->setup.most_sessions)
         forget(session);
-    if (is_alive && dtls->held.size && SSL_is_init_finished(dtls->spare->library)) {
+    if (is_alive && session && dtls->held.size && SSL_is_init_finished(session->library)) {
         lt_dtls_send(dtls, ends, lt_buffer_text(&dtls->held));
         lt_buffer_free(&dtls->held);
     }
