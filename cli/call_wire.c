@@ -28,7 +28,6 @@ struct showing {
     struct lt_arena *arena;
     struct lt_log_rules *rules;
     struct lt_masking masking;
-    bool refers_to_secret; /* a masked element has its value elsewhere in the message */
     struct lt_buffer out;
     char mark;
 };
@@ -62,19 +61,49 @@ static bool is_reference(const xmlNode *element)
     return false;
 }
 
-/* An element with others in it, such as a UsernameToken, is only a wrapper; and a certificate is public. */
+/* One with several values in it, such as a UsernameToken, is only a wrapper; and a certificate is public. */
+static bool may_be_secret(const xmlNode *element)
+{
+    const xmlNode *child = lt_xml_element_from(element->children);
+    if (child && (lt_xml_element_from(child->children) || lt_xml_element_from(child->next)))
+        return false;
+    return !lt_same(lt_xml_local(element), "BinarySecurityToken") &&
+           !lt_same(lt_xml_local(element), "SecurityTokenReference");
+}
+
 static void guess_names(struct showing *showing, const xmlNode *element)
 {
-    const char *local = lt_xml_local(element);
-    if (!lt_xml_element_from(element->children) && !lt_same(local, "BinarySecurityToken")) {
-        guess_name(showing, local);
+    if (may_be_secret(element)) {
+        guess_name(showing, lt_xml_local(element));
         guess_name(showing, lt_xml_attribute(element, NULL, "name"));
     }
-    showing->refers_to_secret |= is_reference(element) && lt_log_rules_name(showing->rules, local);
     for (const xmlAttr *attribute = element->properties; attribute; attribute = attribute->next)
         guess_name(showing, (const char *)attribute->name);
     LT_EACH_ELEMENT (child, element)
         guess_names(showing, child);
+}
+
+/* Whether it is the value in a map's entry, whose key is a secret's name. */
+static bool follows_secret_key(const struct showing *showing, const xmlNode *element)
+{
+    const xmlNode *key = lt_xml_element_from(element->parent->children);
+    if (strcasecmp(lt_xml_local(element), "value") != 0 || lt_xml_element_from(key->next) != element)
+        return false;
+    const char *name = lt_xml_token(showing->arena, key);
+    return looks_secret(name) || lt_log_rules_name(showing->rules, name);
+}
+
+/* Whether a secret stands apart from its name, where masking by names would miss it. */
+static bool has_stray_secret(const struct showing *showing, const xmlNode *element, bool is_masked)
+{
+    is_masked |= lt_log_rules_name(showing->rules, lt_xml_local(element)) ||
+                 lt_log_rules_name(showing->rules, lt_xml_attribute(element, NULL, "name"));
+    if (is_masked ? is_reference(element) : follows_secret_key(showing, element))
+        return true;
+    LT_EACH_ELEMENT (child, element)
+        if (has_stray_secret(showing, child, is_masked))
+            return true;
+    return false;
 }
 
 static bool mentions_secret(const struct showing *showing, struct lt_text text)
@@ -101,11 +130,11 @@ static void read_text(struct showing *showing, struct body *body, const char *ty
     }
     struct lt_xml_source source = {text, type ? lt_field_parameter(arena, type, "charset") : NULL, &lt_default_limits};
     xmlNode *root = lt_xml_parse_into(arena, &source, &(struct lt_error){arena});
-    showing->refers_to_secret = false;
     if (root)
         guess_names(showing, root);
-    if (root && lt_mask_document(&showing->masking, root) && !showing->refers_to_secret &&
-        showing->rules->name_count < MOST_NAMES && showing->masking.secrets->list.count < LT_MOST_LOGGED_SECRETS)
+    bool has_stray = root && has_stray_secret(showing, root, false);
+    if (root && lt_mask_document(&showing->masking, root) && !has_stray && showing->rules->name_count < MOST_NAMES &&
+        showing->masking.secrets->list.count < LT_MOST_LOGGED_SECRETS)
         body->text = lt_xml_element_value(arena, root)->text.data;
     else
         add_note(showing, body,
@@ -152,27 +181,14 @@ static void add_lines(struct showing *showing, const char *text)
         lt_buffer_format(&showing->out, "%c [and %zu bytes more]\n", showing->mark, strlen(text + size) + MARGIN);
 }
 
-static void add_message(struct showing *showing, const char *first_line, const struct lt_wire *head, struct body body)
-{
-    add_lines(showing, first_line);
-    for (size_t i = 0; i < head->field_count; i++) {
-        const struct lt_wire_field *field = &head->fields[i];
-        bool is_secret = lt_log_rules_name(showing->rules, field->name) || looks_secret(field->name);
-        add_lines(showing, lt_arena_format(showing->arena, "%s: %s", field->name, is_secret ? LT_MASK : field->value));
-    }
-    add_lines(showing, "");
-    if (body.text && *body.text)
-        add_lines(showing, body.text);
-    for (size_t i = 0; body.notes && i < body.notes->list.count; i++)
-        add_lines(showing, body.notes->list.items[i]->text.data);
-}
-
 /* Without its login, and the values of its query. */
 static const char *shown_url(struct showing *showing, const char *text)
 {
     struct lt_url url;
-    if (!lt_url_read(text, &url, &(struct lt_error){showing->arena}))
-        return "[no URL]";
+    if (text[0] == '/' && text[1] != '/')
+        url = (struct lt_url){.origin = "", .target = text};
+    else if (!lt_url_read(text, &url, &(struct lt_error){showing->arena}))
+        return LT_MASK;
     struct lt_text query = lt_text_of(url.target);
     struct lt_buffer out = {0};
     lt_buffer_add_string(&out, url.origin);
@@ -188,6 +204,22 @@ static const char *shown_url(struct showing *showing, const char *text)
                             lt_value_string(showing->arena, lt_text_copy(showing->arena, value).data));
     }
     return lt_buffer_finish(&out, showing->arena).data;
+}
+
+static void add_message(struct showing *showing, const char *first_line, const struct lt_wire *head, struct body body)
+{
+    add_lines(showing, first_line);
+    for (size_t i = 0; i < head->field_count; i++) {
+        const struct lt_wire_field *field = &head->fields[i];
+        bool is_secret = lt_log_rules_name(showing->rules, field->name) || looks_secret(field->name);
+        const char *value = strcasecmp(field->name, "Location") == 0 ? shown_url(showing, field->value) : field->value;
+        add_lines(showing, lt_arena_format(showing->arena, "%s: %s", field->name, is_secret ? LT_MASK : value));
+    }
+    add_lines(showing, "");
+    if (body.text && *body.text)
+        add_lines(showing, body.text);
+    for (size_t i = 0; body.notes && i < body.notes->list.count; i++)
+        add_lines(showing, body.notes->list.items[i]->text.data);
 }
 
 static struct lt_log_rules *read_rules(struct lt_arena *arena, const struct watch *watch, struct lt_error *error)
