@@ -34,7 +34,7 @@ static bool can_be_met(struct lt_offer offer)
     return !offer.count;
 }
 
-static bool serves(const struct lt_port *port, const char *name)
+static bool serves(const struct lt_contract_port *port, const char *name)
 {
     for (size_t i = 0; i < port->operation_count; i++)
         if (lt_same(port->operations[i].name, name) && can_be_met(port->operations[i].offer))
@@ -49,7 +49,7 @@ void lt_call_suggest_port(const struct lt_call_plan *plan)
     if (can_be_met(plan->call.operation->offer))
         return;
     for (size_t i = 0; i < plan->contract->port_count; i++) {
-        const struct lt_port *port = &plan->contract->ports[i];
+        const struct lt_contract_port *port = &plan->contract->ports[i];
         if (serves(port, plan->call.operation->name)) {
             error->reason = lt_arena_format(error->arena, "%s; or use --port %s/%s, whose policy differs",
                                             error->reason, port->service, port->name);

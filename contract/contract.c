@@ -44,10 +44,11 @@ void lt_contract_index(struct lt_contract *contract, struct lt_arena *scratch)
     }
 }
 
-static const struct lt_port *find_port(struct lt_arena *arena, const struct lt_contract *contract, const char *name)
+static const struct lt_contract_port *find_port(struct lt_arena *arena, const struct lt_contract *contract,
+                                                const char *name)
 {
     for (size_t i = 0; i < contract->port_count; i++) {
-        const struct lt_port *port = &contract->ports[i];
+        const struct lt_contract_port *port = &contract->ports[i];
         if (lt_same(port->name, name) || lt_same(lt_arena_format(arena, "%s/%s", port->service, port->name), name))
             return port;
     }
@@ -60,7 +61,7 @@ static const struct lt_port *find_port(struct lt_arena *arena, const struct lt_c
 const struct lt_contract *lt_contract_at_port(struct lt_arena *arena, const struct lt_contract *contract,
                                               const char *name, struct lt_error *error)
 {
-    const struct lt_port *port = find_port(error->arena, contract, name);
+    const struct lt_contract_port *port = find_port(error->arena, contract, name);
     if (!port) {
         struct lt_buffer names = {0};
         for (size_t i = 0; i < contract->port_count && i < MOST_NAMES_SHOWN; i++)
@@ -77,7 +78,7 @@ const struct lt_contract *lt_contract_at_port(struct lt_arena *arena, const stru
     narrowed->operations = LT_NEW_ARRAY(arena, struct lt_contract_operation, port->operation_count + 1);
     for (narrowed->operation_count = 0; narrowed->operation_count < port->operation_count; narrowed->operation_count++)
         narrowed->operations[narrowed->operation_count] = port->operations[narrowed->operation_count];
-    narrowed->ports = (struct lt_port *)port;
+    narrowed->ports = (struct lt_contract_port *)port;
     narrowed->port_count = 1;
     narrowed->names = lt_names_new(arena);
     lt_contract_index(narrowed, arena);

@@ -9,6 +9,8 @@
 #include "message/mime/packaging.h"
 #include "message/soap.h"
 
+#define LT_NS_WSDL "http://schemas.xmlsoap.org/wsdl/"
+
 struct lt_element;
 struct lt_names;
 struct lt_schema_type;
@@ -72,7 +74,7 @@ struct lt_contract_operation {
 };
 
 /* A port that has a SOAP binding. */
-struct lt_port {
+struct lt_contract_port {
     const char *service;
     const char *name;
     const char *binding;
@@ -87,7 +89,7 @@ struct lt_contract {
     struct lt_contract_operation *operations; /* in the order of their bindings */
     size_t operation_count;
     struct lt_names *names;
-    struct lt_port *ports;
+    struct lt_contract_port *ports;
     size_t port_count;
 };
 
@@ -103,6 +105,9 @@ struct lt_contract_source {
 
 /* Where an import leads from the document at `base`. NULL where one from the network asks for anything but another. */
 const char *lt_contract_resolve(struct lt_arena *arena, const char *base, const char *reference);
+
+/* The content of our own xs:schema for a standard namespace, where the prefix `s` stands for that; or NULL. */
+const char *lt_standard_schema(const char *ns);
 
 /* The text of a WSDL or a schema as it is parsed: with its XML declaration first, and without a schema's DTD. */
 struct lt_text lt_contract_text(struct lt_arena *arena, struct lt_text text);

@@ -125,7 +125,7 @@ static bool is_among_choices(struct lt_arena *arena, const struct lt_simple *sim
 
 static bool matches(const struct lt_simple *simple, struct lt_text text)
 {
-    for (const struct lt_pattern *pattern = simple->pattern; pattern; pattern = pattern->inherited)
+    for (const struct lt_schema_pattern *pattern = simple->pattern; pattern; pattern = pattern->inherited)
         if (xmlRegexpExec(pattern->compiled, (const xmlChar *)text.data) != 1)
             return false;
     return true;
@@ -216,7 +216,7 @@ static void describe_facets(struct lt_buffer *out, struct lt_arena *arena, const
         lt_buffer_format(out, ", with at most %zu digits", simple->total_digits);
     if (simple->fraction_digits != SIZE_MAX)
         lt_buffer_format(out, ", with at most %zu after the point", simple->fraction_digits);
-    for (const struct lt_pattern *pattern = simple->pattern; pattern; pattern = pattern->inherited)
+    for (const struct lt_schema_pattern *pattern = simple->pattern; pattern; pattern = pattern->inherited)
         lt_buffer_format(out, ", matching %s", lt_quote(arena, lt_text_of(pattern->source)));
 }
 

@@ -28,10 +28,10 @@ struct lt_bound {
     bool is_exclusive;
 };
 
-struct lt_pattern {
+struct lt_schema_pattern {
     const char *source;
     xmlRegexp *compiled;
-    const struct lt_pattern *inherited; /* which must match too */
+    const struct lt_schema_pattern *inherited; /* which must match too */
 };
 
 /* A restriction starts as a copy of its base. */
@@ -54,7 +54,7 @@ struct lt_simple {
     size_t longest; /* SIZE_MAX for no limit, as in the next two */
     size_t total_digits;
     size_t fraction_digits;
-    const struct lt_pattern *pattern;
+    const struct lt_schema_pattern *pattern;
     const struct lt_value **choices; /* in the order of lt_simple_compare() */
     size_t choice_count;
     size_t first_choice; /* the place of the one that the schema lists first */

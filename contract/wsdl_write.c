@@ -1,6 +1,7 @@
 #include "contract/wsdl_write.h"
 
 #include "base/xml.h"
+#include "contract/contract.h"
 #include "contract/schema_write.h"
 #include "message/soap.h"
 
@@ -174,7 +175,7 @@ void lt_wsdl_write(struct lt_buffer *out, const struct lt_service_description *s
     writing.name = identifier_of(writing.scratch, service->name);
     lt_buffer_add_string(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>");
     lt_xml_start(writer, "wsdl:definitions");
-    lt_xml_set(writer, "xmlns:wsdl", "http://schemas.xmlsoap.org/wsdl/");
+    lt_xml_set(writer, "xmlns:wsdl", LT_NS_WSDL);
     for (size_t i = 0; i < LT_COUNT(dialects); i++)
         lt_xml_set(writer, join(&writing, "xmlns", ":", dialects[i].prefix), dialects[i].version->binding_ns);
     lt_xml_set(writer, "xmlns:wsam", "http://www.w3.org/2007/05/addressing/metadata");

@@ -4,7 +4,8 @@
 
 #include "base/scalar.h"
 #include "base/xml_writer.h"
-#include "contract/read/reading.h"
+#include "contract/contract.h"
+#include "contract/schema.h"
 #include "services/ports.h"
 #include "services/standard_schemas.h"
 

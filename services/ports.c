@@ -3,7 +3,8 @@
 #include <libxml/parser.h>
 
 #include "base/xml_writer.h"
-#include "contract/read/reading.h"
+#include "contract/contract.h"
+#include "contract/schema.h"
 
 /* The child by which a binding or a port is one of SOAP; or NULL. */
 static xmlNode *soap_child(const xmlNode *parent, const char *local)

@@ -1,7 +1,8 @@
 #include "services/standard_schemas.h"
 
 #include "base/xml_writer.h"
-#include "contract/read/reading.h"
+#include "contract/contract.h"
+#include "contract/schema.h"
 
 #define NS_ITEMS "urn:lather:encoding:1"
 #define OPEN_CONTENT "<group xmlns:i='" NS_ITEMS "' ref='i:Items' minOccurs='0'/><anyAttribute/>"

@@ -14,9 +14,10 @@ bool lt_decode_count_copy(struct lt_decoder *decoder, size_t size)
     const struct lt_codec *codec = &decoder->codec;
     decoder->copied += (int64_t)size;
     return decoder->copied / COPIES_PER_ENVELOPE <= codec->limits->envelope ||
-           lt_fail(codec->error, LT_LIMIT_EXCEEDED,
-                   "with its namespaces spelt out, %s is larger than %d times %ld bytes (limits.envelope)",
-                   codec->root->name.local, COPIES_PER_ENVELOPE, codec->limits->envelope);
+           lt_fail(
+               codec->error, LT_LIMIT_EXCEEDED,
+               "with its namespaces and references spelt out, %s is larger than %d times %ld bytes (limits.envelope)",
+               codec->root->name.local, COPIES_PER_ENVELOPE, codec->limits->envelope);
 }
 
 /* Copies no namespace name, which lt_xml_resolve() would for each of a million elements. */

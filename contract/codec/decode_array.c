@@ -56,7 +56,7 @@ static bool read_sizes(struct array *array)
         array->row *= array->sizes.each[i];
         is_sound = array->row <= INT32_MAX;
     }
-    return is_sound || refuse(array, "size", stated);
+    return is_sound || refuse(array, "size", stated ? stated : "");
 }
 
 /* Sets `*index` where the node has that attribute. */
@@ -112,6 +112,8 @@ static bool read_items(const struct array *array, const struct lt_element *item)
         if (!read_place(array, child, "position", &index) || !lengthen(array, index + 1))
             return false;
         struct lt_path path = {array->from->path, .index = (size_t)index};
+        if (array->items->list.items[index]->kind != LT_NULL)
+            return lt_codec_fail(&array->decoder->codec, &path, " is given twice");
         const struct lt_value *value =
             lt_decode_element(array->decoder, type, &(struct lt_input){child, item, &path, implied});
         if (!value)

@@ -105,6 +105,19 @@ static bool count_use(struct lt_decoder *decoder, const struct lt_value *value)
     return true;
 }
 
+/* About the bytes that the node takes in its message, of which its value may keep few. */
+static size_t size_of(const xmlNode *node)
+{
+    if (node->type != XML_ELEMENT_NODE && node->type != XML_ATTRIBUTE_NODE)
+        return 1 + (node->content ? strlen((const char *)node->content) : 0);
+    size_t size = sizeof "<a/>";
+    for (const xmlAttr *each = node->type == XML_ELEMENT_NODE ? node->properties : NULL; each; each = each->next)
+        size += size_of((const xmlNode *)each);
+    for (const xmlNode *child = node->children; child; child = child->next)
+        size += size_of(child);
+    return size;
+}
+
 /* What a target is as one type, and how many levels of elements that took. */
 struct decoded {
     const struct lt_value *value;
@@ -120,6 +133,8 @@ static const struct decoded *decode_target(struct lt_decoder *decoder, struct ta
     struct decoded *decoded = lt_names_find(decoder->targets, symbol);
     if (decoded)
         return lt_decode_reach(decoder, decoder->depth + decoded->height) ? decoded : NULL;
+    if (!lt_decode_count_copy(decoder, size_of(target->node)))
+        return NULL;
     struct lt_input inner = *from;
     inner.node = target->node;
     int deepest = decoder->deepest;

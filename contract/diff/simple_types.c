@@ -50,7 +50,7 @@ static bool keeps_bound(struct lt_arena *arena, const struct lt_simple *sender, 
 
 static bool has_pattern(const struct lt_simple *simple, const char *source)
 {
-    const struct lt_pattern *pattern = simple->pattern;
+    const struct lt_schema_pattern *pattern = simple->pattern;
     while (pattern && !lt_same(pattern->source, source))
         pattern = pattern->inherited;
     return pattern != NULL;
@@ -58,7 +58,7 @@ static bool has_pattern(const struct lt_simple *simple, const char *source)
 
 static bool keeps_facets(struct lt_arena *arena, const struct lt_simple *sender, const struct lt_simple *reader)
 {
-    for (const struct lt_pattern *pattern = reader->pattern; pattern; pattern = pattern->inherited)
+    for (const struct lt_schema_pattern *pattern = reader->pattern; pattern; pattern = pattern->inherited)
         if (!has_pattern(sender, pattern->source))
             return false;
     return !reader->choice_count && sender->shortest >= reader->shortest && sender->longest <= reader->longest &&

@@ -10,6 +10,9 @@ enum {
     READABLE_SIZE = 200, /* in elements and attributes, beyond those that are required */
     LARGEST = 100000,
     DEEPEST = 200,
+    MOST_WORK = 8 << 20,       /* of one attempt: the bytes of its values, and the fields that it looks at */
+    READABLE_WORK = 512 << 10, /* of one that fills what is optional */
+    WORK_PER_PATTERN_BYTE = 20,
 };
 
 struct making {
@@ -19,6 +22,7 @@ struct making {
     bool makes_up_xml; /* for strict wildcards too */
     int full_depth;
     int64_t room;
+    size_t work;
     unsigned id_count;
 };
 
@@ -33,6 +37,12 @@ struct frame {
 
 static const struct lt_value *make_element(struct making *making, const struct lt_element *element,
                                            const struct frame *outer, unsigned variant);
+
+static const struct lt_value *counted(struct making *making, const struct lt_value *value)
+{
+    making->work += value ? lt_example_size(value) : 0;
+    return value;
+}
 
 static bool is_within(const struct frame *frame, const struct lt_schema_type *type)
 {
@@ -63,7 +73,7 @@ static bool is_of_a_handler(const struct lt_element *header)
     return lt_same(ns, LT_NS_ADDRESSING) || lt_same(ns, LT_NS_ADDRESSING_2004) || strstr(ns, "-wssecurity-secext-");
 }
 
-static const struct lt_value *make_simple(struct making *making, const struct lt_simple *simple,
+static const struct lt_value *find_simple(struct making *making, const struct lt_simple *simple,
                                           const struct lt_element *element, unsigned variant)
 {
     const struct lt_value *preset = NULL;
@@ -74,6 +84,14 @@ static const struct lt_value *make_simple(struct making *making, const struct lt
     if (is_builtin(simple, "ID"))
         return lt_simple_example(making->arena, simple, "id", is_builtin(simple, "IDREF") ? 0 : making->id_count++);
     return lt_simple_example(making->arena, simple, element->name.local, variant);
+}
+
+static const struct lt_value *make_simple(struct making *making, const struct lt_simple *simple,
+                                          const struct lt_element *element, unsigned variant)
+{
+    for (const struct lt_schema_pattern *each = simple->pattern; each; each = each->inherited)
+        making->work += WORK_PER_PATTERN_BYTE * strlen(each->source);
+    return making->work <= MOST_WORK ? counted(making, find_simple(making, simple, element, variant)) : NULL;
 }
 
 static const struct lt_value *make_xml(struct making *making, const struct lt_wildcard *wildcard,
@@ -142,6 +160,9 @@ static bool add_particle(struct making *making, const struct frame *frame, const
 
 static bool add_term(struct making *making, const struct frame *frame, const struct lt_particle *particle)
 {
+    making->work += particle->kind == LT_PARTICLE_CHOICE ? frame->type->field_count : 1 + particle->child_count;
+    if (making->work > MOST_WORK)
+        return false;
     if (particle->kind == LT_PARTICLE_CHOICE)
         return add_particle(making, frame, choose(making, frame, particle));
     for (size_t i = 0; i < particle->child_count; i++)
@@ -155,7 +176,7 @@ static bool add_term(struct making *making, const struct frame *frame, const str
     struct lt_value *list = frame->lists[field->index];
     const struct lt_value *value =
         field->element ? make_element(making, field->element, frame, frame->variant + (unsigned)list->list.count)
-                       : make_xml(making, particle->wildcard, frame);
+                       : counted(making, make_xml(making, particle->wildcard, frame));
     lt_list_add(making->arena, list, value);
     return value && --making->room >= 0;
 }
@@ -246,7 +267,7 @@ static const struct lt_value *make_element(struct making *making, const struct l
 {
     const struct lt_schema_type *type = element->type;
     if (type->shape == LT_SHAPE_ANY)
-        return lt_value_string(making->arena, element->preset ? element->preset : element->name.local);
+        return counted(making, lt_value_string(making->arena, element->preset ? element->preset : element->name.local));
     if (type->shape == LT_SHAPE_ENTRIES)
         return &lt_empty_record;
     bool is_free = !outer || (is_full(making, outer) && !is_within(outer, type));
@@ -260,7 +281,9 @@ static const struct lt_value *make_element(struct making *making, const struct l
         return make_simple(making, type->simple, element, variant);
     struct frame frame = {outer, type, outer ? outer->depth + 1 : 0, variant,
                           LT_NEW_ARRAY(making->costs.arena, struct lt_value *, type->field_count + 1)};
-    return make_record(making, element, &frame);
+    making->work += type->field_count;
+    const struct lt_value *record = make_record(making, element, &frame);
+    return making->work <= MOST_WORK ? record : NULL;
 }
 
 static const struct lt_value *make_root(struct making *making, const struct lt_element *element, struct lt_error *error)
@@ -274,6 +297,7 @@ static const struct lt_value *make_root(struct making *making, const struct lt_e
         making->makes_up_xml = depth < 0;
         making->full_depth = depth;
         making->room = depth > 0 ? cost + READABLE_SIZE : LARGEST;
+        making->work = depth > 0 ? MOST_WORK - READABLE_WORK : 0;
         making->id_count = id_count;
         value = make_element(making, element, NULL, 0);
     }
@@ -283,8 +307,8 @@ static const struct lt_value *make_root(struct making *making, const struct lt_e
         lt_costs_explain(&making->costs, element, error);
     else
         lt_error_set(error, LT_INVALID_INPUT,
-                     "no example of %s can be made within the limits of %d elements and %d levels", element->name.local,
-                     LARGEST, DEEPEST);
+                     "no example of %s can be made within the limits of %d elements, %d levels and %d MB",
+                     element->name.local, LARGEST, DEEPEST, MOST_WORK >> 20);
     return NULL;
 }
 

@@ -21,6 +21,8 @@ struct lt_text lt_pattern_sample(struct lt_arena *arena, const struct lt_shape_o
 /* A value of the type, or NULL. A string is `word` if it may be. Values differ by `variant` where they easily can. */
 const struct lt_value *lt_simple_example(struct lt_arena *arena, const struct lt_simple *simple, const char *word,
                                          unsigned variant);
+/* About the bytes that a value of a simple type takes when it is written. */
+size_t lt_example_size(const struct lt_value *value);
 
 /* wildcards.c */
 

@@ -114,12 +114,22 @@ static void try_word(struct search *search, const char *word)
     try_value(search, lt_value_text(search->arena, simple->kind == LT_TYPE_BYTES ? LT_BYTES : LT_STRING, text));
 }
 
+size_t lt_example_size(const struct lt_value *value)
+{
+    size_t size = 1 + (lt_kind_has_text(value->kind) ? value->text.size : 0);
+    for (size_t i = 0; value->kind == LT_LIST && i < value->list.count; i++)
+        size += lt_example_size(value->list.items[i]);
+    return size;
+}
+
 static void try_list(struct search *search, const char *word)
 {
     const struct lt_simple *simple = search->simple;
     struct lt_value *list = lt_list_new(search->arena);
     size_t count = simple->shortest ? simple->shortest : simple->longest > 0;
     const struct lt_value *item = lt_simple_example(search->arena, simple->members[0], word, search->variant);
+    if (item && count * lt_example_size(item) > 10 * (size_t)LONGEST)
+        return;
     while (item && list->list.count < count)
         lt_list_add(search->arena, list, item);
     try_value(search, list);
@@ -147,7 +157,7 @@ static void try_kind(struct search *search, const char *word)
     try_near(search, simple->highest.value, -1);
 }
 
-static void try_pattern(struct search *search, const struct lt_pattern *pattern)
+static void try_pattern(struct search *search, const struct lt_schema_pattern *pattern)
 {
     struct lt_arena *scratch = lt_arena_new();
     const struct lt_simple *simple = search->simple;
@@ -175,7 +185,7 @@ const struct lt_value *lt_simple_example(struct lt_arena *arena, const struct lt
             break;
     if (!simple->choice_count)
         try_kind(&search, word);
-    for (const struct lt_pattern *each = simple->pattern; each && !search.found; each = each->inherited)
+    for (const struct lt_schema_pattern *each = simple->pattern; each && !search.found; each = each->inherited)
         try_pattern(&search, each);
     if (!search.found && (variant || !lt_same(word, "text")))
         return lt_simple_example(arena, simple, "text", 0);

@@ -88,49 +88,6 @@ struct lt_particle lt_read_substitutes(struct lt_reading *reading, struct lt_def
     return choice;
 }
 
-static bool has_wildcard(const xmlNode *node)
-{
-    LT_EACH_ELEMENT (child, node)
-        if (lt_is_schema_element(child, "any") || has_wildcard(child))
-            return true;
-    return false;
-}
-
-static bool is_closed(struct lt_definition *definition)
-{
-    if (!definition->is_searched)
-        definition->has_wildcard = has_wildcard(definition->site.node);
-    definition->is_searched = true;
-    return !definition->has_wildcard;
-}
-
-/* A declared element that the wildcard takes, of a simple type if there is one; or NULL. */
-static const struct lt_element *sample_for(struct lt_reading *reading, struct lt_site site,
-                                           const struct lt_wildcard *wildcard)
-{
-    struct lt_definition *best = NULL;
-    bool is_best_closed = false;
-    lt_reading_spend(reading, site, reading->definition_count / 64);
-    for (size_t i = reading->definition_count; i-- > 0 && !reading->has_failed;) {
-        struct lt_definition *each = reading->in_order[i];
-        if (!lt_is_schema_element(each->site.node, "element") || !lt_wildcard_admits(wildcard, each->name.ns) ||
-            lt_reading_is_true(lt_site_get(each->site, "abstract")))
-            continue;
-        const char *name = lt_site_get(each->site, "type");
-        struct lt_definition *type = name ? lt_reading_look_up(reading, each->site, LT_SYMBOL_TYPE, name) : NULL;
-        bool is_simple = lt_xml_child(each->site.node, LT_NS_SCHEMA, "simpleType") ||
-                         (type && !lt_is_schema_element(type->site.node, "complexType"));
-        if (is_simple)
-            return lt_read_global_element(reading, each);
-        /* One with a wildcard may need itself, unless it can be nil. The last is the least likely to hold this one. */
-        if (is_best_closed || (name && !type))
-            continue;
-        is_best_closed = is_closed(type ? type : each) || lt_reading_is_true(lt_site_get(each->site, "nillable"));
-        best = is_best_closed || !best ? each : best;
-    }
-    return lt_read_global_element(reading, best);
-}
-
 static struct lt_wildcard *read_wildcard(struct lt_reading *reading, struct lt_site site, const char *namespaces)
 {
     struct lt_wildcard *wildcard = LT_NEW(reading->arena, struct lt_wildcard);
@@ -218,7 +175,7 @@ static bool read_term(struct lt_reading *reading, struct lt_site site, struct lt
         const char *processing = lt_site_get(site, "processContents");
         wildcard->is_strict = !processing || lt_same(processing, "strict");
         if (wildcard->is_strict && (particle->least || particle->most == 1))
-            wildcard->sample = sample_for(reading, site, wildcard);
+            wildcard->sample = lt_read_sample(reading, site, wildcard);
         particle->wildcard = wildcard;
     } else if (lt_same(term, "group")) {
         read_group_reference(reading, site, particle);

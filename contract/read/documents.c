@@ -6,7 +6,8 @@
 #include "message/html.h"
 
 enum {
-    MOST_DOCUMENTS = 1000
+    MOST_DOCUMENTS = 1000,
+    BYTES_PER_BYTE = 20, /* that a document may fairly take, with its tree and its model */
 };
 
 static const struct global {
@@ -30,6 +31,8 @@ static bool is_url(const char *location)
 
 static void index_global(struct lt_reading *reading, struct lt_site site)
 {
+    if (!lt_reading_spend(reading, site, 0))
+        return;
     for (size_t i = 0; i < LT_COUNT(globals); i++) {
         if (!lt_xml_is(site.node, globals[i].ns, globals[i].local))
             continue;
@@ -84,6 +87,8 @@ static void load_types(struct lt_reading *reading, struct lt_site types)
         struct lt_site site = lt_site_at(types, child);
         if (lt_is_schema_element(child, "schema"))
             load_schema(reading, types.document->location, child, NULL);
+        else if (lt_is_draft_of_schema(lt_xml_ns(child)))
+            reading->draft_schema = site;
         else if (lt_is_schema_element(child, "import") && !lt_standard_schema(lt_site_get(site, "namespace")))
             follow(reading, site, lt_site_get(site, "schemaLocation"), NULL);
     }
@@ -121,6 +126,7 @@ static const xmlNode *parse(struct lt_reading *reading, struct lt_text text, str
         lt_error_set(error, LT_MALFORMED, "this is %s, not a WSDL", page);
         return NULL;
     }
+    reading->held_for_free += BYTES_PER_BYTE * text.size;
     struct lt_xml_source source = {.bytes = lt_contract_text(reading->scratch, text), .limits = &lt_default_limits};
     return lt_xml_parse_to_read(reading->scratch, &source, error);
 }

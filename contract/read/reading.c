@@ -3,7 +3,13 @@
 enum {
     DEEPEST = 100,
     MOST_STEPS = 1000000,
+    MOST_MEGABYTES = 256,
 };
+
+static const char *file_of(struct lt_site site)
+{
+    return site.document->location ? site.document->location : "the WSDL";
+}
 
 void lt_reading_fail(struct lt_reading *reading, struct lt_site site, const char *format, ...)
 {
@@ -14,16 +20,20 @@ void lt_reading_fail(struct lt_reading *reading, struct lt_site site, const char
     va_start(arguments, format);
     lt_error_vset(reading->error, LT_INVALID_INPUT, format, arguments);
     va_end(arguments);
-    const char *location = site.document->location;
-    lt_error_locate(reading->error, "%s:%ld", location ? location : "the WSDL", lt_xml_line(site.node));
+    lt_error_locate(reading->error, "%s:%ld", file_of(site), lt_xml_line(site.node));
+}
+
+bool lt_reading_check_depth(struct lt_reading *reading, struct lt_site site, int depth)
+{
+    if (depth >= DEEPEST)
+        lt_reading_fail(reading, site, "this %s is defined by itself, or through more than the limit of %d others",
+                        lt_xml_local(site.node), DEEPEST);
+    return !reading->has_failed;
 }
 
 bool lt_reading_enter(struct lt_reading *reading, struct lt_site site)
 {
-    if (reading->depth == DEEPEST)
-        lt_reading_fail(reading, site, "this %s is defined by itself, or through more than the limit of %d others",
-                        lt_xml_local(site.node), DEEPEST);
-    reading->depth += !reading->has_failed;
+    reading->depth += lt_reading_check_depth(reading, site, reading->depth);
     return !reading->has_failed;
 }
 
@@ -37,6 +47,9 @@ bool lt_reading_spend(struct lt_reading *reading, struct lt_site site, size_t st
     reading->steps += steps;
     if (reading->steps > MOST_STEPS)
         lt_reading_fail(reading, site, "the contract expands to more than the limit of %d declarations", MOST_STEPS);
+    if (lt_arena_held(reading->arena) + lt_arena_held(reading->scratch) >
+        reading->held_for_free + ((size_t)MOST_MEGABYTES << 20))
+        lt_reading_fail(reading, site, "the contract expands to more than the limit of %d MB", MOST_MEGABYTES);
     return !reading->has_failed;
 }
 
@@ -90,7 +103,7 @@ static struct lt_definition *look_up(struct lt_reading *reading, enum lt_symbol_
     if (lt_same(name.ns, LT_NS_SOAP_ENCODING_12))
         name.ns = LT_NS_SOAP_ENCODING;
     /* The first rpc services name their parts' types by drafts of XML Schema. */
-    if (lt_same(name.ns, "http://www.w3.org/1999/XMLSchema") || lt_same(name.ns, "http://www.w3.org/2000/10/XMLSchema"))
+    if (lt_is_draft_of_schema(name.ns))
         name.ns = LT_NS_SCHEMA;
     struct lt_definition *found = lt_names_find(reading->definitions, (struct lt_symbol){space, name});
     if (found)
@@ -103,7 +116,7 @@ struct lt_definition *lt_reading_look_up(struct lt_reading *reading, struct lt_s
                                          const char *reference)
 {
     struct lt_name name;
-    if (!lt_xml_resolve(reading->scratch, site.node, reference, &name))
+    if (!lt_reading_spend(reading, site, 0) || !lt_xml_resolve(reading->scratch, site.node, reference, &name))
         return NULL;
     if (!name.ns && site.document->is_chameleon)
         name.ns = site.document->ns;
@@ -112,6 +125,16 @@ struct lt_definition *lt_reading_look_up(struct lt_reading *reading, struct lt_s
     if (!found && !strchr(reference, ':'))
         found = look_up(reading, space, (struct lt_name){site.document->ns, name.local});
     return as_seen_from(site.node, found);
+}
+
+static const char *draft_hint(struct lt_reading *reading)
+{
+    struct lt_site site = reading->draft_schema;
+    if (!site.node)
+        return "";
+    return lt_arena_format(reading->scratch,
+                           "; the schema at %s:%ld is in %s, a draft that is not read: move it to " LT_NS_SCHEMA,
+                           file_of(site), lt_xml_line(site.node), lt_xml_ns(site.node));
 }
 
 struct lt_definition *lt_reading_find(struct lt_reading *reading, struct lt_site site, enum lt_symbol_space space,
@@ -133,7 +156,8 @@ struct lt_definition *lt_reading_find(struct lt_reading *reading, struct lt_site
     if (!reference)
         lt_reading_fail(reading, site, "this %s names no %s", lt_xml_local(site.node), nouns[space]);
     else if (lt_xml_resolve(reading->scratch, site.node, reference, &name))
-        lt_reading_fail(reading, site, "the %s %s is not defined", nouns[space], lt_name_text(reading->scratch, name));
+        lt_reading_fail(reading, site, "the %s %s is not defined%s", nouns[space], lt_name_text(reading->scratch, name),
+                        draft_hint(reading));
     else
         lt_reading_fail(reading, site, "the prefix of %s is not declared",
                         lt_quote(reading->scratch, lt_text_of(reference)));

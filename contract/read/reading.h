@@ -7,8 +7,6 @@
 #include "contract/contract.h"
 #include "contract/schema.h"
 
-#define LT_NS_WSDL "http://schemas.xmlsoap.org/wsdl/"
-
 /* A WSDL document, or one xs:schema. */
 struct lt_document {
     const char *location; /* or NULL */
@@ -24,6 +22,15 @@ struct lt_site {
     const xmlNode *node;
 };
 
+/* How well a definition would do as the example of an xs:any, from worst to best. */
+enum lt_fitness {
+    LT_FITNESS_UNKNOWN,
+    LT_FITNESS_NONE,
+    LT_FITNESS_OPEN, /* it has a wildcard, and so may need itself */
+    LT_FITNESS_CLOSED,
+    LT_FITNESS_SIMPLE,
+};
+
 struct lt_definition {
     struct lt_site site;
     struct lt_name name;
@@ -31,8 +38,7 @@ struct lt_definition {
     struct lt_definition **substitutes; /* of an element */
     size_t substitute_count;
     struct lt_definition *original; /* that it stands in place of, by xs:redefine; it has no name left */
-    bool is_searched;               /* for an xs:any inside it */
-    bool has_wildcard;
+    enum lt_fitness fitness;
 };
 
 struct lt_attribute_use {
@@ -46,6 +52,7 @@ struct lt_attribute_use {
 struct lt_draft {
     struct lt_schema_type *type;
     struct lt_site site;
+    int ancestor_count;
     bool is_filled;
     bool is_mixed;
     bool takes_other_attributes;
@@ -71,6 +78,8 @@ struct lt_reading {
 
     size_t document_count;
     size_t steps;
+    size_t held_for_free;        /* of the arenas' bytes: those from before, and an allowance for each document */
+    struct lt_site draft_schema; /* one that was passed over, for its namespace; its node may be NULL */
     int depth;
     bool has_met_mtom; /* among the policies that are being read */
 };
@@ -91,6 +100,11 @@ static inline bool lt_is_schema_element(const xmlNode *node, const char *local)
     return lt_xml_is(node, LT_NS_SCHEMA, local);
 }
 
+static inline bool lt_is_draft_of_schema(const char *ns)
+{
+    return lt_same(ns, "http://www.w3.org/1999/XMLSchema") || lt_same(ns, "http://www.w3.org/2000/10/XMLSchema");
+}
+
 /* reading.c */
 
 /* Fails with the site's file and line. */
@@ -99,6 +113,8 @@ void lt_reading_fail(struct lt_reading *reading, struct lt_site site, const char
 /* Goes one level into definitions that need each other; false, with no need to leave, when that is too deep. */
 bool lt_reading_enter(struct lt_reading *reading, struct lt_site site);
 void lt_reading_leave(struct lt_reading *reading);
+/* Holds a chain of definitions to the same limit, where each was read before the one that needs it. */
+bool lt_reading_check_depth(struct lt_reading *reading, struct lt_site site, int depth);
 
 /* Counts work that the documents' size does not bound; false when there has been too much. */
 bool lt_reading_spend(struct lt_reading *reading, struct lt_site site, size_t steps);
@@ -129,10 +145,7 @@ void lt_load_standard_schema(struct lt_reading *reading, const char *ns);
 
 /* standard.c */
 
-/* The content of that namespace's xs:schema, where the prefix `s` stands for it; or NULL. */
-const char *lt_standard_schema(const char *ns);
-
-/* The same for a namespace that toolkits use without a schema. A contract's own schema for it comes first. */
+/* As lt_standard_schema(), for a namespace that toolkits use without one. A contract's own schema comes first. */
 const char *lt_assumed_schema(const char *ns);
 
 /* builtins.c */
@@ -192,6 +205,12 @@ struct lt_particle lt_read_content(struct lt_reading *reading, struct lt_site si
 
 /* Adds those among the site's children to the draft. */
 void lt_read_attributes(struct lt_reading *reading, struct lt_site site, struct lt_draft *draft);
+
+/* samples.c */
+
+/* The fittest declared element that the wildcard takes, or NULL. */
+const struct lt_element *lt_read_sample(struct lt_reading *reading, struct lt_site site,
+                                        const struct lt_wildcard *wildcard);
 
 /* fields.c */
 

@@ -93,16 +93,21 @@ static void free_pattern(void *compiled)
 }
 
 /* Contracts do hold patterns in other dialects. One that cannot be compiled is left to the service to check. */
-static void add_pattern(struct narrowing *narrowing)
+static void add_pattern(struct narrowing *narrowing, struct lt_site restriction)
 {
+    int inherited = 0;
+    for (const struct lt_schema_pattern *each = narrowing->simple->pattern; each; each = each->inherited)
+        inherited++;
+    if (!lt_reading_check_depth(narrowing->reading, restriction, inherited))
+        return;
     struct lt_arena *arena = narrowing->reading->arena;
     struct lt_text source = lt_buffer_finish(&narrowing->pattern, arena);
     xmlRegexp *compiled = source.size <= LONGEST_PATTERN ? xmlRegexpCompile((const xmlChar *)source.data) : NULL;
     if (!compiled)
         return;
     lt_arena_on_free(arena, free_pattern, compiled);
-    struct lt_pattern *pattern = LT_NEW(arena, struct lt_pattern);
-    *pattern = (struct lt_pattern){source.data, compiled, narrowing->simple->pattern};
+    struct lt_schema_pattern *pattern = LT_NEW(arena, struct lt_schema_pattern);
+    *pattern = (struct lt_schema_pattern){source.data, compiled, narrowing->simple->pattern};
     narrowing->simple->pattern = pattern;
 }
 
@@ -125,7 +130,7 @@ const struct lt_simple *lt_read_facets(struct lt_reading *reading, struct lt_sit
         simple->has_facets |= value != NULL;
     }
     if (narrowing.pattern.size)
-        add_pattern(&narrowing);
+        add_pattern(&narrowing, restriction);
     lt_buffer_free(&narrowing.pattern);
     if (narrowing.choice_count) {
         const struct lt_value *first = narrowing.choices[0];

@@ -103,8 +103,10 @@ static struct lt_site derive(struct lt_reading *reading, struct lt_site content,
     struct lt_draft *base = lt_read_type_of(reading, site, lt_reading_require(reading, site, "base"));
     if (base)
         fill(reading, base);
-    if (!base || !lt_reading_spend(reading, site, base->use_count))
+    if (!base || !lt_reading_spend(reading, site, base->use_count) ||
+        !lt_reading_check_depth(reading, site, base->ancestor_count))
         return site;
+    draft->ancestor_count = base->ancestor_count + 1;
     if (base->site.node && lt_is_schema_element(base->site.node, "complexType")) {
         draft->type->base = base->type;
         base->type->has_derived |= draft->type->name.local != NULL;

@@ -223,7 +223,7 @@ static void read_ports(struct lt_reading *reading, const struct lt_definition *s
         else if (bound->count)
             own = (struct lt_contract){.operations = contract->operations + bound->first, bound->count};
         const char *name = lt_site_get(site, "name");
-        *LT_PUSH(reading->arena, contract->ports, contract->port_count) = (struct lt_port){
+        *LT_PUSH(reading->arena, contract->ports, contract->port_count) = (struct lt_contract_port){
             .service = service->name.local,
             .name = name ? lt_arena_string(reading->arena, name) : binding->name.local,
             .binding = binding->name.local,
@@ -263,6 +263,7 @@ const struct lt_contract *lt_contract_read(struct lt_arena *arena, const struct 
 {
     struct lt_reading reading = {arena, lt_arena_new(), source, error, .schema = LT_NEW(arena, struct lt_schema)};
     struct lt_contract *contract = LT_NEW(arena, struct lt_contract);
+    reading.held_for_free = lt_arena_held(arena);
     reading.definitions = lt_names_new(reading.scratch);
     contract->names = reading.schema->names = lt_names_new(arena);
     lt_define_builtins(&reading);

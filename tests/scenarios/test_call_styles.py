@@ -116,6 +116,11 @@ class TestCommand:
         result = call("find", "name=A", "most=2")
         assert result.returncode == 1 and "cycle" in result.stderr and "friend" in result.stderr
 
+    def test_two_items_cannot_have_one_position(self, peer, call):
+        items = "".join(f'<item e:position="[0]"><name>{name}</name></item>' for name in ("Ada", "Bob"))
+        peer.expect(Answer(200, envelope(f'<r xmlns:e="{ENCODING}"><members>{items}</members></r>'), XML))
+        assert "members[0] is given twice" in call("find", "name=A", "most=2").stderr
+
     def test_each_element_is_qualified_as_its_own_schema_says(self, peer, call):
         assert call(*JOIN).stdout == "{}\n"
         assert [each.tag for each in part(peer.requests[0], "Body")[0].iter()] == [
@@ -208,8 +213,18 @@ class TestVerbose:
         assert "> Authorization: ***" in result.stderr and ">Ada</name>" in result.stderr
         assert ("[the attachment" in result.stderr) == (packaging == "mtom")
 
+    @pytest.mark.parametrize("location", ["/next?key=url-secret", "http://ada:url-secret@127.0.0.1:9/next"])
+    def test_a_location_is_shown_without_its_login_and_query(self, peer, call, location):
+        peer.expect(Answer(202, "", {"Location": location}))
+        shown = call(*JOIN, "-v").stderr
+        assert "< Location: " in shown and "url-secret" not in shown
+
     @pytest.mark.parametrize("body", [
         "<password>reply-secret</password", envelope('<password href="#a"/><multiRef id="a">reply-secret</multiRef>'),
+        envelope('<password><value href="#a"/></password><multiRef id="a">reply-secret</multiRef>'),
+        envelope('<entry name="apiKey" href="#a"/><multiRef id="a">reply-secret</multiRef>'),
+        envelope("<apiKey><text>reply-secret</text></apiKey>"),
+        envelope("<item><key>apiKey</key><value>reply-secret</value></item>"),
         envelope("<password>reply-secret</password>").encode("utf-16")])
     def test_a_secret_in_a_body_that_is_hard_to_read_is_not_shown(self, peer, call, body):
         peer.expect(Answer(202, body, XML))
