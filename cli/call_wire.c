@@ -190,20 +190,14 @@ static const char *shown_url(struct showing *showing, const char *text)
     else if (!lt_url_read(text, &url, &(struct lt_error){showing->arena}))
         return LT_MASK;
     struct lt_text query = lt_text_of(url.target);
-    struct lt_buffer out = {0};
-    lt_buffer_add_string(&out, url.origin);
-    lt_buffer_add_text(&out, lt_text_split(&query, '?'));
-    for (char separator = '?'; query.size; separator = '&') {
+    lt_text_split(&query, '?');
+    while (query.size) {
         struct lt_text value = lt_text_split(&query, '&');
-        struct lt_text name = lt_text_split(&value, '=');
-        bool is_plain = !value.size || lt_text_is_any_case(name, "wsdl") || lt_text_is_any_case(name, "xsd");
-        lt_buffer_format(&out, "%c%.*s%s", separator, (int)name.size, name.data, value.size ? "=" : "");
-        lt_buffer_add_text(&out, is_plain ? value : LT_TEXT(LT_MASK));
-        if (!is_plain && looks_secret(lt_text_copy(showing->arena, name).data))
+        if (looks_secret(lt_text_copy(showing->arena, lt_text_split(&value, '=')).data))
             lt_masking_note(&showing->masking,
                             lt_value_string(showing->arena, lt_text_copy(showing->arena, value).data));
     }
-    return lt_buffer_finish(&out, showing->arena).data;
+    return lt_location_shown(showing->arena, lt_arena_format(showing->arena, "%s%s", url.origin, url.target));
 }
 
 static void add_message(struct showing *showing, const char *first_line, const struct lt_wire *head, struct body body)

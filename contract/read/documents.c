@@ -1,4 +1,5 @@
 /* Loads a WSDL and all that it imports or includes, each once, and indexes their global definitions. */
+#include "base/secrets.h"
 #include "contract/read/reading.h"
 
 #include <libxml/uri.h>
@@ -176,6 +177,21 @@ const char *lt_contract_resolve(struct lt_arena *arena, const char *base, const 
     return location;
 }
 
+const char *lt_location_shown(struct lt_arena *arena, const char *location)
+{
+    struct lt_text query = lt_text_of(location);
+    struct lt_buffer out = {0};
+    lt_buffer_add_text(&out, lt_text_split(&query, '?'));
+    for (char separator = '?'; query.size; separator = '&') {
+        struct lt_text value = lt_text_split(&query, '&');
+        struct lt_text name = lt_text_split(&value, '=');
+        bool is_plain = !value.size || lt_text_is_any_case(name, "wsdl") || lt_text_is_any_case(name, "xsd");
+        lt_buffer_format(&out, "%c%.*s%s", separator, (int)name.size, name.data, value.size ? "=" : "");
+        lt_buffer_add_text(&out, is_plain ? value : LT_TEXT(LT_MASK));
+    }
+    return lt_buffer_finish(&out, arena).data;
+}
+
 static struct lt_symbol document_symbol(const char *location)
 {
     return (struct lt_symbol){LT_SYMBOL_DOCUMENT, {.local = location}};
@@ -200,7 +216,8 @@ static const xmlNode *fetch(struct lt_reading *reading, struct lt_site site, con
         lt_error_set(&error, LT_MALFORMED, "expected a schema or a WSDL 1.1, found %s",
                      lt_name_text(error.arena, lt_xml_name(root)));
     if (!root || error.kind) {
-        lt_reading_fail(reading, site, "cannot import %s: %s", location, error.reason);
+        lt_reading_fail(reading, site, "cannot import %s: %s", lt_location_shown(reading->scratch, location),
+                        error.reason);
         return NULL;
     }
     if (source->found_at)
@@ -253,7 +270,7 @@ const char *lt_load_documents(struct lt_reading *reading)
     }
     if (!root) {
         if (location)
-            lt_error_locate(reading->error, "%s", location);
+            lt_error_locate(reading->error, "%s", lt_location_shown(reading->scratch, location));
         reading->has_failed = true;
         return NULL;
     }

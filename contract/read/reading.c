@@ -6,9 +6,9 @@ enum {
     MOST_MEGABYTES = 256,
 };
 
-static const char *file_of(struct lt_site site)
+static const char *file_of(struct lt_reading *reading, struct lt_site site)
 {
-    return site.document->location ? site.document->location : "the WSDL";
+    return site.document->location ? lt_location_shown(reading->scratch, site.document->location) : "the WSDL";
 }
 
 void lt_reading_fail(struct lt_reading *reading, struct lt_site site, const char *format, ...)
@@ -20,7 +20,7 @@ void lt_reading_fail(struct lt_reading *reading, struct lt_site site, const char
     va_start(arguments, format);
     lt_error_vset(reading->error, LT_INVALID_INPUT, format, arguments);
     va_end(arguments);
-    lt_error_locate(reading->error, "%s:%ld", file_of(site), lt_xml_line(site.node));
+    lt_error_locate(reading->error, "%s:%ld", file_of(reading, site), lt_xml_line(site.node));
 }
 
 bool lt_reading_check_depth(struct lt_reading *reading, struct lt_site site, int depth)
@@ -134,7 +134,7 @@ static const char *draft_hint(struct lt_reading *reading)
         return "";
     return lt_arena_format(reading->scratch,
                            "; the schema at %s:%ld is in %s, a draft that is not read: move it to " LT_NS_SCHEMA,
-                           file_of(site), lt_xml_line(site.node), lt_xml_ns(site.node));
+                           file_of(reading, site), lt_xml_line(site.node), lt_xml_ns(site.node));
 }
 
 struct lt_definition *lt_reading_find(struct lt_reading *reading, struct lt_site site, enum lt_symbol_space space,

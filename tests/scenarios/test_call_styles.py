@@ -213,6 +213,13 @@ class TestVerbose:
         assert "> Authorization: ***" in result.stderr and ">Ada</name>" in result.stderr
         assert ("[the attachment" in result.stderr) == (packaging == "mtom")
 
+    @pytest.mark.parametrize("text", ["<a>", CLUB.replace('namespace="urn:plain"', "schemaLocation='x?t=url-secret'")],
+                             ids=["malformed", "import"])
+    def test_a_contracts_failure_has_no_value_of_a_query(self, peer, text):
+        peer.expect(Answer(200, text, XML), Answer(404, "", XML))
+        shown = lather("call", f"{peer.url}/?wsdl&key=url-secret", "find", "-v").stderr
+        assert "/?wsdl&key=***:" in shown and "url-secret" not in shown
+
     @pytest.mark.parametrize("location", ["/next?key=url-secret", "http://ada:url-secret@127.0.0.1:9/next"])
     def test_a_location_is_shown_without_its_login_and_query(self, peer, call, location):
         peer.expect(Answer(202, "", {"Location": location}))
