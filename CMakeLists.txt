@@ -46,6 +46,8 @@ add_library(core STATIC ${core_sources})
 target_link_libraries(core PUBLIC stubs settings)
 # Reading these is most of a small file's compiling. scripts/lint does without them, and so finds a missing include.
 target_precompile_headers(core PRIVATE <curl/curl.h> <libxml/tree.h> <openssl/x509.h> <uv.h>)
+# It needs the kernel's own TCP header, which clashes with the one that libuv includes.
+set_source_files_properties(io/traffic.c PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
 pkg_check_modules(xmlsec REQUIRED IMPORTED_TARGET xmlsec1-openssl)
 target_link_libraries(core PRIVATE PkgConfig::xmlsec)
