@@ -168,36 +168,27 @@ static bool read_security(const struct lt_invocation *invocation, struct lt_soap
     bool has_keys = false;
     for (size_t i = 0; i < LT_COUNT(keys); i++)
         has_keys |= lt_option(invocation, keys[i].name, NULL) != NULL;
-    if (lt_read_security_options(invocation, call))
-        return true;
-    if (has_keys || !call->is_dry_run || !lt_option(invocation, "example", NULL))
-        return false;
+    bool is_for_show = call->is_dry_run && lt_option(invocation, "example", NULL);
+    bool is_read = lt_read_security_options(invocation, call);
+    call->needs_https &= !is_for_show;
+    if (is_read || has_keys || !is_for_show)
+        return is_read;
     lt_error_locate(invocation->error, "this is not secured");
     lt_command_fail(invocation, LT_EXIT_DONE);
     lt_error_clear(invocation->error);
     call->policy = NULL;
-    call->needs_https = false;
     return true;
-}
-
-static bool choose_operation(struct lt_call_plan *plan, const struct lt_soap_version *soap)
-{
-    const struct lt_invocation *invocation = plan->invocation;
-    const char *port = lt_option(invocation, "port", NULL);
-    if (port)
-        plan->contract = lt_contract_at_port(invocation->arena, plan->contract, port, invocation->error);
-    if (plan->contract)
-        plan->call.operation =
-            lt_contract_find(plan->contract, invocation->words[OPERATION_WORD], soap, invocation->error);
-    return plan->call.operation != NULL;
 }
 
 static enum lt_exit carry_out(struct lt_call_plan *plan)
 {
     const struct lt_invocation *invocation = plan->invocation;
     struct lt_soap_call *call = &plan->call;
-    if (!read_security(invocation, call) || !prepare_saving(invocation, call) ||
-        !lt_call_take_example(invocation, call) ||
+    if (!read_security(invocation, call)) {
+        lt_call_suggest_port(plan);
+        return lt_command_fail(invocation, LT_EXIT_USAGE);
+    }
+    if (!prepare_saving(invocation, call) || !lt_call_take_example(invocation, call) ||
         !lt_call_shape_pairs(call->operation, &plan->pairs, invocation->error))
         return lt_command_fail(invocation, LT_EXIT_USAGE);
     if (lt_call_is_reliable(plan))
@@ -234,7 +225,7 @@ static enum lt_exit run(const struct lt_invocation *invocation)
     plan.contract = lt_wsdl_load(invocation, plan.client, &call->request, invocation->words[WSDL_WORD]);
     if (!plan.contract)
         return lt_command_fail(invocation, LT_EXIT_FAILED);
-    if (!choose_operation(&plan, soap))
+    if (!lt_call_choose_operation(&plan, invocation->words[OPERATION_WORD], soap))
         return lt_command_fail(invocation, LT_EXIT_USAGE);
     if (is_verbose)
         lt_call_note_sensitive(invocation->arena, call->operation, sensitive);

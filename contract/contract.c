@@ -44,10 +44,11 @@ void lt_contract_index(struct lt_contract *contract, struct lt_arena *scratch)
     }
 }
 
-static const struct lt_port *find_port(struct lt_arena *arena, const struct lt_contract *contract, const char *name)
+static const struct lt_contract_port *find_port(struct lt_arena *arena, const struct lt_contract *contract,
+                                                const char *name)
 {
     for (size_t i = 0; i < contract->port_count; i++) {
-        const struct lt_port *port = &contract->ports[i];
+        const struct lt_contract_port *port = &contract->ports[i];
         if (lt_same(port->name, name) || lt_same(lt_arena_format(arena, "%s/%s", port->service, port->name), name))
             return port;
     }
@@ -60,7 +61,7 @@ static const struct lt_port *find_port(struct lt_arena *arena, const struct lt_c
 const struct lt_contract *lt_contract_at_port(struct lt_arena *arena, const struct lt_contract *contract,
                                               const char *name, struct lt_error *error)
 {
-    const struct lt_port *port = find_port(error->arena, contract, name);
+    const struct lt_contract_port *port = find_port(error->arena, contract, name);
     if (!port) {
         struct lt_buffer names = {0};
         for (size_t i = 0; i < contract->port_count && i < MOST_NAMES_SHOWN; i++)
@@ -77,7 +78,7 @@ const struct lt_contract *lt_contract_at_port(struct lt_arena *arena, const stru
     narrowed->operations = LT_NEW_ARRAY(arena, struct lt_contract_operation, port->operation_count + 1);
     for (narrowed->operation_count = 0; narrowed->operation_count < port->operation_count; narrowed->operation_count++)
         narrowed->operations[narrowed->operation_count] = port->operations[narrowed->operation_count];
-    narrowed->ports = (struct lt_port *)port;
+    narrowed->ports = (struct lt_contract_port *)port;
     narrowed->port_count = 1;
     narrowed->names = lt_names_new(arena);
     lt_contract_index(narrowed, arena);
@@ -141,9 +142,12 @@ static const struct lt_contract_operation *find_overload(const struct lt_contrac
     return NULL;
 }
 
+/* A port for JMS or .NET's TCP often stands before one for HTTP. */
 static int merit_of(const struct lt_contract_operation *operation)
 {
-    return 2 * !operation->obstacle + (operation->address != NULL);
+    struct lt_text address = lt_text_of(operation->address ? operation->address : "");
+    bool is_in_reach = lt_text_starts_with(address, "http") || lt_text_starts_with(address, "soap.");
+    return 4 * !operation->obstacle + 2 * is_in_reach + (operation->address != NULL);
 }
 
 const struct lt_contract_operation *lt_contract_find(const struct lt_contract *contract, const char *name,
@@ -170,16 +174,23 @@ const struct lt_contract_operation *lt_contract_find(const struct lt_contract *c
     return NULL;
 }
 
+/* Operations often share one action, so one that takes an empty Body comes first. */
 static const struct lt_contract_operation *dispatch_by_action(const struct lt_contract *contract, const char *action,
                                                               struct lt_error *error)
 {
     bool has_action = action && *action;
     struct lt_nearest nearest = {.wanted = has_action ? action : ""};
+    const struct lt_contract_operation *first = NULL;
     for (size_t i = 0; i < contract->operation_count; i++) {
         const struct lt_contract_operation *operation = &contract->operations[i];
-        if (has_action ? lt_same(operation->action, action) : !lt_contract_request_name(operation).local)
+        if (has_action && !lt_same(operation->action, action))
+            continue;
+        if (!lt_contract_request_name(operation).local)
             return usable(operation, error);
+        first = first ? first : operation;
     }
+    if (first && has_action)
+        return usable(first, error);
     for (size_t i = 0; has_action && i < contract->operation_count; i++)
         if (contract->operations[i].action)
             lt_nearest_offer(&nearest, contract->operations[i].action);

@@ -12,6 +12,7 @@ struct intake {
     struct lt_event common;
     struct lt_context_action *advance;
     int64_t weight;
+    struct lt_text last; /* record that was checked */
 };
 
 /* By the rules and the users that the app has now. */
@@ -56,12 +57,13 @@ static bool check_records(struct intake *intake, struct lt_record_run *run, int6
             lt_error_locate(error, "record %ld", sequence);
             return false;
         }
+        intake->last = (struct lt_text){rest.data, extent.size};
         rest = lt_text_from(rest, extent.size);
         if (sequence <= position)
             *run = (struct lt_record_run){sequence + 1, run->time, run->count - 1, run->layout, rest};
     }
     return !rest.size ||
-           lt_fail(error, LT_INVALID_INPUT, "%zu bytes follow record %ld, so its frame does not fit %s", rest.size,
+           lt_fail(error, LT_INVALID_INPUT, "its frame goes on after record %ld, and so does not fit %s",
                    whole.sequence + whole.count - 1, lt_quote(error->arena, lt_text_of(run->layout->text)));
 }
 
@@ -78,23 +80,37 @@ static bool publish(struct intake *intake, const struct lt_record_run *run, stru
     return false;
 }
 
-/* A run that is early is not taken, and the answer tells the sender where to go on. */
+/* A repeat may be from before a change of layout, so only its size counts. */
+static bool take_run(struct intake *intake, struct lt_record_run *run, struct lt_error *error)
+{
+    int64_t *position = &intake->advance->given.position;
+    int64_t last = run->sequence + run->count - 1;
+    if (last <= *position)
+        return check_weight(intake, run->bytes.size, error);
+    if ((run->sequence > *position + 1 && !intake->call->stream.allows_gaps) ||
+        !check_records(intake, run, *position, error) || !publish(intake, run, error))
+        return false;
+    *position = last;
+    intake->advance->given.checksum = lt_record_checksum(intake->last);
+    return true;
+}
+
+/* A run that is early is not taken, and the answer tells the sender where to go on. The same holds once the unit is
+ * full: records that are stored one by one each have the stream's headers. */
 static void take_runs(struct lt_work *work)
 {
     struct intake *intake = LT_CONTAINER(work, struct intake, work);
     struct lt_stream_call *call = intake->call;
     struct lt_error *error = &call->exchange->error;
-    int64_t *position = &intake->advance->given.position;
     struct lt_record_run run;
-    for (int runs = 1; intake->source.next(call, &run) && lt_run_has_sound_head(&run, error); runs++) {
+    for (int runs = 1; intake->source.next(call, &run); runs++) {
         if (runs > LT_MOST_RUNS) {
             lt_error_set(error, LT_LIMIT_EXCEEDED, "a request has %d frames of records at most", LT_MOST_RUNS);
             return;
         }
-        if ((run.sequence > *position + 1 && !call->stream.allows_gaps) ||
-            !check_records(intake, &run, *position, error) || (run.count && !publish(intake, &run, error)))
+        if (!take_run(intake, &run, error) ||
+            (int64_t)lt_arena_held(call->exchange->unit->arena) > lt_stream_window(call))
             return;
-        *position = run.count ? run.sequence + run.count - 1 : *position;
     }
 }
 

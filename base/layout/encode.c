@@ -25,7 +25,7 @@ static void add_value(struct lt_buffer *out, struct lt_arena *arena, const struc
     uint64_t bits;
     switch (type->kind) {
     case LT_TYPE_OPTIONAL:
-        lt_buffer_add_byte(out, !value ? LT_IS_ABSENT : value->kind == LT_NULL ? LT_IS_NIL : LT_IS_PRESENT);
+        add_number(out, !value ? LT_IS_ABSENT : value->kind == LT_NULL ? LT_IS_NIL : LT_IS_PRESENT, 1);
         if (!lt_value_is_null(value))
             add_value(out, arena, type->item, value);
         break;
@@ -64,5 +64,21 @@ bool lt_record_encode(struct lt_buffer *out, const struct lt_layout *layout, con
         !lt_value_check_in_memory(value, "a record", LT_INVALID_INPUT, conversion->error))
         return false;
     add_value(out, conversion->arena, layout->type, value);
+    return true;
+}
+
+bool lt_record_encode_fields(struct lt_buffer *out, const struct lt_layout *layout,
+                             const struct lt_value *const *values, const struct lt_conversion *conversion)
+{
+    size_t start = out->size;
+    for (size_t i = 0; i < layout->type->field_count; i++) {
+        const struct lt_field *field = &layout->type->fields[i];
+        const struct lt_value *value = !values[i] && field->type->kind == LT_TYPE_LIST ? &lt_empty_list : values[i];
+        if (!lt_convert(conversion, field->type, value, &(struct lt_path){.name = field->name}, &value)) {
+            out->size = start;
+            return false;
+        }
+        add_value(out, conversion->arena, field->type, value);
+    }
     return true;
 }

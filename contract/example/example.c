@@ -5,21 +5,24 @@
 #include "contract/example/parts.h"
 #include "contract/messages.h"
 
-#define NS_EXAMPLE "urn:lather:example"
-
 enum {
     FULLEST_DEPTH = 8,
     READABLE_SIZE = 200, /* in elements and attributes, beyond those that are required */
     LARGEST = 100000,
     DEEPEST = 200,
+    MOST_WORK = 8 << 20,       /* of one attempt: the bytes of its values, and the fields that it looks at */
+    READABLE_WORK = 512 << 10, /* of one that fills what is optional */
+    WORK_PER_PATTERN_BYTE = 20,
 };
 
 struct making {
     struct lt_arena *arena;
     struct lt_costs costs;
     bool is_reply;
+    bool makes_up_xml; /* for strict wildcards too */
     int full_depth;
     int64_t room;
+    size_t work;
     unsigned id_count;
 };
 
@@ -34,6 +37,12 @@ struct frame {
 
 static const struct lt_value *make_element(struct making *making, const struct lt_element *element,
                                            const struct frame *outer, unsigned variant);
+
+static const struct lt_value *counted(struct making *making, const struct lt_value *value)
+{
+    making->work += value ? lt_example_size(value) : 0;
+    return value;
+}
 
 static bool is_within(const struct frame *frame, const struct lt_schema_type *type)
 {
@@ -64,7 +73,7 @@ static bool is_of_a_handler(const struct lt_element *header)
     return lt_same(ns, LT_NS_ADDRESSING) || lt_same(ns, LT_NS_ADDRESSING_2004) || strstr(ns, "-wssecurity-secext-");
 }
 
-static const struct lt_value *make_simple(struct making *making, const struct lt_simple *simple,
+static const struct lt_value *find_simple(struct making *making, const struct lt_simple *simple,
                                           const struct lt_element *element, unsigned variant)
 {
     const struct lt_value *preset = NULL;
@@ -77,26 +86,28 @@ static const struct lt_value *make_simple(struct making *making, const struct lt
     return lt_simple_example(making->arena, simple, element->name.local, variant);
 }
 
+static const struct lt_value *make_simple(struct making *making, const struct lt_simple *simple,
+                                          const struct lt_element *element, unsigned variant)
+{
+    for (const struct lt_schema_pattern *each = simple->pattern; each; each = each->inherited)
+        making->work += WORK_PER_PATTERN_BYTE * strlen(each->source);
+    return making->work <= MOST_WORK ? counted(making, find_simple(making, simple, element, variant)) : NULL;
+}
+
 static const struct lt_value *make_xml(struct making *making, const struct lt_wildcard *wildcard,
                                        const struct frame *frame)
 {
-    struct lt_buffer out = {0};
+    const struct lt_value *value = lt_data_set_example(making->arena, frame->type, wildcard);
     const struct lt_element *sample = wildcard->sample;
-    if (sample) {
-        struct lt_error ignored = {.arena = making->arena};
-        lt_costs_add(&making->costs, sample->type);
-        const struct lt_value *value = make_element(making, sample, frame, 0);
-        bool is_made = value && lt_element_encode(&out, sample, value, &lt_default_limits, &ignored);
-        struct lt_text xml = lt_buffer_finish(&out, making->arena);
-        return is_made ? lt_value_text(making->arena, LT_XML, xml) : NULL;
-    }
-    const char *ns = wildcard->excludes || !wildcard->count ? NS_EXAMPLE : wildcard->namespaces[0];
-    const char *local = lt_same(ns, LT_NS_SCHEMA) ? "schema" : "any";
-    struct lt_xml_writer writer = {.out = &out};
-    lt_xml_start(&writer, local);
-    lt_xml_set(&writer, "xmlns", ns);
-    lt_xml_end(&writer, local);
-    return lt_value_text(making->arena, LT_XML, lt_buffer_finish(&out, making->arena));
+    if (value || !sample || making->makes_up_xml)
+        return value ? value : lt_made_up_element(making->arena, wildcard);
+    struct lt_buffer out = {0};
+    struct lt_error ignored = {.arena = making->arena};
+    lt_costs_add(&making->costs, sample->type);
+    value = make_element(making, sample, frame, 0);
+    bool is_made = value && lt_element_encode(&out, sample, value, &lt_default_limits, &ignored);
+    struct lt_text xml = lt_buffer_finish(&out, making->arena);
+    return is_made ? lt_value_text(making->arena, LT_XML, xml) : NULL;
 }
 
 static bool is_full(const struct making *making, const struct frame *frame)
@@ -149,6 +160,9 @@ static bool add_particle(struct making *making, const struct frame *frame, const
 
 static bool add_term(struct making *making, const struct frame *frame, const struct lt_particle *particle)
 {
+    making->work += particle->kind == LT_PARTICLE_CHOICE ? frame->type->field_count : 1 + particle->child_count;
+    if (making->work > MOST_WORK)
+        return false;
     if (particle->kind == LT_PARTICLE_CHOICE)
         return add_particle(making, frame, choose(making, frame, particle));
     for (size_t i = 0; i < particle->child_count; i++)
@@ -162,7 +176,7 @@ static bool add_term(struct making *making, const struct frame *frame, const str
     struct lt_value *list = frame->lists[field->index];
     const struct lt_value *value =
         field->element ? make_element(making, field->element, frame, frame->variant + (unsigned)list->list.count)
-                       : make_xml(making, particle->wildcard, frame);
+                       : counted(making, make_xml(making, particle->wildcard, frame));
     lt_list_add(making->arena, list, value);
     return value && --making->room >= 0;
 }
@@ -253,7 +267,7 @@ static const struct lt_value *make_element(struct making *making, const struct l
 {
     const struct lt_schema_type *type = element->type;
     if (type->shape == LT_SHAPE_ANY)
-        return lt_value_string(making->arena, element->preset ? element->preset : element->name.local);
+        return counted(making, lt_value_string(making->arena, element->preset ? element->preset : element->name.local));
     if (type->shape == LT_SHAPE_ENTRIES)
         return &lt_empty_record;
     bool is_free = !outer || (is_full(making, outer) && !is_within(outer, type));
@@ -267,7 +281,9 @@ static const struct lt_value *make_element(struct making *making, const struct l
         return make_simple(making, type->simple, element, variant);
     struct frame frame = {outer, type, outer ? outer->depth + 1 : 0, variant,
                           LT_NEW_ARRAY(making->costs.arena, struct lt_value *, type->field_count + 1)};
-    return make_record(making, element, &frame);
+    making->work += type->field_count;
+    const struct lt_value *record = make_record(making, element, &frame);
+    return making->work <= MOST_WORK ? record : NULL;
 }
 
 static const struct lt_value *make_root(struct making *making, const struct lt_element *element, struct lt_error *error)
@@ -276,9 +292,12 @@ static const struct lt_value *make_root(struct making *making, const struct lt_e
     uint32_t cost = lt_cost_of_type(&making->costs, element->type);
     const struct lt_value *value = NULL;
     unsigned id_count = making->id_count;
-    for (int depth = FULLEST_DEPTH; !value && depth >= 0 && cost <= LARGEST; depth--) {
+    /* A last try is for a strict wildcard that has only its own holder to take: it means another schema's documents. */
+    for (int depth = FULLEST_DEPTH; !value && depth >= -1 && cost <= LARGEST; depth--) {
+        making->makes_up_xml = depth < 0;
         making->full_depth = depth;
-        making->room = depth ? cost + READABLE_SIZE : LARGEST;
+        making->room = depth > 0 ? cost + READABLE_SIZE : LARGEST;
+        making->work = depth > 0 ? MOST_WORK - READABLE_WORK : 0;
         making->id_count = id_count;
         value = make_element(making, element, NULL, 0);
     }
@@ -288,8 +307,8 @@ static const struct lt_value *make_root(struct making *making, const struct lt_e
         lt_costs_explain(&making->costs, element, error);
     else
         lt_error_set(error, LT_INVALID_INPUT,
-                     "no example of %s can be made within the limits of %d elements and %d levels", element->name.local,
-                     LARGEST, DEEPEST);
+                     "no example of %s can be made within the limits of %d elements, %d levels and %d MB",
+                     element->name.local, LARGEST, DEEPEST, MOST_WORK >> 20);
     return NULL;
 }
 

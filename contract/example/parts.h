@@ -21,6 +21,16 @@ struct lt_text lt_pattern_sample(struct lt_arena *arena, const struct lt_shape_o
 /* A value of the type, or NULL. A string is `word` if it may be. Values differ by `variant` where they easily can. */
 const struct lt_value *lt_simple_example(struct lt_arena *arena, const struct lt_simple *simple, const char *word,
                                          unsigned variant);
+/* About the bytes that a value of a simple type takes when it is written. */
+size_t lt_example_size(const struct lt_value *value);
+
+/* wildcards.c */
+
+/* The part of an empty .NET DataSet that this wildcard of `holder` stands for, or NULL. */
+const struct lt_value *lt_data_set_example(struct lt_arena *arena, const struct lt_schema_type *holder,
+                                           const struct lt_wildcard *wildcard);
+
+const struct lt_value *lt_made_up_element(struct lt_arena *arena, const struct lt_wildcard *wildcard);
 
 /* costs.c */
 

@@ -1,4 +1,5 @@
 /* Loads a WSDL and all that it imports or includes, each once, and indexes their global definitions. */
+#include "base/secrets.h"
 #include "contract/read/reading.h"
 
 #include <libxml/uri.h>
@@ -6,7 +7,8 @@
 #include "message/html.h"
 
 enum {
-    MOST_DOCUMENTS = 1000
+    MOST_DOCUMENTS = 1000,
+    BYTES_PER_BYTE = 20, /* that a document may fairly take, with its tree and its model */
 };
 
 static const struct global {
@@ -30,6 +32,8 @@ static bool is_url(const char *location)
 
 static void index_global(struct lt_reading *reading, struct lt_site site)
 {
+    if (!lt_reading_spend(reading, site, 0))
+        return;
     for (size_t i = 0; i < LT_COUNT(globals); i++) {
         if (!lt_xml_is(site.node, globals[i].ns, globals[i].local))
             continue;
@@ -84,6 +88,8 @@ static void load_types(struct lt_reading *reading, struct lt_site types)
         struct lt_site site = lt_site_at(types, child);
         if (lt_is_schema_element(child, "schema"))
             load_schema(reading, types.document->location, child, NULL);
+        else if (lt_is_draft_of_schema(lt_xml_ns(child)))
+            reading->draft_schema = site;
         else if (lt_is_schema_element(child, "import") && !lt_standard_schema(lt_site_get(site, "namespace")))
             follow(reading, site, lt_site_get(site, "schemaLocation"), NULL);
     }
@@ -121,6 +127,7 @@ static const xmlNode *parse(struct lt_reading *reading, struct lt_text text, str
         lt_error_set(error, LT_MALFORMED, "this is %s, not a WSDL", page);
         return NULL;
     }
+    reading->held_for_free += BYTES_PER_BYTE * text.size;
     struct lt_xml_source source = {.bytes = lt_contract_text(reading->scratch, text), .limits = &lt_default_limits};
     return lt_xml_parse_to_read(reading->scratch, &source, error);
 }
@@ -144,9 +151,19 @@ static const char *path_of(struct lt_arena *arena, const char *reference)
     return path;
 }
 
+/* RFC 8089 §2: `file:/path` and `file:///path` are on this machine. */
+static const char *without_file_scheme(const char *reference)
+{
+    struct lt_text text = lt_text_of(reference);
+    if (lt_text_starts_with(text, "file://"))
+        return lt_text_starts_with(text, "file:///") ? reference + strlen("file://") : reference;
+    return lt_text_starts_with(text, "file:/") ? reference + strlen("file:") : reference;
+}
+
 const char *lt_contract_resolve(struct lt_arena *arena, const char *base, const char *reference)
 {
     if (!is_url(base)) {
+        reference = without_file_scheme(reference);
         reference = is_url(reference) ? reference : path_of(arena, reference);
         const char *slash = strrchr(base, '/');
         int folder = slash && reference[0] != '/' && !is_url(reference) ? (int)(slash - base + 1) : 0;
@@ -158,6 +175,21 @@ const char *lt_contract_resolve(struct lt_arena *arena, const char *base, const 
     const char *location = is_web ? lt_arena_string(arena, (const char *)built) : NULL;
     xmlFree(built);
     return location;
+}
+
+const char *lt_location_shown(struct lt_arena *arena, const char *location)
+{
+    struct lt_text query = lt_text_of(location);
+    struct lt_buffer out = {0};
+    lt_buffer_add_text(&out, lt_text_split(&query, '?'));
+    for (char separator = '?'; query.size; separator = '&') {
+        struct lt_text value = lt_text_split(&query, '&');
+        struct lt_text name = lt_text_split(&value, '=');
+        bool is_plain = !value.size || lt_text_is_any_case(name, "wsdl") || lt_text_is_any_case(name, "xsd");
+        lt_buffer_format(&out, "%c%.*s%s", separator, (int)name.size, name.data, value.size ? "=" : "");
+        lt_buffer_add_text(&out, is_plain ? value : LT_TEXT(LT_MASK));
+    }
+    return lt_buffer_finish(&out, arena).data;
 }
 
 static struct lt_symbol document_symbol(const char *location)
@@ -184,7 +216,8 @@ static const xmlNode *fetch(struct lt_reading *reading, struct lt_site site, con
         lt_error_set(&error, LT_MALFORMED, "expected a schema or a WSDL 1.1, found %s",
                      lt_name_text(error.arena, lt_xml_name(root)));
     if (!root || error.kind) {
-        lt_reading_fail(reading, site, "cannot import %s: %s", location, error.reason);
+        lt_reading_fail(reading, site, "cannot import %s: %s", lt_location_shown(reading->scratch, location),
+                        error.reason);
         return NULL;
     }
     if (source->found_at)
@@ -237,7 +270,7 @@ const char *lt_load_documents(struct lt_reading *reading)
     }
     if (!root) {
         if (location)
-            lt_error_locate(reading->error, "%s", location);
+            lt_error_locate(reading->error, "%s", lt_location_shown(reading->scratch, location));
         reading->has_failed = true;
         return NULL;
     }

@@ -33,7 +33,8 @@ def offer(server, **given):
     fields = {"direction": "send", "representation": "binary", "transport": "http", **given}
     items = [(name, item) for name in ORDER if fields.get(name) is not None
              for item in (fields[name] if isinstance(fields[name], list) else [fields[name]])]
-    return server.soap("/streams", f'<Negotiate xmlns="{NS}">{"".join(f"<{n}>{v}</{n}>" for n, v in items)}</Negotiate>')
+    content = "".join(f"<{name}>{item}</{name}>" for name, item in items)
+    return server.soap("/streams", f'<Negotiate xmlns="{NS}">{content}</Negotiate>')
 
 
 @dataclass
@@ -65,7 +66,8 @@ class Stream:
         self.token = uuid.UUID(self.context).bytes
 
     def frame(self, kind, sequence=0, payload=b"", count=0, flags=0, time=0, size=None):
-        return HEAD.pack(kind, flags, count, len(payload) if size is None else size, self.token, sequence, time) + payload
+        size = len(payload) if size is None else size
+        return HEAD.pack(kind, flags, count, size, self.token, sequence, time) + payload
 
     def records(self, first, last, **options):
         return self.frame(RECORDS, first, pairs(first, last), last - first + 1, **options)
@@ -97,9 +99,9 @@ def code(reply):
     return reply.json["fault"]["code"] if "json" in reply.headers["Content-Type"] else reply.text("code")
 
 
-def stored(server, topic):
+def stored(server, topic, **terms):
     """The bodies of all of a topic's events, as a subscriber that knows no streams gets them."""
-    made = server.post("/subscriptions", {"topic": topic, "from": "start"}).json["id"]
+    made = server.post("/subscriptions", {"topic": topic, "from": "start", **terms}).json["id"]
     bodies = []
     while events := server.get(f"/subscriptions/{made}/events?most=1000").json["events"]:
         bodies += [event.get("body", event.get("xml")) for event in events]

@@ -51,11 +51,22 @@ def test_both_ends_ride_out_kills_of_the_server(serve, tmp_path, options, step):
     assert "trying again" in sender.log and len(stored(server, "heat")) == steps * step
 
 
+def test_a_receiver_at_the_limit_of_subscriptions_goes_on(serve):
+    server = serve({"lather.yaml": "name: test\nlimits: {subscriptions: 1}"})
+    with Running("receive", server.url, "heat", "--count", 2, "--timeout", "10s") as receiver:
+        server.restart()
+        send(server, "heat", rows(1, 2))
+        assert receiver.finish() == rows(1, 2)
+
+
 def test_a_sender_that_was_killed_resumes(serve):
     server = serve({})
     with Running("send", server.url, "heat", "--layout", PAIR) as sender:
         sender.write("t,x\n" + rows(1, 700))
         receive(server, "heat", 700)
+    only_the_rest = lather("stream", "send", server.url, "heat", "--layout", PAIR, "--resume", sender.context,
+                           input=rows(701, 1500))
+    assert only_the_rest.returncode == 1 and "line 700: this is not the stream's row 700" in only_the_rest.stderr
     send(server, "heat", "t,x\n" + rows(1, 1000), "--resume", sender.context)
     assert [body["t"] for body in stored(server, "heat")] == list(range(1, 1001))
 
@@ -71,7 +82,8 @@ def test_a_sender_gives_up_after_its_timeout_and_says_how_to_go_on(serve):
 
 def test_a_stop_ends_waiting_receivers_at_once(serve):
     server = serve({"lather.yaml": "name: test\nlimits: {stop_time: 1h}"})
-    with Running("receive", server.url, "heat") as one, Running("receive", server.url, "heat", "--transport", "udp") as two:
+    with (Running("receive", server.url, "heat") as one,
+          Running("receive", server.url, "heat", "--transport", "udp") as two):
         send(server, "heat", rows(1, 1))
         assert one.process.stdout.readline() == two.process.stdout.readline() == rows(1, 1)
         server.stop()

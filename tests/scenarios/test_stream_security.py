@@ -34,7 +34,8 @@ def server(serve_for_module):
 def post_securely(stream, *frames):
     trust = ssl.create_default_context(cadata=stream.answer.text("certificate"))
     trust.check_hostname = False
-    connection = http.client.HTTPSConnection("127.0.0.1", int(stream.answer.text("port")), context=trust, timeout=PATIENCE)
+    port = int(stream.answer.text("port"))
+    connection = http.client.HTTPSConnection("127.0.0.1", port, context=trust, timeout=PATIENCE)
     connection.request("POST", "/streams/frames", b"".join(frames), FRAMES)
     return Reply(connection.getresponse())
 
@@ -80,10 +81,21 @@ def test_a_removed_user_sends_no_more(serve):
 
 def test_a_stream_from_before_a_policy_must_negotiate_under_it(serve):
     server = serve(app_with_users(HEAD))
-    stream = Stream(server, "heat")
-    (server.app / "lather.yaml").write_text(RULES)
+    stream, secured = Stream(server, "heat"), Stream(server, "heat", **SECURED)
+    (server.app / "lather.yaml").write_text(HEAD + "security: {require: [username]}\nallow: {default: [anyone]}\n")
     server.restart()
     assert code(stream.post(stream.records(1, 1))) == "Renegotiate"
+    secured.answer = Stream(callers(server, "ann")[0], "heat", **SECURED).answer
+    assert code(post_securely(secured, secured.frame(KEY, payload=SECRET), secured.records(1, 1))) == "Renegotiate"
+
+
+def test_a_public_url_with_https_secures_only_what_came_through_the_proxy(serve):
+    server = serve({"lather.yaml": "name: test\npublic_url: https://example.org/lab"})
+    stream = Stream(server, "heat", **SECURED)
+    frames = stream.frame(KEY, payload=SECRET) + stream.records(1, 1)
+    assert code(stream.post(frames)) == "Forbidden" and post_securely(stream, frames).status == 200
+    for sign in {"Host": "example.org"}, {"X-Forwarded-Proto": "https"}:
+        assert server.request("POST", "/streams/frames", frames, {**FRAMES, **sign}).status == 200
 
 
 def test_the_command_logs_in_and_is_secured(server, root):
@@ -101,8 +113,9 @@ def test_a_signed_negotiation_keys_the_stream(serve, keys, tmp_path):
     assert refused.returncode == 1 and "give --security" in refused.stderr
     with socket.create_server(("127.0.0.1", 0)) as listener:
         relay = Relay(listener, server.port)
-        result = lather("stream", "send", f"http://127.0.0.1:{listener.getsockname()[1]}", "heat", "--layout", "s:string",
-                        "--transport", "http", "--security", settings, "--verbose", input="confidential\n")
+        result = lather("stream", "send", f"http://127.0.0.1:{listener.getsockname()[1]}", "heat",
+                        "--layout", "s:string", "--transport", "http", "--security", settings, "--verbose",
+                        input="confidential\n")
         relay.finish()
     assert "security tls" in result.stderr and b"keyDigest" in relay.seen and b"confidential" not in relay.seen
     assert receive(server, "heat", 1, "--security", settings, "--representation", "xml") == "confidential\n"
@@ -114,7 +127,8 @@ def test_a_server_with_tls_secures_every_way(serve):
     server = serve(files, tls=tls_keys.client_context())
     trust = "--tls-trust", tls_keys.path("ca.pem")
     for number, transport in enumerate(("tcp", "http")):
-        assert "security tls" in send(server, "heat", rows(number, number), *trust, "--transport", transport, "--verbose").stderr
+        sent = send(server, "heat", rows(number, number), *trust, "--transport", transport, "--verbose")
+        assert "security tls" in sent.stderr
     assert receive(server, "heat", 2, *trust, "--transport", "http") == rows(0, 1)
 
 

@@ -98,7 +98,8 @@ def test_a_layout_comes_from_a_type_or_a_schema(server, root, tmp_path):
     schema = tmp_path / "my points.xsd"
     schema.write_text("""<schema xmlns="http://www.w3.org/2001/XMLSchema" targetNamespace="urn:geo"
         elementFormDefault="qualified"><element name="Fix"><complexType><sequence><element name="x" type="int"/>
-        <element name="y" type="double" minOccurs="0" maxOccurs="unbounded"/></sequence></complexType></element></schema>""")
+        <element name="y" type="double" minOccurs="0" maxOccurs="unbounded"/>
+        </sequence></complexType></element></schema>""")
     send(server, root, "1,2\n", "--type", "Point", layout=None)
     send(server, root, '3,"[4,5.5]"\n', "--schema", schema, "--element", "Fix", layout=None)
     assert stored(server, root) == [{"x": 1, "y": 2}, {"x": 3, "y": [4, 5.5]}]
@@ -113,13 +114,22 @@ def test_a_topic_in_the_order_of_time_takes_records(server, root):
 def test_a_replay_starts_within_a_batch_and_flows_into_live_records(server, root):
     send(server, root, rows(1, 1500))
     first = int(receive(server, root, 1, "--offsets").split(",")[0])
-    with Running("receive", server.url, root, "--from", first + 700, "--sql", "t > 1490 OR t = 701", "--count", 13) as late:
+    options = "--from", first + 700, "--sql", "t > 1490 OR t = 701", "--count", 13
+    with Running("receive", server.url, root, *options) as late:
         send(server, root, rows(1501, 1502))
         assert late.finish() == rows(701, 701) + rows(1491, 1502)
 
 
+@pytest.mark.parametrize("terms", [{}, {"order": "priority"}], ids=["in order", "by priority"])
+def test_a_subscriber_catches_up_within_batches_that_are_far_heavier_than_their_bytes(server, root, terms):
+    flags = '"' + json.dumps([True] * 400) + '"'
+    send(server, root, "".join(f"{t},{flags}\n" for t in range(100)), layout=f"t:long,{'f' * 250}:boolean[]")
+    assert [body["t"] for body in stored(server, root, **terms)] == list(range(100))
+
+
 def test_rows_leave_while_the_input_stays_open(server, root):
-    with Running("receive", server.url, root) as receiver, Running("send", server.url, root, "--layout", PAIR) as sender:
+    with (Running("receive", server.url, root) as receiver,
+          Running("send", server.url, root, "--layout", PAIR) as sender):
         for number in 1, 2:
             sender.write(rows(number, number))
             assert receiver.process.stdout.readline() == rows(number, number)
@@ -195,11 +205,23 @@ def test_records_start_tasks(serve):
     ('S;X;T\r"a;""b""";1,5;1\r', [(1, 1.5, 'a;"b"')]),
     ("1;2,5;a,b\n", [(1, 2.5, "a,b")]),
     ('sep=|\n1| 2 |5" disk\n', [(1, 2, '5" disk')]),
+    ("t,x,s,\n1.0,2,a,\n,,,\n,,\n", [(1, 2, "a")]),
     ("time\tvalue\tnote\n1\t2\t\n", [(1, 2, "")]),
 ])
 def test_csv_as_people_save_it(server, root, text, expected):
     send(server, root, text, layout="t:long,x:double,s:string")
     assert [tuple(body.values()) for body in stored(server, root)] == expected
+
+
+def test_a_time_may_have_a_space(server, root):
+    send(server, root, "2026-01-02 10:00:00\n", layout="at:dateTime")
+    assert stored(server, root) == [{"at": "2026-01-02T10:00:00"}]
+
+
+@pytest.mark.parametrize("layout, text", [("name:string,city:string", "name,town\n"), (PAIR, "x,town\n")])
+def test_a_header_with_a_wrong_name_is_refused(server, root, layout, text):
+    result = lather("stream", "send", server.url, root, "--layout", layout, input=text)
+    assert result.returncode == 1 and 'line 1: the header has "town", which the layout lacks' in result.stderr
 
 
 @pytest.mark.parametrize("bad, reason", [
@@ -211,7 +233,7 @@ def test_csv_as_people_save_it(server, root, text, expected):
 def test_a_bad_row_is_named_and_those_before_it_are_kept(server, root, bad, reason):
     result = lather("stream", "send", server.url, root, "--layout", "t:long,x:double,s:string",
                     input=f't,x,s\n1,2,"two\nlines"\n\n{bad}\n4,5,d\n')
-    assert result.returncode == 1 and f"line 5: {reason}" in result.stderr and "1 rows are stored" in result.stderr
+    assert result.returncode == 1 and f"line 5: {reason}" in result.stderr and "1 row is stored" in result.stderr
     assert stored(server, root) == [{"t": 1, "x": 2, "s": "two\nlines"}]
 
 
