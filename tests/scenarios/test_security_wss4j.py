@@ -214,7 +214,7 @@ def test_the_two_options_for_a_user_point_to_each_other(wsdl):
     assert "--username a UsernameToken" in failure(500, "InvalidSecurity", "--user", "ann", "--require=")
     assert "--user HTTP Basic" in failure(401, "Client", "--username", "ann", "--require=username")
     assert "--digest needs --username" in failure(500, "Client", "--user", "ann", "--digest")
-    assert re.search("see --username.*see --user\n", lather("call", "--help").stdout, re.S)
+    assert re.search("--user .*not a UsernameToken.*--username .*see --user\n", lather("call", "--help").stdout, re.S)
 
 
 def dry_run(wsdl, keys, name, *options):
