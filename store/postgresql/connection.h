@@ -44,7 +44,8 @@ struct lt_awaited {
 
 struct lt_postgresql {
     struct lt_database database;
-    PGconn *connection;  /* NULL while the database is away */
+    PGconn *connection; /* NULL while the database is away */
+    const char *url;
     int patience;        /* with its silence, in milliseconds; -1 for no limit */
     char complaint[512]; /* about the last failure, for the log */
 
@@ -54,6 +55,7 @@ struct lt_postgresql {
     struct lt_awaited awaited[LT_LONGEST_PIPELINE];
     size_t awaited_count;
     size_t awaited_bytes;
+    int64_t confirmed_commits;
     int64_t writes;
     int64_t changed_rows; /* by the statements that have been answered */
 };
@@ -66,12 +68,16 @@ extern const char lt_postgresql_away[];
 /* That of a wait for a lock that has timed out. */
 extern const char lt_postgresql_busy[];
 
+/* That of a deadlock, or of a key that is taken. */
+extern const char lt_postgresql_clash[];
+
 static inline struct lt_postgresql *lt_postgresql_of(struct lt_database *database)
 {
     return LT_CONTAINER(database, struct lt_postgresql, database);
 }
 
-/* Connects to the first of the URL's hosts that takes writes. `name` is the session's application_name. */
+/* Connects to the first of the URL's hosts that takes writes. `name` is the session's application_name.
+ * `url` must last as long as the connection. */
 bool lt_postgresql_connect(struct lt_postgresql *postgresql, const char *url, const char *name, struct lt_error *error);
 
 /* Leaves the failure `lt_postgresql_away`. */

@@ -16,6 +16,7 @@ enum {
     PATIENCE = 10000,
     RETURN_PATIENCE = 500, /* for the end of this node's last session */
     RETURN_PAUSE_NANOSECONDS = 200 * 1000 * 1000,
+    SECOND_CHANCE_NANOSECONDS = 1000 * 1000 * 1000,
 };
 
 static void log_once(struct lt_store_node *node, const char *complaint)
@@ -76,10 +77,47 @@ static bool reach(struct lt_store_node *node)
 static void begin(struct lt_database *database)
 {
     struct lt_store_node *node = lt_store_node_of(&database->engine);
-    lt_turn_take(node);
-    if (node->has_company)
-        lt_turn_check_standing(node);
+    lt_turn_take_for_group(node);
     node->postgresql.changed_rows = 0;
+}
+
+/* Whatever went wrong among others cannot when the group is alone. */
+static void run_group(struct lt_store_node *node, struct lt_unit *const *units, size_t count)
+{
+    struct lt_database *database = &node->postgresql.database;
+    node->needs = lt_needs_of(units, count);
+    lt_database_run_group(database, begin, units, count);
+    bool has_met_other = database->failure == lt_postgresql_busy || database->failure == lt_postgresql_clash;
+    if (!has_met_other || !node->has_turn || !database->overlaps)
+        return;
+    lt_turn_start_over(node);
+    node->needs.turn = LT_ALONE;
+    lt_database_run_group(database, begin, units, count);
+}
+
+/* A commit with a NOTIFY keeps all other such commits waiting until it is on disk, so hints follow in a transaction of
+ * their own. If they are lost with the session, its successor or the node's burial has all look again. */
+static bool send_commit(struct lt_store_node *node, struct lt_unit *const *units, size_t count)
+{
+    struct lt_postgresql *postgresql = &node->postgresql;
+    struct lt_database *database = &postgresql->database;
+    int64_t confirmed = postgresql->confirmed_commits;
+    lt_failpoint("before-commit");
+    lt_turn_count(node);
+    lt_database_run(database, "COMMIT");
+    if (node->has_company) {
+        lt_database_run(database, LT_NO_FLUSH);
+        lt_hints_send(node, units, count);
+    }
+    lt_pipeline_drain(postgresql);
+    if (postgresql->confirmed_commits == confirmed)
+        return false;
+    node->commits++;
+    if (database->failure) {
+        log_once(node, postgresql->complaint);
+        lt_postgresql_disconnect(postgresql);
+    }
+    return true;
 }
 
 static enum lt_commit attempt(struct lt_store_node *node, struct lt_unit *const *units, size_t count)
@@ -87,7 +125,7 @@ static enum lt_commit attempt(struct lt_store_node *node, struct lt_unit *const 
     struct lt_postgresql *postgresql = &node->postgresql;
     struct lt_database *database = &postgresql->database;
     lt_turn_beat(node);
-    lt_database_run_group(database, begin, units, count);
+    run_group(node, units, count);
     if (!database->failure && !postgresql->changed_rows) {
         /* Unless others wait for their turn, this can leave with whatever is sent next. */
         lt_database_run(database, "COMMIT");
@@ -96,37 +134,35 @@ static enum lt_commit attempt(struct lt_store_node *node, struct lt_unit *const 
         return LT_COMMIT_READ_ONLY;
     }
     bool is_asked = !database->failure;
-    if (is_asked)
-        lt_failpoint("before-commit");
-    if (is_asked && node->has_company)
-        lt_hints_send(node, units, count);
-    lt_turn_count(node);
-    lt_database_run(database, "COMMIT");
-    lt_pipeline_drain(postgresql);
-    if (!database->failure) {
-        node->commits++;
+    if (is_asked && send_commit(node, units, count))
         return LT_COMMIT_WROTE;
-    }
     log_once(node, postgresql->complaint);
-    if (!postgresql->connection)
-        return is_asked ? LT_COMMIT_UNKNOWN : LT_COMMIT_AWAY;
+    if (!postgresql->connection && is_asked)
+        return LT_COMMIT_UNKNOWN;
     lt_fail_group(units, count, database->failure);
+    if (!postgresql->connection)
+        return LT_COMMIT_AWAY;
     database->failure = NULL;
     lt_database_run(database, "ROLLBACK");
     lt_pipeline_drain(postgresql);
     if (database->failure)
         lt_postgresql_disconnect(postgresql);
-    return LT_COMMIT_FAILED;
+    return node->has_turn ? LT_COMMIT_FAILED : LT_COMMIT_AWAY;
 }
 
-/* A connection may have died unnoticed, so a group has a second chance on a new one. */
+/* A connection may have died unnoticed, so a group has a second chance on a new one, unless it has waited already. */
 static enum lt_commit commit(struct lt_engine *engine, struct lt_unit *const *units, size_t count)
 {
     struct lt_store_node *node = lt_store_node_of(engine);
+    uint64_t deadline = uv_hrtime() + SECOND_CHANCE_NANOSECONDS;
     for (int chances = 2; chances && reach(node); chances--) {
         enum lt_commit outcome = attempt(node, units, count);
         if (outcome != LT_COMMIT_AWAY)
             return outcome;
+        if (uv_hrtime() > deadline) {
+            node->next_attempt = uv_hrtime() + RETURN_PAUSE_NANOSECONDS;
+            return outcome;
+        }
     }
     lt_fail_group(units, count, lt_postgresql_away);
     return LT_COMMIT_AWAY;
@@ -149,14 +185,18 @@ static enum lt_commit find_out(struct lt_engine *engine, struct lt_unit *const *
 static const char *tend(struct lt_engine *engine)
 {
     struct lt_store_node *node = lt_store_node_of(engine);
+    uint64_t deadline = uv_hrtime() + SECOND_CHANCE_NANOSECONDS;
     if (node->postgresql.connection) {
         lt_turn_beat(node);
-        lt_database_run(&node->postgresql.database, "SELECT 1");
+        lt_turn_check_standing(node);
         lt_pipeline_drain(&node->postgresql);
         if (!node->postgresql.database.failure)
             return NULL;
         log_once(node, node->postgresql.complaint);
         lt_postgresql_disconnect(&node->postgresql);
+        /* Callers who have waited for this should not wait for a new connection too. */
+        if (uv_hrtime() > deadline)
+            node->next_attempt = uv_hrtime() + RETURN_PAUSE_NANOSECONDS;
     }
     return reach(node) ? NULL : lt_postgresql_away;
 }
@@ -207,6 +247,7 @@ struct lt_engine *lt_postgresql_engine_open(const char *url, const char *folder,
     node->arena = arena;
     node->url = lt_arena_string(arena, url);
     node->has_company = database->engine.has_company = lt_same(getenv("LATHER_SEVERAL_NODES"), "unsafe");
+    database->next_id = node->has_company ? lt_ids_next : NULL;
     node->name = lt_arena_format(arena, "lather %lx", database->engine.node);
     node->folder_lock = lt_folder_lock(folder, error);
     if (node->folder_lock >= 0 && lt_folder_may_share(folder, error) && take_store(node, folder, error) &&

@@ -17,6 +17,7 @@
 enum {
     LONGEST_PAYLOAD = 7900, /* PostgreSQL takes less than 8000 bytes */
     RETURN_PAUSE = 200,
+    LONGEST_QUIET = 2000,
 };
 
 struct news {
@@ -154,8 +155,11 @@ static void *listen_to_others(void *self)
         for (PGnotify *note; connection && (note = PQnotifies(connection)); PQfreemem(note))
             pass_on(ear, note->extra);
         sockets[1].fd = connection ? PQsocket(connection) : -1;
-        poll(sockets, LT_COUNT(sockets), connection ? -1 : RETURN_PAUSE);
-        if (connection && !PQconsumeInput(connection))
+        bool is_quiet = !poll(sockets, LT_COUNT(sockets), connection ? LONGEST_QUIET : RETURN_PAUSE);
+        /* A server that is frozen is quiet too, and its standby may have taken its place. */
+        if (connection && is_quiet)
+            lt_postgresql_script(&ear->postgresql, "SELECT");
+        if (ear->postgresql.database.failure || !PQconsumeInput(connection))
             lt_postgresql_disconnect(&ear->postgresql);
     }
     lt_postgresql_free(&ear->postgresql);

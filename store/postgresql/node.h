@@ -1,9 +1,31 @@
-/* A node's place in a store. One that is alone has the store's lock to itself. Several share that lock, and take turns
- * for their transactions; the layers above are not all ready for that, so only tests ask for it. */
+/* A node's place in a store. One that is alone has the store's lock to itself. Several share that lock, and each
+ * transaction takes a turn; the layers above are not all ready for that, so only tests ask for it. */
 #ifndef LT_STORE_POSTGRESQL_NODE_H
 #define LT_STORE_POSTGRESQL_NODE_H
 
 #include "store/postgresql/connection.h"
+
+/* What a transaction keeps out until it ends. Each does for all that the one before it does for. */
+enum lt_turn {
+    LT_ABREAST, /* only those that are alone */
+    LT_IN_LINE, /* and others that are in line */
+    LT_ALONE,   /* all */
+};
+
+struct lt_needs {
+    enum lt_turn turn;
+    size_t ids[LT_ID_KINDS];
+};
+
+enum {
+    LT_MOST_IDS = 1024
+};
+
+struct lt_ids {
+    int64_t items[LT_MOST_IDS];
+    size_t count;
+    size_t used;
+};
 
 struct lt_store_node {
     struct lt_postgresql postgresql;
@@ -12,6 +34,8 @@ struct lt_store_node {
     const char *name; /* of its session */
     int folder_lock;
     bool has_company;
+    bool is_enrolled;
+    bool has_turn;          /* its last wait for one was not in vain */
     int64_t commits;        /* that are known to have been made */
     int64_t stored_commits; /* as the database had it at this node's last turn */
     uint64_t connected_at;
@@ -19,6 +43,8 @@ struct lt_store_node {
     uint64_t next_beat;
     uint64_t last_complaint; /* a hash */
     struct lt_ear *ear;
+    struct lt_needs needs; /* of the group that is running */
+    struct lt_ids ids[LT_ID_KINDS];
 };
 
 static inline struct lt_store_node *lt_store_node_of(struct lt_engine *engine)
@@ -26,8 +52,27 @@ static inline struct lt_store_node *lt_store_node_of(struct lt_engine *engine)
     return LT_CONTAINER(engine, struct lt_store_node, postgresql.database.engine);
 }
 
-/* turns.c. Begins a transaction, once no other is under way. */
+/* Begins a transaction that lasts until the next round trip, and waits for neither the disk nor a standby. */
+#define LT_NO_FLUSH "SELECT set_config('synchronous_commit', 'off', true)"
+
+/* overlap.c */
+struct lt_needs lt_needs_of(struct lt_unit *const *units, size_t count);
+
+/* ids.c. Within a turn alone: goes on from the highest that the tables have. */
+void lt_ids_start(struct lt_store_node *node);
+
+/* Within a turn: fetches some for this transaction. The other takes one, and fetches more if it must. */
+void lt_ids_draw(struct lt_store_node *node, const size_t wanted[LT_ID_KINDS]);
+int64_t lt_ids_next(struct lt_database *database, enum lt_id_kind kind);
+
+/* turns.c. Begins a transaction, once no other is under way. Fails with lt_postgresql_busy if that takes seconds. */
 void lt_turn_take(struct lt_store_node *node);
+
+/* Likewise, with the node's `needs`, for a node that is still in good standing. */
+void lt_turn_take_for_group(struct lt_store_node *node);
+
+/* After a transaction has waited in vain for a lock: rolls it back, and ends the sessions that are silent in a turn. */
+void lt_turn_start_over(struct lt_store_node *node);
 
 /* Within a turn: enters the node in the store, and takes over from those that are dead if all are. */
 void lt_turn_enrol(struct lt_store_node *node);
@@ -35,16 +80,16 @@ void lt_turn_enrol(struct lt_store_node *node);
 /* Within a turn: reads what the store has of the node. The process exits if it cannot go on from that. */
 void lt_turn_check_standing(struct lt_store_node *node);
 
-/* Within a turn: notes one more commit, and what the next turn goes on from. */
+/* Within a turn: notes one more commit. */
 void lt_turn_count(struct lt_store_node *node);
 
-/* Between turns, and at most once a second: renews the node's lease, and ends those of the dead. */
+/* Between turns, and at most twice a second: renews the node's lease, and ends those of the dead. */
 void lt_turn_beat(struct lt_store_node *node);
 
-/* hints.c. Within a turn: has the other nodes told, at its commit, of what these units have done. */
+/* hints.c. After a commit: has the other nodes told of what these units have done. */
 void lt_hints_send(struct lt_store_node *node, struct lt_unit *const *units, size_t count);
 
-/* Likewise, tells all nodes, this one too, that anything may have changed. */
+/* Within a turn: tells all nodes, this one too, that anything may have changed. */
 void lt_hints_send_all(struct lt_store_node *node);
 
 /* As lt_store_listen(). */

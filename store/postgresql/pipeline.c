@@ -7,11 +7,13 @@
 #include "store/postgresql/connection.h"
 
 enum {
-    FULL_DISTRUST = 256
+    FULL_DISTRUST = 256,
+    LONG_SILENCE = 1000, /* after which the server is asked whether it is there */
 };
 
 const char lt_postgresql_away[] = "the database is away";
 const char lt_postgresql_busy[] = "the database is locked";
+const char lt_postgresql_clash[] = "the database found a conflict";
 
 /* The tables are used by their indexes alone, and a plan that was made while one was empty must go on doing so. */
 static const char settings[] = "SET search_path = lather; SET client_min_messages = error;"
@@ -72,10 +74,30 @@ static void note_error(struct lt_postgresql *postgresql, const PGresult *result)
         complain(postgresql, message);
         postgresql->database.failure = lt_same(state, "53100")   ? "the database's disk is full"
                                        : lt_same(state, "55P03") ? lt_postgresql_busy
+                                       : lt_same(state, "40P01") || lt_same(state, "23505") ? lt_postgresql_clash
                                        : lt_same(state, "54000") ? "a name is too long for the database"
                                        : lt_same(state, "22021") ? "a name is not UTF-8"
                                                                  : "the database refused a statement";
     }
+}
+
+/* Whether this connection's server answers another one, be it with a refusal. */
+static bool is_server_there(const struct lt_postgresql *postgresql)
+{
+    PGconn *connection = postgresql->connection;
+    const char *const keys[] = {"connect_timeout", "dbname", "host", "hostaddr", "port", "target_session_attrs", NULL};
+    const char *const values[] = {
+        "2", postgresql->url, PQhost(connection), PQhostaddr(connection), PQport(connection), "any", NULL};
+    return PQpingParams(keys, values, 1) != PQPING_NO_RESPONSE;
+}
+
+/* As poll(). A slow statement has all the patience, and a server that is frozen or cut off has little. */
+static int await_socket(const struct lt_postgresql *postgresql, struct pollfd *socket)
+{
+    if (postgresql->patience < 0)
+        return poll(socket, 1, -1);
+    int ready = poll(socket, 1, LONG_SILENCE);
+    return ready ? ready : poll(socket, 1, is_server_there(postgresql) ? postgresql->patience - LONG_SILENCE : 0);
 }
 
 /* NULL at the end of a statement's results, and when the connection is lost. */
@@ -88,7 +110,7 @@ static PGresult *next_result(struct lt_postgresql *postgresql)
         if (unsent >= 0 && !PQisBusy(connection))
             break;
         struct pollfd socket = {PQsocket(connection), unsent ? POLLIN | POLLOUT : POLLIN, 0};
-        int ready = unsent < 0 ? 1 : poll(&socket, 1, postgresql->patience);
+        int ready = unsent < 0 ? 1 : await_socket(postgresql, &socket);
         if (!ready)
             lose(postgresql, "it does not answer");
         else if (unsent < 0 || !PQconsumeInput(connection))
@@ -124,6 +146,7 @@ static void take_answer(struct lt_postgresql *postgresql, struct lt_awaited awai
     } else if (awaited.purpose != LT_AWAIT_PREPARATION) {
         int64_t changes = count_changes(result);
         postgresql->changed_rows += changes;
+        postgresql->confirmed_commits += lt_same(PQcmdStatus(result), "COMMIT");
         bool is_surprise = !is_usual(statement, result, changes);
         statement->distrust = is_surprise ? FULL_DISTRUST : statement->distrust - (statement->distrust > 0);
         if (is_surprise && awaited.purpose == LT_AWAIT_GUESSED && !postgresql->database.failure)
@@ -222,6 +245,7 @@ bool lt_postgresql_connect(struct lt_postgresql *postgresql, const char *url, co
         return false;
     lt_postgresql_free(postgresql);
     postgresql->own = lt_arena_new();
+    postgresql->url = url;
     postgresql->database.failure = NULL;
     PGconn *connection = postgresql->connection = lt_allocated(PQconnectdbParams(keys, values, 1));
     PQsetNoticeProcessor(connection, ignore_notice, NULL);

@@ -15,8 +15,8 @@ enum {
 static const char own_tables[] =
     "CREATE TABLE format (number bigint NOT NULL, oldest_reader bigint NOT NULL);"
     "INSERT INTO format VALUES (0, 0);"
-    "CREATE TABLE counters (last_tuple bigint NOT NULL, last_job bigint NOT NULL);"
-    "INSERT INTO counters VALUES (0, 0);"
+    "CREATE SEQUENCE tuple_ids MINVALUE 0;"
+    "CREATE SEQUENCE job_numbers MINVALUE 0;"
     "CREATE TABLE nodes (id bigint PRIMARY KEY, name text NOT NULL, commits bigint NOT NULL,"
     "  seen_at timestamptz NOT NULL)";
 

@@ -9,9 +9,11 @@
 
 enum {
     TURN_KEY = 0x4C545455, /* "LTTU" */
-    TURN_SILENCE = 1500,   /* after which a node loses its turn, with its session */
+    LINE_KEY = 0x4C544C49, /* "LTLI" */
+    TURN_PATIENCE = 3000,
+    TURN_SILENCE = 1500, /* after which a node loses its turn, with its session */
     MILLISECOND = 1000 * 1000,
-    BEAT_PAUSE = 900 * MILLISECOND,
+    BEAT_PAUSE = 450 * MILLISECOND,
 };
 
 /* Of a row in `nodes`, with ?1 the silence. A node that waits for its turn cannot renew its row, but has a session. */
@@ -30,45 +32,81 @@ static void give_up(const char *reason)
 void lt_turn_check_standing(struct lt_store_node *node)
 {
     struct lt_database *database = &node->postgresql.database;
-    struct lt_rows *row = LT_QUERY(database, "SELECT commits, last_tuple, last_job FROM nodes, counters WHERE id = ?",
+    struct lt_rows *row = LT_QUERY(database, "SELECT commits, oldest_reader FROM nodes, format WHERE id = ?",
                                    INTEGER(database->engine.node));
     if (!lt_database_next(database, row)) {
         if (!database->failure)
             give_up("another node has taken the store over");
         return;
     }
+    if (lt_column_integer(row, 1) > lt_format)
+        give_up("the store now has a format that this lather cannot work on; use a newer one");
     node->stored_commits = lt_column_integer(row, 0);
     if (node->stored_commits < node->commits)
         give_up("the database has lost commits that it had confirmed, as a standby does that is not synchronous");
-    if (node->has_company) {
-        database->last_tuple = lt_column_integer(row, 1);
-        database->last_job = lt_column_integer(row, 2);
-    }
     lt_database_close_statements(database);
+}
+
+void lt_turn_start_over(struct lt_store_node *node)
+{
+    struct lt_database *database = &node->postgresql.database;
+    database->failure = NULL;
+    lt_database_run(database, "ROLLBACK");
+    lt_postgresql_end_holder(&node->postgresql, TURN_KEY, TURN_SILENCE);
+    lt_pipeline_drain(&node->postgresql);
+}
+
+/* The time limit stays, for the locks on rows, unless the turn is alone. */
+static void ask_for_turn(struct lt_database *database, enum lt_turn turn)
+{
+#define SELECT_BRIEFLY "SELECT set_config('lock_timeout', '250', true), "
+    static const char *const locks[] = {
+        [LT_ABREAST] = SELECT_BRIEFLY "pg_advisory_xact_lock_shared(?)",
+        [LT_IN_LINE] = SELECT_BRIEFLY "pg_advisory_xact_lock_shared(?), pg_advisory_xact_lock(?)",
+        [LT_ALONE] = SELECT_BRIEFLY "pg_advisory_xact_lock(?), set_config('lock_timeout', '0', true)",
+    };
+    LT_EXECUTE(database, locks[turn], INTEGER(TURN_KEY), INTEGER(LINE_KEY));
+    database->overlaps = turn != LT_ALONE;
+}
+
+/* Nearly always all is well, so this shares the round trip that waits for the turn. */
+static void prepare_for_group(struct lt_store_node *node)
+{
+    struct lt_database *database = &node->postgresql.database;
+    if (LT_SELDOM(
+            database,
+            "SELECT NOT EXISTS (SELECT 1 FROM nodes, format WHERE id = ? AND commits >= ? AND oldest_reader <= ?)",
+            INTEGER(database->engine.node), INTEGER(node->commits), INTEGER(lt_format)))
+        lt_turn_check_standing(node);
+    lt_ids_draw(node, node->needs.ids);
+}
+
+static void take_turn(struct lt_store_node *node, bool is_for_group)
+{
+    struct lt_database *database = &node->postgresql.database;
+    uint64_t deadline = uv_hrtime() + (uint64_t)TURN_PATIENCE * MILLISECOND;
+    lt_database_run(database, "BEGIN");
+    while (node->has_company && !database->failure) {
+        ask_for_turn(database, is_for_group ? node->needs.turn : LT_ALONE);
+        if (is_for_group)
+            prepare_for_group(node);
+        lt_pipeline_drain(&node->postgresql);
+        if (database->failure != lt_postgresql_busy || (uv_hrtime() > deadline && node->is_enrolled))
+            break;
+        lt_turn_start_over(node);
+        lt_database_run(database, "BEGIN");
+    }
+    node->has_turn = !database->failure;
 }
 
 void lt_turn_take(struct lt_store_node *node)
 {
-    struct lt_database *database = &node->postgresql.database;
-    lt_database_run(database, "BEGIN");
-    while (node->has_company) {
-        lt_database_run(database, "SET LOCAL lock_timeout = 250");
-        LT_EXECUTE(database, "SELECT pg_advisory_xact_lock(?), set_config('lock_timeout', '0', true)",
-                   INTEGER(TURN_KEY));
-        lt_pipeline_drain(&node->postgresql);
-        if (database->failure != lt_postgresql_busy)
-            return;
-        database->failure = NULL;
-        lt_database_run(database, "ROLLBACK");
-        lt_postgresql_end_holder(&node->postgresql, TURN_KEY, TURN_SILENCE);
-        lt_database_run(database, "BEGIN");
-    }
+    take_turn(node, false);
 }
 
-static void store_counters(struct lt_database *database)
+void lt_turn_take_for_group(struct lt_store_node *node)
 {
-    LT_EXECUTE(database, "UPDATE counters SET last_tuple = max(last_tuple, ?), last_job = max(last_job, ?)",
-               INTEGER(database->last_tuple), INTEGER(database->last_job));
+    take_turn(node, true);
 }
 
 void lt_turn_enrol(struct lt_store_node *node)
@@ -79,8 +117,8 @@ void lt_turn_enrol(struct lt_store_node *node)
         lt_database_run(database, "DELETE FROM nodes");
         lt_database_take_over(database);
     }
-    lt_database_find_last_ids(database);
-    store_counters(database);
+    lt_ids_start(node);
+    node->is_enrolled = true;
     LT_EXECUTE(database, "INSERT INTO nodes VALUES (?, ?, 0, clock_timestamp())", INTEGER(database->engine.node),
                TEXT(node->name));
 }
@@ -90,8 +128,6 @@ void lt_turn_count(struct lt_store_node *node)
     struct lt_database *database = &node->postgresql.database;
     LT_EXECUTE(database, "UPDATE nodes SET commits = ? WHERE id = ?", INTEGER(node->commits + 1),
                INTEGER(database->engine.node));
-    if (node->has_company)
-        store_counters(database);
 }
 
 /* Without its row a node commits nothing more, so what it holds can be freed. */
@@ -121,6 +157,7 @@ void lt_turn_beat(struct lt_store_node *node)
     if (!node->has_company || now < node->next_beat)
         return;
     node->next_beat = now + BEAT_PAUSE;
+    lt_database_run(database, LT_NO_FLUSH);
     LT_EXECUTE(database, "UPDATE nodes SET seen_at = clock_timestamp() WHERE id = ?", INTEGER(database->engine.node));
     bool has_dead = LT_NUMBER(database, "SELECT 1 FROM nodes WHERE " IS_DEAD, INTEGER(LT_NODE_SILENCE));
     lt_database_close_statements(database);

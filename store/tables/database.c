@@ -118,9 +118,9 @@ void lt_database_take_over(struct lt_database *database)
 
 void lt_database_find_last_ids(struct lt_database *database)
 {
-    database->last_tuple =
+    database->last_ids[LT_TUPLE_ID] =
         lt_database_number(database, lt_database_query(database, "SELECT max(id) FROM tuples", NULL));
-    database->last_job =
+    database->last_ids[LT_JOB_NUMBER] =
         lt_database_number(database, lt_database_query(database, "SELECT max(number) FROM jobs", NULL));
     lt_database_close_statements(database);
 }

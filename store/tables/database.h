@@ -1,5 +1,6 @@
 /* How the store's operations run SQL, on either engine. The first failure sticks: later statements do nothing, so an
- * operation is written straight through and the engine looks once, at its end. No other transaction runs meanwhile.
+ * operation is written straight through and the engine looks once, at its end. No other transaction runs meanwhile,
+ * unless store/postgresql/overlap.c names the operation: read its reasons before changing one of those.
  *
  * The SQL is SQLite's, within what store/postgresql/dialect.c can translate: a truth is not a number there. */
 #ifndef LT_STORE_TABLES_DATABASE_H
@@ -22,14 +23,21 @@ struct lt_log_end {
     int64_t time;
 };
 
+enum lt_id_kind {
+    LT_TUPLE_ID,
+    LT_JOB_NUMBER,
+    LT_ID_KINDS,
+};
+
 struct lt_database {
     struct lt_engine engine;
     const struct lt_driver *driver;
     struct lt_arena *arena; /* of the unit that is running */
     const char *failure;
     bool may_guess;
-    int64_t last_tuple;
-    int64_t last_job;
+    bool overlaps; /* other nodes' transactions may be under way */
+    int64_t last_ids[LT_ID_KINDS];
+    int64_t (*next_id)(struct lt_database *database, enum lt_id_kind kind); /* where set, in place of those */
     int64_t added_job; /* by the unit that is running, with its tuple */
     int64_t added_tuple;
     struct lt_log_end log_end;
@@ -178,7 +186,12 @@ void lt_database_run_group(struct lt_database *database, void (*begin)(struct lt
 /* For a node that has made sure that no other works on the store: ends all nodes' leases. */
 void lt_database_take_over(struct lt_database *database);
 
-/* Sets `last_tuple` and `last_job` by the tables. */
+static inline int64_t lt_database_new_id(struct lt_database *database, enum lt_id_kind kind)
+{
+    return database->next_id ? database->next_id(database, kind) : ++database->last_ids[kind];
+}
+
+/* Sets `last_ids` by the tables. */
 void lt_database_find_last_ids(struct lt_database *database);
 
 struct lt_migration {

@@ -89,7 +89,7 @@ static bool add_failed_job(struct lt_database *database, const struct lt_job_add
                " inputs, number) VALUES (?, ?, ?, ?, ?, ?6, ?6, ?, ?, ?, ?, ?)",
                TEXT(job->id), TEXT(job->task), TEXT(job->version), INTEGER(job->state), INTEGER(job->priority),
                INTEGER(job->created_at), INTEGER(add->expires_at), BLOB(job->fault), BLOB(job->request),
-               BLOB(job->inputs), INTEGER(++database->last_job));
+               BLOB(job->inputs), INTEGER(lt_database_new_id(database, LT_JOB_NUMBER)));
     return true;
 }
 
@@ -128,6 +128,7 @@ static bool add_job(struct lt_database *database, struct lt_job_add *add)
         tuple.lease = (struct lt_lease){0};
     add->is_held = tuple.lease.token != 0;
     add->tuple_id = lt_tables_tuple_insert(database, &tuple);
+    add->number = lt_database_new_id(database, LT_JOB_NUMBER);
     LT_EXECUTE(database,
                "INSERT INTO jobs (id, task, version, state, client, key, digest, priority, tuple, created_at, request,"
                " inputs, lane, is_blocked, quiet_until, owner, number)"
@@ -136,8 +137,8 @@ static bool add_job(struct lt_database *database, struct lt_job_add *add)
                INTEGER(add->is_held ? LT_JOB_RUNNING : LT_JOB_QUEUED), TEXT(job->client), TEXT(job->key),
                TEXT(job->digest), INTEGER(job->priority), INTEGER(add->tuple_id), INTEGER(job->created_at),
                BLOB(job->request), BLOB(job->inputs), TEXT(lane_to_store(add)), INTEGER(add->is_blocked),
-               INTEGER(add->quiet_until), TEXT(job->owner), INTEGER(++database->last_job));
-    database->added_job = add->number = database->last_job;
+               INTEGER(add->quiet_until), TEXT(job->owner), INTEGER(add->number));
+    database->added_job = add->number;
     database->added_tuple = add->tuple_id;
     return true;
 }
@@ -147,7 +148,8 @@ static void load_job(struct lt_database *database, struct lt_job_action *load)
     struct lt_argument number = INTEGER(load->job.number);
     if (load->job.state == LT_JOB_QUEUED) {
         load->job.state = LT_JOB_RUNNING;
-        LT_EXECUTE(database, "UPDATE jobs SET state = ? WHERE number = ?", INTEGER(LT_JOB_RUNNING), number);
+        LT_EXECUTE(database, "UPDATE jobs SET state = ? WHERE number = ? AND state = ?", INTEGER(LT_JOB_RUNNING),
+                   number, INTEGER(LT_JOB_QUEUED));
     }
     struct lt_rows *rows = LT_QUERY(database, "SELECT scope, name, value FROM variables WHERE job = ?", number);
     load->variable_count = 0;

@@ -7,7 +7,9 @@ _Static_assert(LT_JOB_QUEUED == 0 && LT_JOB_DONE == 2, "the queries below, and t
 
 bool lt_tables_lane_is_taken(struct lt_database *database, const char *lane)
 {
-    return lane && LT_SELDOM(database, "SELECT 1 FROM jobs WHERE lane = ? AND state < 2 LIMIT 1", TEXT(lane));
+#define IN_LANE "SELECT 1 FROM jobs WHERE lane = ? AND state < 2 LIMIT 1"
+    /* The job that is found cannot end before this commit, and so will not miss one that is put behind it. */
+    return lane && LT_SELDOM(database, database->overlaps ? IN_LANE " FOR SHARE" : IN_LANE, TEXT(lane));
 }
 
 bool lt_tables_leave_lane(struct lt_database *database, int64_t job)

@@ -118,6 +118,8 @@ static void read_events(struct lt_database *database, struct lt_event_read *read
             return;
         }
         read->reached = lt_column_integer(rows, NUMBER);
+        if (read->reached > read->head)
+            read->head = read->reached; /* another node has appended meanwhile */
         if (!is_wanted(read, rows))
             continue;
         *LT_PUSH(database->arena, read->events, read->count) = whole_event_of(database, rows);

@@ -1,15 +1,16 @@
-#include <endian.h>
-#include <stdlib.h>
+#include "store/tables/tuples.h"
 
-#include "store/tables/database.h"
+#include <endian.h>
 
 /* Only ready tuples have rows in tuple_keys, so that matching never steps over held ones. */
 
-#define TUPLE_COLUMNS "id, space, rank, written_at, expires_at, keys, fields"
+/* Another node's lease lasts as long as its row in `nodes`, which goes by the database's clock. ?1 is this node. */
+#define IS_TIMED "ready_at > 0" IN_POSTGRESQL(" AND (holder IN (0, ?1) OR holder NOT IN (SELECT id FROM nodes))")
 
 enum {
     MOST_SEEKS_PER_MATCH = 8192,
     BYTES_PER_SEEK = 1024, /* judging a large tuple is work too */
+    LOCKED_PAUSE = 20,     /* before looking again at what is due, but in another node's hands */
     MOST_PER_UPKEEP = 512,
     MOST_BYTES_PER_UPKEEP = 16 * 1024 * 1024,
 };
@@ -34,7 +35,8 @@ static struct lt_keys unpack_keys(struct lt_arena *arena, struct lt_text packed)
     return (struct lt_keys){keys, count};
 }
 
-static struct lt_stored_tuple *keep_row(struct lt_database *database, struct lt_rows *row, struct lt_tuples *tuples)
+struct lt_stored_tuple *lt_tables_keep_tuple(struct lt_database *database, struct lt_rows *row,
+                                             struct lt_tuples *tuples)
 {
     struct lt_stored_tuple *tuple = LT_PUSH(database->arena, tuples->items, tuples->count);
     tuple->id = lt_column_integer(row, 0);
@@ -73,7 +75,7 @@ static void remove_tuple(struct lt_database *database, const struct lt_stored_tu
     LT_EXECUTE(database, "DELETE FROM tuples WHERE id = ?", INTEGER(tuple->id));
 }
 
-static void set_lease(struct lt_database *database, struct lt_stored_tuple *tuple, struct lt_lease lease)
+void lt_tables_set_lease(struct lt_database *database, struct lt_stored_tuple *tuple, struct lt_lease lease)
 {
     tuple->lease = lease;
     LT_EXECUTE(database, "UPDATE tuples SET ready_at = ?, token = ?, holder = ? WHERE id = ?", INTEGER(lease.ready_at),
@@ -91,7 +93,7 @@ bool lt_tables_is_paused(struct lt_database *database, const char *space)
 
 int64_t lt_tables_tuple_insert(struct lt_database *database, const struct lt_stored_tuple *tuple)
 {
-    int64_t id = tuple->id ? tuple->id : ++database->last_tuple;
+    int64_t id = tuple->id ? tuple->id : lt_database_new_id(database, LT_TUPLE_ID);
     LT_EXECUTE(database, "INSERT INTO tuples VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", INTEGER(id), TEXT(tuple->space),
                INTEGER(-tuple->priority), INTEGER(tuple->written_at), INTEGER(tuple->expires_at),
                INTEGER(tuple->lease.ready_at), INTEGER(tuple->lease.token), INTEGER(tuple->lease.holder),
@@ -113,7 +115,7 @@ static bool act_on_named(struct lt_database *database, struct lt_named_tuple *na
 {
     struct lt_rows *row = LT_QUERY(
         database, "SELECT " TUPLE_COLUMNS ", ready_at, token, holder FROM tuples WHERE name = ?", TEXT(named->name));
-    named->found = lt_database_next(database, row) ? keep_row(database, row, &(struct lt_tuples){0}) : NULL;
+    named->found = lt_database_next(database, row) ? lt_tables_keep_tuple(database, row, &(struct lt_tuples){0}) : NULL;
     if (!named->found)
         return !named->expected.size;
     named->found->lease =
@@ -162,87 +164,55 @@ static enum lt_verdict judge_row(const struct lt_tuple_match *match, struct lt_r
     return match->judge(match->seeker, &tuple);
 }
 
-static void find_tuples(struct lt_database *database, struct lt_tuple_match *match)
+/* Whether the tuple, which was judged without a lock, is still the same and now this transaction's to take. */
+static bool lock_tuple(struct lt_database *database, struct lt_rows *row, bool waits)
 {
+#define LOCK(manner) "SELECT 1 FROM tuples WHERE id = ? AND ready_at + 0 = 0 AND fields = ? FOR UPDATE" manner
+    return LT_NUMBER(database, waits ? LOCK("") : LOCK(" SKIP LOCKED"), INTEGER(lt_column_integer(row, 0)),
+                     BLOB(lt_column_view(row, 6)));
+}
+
+/* False when it has passed over a tuple that it could not lock. */
+static bool find_tuples(struct lt_database *database, struct lt_tuple_match *match, bool waits)
+{
+    bool locks = database->overlaps && (match->action == LT_MATCH_TAKE || match->action == LT_MATCH_HOLD);
+    bool has_seen_all = true;
     size_t bytes = 0;
+    match->found = (struct lt_tuples){0};
+    match->count = 0;
+    match->rest = match->from;
     for (int seeks = 0; seek_keys(database, match, &seeks); match->rest.id++) {
         struct lt_rows *row = find_row(database, match->rest.id);
-        enum lt_verdict verdict = row ? judge_row(match, row) : LT_STOP;
+        if (!row)
+            continue;
+        enum lt_verdict verdict = judge_row(match, row);
         if (verdict == LT_STOP)
-            return;
+            break;
         seeks += (int)(lt_column_view(row, 6).size / BYTES_PER_SEEK);
+        if (verdict == LT_ACCEPT && locks && !lock_tuple(database, row, waits)) {
+            has_seen_all = false;
+            continue;
+        }
         match->count += verdict == LT_ACCEPT;
         if (verdict == LT_PASS_OVER || match->action == LT_MATCH_COUNT)
             continue;
-        bytes += keep_row(database, row, &match->found)->fields.size;
+        bytes += lt_tables_keep_tuple(database, row, &match->found)->fields.size;
         if (match->found.count == match->most || bytes >= match->most_bytes)
-            return;
+            break;
     }
+    return has_seen_all;
 }
 
 static void match_tuples(struct lt_database *database, struct lt_tuple_match *match)
 {
-    match->found = (struct lt_tuples){0};
-    match->count = 0;
-    match->rest = match->from;
-    find_tuples(database, match);
+    /* The node that has a lock may yet roll back, so "there is none" must wait for it. */
+    if (!find_tuples(database, match, false) && !match->found.count)
+        find_tuples(database, match, true);
     for (size_t i = 0; i < match->found.count; i++) {
         if (match->action == LT_MATCH_TAKE)
             remove_tuple(database, &match->found.items[i]);
         else if (match->action == LT_MATCH_HOLD)
-            set_lease(database, &match->found.items[i], match->lease);
-    }
-}
-
-/* The next space after `after` that has a ready tuple, while it begins with `prefix`. */
-static const char *next_space(struct lt_database *database, const char *prefix, const char *after)
-{
-    struct lt_rows *row = LT_QUERY(
-        database, "SELECT space FROM tuples WHERE ready_at = 0 AND space > ? ORDER BY space LIMIT 1", TEXT(after));
-    if (!lt_database_next(database, row) || !lt_text_starts_with(lt_column_view(row, 0), prefix))
-        return NULL;
-    return lt_column_string(database, row, 0);
-}
-
-static int compare_positions(const void *left, const void *right)
-{
-    const struct lt_position *one = left;
-    const struct lt_position *other = right;
-    if (one->rank != other->rank)
-        return one->rank < other->rank ? -1 : 1;
-    return (one->id > other->id) - (one->id < other->id);
-}
-
-static size_t quota_of(const struct lt_tuple_claim *claim, const char *space)
-{
-    for (size_t i = 0; i < claim->quota_count; i++)
-        if (lt_same(claim->quotas[i].space, space))
-            return claim->quotas[i].most;
-    return claim->most;
-}
-
-static void claim_tuples(struct lt_database *database, struct lt_tuple_claim *claim)
-{
-    struct lt_position *heads = NULL;
-    size_t count = 0;
-    for (const char *space = next_space(database, claim->prefix, claim->prefix); space;
-         space = next_space(database, claim->prefix, space)) {
-        if (lt_tables_is_paused(database, space))
-            continue;
-        struct lt_rows *rows =
-            LT_QUERY(database, "SELECT rank, id FROM tuples WHERE ready_at = 0 AND space = ? ORDER BY rank, id LIMIT ?",
-                     TEXT(space), INTEGER(quota_of(claim, space)));
-        while (lt_database_next(database, rows))
-            *LT_PUSH(database->arena, heads, count) =
-                (struct lt_position){lt_column_integer(rows, 0), lt_column_integer(rows, 1)};
-    }
-    if (heads)
-        qsort(heads, count, sizeof *heads, compare_positions);
-    claim->found = (struct lt_tuples){0};
-    for (size_t i = 0; i < count && i < claim->most; i++) {
-        struct lt_rows *row = find_row(database, heads[i].id);
-        if (row)
-            set_lease(database, keep_row(database, row, &claim->found), claim->lease);
+            lt_tables_set_lease(database, &match->found.items[i], match->lease);
     }
 }
 
@@ -262,7 +232,7 @@ static bool settle_tuple(struct lt_database *database, struct lt_tuple_settle *s
         return false;
     struct lt_rows *row = settle->lease.ready_at ? NULL : find_row(database, id);
     if (row)
-        add_keys(database, keep_row(database, row, &settle->readied), id);
+        add_keys(database, lt_tables_keep_tuple(database, row, &settle->readied), id);
     return true;
 }
 
@@ -288,7 +258,7 @@ static struct lt_tuples keep_some(struct lt_database *database, struct lt_rows *
     struct lt_tuples tuples = {0};
     size_t bytes = 0;
     while (tuples.count < MOST_PER_UPKEEP && bytes < MOST_BYTES_PER_UPKEEP && lt_database_next(database, rows))
-        bytes += keep_row(database, rows, &tuples)->fields.size;
+        bytes += lt_tables_keep_tuple(database, rows, &tuples)->fields.size;
     lt_database_close_statements(database);
     return tuples;
 }
@@ -305,19 +275,22 @@ static void keep_up(struct lt_database *database, struct lt_tuple_upkeep *upkeep
     struct lt_tuples expired =
         keep_some(database, LT_SCAN(database,
                                     "SELECT " TUPLE_COLUMNS " FROM tuples INDEXED BY tuples_expiring"
-                                    " WHERE expires_at > 0 AND expires_at <= ? AND token = 0",
+                                    " WHERE expires_at > 0 AND expires_at <= ? AND token = 0" UNLESS_LOCKED,
                                     INTEGER(upkeep->now)));
     for (size_t i = 0; i < expired.count; i++)
         remove_tuple(database, &expired.items[i]);
 
-    upkeep->readied = keep_some(
-        database, LT_SCAN(database, "SELECT " TUPLE_COLUMNS " FROM tuples WHERE ready_at > 0 AND ready_at <= ?",
-                          INTEGER(upkeep->now)));
+    upkeep->readied = keep_some(database, LT_SCAN(database,
+                                                  "SELECT " TUPLE_COLUMNS " FROM tuples WHERE " IS_TIMED
+                                                  " AND ready_at <= ?2" UNLESS_LOCKED,
+                                                  INTEGER(database->engine.node), INTEGER(upkeep->now)));
     for (size_t i = 0; i < upkeep->readied.count; i++)
-        set_lease(database, &upkeep->readied.items[i], (struct lt_lease){0});
+        lt_tables_set_lease(database, &upkeep->readied.items[i], (struct lt_lease){0});
 
-    upkeep->next_due = lt_database_number(
-        database, lt_database_query(database, "SELECT min(ready_at) FROM tuples WHERE ready_at > 0", NULL));
+    upkeep->next_due = LT_NUMBER(database, "SELECT ready_at FROM tuples WHERE " IS_TIMED " ORDER BY ready_at LIMIT 1",
+                                 INTEGER(database->engine.node));
+    if (upkeep->next_due && upkeep->next_due <= upkeep->now && !upkeep->readied.count)
+        upkeep->next_due = upkeep->now + LOCKED_PAUSE;
     if (expired.count == MOST_PER_UPKEEP)
         upkeep->next_due = upkeep->now;
 }
@@ -370,7 +343,7 @@ bool lt_tables_tuple_operation(struct lt_database *database, struct lt_operation
         match_tuples(database, (struct lt_tuple_match *)operation);
         break;
     case LT_TUPLE_CLAIM:
-        claim_tuples(database, (struct lt_tuple_claim *)operation);
+        lt_tables_claim_tuples(database, (struct lt_tuple_claim *)operation);
         break;
     case LT_TUPLE_UPKEEP:
         keep_up(database, (struct lt_tuple_upkeep *)operation);

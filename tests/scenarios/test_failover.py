@@ -1,0 +1,162 @@
+"""Three nodes, PostgreSQL and its synchronous standby, under load while one thing after another fails."""
+
+import http.client
+import itertools
+import json
+import os
+import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from threading import Event
+
+from clusters import Cluster, Relay
+from flowcharts import EFFECT, calls, tasks
+from harness import eventually
+from postgresql import PostgreSQL
+from test_crashes import CUT_OFF, ORDER, check_history
+from test_shared_store import ASYNC, assert_turned_away, await_exit, set_standbys
+
+APP = {**ORDER, **EFFECT, **tasks(held="steps: [{call: effect, with: {name: held, hold: go}}, write: [moved]]")}
+PROMISED_SECONDS = 5
+
+
+@contextmanager
+def promptly(what):
+    start = time.monotonic()
+    yield
+    seconds = time.monotonic() - start
+    print(f"{what}: {seconds:.1f} s")
+    assert seconds < PROMISED_SECONDS, what
+
+
+def offer(node, task, key, inputs):
+    """The job's id, or None from a node that refuses, is gone or keeps its caller waiting."""
+    headers = {"Content-Type": "application/json", "Idempotency-Key": key, **ASYNC}
+    with closing(http.client.HTTPConnection(node.host, node.port, timeout=0.5)) as connection:
+        try:
+            connection.request("POST", f"/tasks/{task}", json.dumps(inputs), headers)
+            reply = connection.getresponse()
+            body = json.loads(reply.read())
+        except CUT_OFF:
+            return None
+    assert reply.status == 202 or (reply.status == 503 and reply.headers["Retry-After"]), body
+    return body["id"] if reply.status == 202 else None
+
+
+class Load:
+    """Callers that go round the nodes until one accepts, and send each order twice."""
+
+    def __init__(self, nodes):
+        self.nodes, self.told, self.enough = nodes, {}, Event()
+
+    def call(self, number):
+        turns = itertools.count(number)
+
+        def insist(task, **inputs):
+            return eventually(lambda: offer(self.nodes[next(turns) % len(self.nodes)], task, str(number), inputs))
+
+        while not self.enough.wait(0.05):
+            number += 4
+            self.told[str(number)] = [insist("order", name=str(number)) for _ in range(2)]
+            insist("ticket", n=number)
+
+    def await_more(self):
+        goal = len(self.told) + 12
+        eventually(lambda: len(self.told) >= goal, "more orders")
+
+
+def hold_job(victim, others):
+    """A job that is in the middle of a call on `victim`, and that any other node would finish."""
+    for node in others:
+        (node.app / "go").touch()
+    job = victim.submit("held")
+    eventually(lambda: calls(victim))
+    return job
+
+
+def test_nothing_is_lost_or_repeated_and_work_moves_whatever_fails(tmp_path):
+    with PostgreSQL() as primary:
+        primary.query("ALTER SYSTEM SET wal_retrieve_retry_interval = 100")
+        with (PostgreSQL(primary) as standby, Relay(primary) as relay,
+              Cluster(tmp_path, APP, f"{primary.url},{standby.folder}") as cluster, ThreadPoolExecutor() as pool):
+            set_standbys(primary, "*")
+            load = Load([cluster.add() for _ in range(3)])
+            callers = [pool.submit(load.call, number) for number in range(4)]
+            try:
+                lose_nodes(cluster, load, relay, primary.url.replace(str(primary.folder), str(relay.folder)))
+                lose_database(load, primary, standby)
+            finally:
+                load.enough.set()
+            for each in callers:
+                each.result()
+            check_history(load.nodes[0], load.told, map(int, load.told))
+            assert load.nodes[0].stored("SELECT count(*) FROM tuples") == [3], "each held job writes one tuple"
+
+
+def lose_nodes(cluster, load, relay, relayed_url):
+    nodes = load.nodes
+
+    @contextmanager
+    def losing(what, successors_store=None):
+        load.await_more()
+        victim = nodes[2]
+        job = hold_job(victim, nodes[:2])
+        with promptly(what):
+            yield victim
+            assert nodes[0].get(f"/jobs/{job}?wait=20s").json["state"] == "done"
+        (victim.app / "go").touch()
+        nodes[2] = cluster.add(successors_store)
+
+    with losing("a killed node's job moves") as victim:
+        victim.kill()
+
+    with losing("a frozen node's job moves", relayed_url) as victim:
+        victim.process.send_signal(signal.SIGSTOP)
+    victim.process.send_signal(signal.SIGCONT)
+    await_exit(victim, "another node has taken the store over")
+
+    with losing("a cut-off node's job moves") as victim:
+        relay.is_cut = True
+    assert_turned_away(victim.post("/tasks/held", {}, ASYNC))
+    relay.is_cut = False
+    await_exit(victim, "another node has taken the store over")
+
+
+def lose_database(load, primary, standby):
+    def await_all_nodes():
+        for node in load.nodes:
+            eventually(lambda: node.get("/health").status == 200)
+        load.await_more()
+
+    load.await_more()
+    primary.stop("immediate")
+    for node in load.nodes:
+        assert_turned_away(node.post("/tasks/held", {}, ASYNC))
+    primary.start()
+    with promptly("work goes on after a restart"):
+        await_all_nodes()
+
+    primary.stop("immediate")
+    standby.query("SELECT pg_promote()")
+    with promptly("work goes on after a promotion"):
+        await_all_nodes()
+
+
+def test_callers_are_soon_turned_away_while_the_database_is_frozen(serve):
+    with PostgreSQL() as postgresql:
+        server = serve(APP, store=postgresql.url)
+        processes = postgresql.query("SELECT pid FROM pg_stat_activity WHERE application_name LIKE 'lather%'").split()
+        processes.append((postgresql.folder / "data/postmaster.pid").read_text().split()[0])
+        try:
+            for process in processes:
+                os.kill(int(process), signal.SIGSTOP)
+            for _ in range(2):
+                with promptly("a caller is turned away"):
+                    assert_turned_away(server.post("/tasks/ticket", {"n": 1}))
+        finally:
+            for process in processes:
+                os.kill(int(process), signal.SIGCONT)
+        eventually(lambda: server.post("/tasks/ticket", {"n": 1}).status == 200)
+        assert server.stored("SELECT count(*) FROM jobs") == [1]
+        server.stop()
