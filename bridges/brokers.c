@@ -145,6 +145,11 @@ static bool start(struct lt_brokers *brokers, size_t kind, bool is_first, struct
     return running != NULL;
 }
 
+void lt_brokers_begin_late(struct lt_brokers *brokers)
+{
+    brokers->has_begun = true;
+}
+
 bool lt_brokers_configure(struct lt_brokers *brokers, struct lt_app *app, const struct lt_broker_plans *plans,
                           struct lt_error *error)
 {

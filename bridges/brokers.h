@@ -24,6 +24,9 @@ struct lt_brokers *lt_brokers_new(const struct lt_quay *quay, const char *urls);
 bool lt_brokers_configure(struct lt_brokers *brokers, struct lt_app *app, const struct lt_broker_plans *plans,
                           struct lt_error *error);
 
+/* On a node that serves already: the first plans are taken as those of a reload. */
+void lt_brokers_begin_late(struct lt_brokers *brokers);
+
 /* While the jobs and the events still work. */
 void lt_brokers_stop(struct lt_brokers *brokers);
 

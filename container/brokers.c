@@ -26,12 +26,10 @@ static const struct metric route_metrics[] = {
     {0},
 };
 
-bool lt_server_open_brokers(struct lt_server *server, const char *urls, const struct lt_loading *loading,
-                            struct lt_error *error)
+void lt_server_open_brokers(struct lt_server *server, const char *urls)
 {
     struct lt_quay quay = {server->host.store, server->host.events, server->jobs, server->loops[0]};
     server->brokers = lt_brokers_new(&quay, lt_arena_string(server->arena, urls));
-    return lt_brokers_configure(server->brokers, loading->app, &loading->brokers, error);
 }
 
 /* Its strings are the labels. */

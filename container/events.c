@@ -25,6 +25,7 @@ bool lt_server_open_events(struct lt_server *server, struct lt_error *error)
     *LT_PUSH(server->arena, couriers, count) = lt_pull_point_courier(&server->event_service);
     *LT_PUSH(server->arena, couriers, count) = (struct lt_courier){LT_LINK_COURIER};
     *LT_PUSH(server->arena, couriers, count) = (struct lt_courier){LT_BRIDGE_COURIER};
+    *LT_PUSH(server->arena, couriers, count) = lt_sources_courier(&server->sources);
 
     const struct lt_callbacks *callbacks = &server->settings.callbacks;
     server->host.events =

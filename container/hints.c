@@ -22,8 +22,26 @@ static void job_is_cancelled(void *server, const char *id, bool is_forced)
     lt_jobs_hear_of_cancellation(((struct lt_server *)server)->jobs, id, is_forced);
 }
 
+static void hear_as_messenger(void *self, struct lt_news news)
+{
+    struct lt_host *host = &((struct lt_server *)self)->host;
+    lt_events_hear(host->events, news);
+    if (news.kind == LT_NEWS_OF_CALLS || news.kind == LT_NEWS_OF_VACANCY) {
+        lt_sender_hear(host->sender, news.key);
+        lt_sender_hear(lt_events_sender(host->events), news.key);
+    }
+}
+
+static void messages_may_have_changed(void *server)
+{
+    hear_as_messenger(server, (struct lt_news){LT_NEWS_OF_VACANCY});
+}
+
 static void all_may_have_changed(void *server)
 {
+    messages_may_have_changed(server);
+    lt_contexts_look_again(((struct lt_server *)server)->context_service.contexts);
+    lt_jobs_hear_of_pause(((struct lt_server *)server)->jobs);
     lt_space_look_again(((struct lt_server *)server)->host.space);
     job_is_ready(server);
     job_has_ended(server, NULL);
@@ -31,8 +49,38 @@ static void all_may_have_changed(void *server)
     lt_outbox_wake(((struct lt_server *)server)->host.outbox);
 }
 
+static void hear(void *server, struct lt_news news)
+{
+    if (news.kind == LT_NEWS_OF_VACANCY)
+        all_may_have_changed(server);
+    else if (news.kind == LT_NEWS_OF_PAUSE)
+        lt_jobs_hear_of_pause(((struct lt_server *)server)->jobs);
+    else
+        hear_as_messenger(server, news);
+}
+
+static void pass_over_job(void *server)
+{
+    (void)server;
+}
+
+static void pass_over_end(void *server, const char *id)
+{
+    (void)server, (void)id;
+}
+
+static void pass_over_cancellation(void *server, const char *id, bool is_forced)
+{
+    (void)server, (void)id, (void)is_forced;
+}
+
+void lt_server_listen_less(struct lt_server *server)
+{
+    lt_store_listen(server->host.store, &(struct lt_hearer){server, tuple_is_ready, pass_over_job, pass_over_end, pass_over_cancellation, messages_may_have_changed, hear_as_messenger});
+}
+
 void lt_server_listen_to_nodes(struct lt_server *server)
 {
     lt_store_listen(server->host.store, &(struct lt_hearer){server, tuple_is_ready, job_is_ready, job_has_ended,
-                                                            job_is_cancelled, all_may_have_changed});
+                                                            job_is_cancelled, all_may_have_changed, hear});
 }

@@ -12,6 +12,9 @@
 #include "store/shared.h"
 #include "workflow/service/headers.h"
 
+#define NO_SHARED_BLOBS \
+    "the attachments are larger than limits.envelope, and with --store none are kept on disk, where other nodes could not reach them"
+
 enum {
     LEAST_POOL_THREADS = 64, /* most of its work waits on a database or a disk */
     POOL_THREADS_PER_CORE = 4,
@@ -133,7 +136,7 @@ static struct lt_server *new_server(const struct lt_server_options *options, con
     server->host.store = store;
     const char *data = lt_arena_string(arena, options->data);
     lt_spool_open(&(struct lt_spool_setup){lt_path_join(arena, data, LT_SPOOL_FOLDER),
-                                           server->settings.limits.attachment_disk, true});
+                                           server->settings.limits.attachment_disk, true, lt_store_has_company(store) ? NO_SHARED_BLOBS : NULL});
     server->sweeper = lt_sweeper_start(store, data);
     start_parts(server);
     lt_server_open_access(server, options->data);
@@ -178,7 +181,9 @@ struct lt_server *lt_server_start(const struct lt_server_options *options, const
     lt_server_open_streams(server);
     server->host.space = lt_space_new(&(struct lt_space_setup){store, server->host.loop, &server->environment,
                                                                lt_jobs_wake, server->jobs, server->host.events});
-    server->routes = has_events && lt_server_open_sources(server, error) ? lt_routes_new(server, error) : NULL;
+    if (has_events)
+        lt_server_open_sources(server);
+    server->routes = has_events ? lt_routes_new(server, error) : NULL;
     if (server->routes)
         lt_events_set_keys(server->host.events, &loading->delivery_tls, loading->delivery_policy);
     if (!server->routes || !deploy(server, loading, error)) {
@@ -187,16 +192,17 @@ struct lt_server *lt_server_start(const struct lt_server_options *options, const
         free_parts(server);
         return NULL;
     }
-    if (!lt_server_open_brokers(server, options->broker, loading, error) ||
+    lt_server_open_brokers(server, options->broker);
+    if (!lt_server_open_duties(server, loading, error) ||
         !lt_discovery_configure(server, loading->app, &loading->discovery, error)) {
         lt_discovery_stop(server);
-        lt_brokers_stop(server->brokers);
+        lt_server_stop_duties(server);
+        lt_events_stop(server->host.events);
         lt_jobs_stop(server->jobs, 0);
         lt_entrances_free(&entrances, 0);
         free_parts(server);
         return NULL;
     }
-    lt_sources_configure(server->sources, &loading->devices);
     lt_inbox_start(server->inbox, lt_route, server->routes);
     lt_sequences_start(server->sequences);
     lt_contexts_start(server->context_service.contexts);
@@ -242,8 +248,7 @@ void lt_server_reload(struct lt_server *server)
                lt_mistake_text(arena, &loading.mistakes[i]));
     if (loading.app && keeps_security(server, &loading, &error) && deploy(server, &loading, &error)) {
         server->has_security |= loading.app->policies.usual != NULL;
-        lt_sources_configure(server->sources, &loading.devices);
-        if (!lt_brokers_configure(server->brokers, loading.app, &loading.brokers, &error))
+        if (!lt_server_assign_duties(server, &loading, &error))
             lt_log(LT_ERROR, "links and bridges wait for the next reload: %s", error.reason);
         if (!lt_discovery_configure(server, loading.app, &loading.discovery, &error))
             lt_log(LT_ERROR, "%s", error.reason);
@@ -273,9 +278,10 @@ void lt_server_stop(struct lt_server *server)
     lt_contexts_stop(server->context_service.contexts);
     lt_inbox_stop(server->inbox);
     lt_scheduler_stop(server->scheduler);
-    lt_brokers_stop(server->brokers);
-    lt_store_listen(server->host.store, NULL);
+    lt_server_stop_duties(server);
+    lt_server_listen_less(server);
     lt_jobs_stop(server->jobs, patience);
+    lt_store_listen(server->host.store, NULL);
     lt_events_stop(server->host.events);
     patience -= (int64_t)((uv_hrtime() - start) / 1000000);
     lt_entrances_free(&server->entrances, patience > LEAST_TIME_FOR_REPLIES ? patience : LEAST_TIME_FOR_REPLIES);

@@ -60,6 +60,7 @@ struct lt_server {
     struct lt_scheduler *scheduler;
     struct lt_sources *sources;
     struct lt_brokers *brokers;
+    struct lt_duties *duties;
     struct lt_discovery discovery;
     struct lt_sweeper *sweeper;
     struct lt_routes *routes;
@@ -106,12 +107,19 @@ void lt_server_open_streams(struct lt_server *server);
 /* For server.c (hints.c), when the services have started. */
 void lt_server_listen_to_nodes(struct lt_server *server);
 
+/* While the jobs stop, only the events and the reliable channels hear on. */
+void lt_server_listen_less(struct lt_server *server);
+
 /* For server.c (sources.c), after the events. */
-bool lt_server_open_sources(struct lt_server *server, struct lt_error *error);
+void lt_server_open_sources(struct lt_server *server);
 
 /* For server.c (brokers.c), after the app is deployed. */
-bool lt_server_open_brokers(struct lt_server *server, const char *urls, const struct lt_loading *loading,
-                            struct lt_error *error);
+void lt_server_open_brokers(struct lt_server *server, const char *urls);
+
+/* For server.c (duties.c), after those two: gives sources and brokers their plans, once this node is the steward. */
+bool lt_server_open_duties(struct lt_server *server, const struct lt_loading *loading, struct lt_error *error);
+bool lt_server_assign_duties(struct lt_server *server, const struct lt_loading *loading, struct lt_error *error);
+void lt_server_stop_duties(struct lt_server *server);
 
 /* For /metrics (brokers.c, and status.c). */
 void lt_metrics_add_brokers(struct lt_buffer *out, const struct lt_server *server, struct lt_arena *arena);

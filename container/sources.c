@@ -12,20 +12,17 @@ static const char *root_for_devices(const struct lt_server *server)
     return lt_arena_format(server->arena, "%s://%s", lt_server_scheme(server), server->address);
 }
 
-bool lt_server_open_sources(struct lt_server *server, struct lt_error *error)
+void lt_server_open_sources(struct lt_server *server)
 {
     const struct lt_host *host = &server->host;
     server->sources =
         lt_sources_new(&(struct lt_sources_setup){host->store, host->events, &server->environment, &server->chain,
-                                                  host->loop, server->parsers, root_for_devices(server), host->proxy},
-                       error);
-    return server->sources != NULL;
+                                                  host->loop, server->parsers, root_for_devices(server), host->proxy});
 }
 
 enum lt_move lt_serve_sources(void *server, struct lt_exchange *exchange)
 {
     if (!lt_permit_monitoring(exchange))
         return LT_FAULT;
-    exchange->out.value = lt_sources_health(((struct lt_server *)server)->sources, exchange->arena);
-    return LT_NEXT;
+    return lt_sources_serve_health(((struct lt_server *)server)->sources, exchange);
 }

@@ -38,6 +38,9 @@ struct lt_contexts *lt_contexts_new(struct lt_arena *arena, const struct lt_cont
 void lt_contexts_start(struct lt_contexts *contexts);
 void lt_contexts_stop(struct lt_contexts *contexts);
 
+/* For what a node that has left was to expire. From any thread. */
+void lt_contexts_look_again(struct lt_contexts *contexts);
+
 const struct lt_contexts_setup *lt_contexts_setup(const struct lt_contexts *contexts);
 
 static inline bool lt_context_is_kept(const struct lt_stored_context *context)

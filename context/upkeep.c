@@ -14,6 +14,11 @@ void lt_contexts_expect(struct lt_contexts *contexts, int64_t due)
         continue;
 }
 
+void lt_contexts_look_again(struct lt_contexts *contexts)
+{
+    lt_contexts_expect(contexts, 0);
+}
+
 /* A unit is refused where a lease was renewed after it was listed; the next round lists what is left. */
 static void rest(struct lt_unit *unit)
 {

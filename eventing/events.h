@@ -12,6 +12,7 @@
 #include "eventing/subscription.h"
 #include "eventing/topic.h"
 #include "store/events.h"
+#include "store/news.h"
 
 struct lt_chain;
 struct lt_events;
@@ -30,7 +31,7 @@ struct lt_events_setup {
     const struct lt_proxy *proxy; /* or NULL */
 };
 
-/* These five are called from a thread that is no loop's. */
+/* These six are called from a thread that is no loop's. */
 
 /* Loads the subscriptions, and delivers nothing yet. NULL on failure. */
 struct lt_events *lt_events_new(const struct lt_events_setup *setup, struct lt_error *error);
@@ -46,6 +47,13 @@ void lt_events_stop(struct lt_events *events);
 
 /* When no unit or errand is under way. */
 void lt_events_free(struct lt_events *events);
+
+/* `appointed` is called on the hub's loop if this node becomes the steward (store/duties.h) from now on. Takes NULL. */
+void lt_events_await_stewardship(struct lt_events *events, void (*appointed)(void *listener), void *listener);
+
+/* Any thread may call these two. A node without company is the steward, and one that is stays so until it stops. */
+bool lt_events_is_steward(const struct lt_events *events);
+void lt_events_hear(struct lt_events *events, struct lt_news news);
 
 /* The rest is called on any loop. What is added to a unit needs its `committed` hooks, so submit it. */
 
@@ -84,6 +92,11 @@ const char *lt_events_subscribe(struct lt_events *events, struct lt_unit *unit, 
 /* Adds to `unit` that the subscription is no more. With `must_exist`, the unit is refused if that was so before. */
 void lt_events_unsubscribe(struct lt_events *events, struct lt_unit *unit, const char *id, bool must_exist);
 
+/* Adds to `unit` that the courier of that name hears `word` on the node which runs the job, if that is another. It does
+ * so before that node has the answer to any errand which is performed after the commit. */
+void lt_events_tell_runner(struct lt_events *events, struct lt_unit *unit, const char *job, const char *courier,
+                           const struct lt_value *word);
+
 /* Says that a subscription whose last delivery was LT_NOT_YET may have room now. */
 void lt_events_remind(struct lt_events *events, const char *id);
 
@@ -98,6 +111,7 @@ enum lt_errand_kind {
     LT_OPEN,   /* makes a subscription of `terms`, to pull from, that is not stored; LT_UNSUBSCRIBE ends it */
     LT_LATEST, /* finds the last event of `topic`, and needs no subscription */
     LT_PACE,   /* nor does this, which waits until all that is in the log now has been matched */
+    LT_PETITION, /* brings `petition` to the steward's courier whose name is `id` */
 };
 
 /* A pull confirms the one before. Until then those events are owed still, and come again after a restart. */
@@ -114,6 +128,7 @@ struct lt_errand {
     struct lt_terms terms;
     const char *topic;
     const char *asker; /* unless it is NULL, a subscription that has another owner is not found */
+    const struct lt_value *petition;
 
     /* Of a pull. A second pull of one subscription ends the wait of the first. */
     int64_t timeout;
@@ -128,6 +143,7 @@ struct lt_errand {
     struct lt_standing standing; /* of the subscription, afterwards */
     const struct lt_event **events;
     size_t count;
+    const struct lt_value *grant; /* of a petition, or NULL */
 
     /* Its own. */
     struct lt_events *hub;
@@ -136,6 +152,9 @@ struct lt_errand {
     struct lt_timer timer;
     int64_t awaited;
     int64_t serial;
+    int64_t ticket;      /* of its last trip to the steward */
+    int64_t answered_by; /* that node, or 0 */
+    bool is_visitor;     /* from another node */
     int letters_out;
     bool is_abandoned;
     bool is_withdrawn; /* the hub has heard of that */
@@ -146,8 +165,12 @@ void lt_events_ask(struct lt_events *events, struct lt_errand *errand);
 /* Ends a pull soon, with no events, and so that it consumes none. Call on the errand's loop. */
 void lt_events_abandon(struct lt_errand *errand);
 
-/* Keeps only the first `count` of what the last pull of the subscription gave; the others come again. */
-void lt_events_take_only(struct lt_errand *pull, size_t count);
+/* Keeps only the first `count` of what the last pull of the subscription gave; the others come again. Where
+ * another node must learn of that, it is added to `*unit`, which is to commit before the reply; `unit` may be NULL. */
+void lt_events_take_only(struct lt_errand *pull, size_t count, struct lt_unit **unit);
+
+/* For a courier, on any thread, when it has dealt with a petition. */
+void lt_petition_finish(struct lt_errand *errand);
 
 struct lt_event_figures {
     int64_t head;

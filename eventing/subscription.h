@@ -79,6 +79,8 @@ struct lt_delivery {
     enum lt_delivery_result result;
 };
 
+struct lt_errand;
+
 /* Its functions are called on the hub's loop, for one delivery of a subscription at a time. */
 struct lt_courier {
     const char *name; /* the store holds it */
@@ -87,6 +89,9 @@ struct lt_courier {
     void (*deliver)(void *self, struct lt_delivery *delivery);
     /* Tells the subscriber that the server has ended its subscription; not called for expiry. May be NULL. */
     void (*announce_end)(void *self, struct lt_delivery *delivery);
+    /* Each may be NULL: see lt_events_tell_runner(), whose job has had so many `signals`; and LT_PETITION. */
+    void (*hear)(void *self, const struct lt_value *word, int64_t signals);
+    void (*consider)(void *self, struct lt_errand *petition);
 };
 
 /* Any thread may call it, also within `deliver`. */

@@ -178,6 +178,8 @@ static bool spares_store(const struct lt_draft *draft, size_t size, struct lt_er
 
 bool lt_draft_write(struct lt_draft *draft, struct lt_text bytes, struct lt_error *error)
 {
+    if (spool.setup.refusal)
+        return lt_fail(error, LT_LIMIT_EXCEEDED, "%s", spool.setup.refusal);
     if ((!draft->path && !begin_draft(draft, error)) || !take_room(draft, (int64_t)bytes.size, error) ||
         !spares_store(draft, bytes.size, error))
         return false;

@@ -52,6 +52,7 @@ struct lt_call_put {
 /* LT_CALL_SETTLE puts the outcome in the place of the content, or removes a call that has no key any more. */
 struct lt_call_settle {
     struct lt_operation operation;
+    const char *channel;
     int64_t id;
     enum lt_call_state state;
     struct lt_text outcome;
@@ -82,7 +83,8 @@ struct lt_call_list {
     size_t count;
 };
 
-/* LT_SOURCE_LOAD reads the channel's sequence, and its pending calls that are numbered.
+/* LT_SOURCE_LOAD reads the channel's sequence, and its pending calls that are numbered. With company it claims the
+ * duty of the channel's name, and reads nothing if another node has that.
  *
  * LT_SOURCE_ADVANCE stores the sequence, and numbers and reads calls that are waiting. It is refused unless the channel
  * has this sequence with this `last`, or has none and `last` is 0.
@@ -100,6 +102,7 @@ struct lt_source_action {
     bool has_more;
     int64_t *abandoned; /* the numbers of the pending calls that have no key */
     size_t abandoned_count;
+    bool is_elsewhere;
 };
 
 struct lt_listed_source {

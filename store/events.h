@@ -166,8 +166,10 @@ struct lt_subscription_action {
     struct lt_start start;
     const char *topic; /* or NULL; the only one that it wants, so its cursor passes over the events of others */
     bool must_exist;   /* or else it is refused */
+    int64_t audience;  /* for other nodes' hubs, or 0 */
 
     bool is_new;
+    bool is_passed_on; /* to the steward, which is another node (store/duties.h) */
 };
 
 /* LT_SUBSCRIPTION_LIST: by id. */

@@ -2,7 +2,7 @@
 #ifndef LT_STORE_SHARED_H
 #define LT_STORE_SHARED_H
 
-#include "store/store.h"
+#include "store/news.h"
 
 #define LT_WITHOUT_POSTGRESQL "this lather was built without PostgreSQL; install libpq-dev and build it again"
 
@@ -27,6 +27,7 @@ struct lt_hearer {
     void (*job_has_ended)(void *context, const char *id);
     void (*job_is_cancelled)(void *context, const char *id, bool is_forced);
     void (*all_may_have_changed)(void *context); /* hints may have been missed, or a node has died */
+    void (*hear)(void *context, struct lt_news news);
 };
 
 /* With NULL, returns when the last hint has been given; do that before closing. */

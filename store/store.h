@@ -111,6 +111,12 @@ enum lt_operation_kind {
     LT_CONTEXT_EXPIRE,
     LT_CONTEXT_LIST,
     LT_CONTEXT_DUE,
+    LT_DUTY_CLAIM,
+    LT_DUTY_RELEASE,
+    LT_REPORT_PUT,
+    LT_REPORT_LIST,
+    LT_MEMO_SEND,
+    LT_MEMO_TAKE,
 };
 
 /* The first member of every operation. */

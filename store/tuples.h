@@ -95,6 +95,7 @@ struct lt_tuple_match {
 struct lt_quota {
     const char *space;
     size_t most;
+    int64_t most_held; /* by all nodes together; 0 for no limit */
 };
 
 /* LT_TUPLE_CLAIM: holds the first ready tuples of the spaces that begin with `prefix` and are not paused. */

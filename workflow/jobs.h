@@ -62,6 +62,9 @@ void lt_jobs_wake(void *jobs);
 /* Tells those who wait for a job that may have ended on another node; with NULL, for any job. From any thread. */
 void lt_jobs_hear_of_end(struct lt_jobs *jobs, const char *id);
 
+/* Reads again which queues are paused. From any thread. */
+void lt_jobs_hear_of_pause(struct lt_jobs *jobs);
+
 /* Stops a job that was cancelled through another node, if it runs on this one. From any thread. */
 void lt_jobs_hear_of_cancellation(struct lt_jobs *jobs, const char *id, bool is_forced);
 

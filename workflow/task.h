@@ -49,6 +49,7 @@ struct lt_task {
     const char *content_type;
     int64_t session; /* how long a browser's context lasts without a request; 0 where the task gives it none */
     int64_t priority;
+    bool has_concurrency; /* of its own, which holds for all nodes together */
     int64_t concurrency;
     int64_t retention_when_done;
     int64_t retention_when_failed;

@@ -68,6 +68,7 @@ static void read_signature(struct lt_reader *reader, const struct lt_node *node,
     task->priority =
         lt_read_integer(reader, lt_node_get(node, "priority"), -LT_HIGHEST_PRIORITY, LT_HIGHEST_PRIORITY, 0);
     /* Half, so that one task's backlog leaves room for the others. */
+    task->has_concurrency = lt_node_get(node, "concurrency") != NULL;
     task->concurrency = lt_read_integer(reader, lt_node_get(node, "concurrency"), 1, INT32_MAX, (most_jobs + 1) / 2);
     task->body->timeout = lt_read_duration(reader, lt_node_get(node, "timeout"), 0);
     read_retention(reader, lt_node_get(node, "retention"), task);

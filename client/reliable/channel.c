@@ -195,24 +195,37 @@ static void sleep_until(struct lt_outgoing_channel *channel, int64_t due)
         lt_timer_start(loop, &channel->timer, due > now ? due - now : 1, on_due);
 }
 
+/* The node that has the channel sends the calls of all. The others ask again for the channel, and for their outcomes. */
+static void heed_news(struct lt_outgoing_channel *channel)
+{
+    if (!channel->has_news || channel->is_committing)
+        return;
+    channel->has_news = false;
+    if (channel->is_elsewhere)
+        lt_channel_reset(channel);
+    else
+        channel->may_have_backlog = true;
+}
+
 void lt_channel_work(struct lt_outgoing_channel *channel)
 {
     struct lt_source *source = &channel->source;
     int64_t now = lt_loop_now(channel->sender->setup.client.loop);
+    heed_news(channel);
     bool was_unattended = source->is_unattended;
     take_terms(channel);
     if (!source->is_unattended || !was_unattended)
         channel->idle_since = now;
     int64_t idle_time = lt_channel_terms(channel)->reliability.idle_time;
     bool is_idle = source->is_unattended && (channel->sender->stopped || now - channel->idle_since >= idle_time ||
-                                             source->phase == LT_SOURCE_AT_REST);
+                                             source->phase == LT_SOURCE_AT_REST || channel->is_wanted);
     if (now < channel->resumes_at && !channel->sender->stopped) {
         sleep_until(channel, channel->resumes_at);
         return;
     }
-    if (is_idle && source->phase == LT_SOURCE_OPEN && lt_link_is_empty(&channel->numbered))
+    if (is_idle && source->phase == LT_SOURCE_OPEN && lt_link_is_empty(&channel->numbered) && !channel->is_wanted)
         lt_source_finish(source);
-    if (source->phase == LT_SOURCE_AT_REST && has_stored_caller(channel))
+    if (source->phase == LT_SOURCE_AT_REST && has_stored_caller(channel) && !channel->is_elsewhere)
         lt_source_create(source, now);
     make_moves(channel, now);
     lt_channel_commit(channel);
@@ -225,7 +238,7 @@ void lt_channel_work(struct lt_outgoing_channel *channel)
         return;
     }
     int64_t due = lt_source_due(source, now);
-    if (source->phase == LT_SOURCE_AT_REST && !channel->is_committing)
+    if (source->phase == LT_SOURCE_AT_REST && !channel->is_committing && !channel->is_elsewhere)
         due = now;
     if (source->is_unattended && !is_idle && idle_time < due - channel->idle_since)
         due = channel->idle_since + idle_time;

@@ -17,6 +17,7 @@ struct lt_sender {
     struct lt_link channels;
     struct lt_timer timer; /* for the next purge, or the end of its patience */
     bool is_purging;
+    size_t releases; /* of channels, that the store has */
     sem_t *stopped; /* while it is stopping */
     bool is_out_of_patience;
 };
@@ -85,6 +86,9 @@ struct lt_outgoing_channel {
 
     struct lt_unit *unit; /* for the next commit, or NULL */
     bool is_loaded;
+    bool is_elsewhere; /* another node sends its calls */
+    bool has_news;     /* from another node */
+    bool is_wanted;    /* by another node, so it is given up when it has no callers */
     bool is_committing;
     bool is_numbering; /* by that commit */
     bool may_have_backlog;
@@ -109,6 +113,14 @@ void lt_reliable_call_finish(struct lt_reliable_call *call, const struct lt_call
 
 /* Removes a call that has no number from the store, and says what it can have done. */
 enum lt_effect lt_reliable_call_withdraw(struct lt_reliable_call *call);
+
+/* NULL for none. */
+struct lt_outgoing_channel *lt_channel_find(struct lt_sender *sender, const char *name);
+void lt_sender_check_stopped(struct lt_sender *sender);
+
+/* company.c */
+
+void lt_channel_release(struct lt_sender *sender, const char *name);
 
 /* channel.c */
 

@@ -22,6 +22,7 @@ void lt_channel_settle(struct lt_outgoing_channel *channel, const struct lt_numb
 {
     struct lt_unit *unit = lt_unit_in(&channel->unit);
     struct settlement *settlement = LT_ADD(unit, LT_CALL_SETTLE, struct settlement);
+    settlement->settle.channel = channel->name;
     settlement->settle.id = message->id;
     settlement->settle.state = message->outcome.is_failure ? LT_CALL_FAILED : LT_CALL_SUCCEEDED;
     settlement->settle.outcome = lt_call_outcome_pack(unit->arena, &message->outcome);
@@ -54,6 +55,7 @@ static void after_put(struct lt_unit *unit, const struct lt_call_put *put)
     if (!call)
         return;
     call->put = NULL;
+    call->replaces_failure &= !channel->is_elsewhere; /* it is put again, to learn its outcome */
     if (put->state != LT_CALL_PENDING) {
         call->was_settled = true;
         tell_outcome(unit, call, put->found.content);
@@ -94,6 +96,7 @@ static void after_action(struct lt_outgoing_channel *channel, const struct lt_so
 {
     if (action->operation.kind == LT_SOURCE_LOAD) {
         channel->is_loaded = true;
+        channel->is_elsewhere = action->is_elsewhere;
         if (action->source.id)
             lt_channel_open(channel, &action->source);
         add_messages(channel, action, true);

@@ -4,6 +4,7 @@
 #include "client/access.h"
 #include "client/reliable/channel.h"
 #include "message/policy.h"
+#include "store/shared.h"
 
 /* In milliseconds. */
 enum {
@@ -56,13 +57,21 @@ void lt_channel_stir(struct lt_outgoing_channel *channel)
     lt_timer_start(channel->sender->setup.client.loop, &channel->timer, 0, on_stirred);
 }
 
-static struct lt_outgoing_channel *channel_named(struct lt_sender *sender, const char *name)
+struct lt_outgoing_channel *lt_channel_find(struct lt_sender *sender, const char *name)
 {
     uint64_t hash = lt_hash(lt_text_of(name));
     for (struct lt_entry *entry = lt_table_find(&sender->by_name, hash); entry; entry = lt_table_find_next(entry))
         if (lt_same(LT_CONTAINER(entry, struct lt_outgoing_channel, entry)->name, name))
             return LT_CONTAINER(entry, struct lt_outgoing_channel, entry);
-    struct lt_outgoing_channel *channel = lt_allocate(sizeof *channel);
+    return NULL;
+}
+
+static struct lt_outgoing_channel *channel_named(struct lt_sender *sender, const char *name)
+{
+    struct lt_outgoing_channel *channel = lt_channel_find(sender, name);
+    if (channel)
+        return channel;
+    channel = lt_allocate(sizeof *channel);
     channel->sender = sender;
     channel->name = lt_allocated(strdup(name));
     channel->tokens = lt_tokens_new();
@@ -71,13 +80,13 @@ static struct lt_outgoing_channel *channel_named(struct lt_sender *sender, const
     lt_link_init(&channel->attempts);
     lt_link_init(&channel->numbered);
     lt_link_add(&sender->channels, &channel->link);
-    lt_table_add(&sender->by_name, &channel->entry, hash);
+    lt_table_add(&sender->by_name, &channel->entry, lt_hash(lt_text_of(name)));
     return channel;
 }
 
-static void check_stopped(struct lt_sender *sender)
+void lt_sender_check_stopped(struct lt_sender *sender)
 {
-    if (!sender->stopped || sender->is_purging || !lt_link_is_empty(&sender->channels))
+    if (!sender->stopped || sender->is_purging || sender->releases || !lt_link_is_empty(&sender->channels))
         return;
     lt_timer_stop(sender->setup.client.loop, &sender->timer);
     sem_post(sender->stopped);
@@ -86,6 +95,8 @@ static void check_stopped(struct lt_sender *sender)
 void lt_channel_free(struct lt_outgoing_channel *channel)
 {
     struct lt_sender *sender = channel->sender;
+    if (lt_store_has_company(sender->setup.store) && !channel->is_elsewhere)
+        lt_channel_release(sender, channel->name);
     lt_timer_stop(sender->setup.client.loop, &channel->timer);
     lt_table_remove(&sender->by_name, &channel->entry);
     lt_link_remove(&channel->link);
@@ -94,7 +105,7 @@ void lt_channel_free(struct lt_outgoing_channel *channel)
     free(channel->trouble);
     free(channel->name);
     free(channel);
-    check_stopped(sender);
+    lt_sender_check_stopped(sender);
 }
 
 void lt_reliable_call_start(struct lt_sender *sender, struct lt_reliable_call *call,
@@ -140,7 +151,7 @@ void lt_reliable_call_cancel(struct lt_reliable_call *call)
     struct lt_call_outcome outcome = {.error.arena = call->arena, .effect = LT_OUTCOME_UNKNOWN};
     if (call->put)
         call->put->operation.context = NULL;
-    if (call->id && !call->is_numbered && !channel->is_numbering)
+    if (call->id && !call->is_numbered && !channel->is_numbering && !channel->is_elsewhere)
         outcome.effect = lt_reliable_call_withdraw(call);
     lt_link_remove(&call->link);
     lt_channel_stir(channel);
@@ -160,7 +171,7 @@ static void on_purged(struct lt_unit *unit)
     sender->is_purging = false;
     if (!sender->stopped)
         lt_timer_start(sender->setup.client.loop, &sender->timer, has_more ? 0 : PURGE_INTERVAL, purge);
-    check_stopped(sender);
+    lt_sender_check_stopped(sender);
 }
 
 static void purge(struct lt_timer *timer)
@@ -214,7 +225,7 @@ static void stop(void *argument)
     sender->stopped = &stopping->stopped;
     lt_timer_start(sender->setup.client.loop, &sender->timer, stopping->patience, lose_patience);
     stir_all(sender);
-    check_stopped(sender);
+    lt_sender_check_stopped(sender);
 }
 
 void lt_sender_free(struct lt_sender *sender, int64_t patience)

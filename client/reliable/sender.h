@@ -93,6 +93,9 @@ void lt_reliable_call_start(struct lt_sender *sender, struct lt_reliable_call *c
  */
 void lt_reliable_call_cancel(struct lt_reliable_call *call);
 
+/* Any thread may call it, for LT_NEWS_OF_CALLS; with 0, for all channels. */
+void lt_sender_hear(struct lt_sender *sender, int64_t key);
+
 /* Adds to `unit` that nobody will join this call again. It is never refused. */
 void lt_reliable_call_forget(const char *key, struct lt_unit *unit);
 

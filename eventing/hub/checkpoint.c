@@ -99,7 +99,7 @@ static void save_some(struct lt_events *hub)
 static bool has_news(const struct lt_events *hub)
 {
     return !lt_link_is_empty(&hub->moved) || !lt_link_is_empty(&hub->saving) || !lt_link_is_empty(&hub->ended) ||
-           (hub->head > hub->saved_head && hub->subscribers.count);
+           (hub->head > hub->saved_head && hub->subscribers.count && hub->is_steward);
 }
 
 void lt_checkpoint_now(struct lt_events *hub)

@@ -1,9 +1,7 @@
 /* Requests to the hub, there and back. */
-#include <stdlib.h>
+#include "eventing/hub/company.h"
 
-#include "eventing/hub/hub.h"
-
-static void come_back(struct lt_errand *errand)
+void lt_errand_come_back(struct lt_errand *errand)
 {
     if (--errand->letters_out)
         return;
@@ -14,7 +12,7 @@ static void come_back(struct lt_errand *errand)
 
 static void answer_arrives(struct lt_letter *letter)
 {
-    come_back(LT_CONTAINER(letter, struct lt_errand, letter));
+    lt_errand_come_back(LT_CONTAINER(letter, struct lt_errand, letter));
 }
 
 static struct lt_standing standing_of(struct lt_arena *arena, const struct lt_subscriber *subscriber)
@@ -38,8 +36,7 @@ static struct lt_standing standing_of(struct lt_arena *arena, const struct lt_su
     return standing;
 }
 
-/* `subscriber` may be NULL. */
-static void answer(struct lt_errand *errand, const struct lt_subscriber *subscriber)
+void lt_errand_answer(struct lt_errand *errand, const struct lt_subscriber *subscriber)
 {
     if (subscriber)
         errand->standing = standing_of(errand->arena, subscriber);
@@ -54,7 +51,7 @@ static void answer_that_it_is_gone(struct lt_errand *errand, const struct lt_sub
     else
         lt_error_set(&errand->error, LT_NOT_FOUND, "there is no subscription %s: it expired, was ended, or never was",
                      id);
-    answer(errand, NULL);
+    lt_errand_answer(errand, NULL);
 }
 
 /* Otherwise it answers the errand. */
@@ -85,11 +82,11 @@ void lt_subscriber_answer_pull(struct lt_subscriber *subscriber, size_t count)
     pull->events = lt_held_lend(pull->arena, subscriber->queue, count);
     pull->count = count;
     if (count) {
-        subscriber->handed_until = pull->events[count - 1]->offset;
+        subscriber->handed_until = pull->is_visitor ? 0 : pull->events[count - 1]->offset; /* until its receipt */
         subscriber->handed_to = pull->serial = ++hub->serial;
         hub->figures.delivered += (int64_t)count;
     }
-    answer(pull, subscriber);
+    lt_errand_answer(pull, subscriber);
 }
 
 static void stop_waiting(struct lt_timer *timer)
@@ -108,7 +105,7 @@ static void begin_pull(struct lt_errand *pull, struct lt_subscriber *subscriber)
     else if (pull->is_exact && pull->received < subscriber->confirmed)
         lt_error_set(&pull->error, LT_CONFLICT, "all up to the offset %ld has been confirmed", subscriber->confirmed);
     if (pull->error.kind || pull->is_withdrawn) {
-        answer(pull, subscriber);
+        lt_errand_answer(pull, subscriber);
         return;
     }
     if (pull->is_exact)
@@ -134,7 +131,7 @@ static bool has_failed(struct lt_errand *errand, const struct lt_unit *unit)
     if (unit->outcome == LT_COMMITTED)
         return false;
     lt_unit_error(unit, &errand->error);
-    answer(errand, NULL);
+    lt_errand_answer(errand, NULL);
     return true;
 }
 
@@ -146,7 +143,7 @@ static void apply(struct lt_errand *errand, struct lt_subscriber *subscriber)
     subscriber->retry_at = 0;
     lt_subscriber_wake(subscriber);
     bool is_unsubscribed = errand->kind == LT_UNSUBSCRIBE;
-    answer(errand, subscriber);
+    lt_errand_answer(errand, subscriber);
     if (is_unsubscribed)
         lt_subscriber_remove(subscriber);
 }
@@ -196,7 +193,7 @@ static void open_at(struct lt_errand *errand, int64_t cursor)
         lt_census_count(subscriber, 1);
         lt_subscriber_adopt(subscriber);
     }
-    answer(errand, subscriber);
+    lt_errand_answer(errand, subscriber);
 }
 
 static void answer_with_latest(struct lt_errand *errand, const struct lt_stored_event *stored)
@@ -211,7 +208,7 @@ static void answer_with_latest(struct lt_errand *errand, const struct lt_stored_
     }
     if (held)
         lt_held_let_go(held);
-    answer(errand, NULL);
+    lt_errand_answer(errand, NULL);
 }
 
 static void act_on_reading(struct lt_errand *errand, const struct lt_operation *operation)
@@ -251,19 +248,65 @@ static void read_log(struct lt_errand *errand)
     lt_hub_submit(errand->hub, unit, have_read, errand);
 }
 
-static void perform(struct lt_errand *errand)
+static void petition_returns(struct lt_letter *letter)
+{
+    struct lt_errand *errand = LT_CONTAINER(letter, struct lt_errand, letter);
+    errand->hub->petitions--;
+    if (errand->is_visitor)
+        lt_errand_come_back(errand);
+    else
+        lt_errand_answer(errand, NULL);
+}
+
+void lt_petition_finish(struct lt_errand *errand)
+{
+    lt_loop_post(errand->hub->client.loop, &errand->letter, petition_returns);
+}
+
+static void bring_petition(struct lt_errand *errand)
+{
+    const struct lt_courier *courier = lt_hub_courier(errand->hub, errand->id);
+    if (courier && courier->consider && !errand->hub->is_stopping) {
+        errand->hub->petitions++;
+        courier->consider(courier->self, errand);
+        return;
+    }
+    lt_error_set(&errand->error, LT_UNAVAILABLE, "the steward cannot take this now; try again later");
+    lt_errand_answer(errand, NULL);
+}
+
+static bool is_stewards(const struct lt_errand *errand)
+{
+    if (errand->kind == LT_OPEN || errand->kind == LT_LATEST || errand->kind == LT_PACE)
+        return false;
+    const struct lt_subscriber *subscriber = lt_subscriber_find(errand->hub, errand->id);
+    return !subscriber || subscriber->is_stored;
+}
+
+/* What is answered at once must know of each event whose publisher has had an answer. */
+static bool is_prompt(const struct lt_errand *errand)
+{
+    return errand->kind == LT_INSPECT || errand->kind == LT_PACE || (errand->kind == LT_PULL && !errand->timeout);
+}
+
+void lt_errand_perform(struct lt_errand *errand)
 {
     struct lt_events *hub = errand->hub;
-    /* What is answered at once must know of each event whose publisher has had an answer. */
-    bool is_prompt =
-        errand->kind == LT_INSPECT || errand->kind == LT_PACE || (errand->kind == LT_PULL && !errand->timeout);
-    if (is_prompt && hub->head < errand->awaited && !hub->is_stopping && !lt_timer_is_running(&hub->follow_timer)) {
+    if (!hub->is_steward && is_stewards(errand)) {
+        lt_trip_begin(errand);
+        return;
+    }
+    if (errand->kind == LT_PETITION) {
+        bring_petition(errand);
+        return;
+    }
+    if (is_prompt(errand) && hub->head < errand->awaited && !hub->is_stopping && !lt_timer_is_running(&hub->follow_timer)) {
         errand->letter.next = hub->deferred;
         hub->deferred = &errand->letter;
         return;
     }
     if (errand->kind == LT_PACE) {
-        answer(errand, NULL);
+        lt_errand_answer(errand, NULL);
         return;
     }
     if (errand->kind == LT_SEEK || errand->kind == LT_OPEN || errand->kind == LT_LATEST) {
@@ -274,7 +317,7 @@ static void perform(struct lt_errand *errand)
     if (subscriber && errand->kind == LT_PULL)
         begin_pull(errand, subscriber);
     else if (subscriber && errand->kind == LT_INSPECT)
-        answer(errand, subscriber);
+        lt_errand_answer(errand, subscriber);
     else if (subscriber)
         change(errand, subscriber);
 }
@@ -286,7 +329,7 @@ void lt_errands_resume(struct lt_events *hub)
     while (letter) {
         struct lt_errand *errand = LT_CONTAINER(letter, struct lt_errand, letter);
         letter = letter->next;
-        perform(errand);
+        lt_errand_perform(errand);
     }
     lt_hub_pump(hub);
 }
@@ -295,75 +338,26 @@ static void errand_arrives(struct lt_letter *letter)
 {
     struct lt_errand *errand = LT_CONTAINER(letter, struct lt_errand, letter);
     struct lt_events *hub = errand->hub;
-    perform(errand);
+    if (hub->company && !hub->is_stopping && (is_stewards(errand) ? hub->is_steward : is_prompt(errand)))
+        lt_company_await_look(errand);
+    else
+        lt_errand_perform(errand);
     lt_hub_pump(hub);
 }
 
-void lt_events_ask(struct lt_events *events, struct lt_errand *errand)
+void lt_errand_ready(struct lt_events *events, struct lt_errand *errand)
 {
     errand->hub = events;
     errand->error = (struct lt_error){.arena = errand->arena};
     errand->awaited = events->logged;
     errand->letters_out = 1;
     errand->count = 0;
-    errand->serial = 0;
+    errand->serial = errand->ticket = errand->answered_by = 0;
     errand->is_abandoned = errand->is_withdrawn = false;
+}
+
+void lt_events_ask(struct lt_events *events, struct lt_errand *errand)
+{
+    lt_errand_ready(events, errand);
     lt_loop_post(events->client.loop, &errand->letter, errand_arrives);
-}
-
-static void abandonment_returns(struct lt_letter *letter)
-{
-    come_back(LT_CONTAINER(letter, struct lt_errand, abandonment));
-}
-
-static void abandonment_arrives(struct lt_letter *letter)
-{
-    struct lt_errand *pull = LT_CONTAINER(letter, struct lt_errand, abandonment);
-    struct lt_subscriber *subscriber = lt_subscriber_find(pull->hub, pull->id);
-    pull->is_withdrawn = true;
-    if (subscriber && subscriber->pull == pull)
-        lt_subscriber_answer_pull(subscriber, 0);
-    else if (subscriber && pull->serial && subscriber->handed_to == pull->serial)
-        subscriber->handed_until = 0;
-    lt_loop_post(pull->loop, letter, abandonment_returns);
-}
-
-void lt_events_abandon(struct lt_errand *errand)
-{
-    if (errand->kind != LT_PULL || errand->is_abandoned || !errand->letters_out)
-        return;
-    errand->is_abandoned = true;
-    errand->letters_out++;
-    lt_loop_post(errand->hub->client.loop, &errand->abandonment, abandonment_arrives);
-}
-
-struct correction {
-    struct lt_letter letter;
-    struct lt_events *hub;
-    int64_t serial;
-    int64_t offset;
-    char id[];
-};
-
-static void correction_arrives(struct lt_letter *letter)
-{
-    struct correction *correction = LT_CONTAINER(letter, struct correction, letter);
-    struct lt_subscriber *subscriber = lt_subscriber_find(correction->hub, correction->id);
-    if (subscriber && subscriber->handed_to == correction->serial)
-        subscriber->handed_until = correction->offset;
-    free(correction);
-}
-
-void lt_events_take_only(struct lt_errand *pull, size_t count)
-{
-    if (count >= pull->count)
-        return;
-    size_t size = strlen(pull->id) + 1;
-    struct correction *correction = lt_allocate(sizeof *correction + size);
-    correction->hub = pull->hub;
-    correction->serial = pull->serial;
-    correction->offset = count ? pull->events[count - 1]->offset : 0;
-    memcpy(correction->id, pull->id, size);
-    pull->count = count;
-    lt_loop_post(pull->hub->client.loop, &correction->letter, correction_arrives);
 }

@@ -1,5 +1,5 @@
 /* The hub's life, from loading its subscriptions to its stop. */
-#include "eventing/hub/hub.h"
+#include "eventing/hub/company.h"
 
 #include "client/reliable/sender.h"
 
@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "store/shared.h"
 
 enum {
     SUBSCRIPTIONS_PER_READ = 1000,
@@ -45,6 +46,34 @@ void lt_bell_ring(struct lt_events *hub, struct lt_bell *bell, void (*answer)(st
         lt_loop_post(hub->client.loop, &bell->letter, answer);
 }
 
+const struct lt_courier *lt_hub_courier(const struct lt_events *hub, const char *name)
+{
+    for (size_t i = 0; name && i < hub->setup.courier_count; i++)
+        if (lt_same(hub->setup.couriers[i].name, name))
+            return &hub->setup.couriers[i];
+    return NULL;
+}
+
+void lt_hub_adopt_stored(struct lt_events *hub, const struct lt_stored_subscription *stored, int64_t mark,
+                         bool takes_over)
+{
+    struct lt_error error = {.arena = lt_arena_new()};
+    struct lt_subscriber *subscriber = lt_subscriber_new(hub, stored, &error);
+    if (subscriber) {
+        subscriber->is_stored = true;
+        subscriber->is_stored_behind = stored->is_behind || takes_over;
+        subscriber->takes_over = takes_over;
+        if (!stored->is_behind && stored->cursor < mark)
+            for (int lane = 0; lane < subscriber->lane_count; lane++)
+                subscriber->lanes[lane] = mark;
+        lt_census_count(subscriber, 1);
+        lt_subscriber_adopt(subscriber);
+    } else {
+        lt_log(LT_ERROR, "subscription %s is kept, and cannot be served: %s", stored->id, error.reason);
+    }
+    lt_arena_free(error.arena);
+}
+
 struct loading {
     struct lt_events *hub;
     const struct lt_subscription_list *list;
@@ -53,23 +82,8 @@ struct loading {
 static void adopt_listed(void *argument)
 {
     const struct loading *loading = argument;
-    for (size_t i = 0; i < loading->list->count; i++) {
-        const struct lt_stored_subscription *stored = &loading->list->subscriptions[i];
-        struct lt_error error = {.arena = lt_arena_new()};
-        struct lt_subscriber *subscriber = lt_subscriber_new(loading->hub, stored, &error);
-        if (subscriber) {
-            subscriber->is_stored = true;
-            subscriber->is_stored_behind = stored->is_behind;
-            if (!stored->is_behind && stored->cursor < loading->hub->head)
-                for (int lane = 0; lane < subscriber->lane_count; lane++)
-                    subscriber->lanes[lane] = loading->hub->head;
-            lt_census_count(subscriber, 1);
-            lt_subscriber_adopt(subscriber);
-        } else {
-            lt_log(LT_ERROR, "subscription %s is kept, and cannot be served: %s", stored->id, error.reason);
-        }
-        lt_arena_free(error.arena);
-    }
+    for (size_t i = 0; i < loading->list->count; i++)
+        lt_hub_adopt_stored(loading->hub, &loading->list->subscriptions[i], loading->hub->head, false);
 }
 
 static bool load_subscriptions(struct lt_events *hub, struct lt_error *error)
@@ -100,6 +114,8 @@ static bool load_marks(struct lt_events *hub, struct lt_error *error)
     bool is_read = lt_store_run(hub->setup.store, unit) == LT_COMMITTED || lt_unit_error(unit, error);
     hub->head = hub->saved_head = matched->offset;
     hub->logged = now->cursor;
+    if (!hub->is_steward)
+        hub->head = now->cursor;
     lt_unit_free(unit);
     return is_read;
 }
@@ -119,14 +135,16 @@ struct lt_events *lt_events_new(const struct lt_events_setup *setup, struct lt_e
     hub->failing.room = limits->buffered / 16;
     hub->reading.room = MOST_READS;
     struct lt_link *lists[] = {&hub->all,    &hub->behind, &hub->holders,      &hub->ready,        &hub->moved,
-                               &hub->saving, &hub->ended,  &hub->healthy.line, &hub->failing.line, &hub->reading.line};
+                               &hub->saving, &hub->ended,  &hub->healthy.line, &hub->failing.line, &hub->reading.line, &hub->full_callers};
     for (size_t i = 0; i < LT_COUNT(lists); i++)
         lt_link_init(lists[i]);
     pthread_rwlockattr_t preference;
     pthread_rwlockattr_init(&preference);
     pthread_rwlockattr_setkind_np(&preference, PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);
     pthread_rwlock_init(&hub->lock, &preference);
-    if (load_marks(hub, error) && load_subscriptions(hub, error))
+    hub->is_steward = true;
+    if ((!lt_store_has_company(setup->store) || lt_company_join(hub, error)) && load_marks(hub, error) &&
+        (!hub->is_steward || load_subscriptions(hub, error)))
         return hub;
     lt_events_free(hub);
     return NULL;
@@ -140,6 +158,7 @@ static void run(void *argument)
     lt_hub_note_logged(hub, hub->logged);
     lt_hub_note_staged(hub);
     lt_sweep_within(hub, 0);
+    lt_report_soon(hub);
     lt_hub_pump(hub);
 }
 
@@ -179,7 +198,7 @@ struct census_of_work {
 static void see_if_idle(void *argument)
 {
     struct census_of_work *work = argument;
-    work->is_idle = !work->hub->units && !work->hub->healthy.load && !work->hub->failing.load;
+    work->is_idle = !work->hub->units && !work->hub->petitions && !work->hub->healthy.load && !work->hub->failing.load;
 }
 
 static void await_idleness(struct lt_events *hub, int milliseconds)
@@ -197,6 +216,8 @@ static void begin_stopping(void *argument)
 {
     struct lt_events *hub = argument;
     hub->is_stopping = true;
+    if (hub->company)
+        lt_company_stop(hub);
     lt_errands_resume(hub);
 }
 
@@ -230,6 +251,10 @@ static void take_apart(void *argument)
     struct lt_timer *timers[] = {&hub->follow_timer, &hub->release_timer, &hub->checkpoint_timer, &hub->sweep_timer};
     for (size_t i = 0; i < LT_COUNT(timers); i++)
         lt_timer_stop(hub->client.loop, timers[i]);
+    if (hub->company) {
+        lt_timer_stop(hub->client.loop, &hub->company->look_timer);
+        lt_timer_stop(hub->client.loop, &hub->company->report_timer);
+    }
     lt_transfers_free(hub->client.transfers);
 }
 
@@ -244,6 +269,8 @@ void lt_events_free(struct lt_events *events)
     lt_sender_free(events->sender, LT_TIME_FOR_FAREWELLS);
     lt_loop_call(events->client.loop, take_apart, events);
     lt_loop_free(events->client.loop);
+    if (events->company)
+        lt_company_leave(events);
     lt_tree_free(events->tree);
     lt_table_free(&events->subscribers);
     lt_table_free(&events->callers);

@@ -17,6 +17,12 @@ enum {
     LT_MOST_CUT_OFFS = 10,
 };
 
+/* For the server's own events. Nodes of different versions exchange these bits. */
+enum lt_audience {
+    LT_FOR_JOBS = 1,
+    LT_FOR_SPACE = 2,
+};
+
 /* An event in memory, which its holders share. Any thread may let go of it. */
 struct lt_held {
     struct lt_event event;
@@ -100,6 +106,9 @@ struct lt_events {
     struct lt_arena *key_arena;
     bool is_running;
     bool is_stopping;
+    struct lt_company *company; /* or NULL */
+    atomic_bool is_steward;
+    size_t petitions; /* that couriers have */
     size_t units; /* that the store has */
 
     struct lt_tree *tree;
@@ -152,6 +161,7 @@ struct lt_events {
     struct lt_arena *held_arena;
     const struct lt_value *held_channels; /* a record of those whose publishers are held back */
     struct lt_table callers;
+    struct lt_link full_callers;
     int64_t callers_subscriptions;
 };
 
@@ -173,6 +183,13 @@ void lt_hub_settle(struct lt_events *hub, struct lt_unit *unit);
 
 /* For a unit whose failure a restart makes good. */
 void lt_hub_send(struct lt_events *hub, struct lt_unit *unit);
+
+/* NULL for none. Takes NULL. */
+const struct lt_courier *lt_hub_courier(const struct lt_events *hub, const char *name);
+
+/* `mark` is that of what has been matched. With `takes_over`, it keeps the place of one that has its id. */
+void lt_hub_adopt_stored(struct lt_events *hub, const struct lt_stored_subscription *stored, int64_t mark,
+                         bool takes_over);
 
 /* `answer` clears `is_rung` before it acts. */
 void lt_bell_ring(struct lt_events *hub, struct lt_bell *bell, void (*answer)(struct lt_letter *letter));
@@ -206,6 +223,12 @@ bool lt_terms_unpack(struct lt_arena *arena, const struct lt_stored_subscription
 /* census.c, on any thread */
 
 bool lt_census_has_room(struct lt_events *hub, const char *caller, struct lt_error *error);
+
+/* A record of the callers that are at their limit, in which "" says that all are. */
+const struct lt_value *lt_census_full(struct lt_events *hub, struct lt_arena *arena);
+
+/* Bits of enum lt_audience. */
+int64_t lt_census_audience(const struct lt_subscriber *subscriber);
 
 /* Counts it, or with -1 counts it out. */
 void lt_census_count(const struct lt_subscriber *subscriber, int change);
@@ -344,6 +367,19 @@ void lt_hub_note_staged(struct lt_events *hub);
 /* Answers its pull with the first `count` events; or, when it has ended, with that error. */
 void lt_subscriber_answer_pull(struct lt_subscriber *subscriber, size_t count);
 void lt_errands_resume(struct lt_events *hub);
+
+/* Sets what is an errand's own. */
+void lt_errand_ready(struct lt_events *hub, struct lt_errand *errand);
+void lt_errand_perform(struct lt_errand *errand);
+
+/* `subscriber` may be NULL. */
+void lt_errand_answer(struct lt_errand *errand, const struct lt_subscriber *subscriber);
+
+/* handover.c */
+
+/* Of the events that the pull with that serial was given, those up to `offset` have been handed on. */
+void lt_hub_note_handed(struct lt_events *hub, const char *id, int64_t serial, int64_t offset);
+void lt_errand_come_back(struct lt_errand *errand);
 
 /* checkpoint.c and retention.c */
 

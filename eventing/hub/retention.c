@@ -2,7 +2,7 @@
  * holds publishers back once the channel is full; or that subscription ends, in the commit that removes it. */
 #include "base/log.h"
 #include "base/quantity.h"
-#include "eventing/hub/hub.h"
+#include "eventing/hub/company.h"
 
 enum {
     USUAL_DELAY = 1000,
@@ -51,6 +51,7 @@ static void publish_holds(struct lt_events *hub, const struct lt_value *held)
     pthread_rwlock_unlock(&hub->lock);
     hub->figures.held = (int64_t)held->record.count;
     lt_arena_free(old);
+    lt_report_soon(hub);
 }
 
 static void end_sweep(struct lt_sweep *sweep, bool has_failed)
@@ -231,7 +232,7 @@ static void surveyed(struct lt_unit *unit)
 static void begin_sweep(struct lt_timer *timer)
 {
     struct lt_events *hub = LT_CONTAINER(timer, struct lt_events, sweep_timer);
-    if (!hub->is_running || hub->is_stopping)
+    if (!hub->is_running || hub->is_stopping || !hub->is_steward)
         return;
     struct lt_arena *arena = lt_arena_new();
     hub->sweep = LT_NEW(arena, struct lt_sweep);

@@ -3,7 +3,7 @@
 
 #include "base/identity.h"
 #include "base/quantity.h"
-#include "eventing/hub/hub.h"
+#include "eventing/hub/company.h"
 
 struct news {
     struct lt_letter letter;
@@ -64,6 +64,11 @@ static void subscribed(struct lt_operation *operation)
 {
     const struct lt_subscription_action *put = (struct lt_subscription_action *)operation;
     struct lt_subscriber *subscriber = operation->context;
+    if (put->is_passed_on) {
+        lt_hub_learn_head(subscriber->hub, put->subscription.cursor);
+        lt_audience_presume(subscriber->hub, put->audience);
+        return;
+    }
     operation->context = NULL;
     for (int lane = 0; lane < subscriber->lane_count; lane++)
         subscriber->lanes[lane] = put->subscription.cursor;
@@ -91,6 +96,7 @@ const char *lt_events_subscribe(struct lt_events *events, struct lt_unit *unit, 
     struct lt_subscription_action *put = LT_ADD(unit, LT_SUBSCRIPTION_PUT, struct lt_subscription_action);
     put->subscription = stored;
     put->start = terms->start;
+    put->audience = lt_census_audience(subscriber);
     /* A job's wait starts in the past, where mostly there is nothing for it. This spares it a read of its own. */
     size_t count;
     const char *const *patterns = lt_selector_patterns(subscriber->selector, &count);
@@ -104,7 +110,9 @@ const char *lt_events_subscribe(struct lt_events *events, struct lt_unit *unit, 
 
 static void unsubscribed(struct lt_operation *operation)
 {
-    tell_hub(operation->context, NULL, ((struct lt_subscription_action *)operation)->subscription.id);
+    const struct lt_subscription_action *drop = (struct lt_subscription_action *)operation;
+    if (!drop->is_passed_on)
+        tell_hub(operation->context, NULL, drop->subscription.id);
 }
 
 void lt_events_unsubscribe(struct lt_events *events, struct lt_unit *unit, const char *id, bool must_exist)

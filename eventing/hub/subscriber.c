@@ -12,11 +12,8 @@ enum {
 
 static bool find_courier(struct lt_subscriber *subscriber, struct lt_error *error)
 {
-    const struct lt_events_setup *setup = &subscriber->hub->setup;
     const char *name = subscriber->terms.courier;
-    for (size_t i = 0; name && i < setup->courier_count; i++)
-        if (lt_same(setup->couriers[i].name, name))
-            subscriber->courier = &setup->couriers[i];
+    subscriber->courier = lt_hub_courier(subscriber->hub, name);
     return !name || subscriber->courier || lt_fail(error, LT_INTERNAL, "this lather has no courier %s", name);
 }
 

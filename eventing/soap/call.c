@@ -56,7 +56,7 @@ static void take_back(void *self)
 {
     const struct lending *lending = self;
     if (lending->unit->outcome != LT_COMMITTED)
-        lt_events_take_only(lending->pull, 0);
+        lt_events_take_only(lending->pull, 0, NULL);
 }
 
 /* The next pull confirms these events. So it may not start before their reply is stored, and if that fails, they are

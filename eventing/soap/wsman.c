@@ -203,7 +203,7 @@ static enum lt_move answer_pull(struct lt_event_call *call)
         lt_parcel_fill(blocks, &items, pull->events, pull->count, room_for_items(call), lt_parcel_write_qualified);
     char *markup = (char *)lt_buffer_finish(&items, call->arena).data;
     if (count < pull->count)
-        lt_events_take_only((struct lt_errand *)pull, count);
+        lt_events_take_only((struct lt_errand *)pull, count, count ? &call->exchange->unit : NULL);
     if (!count) {
         lt_error_set(call->error, LT_LIMIT_EXCEEDED,
                      "the next event does not fit in MaxEnvelopeSize or MaxCharacters; allow more");

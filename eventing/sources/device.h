@@ -5,6 +5,7 @@
 
 #include <pthread.h>
 #include <semaphore.h>
+#include <stdatomic.h>
 
 #include "base/link.h"
 #include "base/table.h"
@@ -19,6 +20,7 @@ struct lt_sources {
     struct lt_link devices;
     struct lt_table by_name;
     struct lt_table by_secret;
+    atomic_bool is_configured;
     bool is_stopping;
     size_t working; /* what a stop waits for: its own start, announcements, and devices that have not come to rest */
     struct lt_timer patience;

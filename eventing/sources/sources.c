@@ -149,6 +149,7 @@ static void configure(void *argument)
     }
     pthread_mutex_unlock(&sources->lock);
     free(kept);
+    sources->is_configured = true;
     LT_EACH_LINK (link, &sources->devices)
         stir(LT_CONTAINER(link, struct lt_device, link));
 }
@@ -158,11 +159,8 @@ void lt_sources_configure(struct lt_sources *sources, const struct lt_device_pla
     lt_loop_call(sources->setup.loop, configure, &(struct change){sources, plans});
 }
 
-struct lt_sources *lt_sources_new(const struct lt_sources_setup *setup, struct lt_error *error)
+struct lt_sources *lt_sources_new(const struct lt_sources_setup *setup)
 {
-    const struct lt_value *memories = lt_memories_load(setup->store, error);
-    if (!memories)
-        return NULL;
     struct lt_sources *sources = lt_allocate(sizeof *sources);
     sources->setup = *setup;
     sources->working = 1;
@@ -171,9 +169,15 @@ struct lt_sources *lt_sources_new(const struct lt_sources_setup *setup, struct l
     pthread_mutex_init(&sources->lock, NULL);
     sem_init(&sources->stopped, 0, 0);
     lt_link_init(&sources->devices);
-    for (size_t i = 0; i < memories->list.count; i++)
-        add_device(sources, memories->list.items[i]);
     return sources;
+}
+
+bool lt_sources_load(struct lt_sources *sources, struct lt_error *error)
+{
+    const struct lt_value *memories = lt_memories_load(sources->setup.store, error);
+    for (size_t i = 0; memories && i < memories->list.count; i++)
+        add_device(sources, memories->list.items[i]);
+    return memories != NULL;
 }
 
 void lt_sources_count_down(struct lt_sources *sources)

@@ -30,10 +30,13 @@ struct lt_sources_setup {
     const struct lt_proxy *proxy; /* or NULL */
 };
 
-/* These three are called from a thread that is no loop's. */
+/* These four are called from a thread that is no loop's. */
 
-/* Loads what the store has of devices, and calls nobody yet. NULL on failure. */
-struct lt_sources *lt_sources_new(const struct lt_sources_setup *setup, struct lt_error *error);
+/* Until they are configured, they pass what they are asked on to the steward. */
+struct lt_sources *lt_sources_new(const struct lt_sources_setup *setup);
+
+/* On the steward, once: loads what the store has of devices, and calls nobody yet. */
+bool lt_sources_load(struct lt_sources *sources, struct lt_error *error);
 
 /* Makes these the devices, and copies them. One whose plan is as it was goes on undisturbed. */
 void lt_sources_configure(struct lt_sources *sources, const struct lt_device_plans *plans);
@@ -45,6 +48,12 @@ void lt_sources_free(struct lt_sources *sources);
 
 /* For LT_SINKS_PATH. */
 struct lt_endpoint lt_sources_sink(struct lt_sources *sources);
+
+/* It takes other nodes' petitions, for the sources that `*sources` will hold. */
+struct lt_courier lt_sources_courier(struct lt_sources **sources);
+
+/* Answers with the steward's lt_sources_health(). */
+enum lt_move lt_sources_serve_health(struct lt_sources *sources, struct lt_exchange *exchange);
 
 /* A record for each device, in the order of the app's files. */
 const struct lt_value *lt_sources_health(struct lt_sources *sources, struct lt_arena *arena);

@@ -1,6 +1,6 @@
 /* What nodes tell each other, by NOTIFY. A notification is its sender's id and then words: `k` and a key of a tuple
  * that is ready, `e` and the id of a job that has ended, `c` or `f` and that of one to cancel gently or by force, `j`
- * when a job may be claimed, or `*`. */
+ * when a job may be claimed, `n` and the letter and key of other news (store/news.h), or `*`. */
 #ifdef LT_HAS_POSTGRESQL
 
 #include <poll.h>
@@ -24,6 +24,7 @@ struct news {
     struct lt_database *database;
     struct lt_buffer words;
     bool has_job;
+    struct lt_news last; /* of the other news, which is still to be added */
 };
 
 static void notify(struct news *news)
@@ -60,11 +61,26 @@ static void add_cancellation(struct news *news, const struct lt_stored_job *job)
     lt_buffer_format(&news->words, " %s%s", letter, job->id);
 }
 
+/* Of news of the log that follow each other, only the last is needed. */
+static void add_other(struct news *news, struct lt_news next)
+{
+    struct lt_news last = news->last;
+    news->last = next;
+    if (!last.kind || (last.kind == next.kind && (last.key == next.key || last.kind == LT_NEWS_OF_LOG)))
+        return;
+    if (news->words.size > LONGEST_PAYLOAD)
+        notify(news);
+    lt_buffer_format(&news->words, " n%c%ld", last.kind, last.key);
+}
+
 static void add_unit(struct news *news, const struct lt_unit *unit)
 {
     int64_t added = 0;
     for (const struct lt_operation *operation = unit->first; operation; operation = operation->next) {
         enum lt_operation_kind kind = operation->kind;
+        struct lt_news others[LT_MOST_NEWS];
+        for (size_t i = 0, count = lt_news_of(operation, others); i < count; i++)
+            add_other(news, others[i]);
         if (kind == LT_TUPLE_WRITE) {
             const struct lt_stored_tuple *tuple = &((const struct lt_tuple_write *)operation)->tuple;
             add_ready(news, tuple, !tuple->lease.ready_at);
@@ -93,6 +109,7 @@ void lt_hints_send(struct lt_store_node *node, struct lt_unit *const *units, siz
     for (size_t i = 0; i < count; i++)
         if (units[i]->outcome == LT_COMMITTED)
             add_unit(&news, units[i]);
+    add_other(&news, (struct lt_news){LT_NO_NEWS});
     if (news.has_job)
         lt_buffer_add_string(&news.words, " j");
     notify(&news);
@@ -127,6 +144,8 @@ static void pass_on(const struct lt_ear *ear, char *payload)
             hearer->job_is_cancelled(hearer->context, word + 1, *word == 'f');
         else if (*word == 'j')
             hearer->job_is_ready(hearer->context);
+        else if (*word == 'n' && word[1])
+            hearer->hear(hearer->context, (struct lt_news){(enum lt_news_kind)word[1], strtoll(word + 2, NULL, 10)});
         else if (*word == '*')
             hearer->all_may_have_changed(hearer->context);
     }

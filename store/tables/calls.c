@@ -102,6 +102,11 @@ static struct lt_stored_source read_source(struct lt_database *database, struct 
 static void load(struct lt_database *database, struct lt_source_action *action)
 {
     const char *channel = action->source.channel;
+    action->is_elsewhere = database->engine.has_company && !lt_tables_claim_duty(database, channel);
+    if (action->is_elsewhere) {
+        action->source = (struct lt_stored_source){channel};
+        return;
+    }
     struct lt_rows *rows =
         LT_QUERY(database, "SELECT " SOURCE_COLUMNS " FROM sources WHERE channel = ?", TEXT(channel));
     action->source =

@@ -26,6 +26,8 @@ void lt_database_run(struct lt_database *database, const char *sql)
 
 static bool run_operation(struct lt_database *database, struct lt_operation *operation)
 {
+    if (operation->kind >= LT_DUTY_CLAIM && operation->kind <= LT_MEMO_TAKE)
+        return lt_tables_duty_operation(database, operation);
     if (operation->kind >= LT_CONTEXT_ADD && operation->kind <= LT_CONTEXT_DUE)
         return lt_tables_context_operation(database, operation);
     if (operation->kind >= LT_CALL_PUT && operation->kind <= LT_SOURCE_LIST)

@@ -219,6 +219,16 @@ bool lt_tables_subscription_operation(struct lt_database *database, struct lt_op
 bool lt_tables_outbox_operation(struct lt_database *database, struct lt_operation *operation);
 bool lt_tables_call_operation(struct lt_database *database, struct lt_operation *operation);
 bool lt_tables_context_operation(struct lt_database *database, struct lt_operation *operation);
+bool lt_tables_duty_operation(struct lt_database *database, struct lt_operation *operation);
+
+/* Whether the duty is this node's now. */
+bool lt_tables_claim_duty(struct lt_database *database, const char *name);
+
+/* Sends the steward a memo of the subscription, unless that is this node; and says whether it did. */
+bool lt_tables_tell_steward(struct lt_database *database, const char *subscription, bool is_new);
+
+/* NULL for none. */
+const struct lt_stored_subscription *lt_tables_find_subscription(struct lt_database *database, const char *id);
 
 /* The bytes that a caller has in the outbox; with "", those of all. */
 int64_t lt_tables_outbox_bytes(struct lt_database *database, const char *caller);

@@ -229,6 +229,13 @@ const struct lt_migration lt_migrations[] = {
     BLOB_INDEX("calls", "id", NAMES_BLOB("content"))
     "CREATE TABLE blob_pieces (name TEXT NOT NULL, start INTEGER NOT NULL, bytes BLOB, UNIQUE (name, start));"
 
+    /* Of several nodes (store/duties.h). A memo for the node 0 is the steward's. */
+    "CREATE TABLE duties (name TEXT PRIMARY KEY, node INTEGER NOT NULL) WITHOUT ROWID;"
+    "CREATE TABLE reports (node INTEGER NOT NULL UNIQUE, content BLOB NOT NULL);"
+    "CREATE TABLE memos ("
+    "  id INTEGER PRIMARY KEY, node INTEGER NOT NULL, subscription TEXT, number INTEGER, content BLOB);"
+    "CREATE INDEX memos_by_node ON memos (node" THEN("id") ");"
+
     "CREATE TABLE versions (version TEXT PRIMARY KEY, files BLOB NOT NULL);"
     "CREATE TABLE nonces (digest BLOB PRIMARY KEY, expires_at INTEGER NOT NULL) WITHOUT ROWID;"
     "CREATE INDEX nonces_expiring ON nonces (expires_at);"

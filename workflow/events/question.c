@@ -27,13 +27,20 @@ const struct lt_value *lt_answer_of(struct lt_arena *arena, const struct lt_even
     return answer;
 }
 
-struct lt_job_signal *lt_question_answer(struct lt_events *events, struct lt_unit *unit, const struct lt_terms *terms,
+struct lt_job_signal *lt_question_signal(struct lt_unit *unit, const struct lt_value *details,
                                          const struct lt_value *answer)
 {
     struct lt_job_signal *signal = LT_ADD(unit, LT_JOB_SIGNAL, struct lt_job_signal);
-    signal->id = lt_arena_string(unit->arena, lt_record_string(terms->details, "job"));
-    signal->variable = (struct lt_stored_variable){lt_record_get(terms->details, "frame")->integer, LT_NOTE_ANSWER,
+    signal->id = lt_arena_string(unit->arena, lt_record_string(details, "job"));
+    signal->variable = (struct lt_stored_variable){lt_record_get(details, "frame")->integer, LT_NOTE_ANSWER,
                                                    lt_pack(unit->arena, answer)};
+    return signal;
+}
+
+struct lt_job_signal *lt_question_answer(struct lt_events *events, struct lt_unit *unit, const struct lt_terms *terms,
+                                         const struct lt_value *answer)
+{
+    struct lt_job_signal *signal = lt_question_signal(unit, terms->details, answer);
     lt_events_unsubscribe(events, unit, terms->id, true);
     return signal;
 }

@@ -32,4 +32,8 @@ struct lt_job_signal *lt_question_answer(struct lt_events *events, struct lt_uni
 /* For a job that ends without its frames: adds to `unit` that they ask nothing, so that after a retry they do again. */
 void lt_questions_withdraw(struct lt_events *events, struct lt_unit *unit, const struct lt_job_action *load);
 
+/* The part of an answer that the job gets. `details` are those of the question's terms. */
+struct lt_job_signal *lt_question_signal(struct lt_unit *unit, const struct lt_value *details,
+                                         const struct lt_value *answer);
+
 #endif

@@ -139,3 +139,30 @@ void lt_jobs_pause(struct lt_jobs *jobs, struct lt_unit *unit, const char *task,
     pause->space = lt_arena_format(unit->arena, LT_JOB_SPACES "%s", task);
     pause->is_paused = is_paused;
 }
+
+static void pauses_read(struct lt_unit *unit)
+{
+    struct lt_jobs *jobs = unit->owner;
+    const struct lt_space_survey *survey = (const struct lt_space_survey *)unit->first;
+    pthread_mutex_lock(&jobs->lock);
+    for (struct lt_queue *queue = jobs->queues; queue && unit->outcome == LT_COMMITTED; queue = queue->next) {
+        bool is_paused = false;
+        for (size_t i = 0; i < survey->count; i++)
+            is_paused |= survey->spaces[i].is_paused && lt_same(survey->spaces[i].space, queue->space);
+        queue->is_paused = is_paused;
+    }
+    lt_jobs_wake(jobs);
+    jobs->chores--;
+    pthread_mutex_unlock(&jobs->lock);
+    lt_unit_free(unit);
+}
+
+void lt_jobs_hear_of_pause(struct lt_jobs *jobs)
+{
+    struct lt_unit *unit = lt_unit_new();
+    LT_ADD(unit, LT_SPACE_SURVEY, struct lt_space_survey)->prefix = LT_JOB_SPACES;
+    pthread_mutex_lock(&jobs->lock);
+    jobs->chores++;
+    pthread_mutex_unlock(&jobs->lock);
+    lt_store_submit(jobs->setup.host->store, unit, jobs->setup.host->loop, pauses_read, jobs);
+}

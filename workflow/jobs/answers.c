@@ -68,13 +68,31 @@ static void deliver(void *self, struct lt_delivery *delivery)
     struct answering *answering = LT_NEW(unit->arena, struct answering);
     const struct lt_value *answer = lt_answer_of(delivery->arena, delivery->events[0], jobs->setup.environment);
     struct lt_job_signal *signal = lt_question_answer(host->events, unit, delivery->terms, answer);
+    struct lt_value *word = lt_record_new(unit->arena);
+    lt_record_add(unit->arena, word, "question", delivery->terms->details);
+    lt_record_add(unit->arena, word, "answer", answer);
+    lt_events_tell_runner(host->events, unit, signal->id, LT_WAIT_COURIER, word);
     signal->operation.committed = spread;
     signal->operation.context = answering;
     *answering = (struct answering){jobs, delivery, unit, signal, .readers = 1};
     lt_store_submit(host->store, unit, host->loop, stored, answering);
 }
 
+/* Another node has stored the answer. The unit only holds memory. */
+static void hear(void *self, const struct lt_value *word, int64_t signals)
+{
+    struct lt_unit *unit = lt_unit_new();
+    struct answering *answering = LT_NEW(unit->arena, struct answering);
+    struct lt_job_signal *signal =
+        lt_question_signal(unit, lt_record_get(word, "question"), lt_record_get(word, "answer"));
+    signal->signals = signals;
+    signal->operation.context = answering;
+    *answering = (struct answering){self, NULL, unit, signal, .readers = 1};
+    spread(&signal->operation);
+    let_go(answering);
+}
+
 struct lt_courier lt_jobs_wait_courier(struct lt_jobs *jobs)
 {
-    return (struct lt_courier){LT_WAIT_COURIER, jobs, deliver};
+    return (struct lt_courier){LT_WAIT_COURIER, jobs, deliver, .hear = hear};
 }

@@ -16,6 +16,7 @@ struct lt_queue {
 
     /* Under the lock. `queued` is a hint, which a claim that finds the queue empty corrects. */
     int64_t concurrency;
+    bool is_shared; /* that is for all nodes together, so only a claim gives a durable job a slot */
     int64_t retention_when_failed;
     int64_t running;
     int64_t queued;
