@@ -1,5 +1,6 @@
 #include "store/news.h"
 
+#include "base/table.h"
 #include "store/calls.h"
 #include "store/duties.h"
 

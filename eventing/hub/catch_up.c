@@ -77,6 +77,30 @@ static void take_in(struct lt_subscriber *subscriber, const struct lt_operation 
     lt_queue_note_move(subscriber);
 }
 
+/* Retention is the steward's, and does not know of another node's subscribers. */
+static void add_survey(const struct lt_subscriber *subscriber, struct lt_unit *unit)
+{
+    struct lt_events *hub = subscriber->hub;
+    struct lt_value *names = lt_record_new(unit->arena);
+    size_t count;
+    const char *const *patterns = lt_selector_patterns(subscriber->selector, &count);
+    pthread_rwlock_rdlock(&hub->lock);
+    for (size_t i = 0; i < count; i++)
+        lt_channels_note(unit->arena, hub->channels, patterns[i], names);
+    LT_ADD(unit, LT_EVENT_LOCATE, struct lt_event_locate)->channels = lt_value_copy(unit->arena, names);
+    pthread_rwlock_unlock(&hub->lock);
+}
+
+static bool has_missed_events(struct lt_subscriber *subscriber, const struct lt_unit *unit)
+{
+    if (unit->last->kind != LT_EVENT_LOCATE || subscriber->ending)
+        return false;
+    int64_t purged = ((const struct lt_event_locate *)unit->last)->purged;
+    if (subscriber->gone_before < 0)
+        subscriber->gone_before = purged;
+    return purged > subscriber->gone_before && purged > subscriber->lanes[0];
+}
+
 static void have_read(struct lt_unit *unit)
 {
     struct lt_subscriber *subscriber = unit->owner;
@@ -89,6 +113,11 @@ static void have_read(struct lt_unit *unit)
     }
     if (unit->outcome != LT_COMMITTED) {
         lt_subscriber_waits(subscriber, LT_STORE_RETRY_DELAY);
+    } else if (has_missed_events(subscriber, unit)) {
+        lt_subscriber_end(subscriber, LT_SOURCE_CANCELLED,
+                          lt_arena_format(unit->arena,
+                                          "it fell behind the retention of its topics, and may miss events from offset %ld on",
+                                          lt_queue_cursor(subscriber, LT_ANY_PRIORITY) + 1));
     } else if (first->rewinds == subscriber->rewinds) {
         take_in(subscriber, unit->first);
         lt_subscriber_pump_after_read(subscriber);
@@ -119,6 +148,8 @@ void lt_subscriber_catch_up(struct lt_subscriber *subscriber)
         own->read.most = reads_ahead ? READ_AHEAD : most;
         own->read.most_bytes = most == 1 ? BYTES_READ_AHEAD : most_bytes;
     }
+    if (!subscriber->hub->is_steward)
+        add_survey(subscriber, unit);
     subscriber->chores++;
     subscriber->hub->reading.load++;
     lt_hub_submit(subscriber->hub, unit, have_read, subscriber);

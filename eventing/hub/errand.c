@@ -189,6 +189,7 @@ static void open_at(struct lt_errand *errand, int64_t cursor)
     if (subscriber) {
         for (int lane = 0; lane < subscriber->lane_count; lane++)
             subscriber->lanes[lane] = cursor;
+        subscriber->gone_before = cursor < errand->hub->head ? -1 : 0;
         errand->id = stored.id;
         lt_census_count(subscriber, 1);
         lt_subscriber_adopt(subscriber);

@@ -117,8 +117,23 @@ static void match_some(struct lt_letter *letter)
     lt_hub_pump(hub);
 }
 
+/* The steward removes events whether or not this hub has read them. Each subscriber finds out if it has missed one. */
+static void heed_gaps(struct lt_events *hub, const struct lt_event_read *read)
+{
+    int64_t missing = read->reached - read->after;
+    for (size_t i = 0; i < read->count; i++)
+        missing -= lt_stored_event_count(&read->events[i]);
+    if (missing <= 0 || hub->is_steward)
+        return;
+    LT_EACH_LINK (link, &hub->all)
+        if (LT_CONTAINER(link, struct lt_subscriber, link)->leaf)
+            lt_queue_fall_behind(LT_CONTAINER(link, struct lt_subscriber, link));
+}
+
 static void have_read(struct lt_unit *unit)
 {
+    if (unit->outcome == LT_COMMITTED)
+        heed_gaps(unit->owner, (const struct lt_event_read *)unit->first);
     if (unit->outcome == LT_COMMITTED)
         match_some(&LT_CONTAINER(unit->first, struct page, read.operation)->next_turn);
     else

@@ -55,6 +55,7 @@ struct lt_subscriber {
     int64_t handed_until; /* the offset of the last event that is on its way and unconfirmed, or 0 */
     int64_t handed_to;    /* the serial of the pull that has it */
     int64_t confirmed;    /* by the last exact pull */
+    int64_t gone_before;  /* the last offset that retention had removed when it was opened; -1 until that is known */
     int rewinds;          /* a read that began before one is void */
 
     bool is_stored;
@@ -311,6 +312,9 @@ void lt_queue_confirm(struct lt_subscriber *subscriber, int64_t offset);
 
 /* Empties the queue; it reads those events from the log again. */
 void lt_queue_rewind(struct lt_subscriber *subscriber);
+
+/* It reads all after the hub's head for itself. */
+void lt_queue_fall_behind(struct lt_subscriber *subscriber);
 
 /* Makes it owed all after `cursor`, and nothing else. */
 void lt_queue_seek(struct lt_subscriber *subscriber, int64_t cursor);

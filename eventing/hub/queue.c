@@ -153,6 +153,13 @@ void lt_queue_rewind(struct lt_subscriber *subscriber)
     subscriber->rewinds++;
 }
 
+void lt_queue_fall_behind(struct lt_subscriber *subscriber)
+{
+    begin_to_lag(subscriber, subscriber->hub->head);
+    lt_queue_note_move(subscriber);
+    lt_subscriber_wake(subscriber);
+}
+
 void lt_queue_seek(struct lt_subscriber *subscriber, int64_t cursor)
 {
     pop_through(subscriber, INT64_MAX);

@@ -3,6 +3,7 @@
  * it, and queued jobs are claimed only once the events know the app's topics. */
 #include "eventing/events.h"
 #include "store/catalog.h"
+#include "store/shared.h"
 #include "workflow/events/trigger.h"
 #include "workflow/jobs/parts.h"
 
@@ -51,6 +52,7 @@ static void add_version(struct deployment *deployment)
     pthread_mutex_lock(&jobs->lock);
     for (size_t i = 0; i < app->task_count; i++) {
         app->tasks[i]->queue->concurrency = app->tasks[i]->concurrency;
+        app->tasks[i]->queue->is_shared = app->tasks[i]->has_concurrency && lt_store_has_company(jobs->setup.host->store);
         app->tasks[i]->queue->retention_when_failed = app->tasks[i]->retention_when_failed;
     }
     pthread_mutex_unlock(&jobs->lock);

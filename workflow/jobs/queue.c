@@ -42,7 +42,7 @@ static bool admit(struct lt_jobs *jobs, struct lt_queue *queue, bool may_wait, b
     const struct lt_limits *limits = lt_jobs_limits(jobs);
     if (jobs->is_closed)
         return lt_fail(error, LT_UNAVAILABLE, "the server is stopping, so this was not accepted; try again later");
-    *has_slot = lt_queue_room(jobs, queue) && !queue->is_paused && !(may_wait && queue->queued);
+    *has_slot = lt_queue_room(jobs, queue) && !queue->is_paused && !(may_wait && (queue->queued || queue->is_shared));
     if (*has_slot) {
         jobs->running++;
         queue->running++;
@@ -75,7 +75,7 @@ void lt_queue_settle(struct lt_jobs *jobs, struct lt_queue *queue, bool had_slot
     jobs->running -= had_slot;
     queue->running -= had_slot;
     lt_queue_add(jobs, queue, queued);
-    if (had_slot && jobs->has_backlog)
+    if (had_slot && (jobs->has_backlog || queue->is_shared))
         lt_jobs_wake(jobs);
     pthread_mutex_unlock(&jobs->lock);
 }
