@@ -1,4 +1,5 @@
-/* Sources and brokers run on the steward alone. Another node keeps their plans, and a thread that waits to take over. */
+/* Sources and brokers run on the steward alone. Another node keeps their plans, and a thread that waits to take over.
+ */
 #include <semaphore.h>
 #include <stdlib.h>
 
@@ -35,8 +36,8 @@ static bool take_over(struct lt_duties *duties)
     if (has_sources && !duties->is_in_office)
         lt_sources_configure(server->sources, &duties->devices);
     duties->is_in_office = has_sources;
-    bool is_done = has_sources &&
-                   (!duties->app || lt_brokers_configure(server->brokers, duties->app, &duties->brokers, &error));
+    bool is_done =
+        has_sources && (!duties->app || lt_brokers_configure(server->brokers, duties->app, &duties->brokers, &error));
     if (is_done)
         drop_plans(duties);
     else

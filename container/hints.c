@@ -76,7 +76,9 @@ static void pass_over_cancellation(void *server, const char *id, bool is_forced)
 
 void lt_server_listen_less(struct lt_server *server)
 {
-    lt_store_listen(server->host.store, &(struct lt_hearer){server, tuple_is_ready, pass_over_job, pass_over_end, pass_over_cancellation, messages_may_have_changed, hear_as_messenger});
+    lt_store_listen(server->host.store,
+                    &(struct lt_hearer){server, tuple_is_ready, pass_over_job, pass_over_end, pass_over_cancellation,
+                                        messages_may_have_changed, hear_as_messenger});
 }
 
 void lt_server_listen_to_nodes(struct lt_server *server)

@@ -12,8 +12,9 @@
 #include "store/shared.h"
 #include "workflow/service/headers.h"
 
-#define NO_SHARED_BLOBS \
-    "the attachments are larger than limits.envelope, and with --store none are kept on disk, where other nodes could not reach them"
+#define NO_SHARED_BLOBS                                                                                           \
+    "the attachments are larger than limits.envelope, and with --store none are kept on disk, where other nodes " \
+    "could not reach them"
 
 enum {
     LEAST_POOL_THREADS = 64, /* most of its work waits on a database or a disk */
@@ -136,7 +137,8 @@ static struct lt_server *new_server(const struct lt_server_options *options, con
     server->host.store = store;
     const char *data = lt_arena_string(arena, options->data);
     lt_spool_open(&(struct lt_spool_setup){lt_path_join(arena, data, LT_SPOOL_FOLDER),
-                                           server->settings.limits.attachment_disk, true, lt_store_has_company(store) ? NO_SHARED_BLOBS : NULL});
+                                           server->settings.limits.attachment_disk, true,
+                                           lt_store_has_company(store) ? NO_SHARED_BLOBS : NULL});
     server->sweeper = lt_sweeper_start(store, data);
     start_parts(server);
     lt_server_open_access(server, options->data);

@@ -108,9 +108,9 @@ enum lt_errand_kind {
     LT_SEEK, /* to `terms.start` */
     LT_UNSUBSCRIBE,
     LT_PULL,
-    LT_OPEN,   /* makes a subscription of `terms`, to pull from, that is not stored; LT_UNSUBSCRIBE ends it */
-    LT_LATEST, /* finds the last event of `topic`, and needs no subscription */
-    LT_PACE,   /* nor does this, which waits until all that is in the log now has been matched */
+    LT_OPEN,     /* makes a subscription of `terms`, to pull from, that is not stored; LT_UNSUBSCRIBE ends it */
+    LT_LATEST,   /* finds the last event of `topic`, and needs no subscription */
+    LT_PACE,     /* nor does this, which waits until all that is in the log now has been matched */
     LT_PETITION, /* brings `petition` to the steward's courier whose name is `id` */
 };
 

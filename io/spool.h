@@ -12,7 +12,7 @@
 struct lt_spool_setup {
     const char *folder; /* it is made when it is first needed */
     int64_t most_bytes;
-    bool is_durable; /* a blob is synced before it has a name */
+    bool is_durable;     /* a blob is synced before it has a name */
     const char *refusal; /* why no new blob is taken, or NULL */
 };
 

@@ -1,7 +1,7 @@
 /* The operations by which nodes divide their work, for a store that has company.
  *
- * A duty is one node's until it gives it up or is found dead, and a dead node commits nothing more. The *steward* is the
- * node with the duty for stored subscriptions, sources and brokers. A memo is a message to a node: unlike a hint it
+ * A duty is one node's until it gives it up or is found dead, and a dead node commits nothing more. The *steward* is
+ * the node with the duty for stored subscriptions, sources and brokers. A memo is a message to a node: unlike a hint it
  * commits with its unit, and is not missed. Whatever is sent after its commit is read after it. */
 #ifndef LT_STORE_DUTIES_H
 #define LT_STORE_DUTIES_H

@@ -195,7 +195,8 @@ static void sleep_until(struct lt_outgoing_channel *channel, int64_t due)
         lt_timer_start(loop, &channel->timer, due > now ? due - now : 1, on_due);
 }
 
-/* The node that has the channel sends the calls of all. The others ask again for the channel, and for their outcomes. */
+/* The node that has the channel sends the calls of all. The others ask again for the channel, and for their outcomes.
+ */
 static void heed_news(struct lt_outgoing_channel *channel)
 {
     if (!channel->has_news || channel->is_committing)

@@ -18,7 +18,7 @@ struct lt_sender {
     struct lt_timer timer; /* for the next purge, or the end of its patience */
     bool is_purging;
     size_t releases; /* of channels, that the store has */
-    sem_t *stopped; /* while it is stopping */
+    sem_t *stopped;  /* while it is stopping */
     bool is_out_of_patience;
 };
 

@@ -114,10 +114,11 @@ static void have_read(struct lt_unit *unit)
     if (unit->outcome != LT_COMMITTED) {
         lt_subscriber_waits(subscriber, LT_STORE_RETRY_DELAY);
     } else if (has_missed_events(subscriber, unit)) {
-        lt_subscriber_end(subscriber, LT_SOURCE_CANCELLED,
-                          lt_arena_format(unit->arena,
-                                          "it fell behind the retention of its topics, and may miss events from offset %ld on",
-                                          lt_queue_cursor(subscriber, LT_ANY_PRIORITY) + 1));
+        lt_subscriber_end(
+            subscriber, LT_SOURCE_CANCELLED,
+            lt_arena_format(unit->arena,
+                            "it fell behind the retention of its topics, and may miss events from offset %ld on",
+                            lt_queue_cursor(subscriber, LT_ANY_PRIORITY) + 1));
     } else if (first->rewinds == subscriber->rewinds) {
         take_in(subscriber, unit->first);
         lt_subscriber_pump_after_read(subscriber);

@@ -62,7 +62,8 @@ const struct lt_value *lt_census_full(struct lt_events *hub, struct lt_arena *ar
     if (hub->callers_subscriptions >= lt_hub_limits(hub)->subscriptions)
         lt_record_add(arena, full, "", &lt_null);
     LT_EACH_LINK (link, &hub->full_callers)
-        lt_record_add(arena, full, lt_arena_string(arena, LT_CONTAINER(link, struct caller, among_full)->host), &lt_null);
+        lt_record_add(arena, full, lt_arena_string(arena, LT_CONTAINER(link, struct caller, among_full)->host),
+                      &lt_null);
     pthread_rwlock_unlock(&hub->lock);
     return full;
 }

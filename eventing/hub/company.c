@@ -1,4 +1,5 @@
-/* A hub looks into the store when a hint or an errand gives it cause: for its memos, the log's head, and who is steward. */
+/* A hub looks into the store when a hint or an errand gives it cause: for its memos, the log's head, and who is
+ * steward. */
 #include <stdlib.h>
 
 #include "base/log.h"

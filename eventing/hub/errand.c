@@ -301,7 +301,8 @@ void lt_errand_perform(struct lt_errand *errand)
         bring_petition(errand);
         return;
     }
-    if (is_prompt(errand) && hub->head < errand->awaited && !hub->is_stopping && !lt_timer_is_running(&hub->follow_timer)) {
+    if (is_prompt(errand) && hub->head < errand->awaited && !hub->is_stopping &&
+        !lt_timer_is_running(&hub->follow_timer)) {
         errand->letter.next = hub->deferred;
         hub->deferred = &errand->letter;
         return;

@@ -134,8 +134,9 @@ struct lt_events *lt_events_new(const struct lt_events_setup *setup, struct lt_e
     hub->healthy.room = limits->buffered / 2;
     hub->failing.room = limits->buffered / 16;
     hub->reading.room = MOST_READS;
-    struct lt_link *lists[] = {&hub->all,    &hub->behind, &hub->holders,      &hub->ready,        &hub->moved,
-                               &hub->saving, &hub->ended,  &hub->healthy.line, &hub->failing.line, &hub->reading.line, &hub->full_callers};
+    struct lt_link *lists[] = {&hub->all,          &hub->behind,       &hub->holders,     &hub->ready,
+                               &hub->moved,        &hub->saving,       &hub->ended,       &hub->healthy.line,
+                               &hub->failing.line, &hub->reading.line, &hub->full_callers};
     for (size_t i = 0; i < LT_COUNT(lists); i++)
         lt_link_init(lists[i]);
     pthread_rwlockattr_t preference;

@@ -110,7 +110,7 @@ struct lt_events {
     struct lt_company *company; /* or NULL */
     atomic_bool is_steward;
     size_t petitions; /* that couriers have */
-    size_t units; /* that the store has */
+    size_t units;     /* that the store has */
 
     struct lt_tree *tree;
     struct lt_table subscribers;

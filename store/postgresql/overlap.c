@@ -4,6 +4,7 @@
  * tests its condition again afterwards. */
 #ifdef LT_HAS_POSTGRESQL
 
+#include "store/duties.h"
 #include "store/jobs.h"
 #include "store/postgresql/node.h"
 
@@ -14,6 +15,15 @@ static enum lt_turn turn_to_add(const struct lt_job_add *add)
     if (add->quiet_until)
         return LT_ALONE;
     return add->lane || add->has_key_for_all ? LT_IN_LINE : LT_ABREAST;
+}
+
+/* Two that count what is held would not see each other's. */
+static enum lt_turn turn_to_claim(const struct lt_tuple_claim *claim)
+{
+    for (size_t i = 0; i < claim->quota_count; i++)
+        if (claim->quotas[i].most_held && claim->quotas[i].most)
+            return LT_IN_LINE;
+    return LT_ABREAST;
 }
 
 /* These have tables that nothing abreast writes, and read none that it does. */
@@ -31,6 +41,7 @@ static bool keeps_to_own_tables(enum lt_operation_kind kind)
         {LT_OUTBOX_ADD, LT_OUTBOX_CLAIM},
         {LT_CALL_PUT, LT_SOURCE_LIST},
         {LT_CONTEXT_ADD, LT_CONTEXT_DUE},
+        {LT_DUTY_RELEASE, LT_DUTY_RELEASE},
     };
     for (size_t i = 0; i < LT_COUNT(ranges); i++)
         if (kind >= ranges[i].first && kind <= ranges[i].last)
@@ -44,7 +55,6 @@ static enum lt_turn turn_for(const struct lt_operation *operation)
     /* A tuple is changed under its row's lock, on a condition that is tested with it. Names have a unique index. */
     case LT_TUPLE_WRITE:
     case LT_TUPLE_MATCH:
-    case LT_TUPLE_CLAIM:
     case LT_TUPLE_SETTLE:
     case LT_TUPLE_UPKEEP:
     case LT_NONCE_USE:
@@ -66,7 +76,15 @@ static enum lt_turn turn_for(const struct lt_operation *operation)
     case LT_EVENT_READ:
     case LT_EVENT_LATEST:
     case LT_EVENT_LOCATE:
+    case LT_REPORT_LIST:
+    /* Memos are added in line, and each has one reader. */
+    case LT_MEMO_TAKE:
         return LT_ABREAST;
+    case LT_TUPLE_CLAIM:
+        return turn_to_claim((const struct lt_tuple_claim *)operation);
+    /* The job must not change hands meanwhile. */
+    case LT_MEMO_SEND:
+        return ((const struct lt_memo_send *)operation)->job ? LT_ALONE : LT_IN_LINE;
     case LT_TUPLE_FIND:
         return ((const struct lt_named_tuple *)operation)->expected.size ? LT_ALONE : LT_ABREAST;
     case LT_JOB_ADD:

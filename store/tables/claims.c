@@ -27,11 +27,21 @@ static const char *next_space(struct lt_database *database, const char *prefix, 
     return lt_column_string(database, row, 0);
 }
 
-static size_t quota_of(const struct lt_tuple_claim *claim, const char *space)
+static size_t room_in(struct lt_database *database, const struct lt_quota *quota)
+{
+    if (!quota->most_held || !quota->most)
+        return quota->most;
+    int64_t room = quota->most_held -
+                   LT_NUMBER(database, "SELECT count(*) FROM tuples WHERE ready_at > 0 AND holder <> 0 AND space = ?",
+                             TEXT(quota->space));
+    return room <= 0 ? 0 : (size_t)room < quota->most ? (size_t)room : quota->most;
+}
+
+static size_t quota_of(struct lt_database *database, const struct lt_tuple_claim *claim, const char *space)
 {
     for (size_t i = 0; i < claim->quota_count; i++)
         if (lt_same(claim->quotas[i].space, space))
-            return claim->quotas[i].most;
+            return room_in(database, &claim->quotas[i]);
     return claim->most;
 }
 
@@ -92,9 +102,11 @@ void lt_tables_claim_tuples(struct lt_database *database, struct lt_tuple_claim 
     struct queue *queues = NULL;
     size_t count = 0;
     for (const char *space = next_space(database, claim->prefix, claim->prefix); space;
-         space = next_space(database, claim->prefix, space))
-        if (quota_of(claim, space) && !lt_tables_is_paused(database, space))
-            *LT_PUSH(database->arena, queues, count) = (struct queue){space, quota_of(claim, space)};
+         space = next_space(database, claim->prefix, space)) {
+        size_t room = quota_of(database, claim, space);
+        if (room && !lt_tables_is_paused(database, space))
+            *LT_PUSH(database->arena, queues, count) = (struct queue){space, room};
+    }
     claim->found = (struct lt_tuples){0};
     if (count > 1)
         share_out(database, queues, count, claim->most);

@@ -68,8 +68,9 @@ static void send_memo(struct lt_database *database, struct lt_memo_send *memo)
                                " WHERE jobs.id = ? AND holder <> ?",
                                TEXT(memo->job), INTEGER(database->engine.node));
     if (memo->node)
-        LT_EXECUTE(database, "INSERT INTO memos (node, number, content) VALUES (?, (SELECT signals FROM jobs WHERE id = ?), ?)", INTEGER(memo->node), TEXT(memo->job),
-                   BLOB(memo->content));
+        LT_EXECUTE(database,
+                   "INSERT INTO memos (node, number, content) VALUES (?, (SELECT signals FROM jobs WHERE id = ?), ?)",
+                   INTEGER(memo->node), TEXT(memo->job), BLOB(memo->content));
 }
 
 static void take_memos(struct lt_database *database, struct lt_memo_take *take)

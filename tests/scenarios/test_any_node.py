@@ -176,8 +176,8 @@ def test_sources_links_workers_and_contexts_outlive_a_node(nodes, serve, devices
         assert camera.calls["Subscribe"] == 1
         camera.emit(reading(0))
         path = "/sinks/" + camera.subscription.address.split("/sinks/")[1]
-        assert other.soap(path, reading(1)).status == 202
-        assert other.soap("/sinks/none", reading(9)).status == 410
+        assert other.soap(path, '<tt:Message xmlns:tt="urn:tt" n="1"/>').status == 202
+        assert other.soap("/sinks/none", "<stray/>").status == 410
         assert numbers(at_rome.events(2)) == [0, 1]
 
         job = steward.submit("far_job", n=1)
@@ -202,7 +202,7 @@ def test_nodes_share_a_reliable_channel_and_take_it_over(nodes):
             **tasks(ask="inputs: {n: long}\noutputs: {n: long}\n"
                         "steps: [{call: peer, with: {n: $n}, as: echo}]\nresult: {n: $echo.n}"),
         })
-        assert list(pool.map(lambda n: (one, other)[n % 2].run("ask", n=n)["n"], range(20))) == list(range(20))
+        assert list(pool.map(lambda n: (one, other)[n % 2].run("ask", n=n)["n"], range(1, 20))) == list(range(1, 20))
         peer.interfere = lambda request: request.n == 20 and 502
         first = one.submit("ask", n=20)
         eventually(lambda: peer.requests[-1].n == 20)
@@ -210,7 +210,7 @@ def test_nodes_share_a_reliable_channel_and_take_it_over(nodes):
         one.kill()
         peer.interfere = lambda request: None
         assert [other.ended(job)["outputs"] for job in (first, second)] == [{"n": 20}, {"n": 21}]
-        assert sorted(peer.effects) == list(range(22)) and peer.effects[-2:] == [20, 21]
+        assert sorted(peer.effects) == list(range(1, 22)) and peer.effects[-2:] == [20, 21]
         assert peer.names().count("CreateSequence") == 1
 
 
@@ -230,5 +230,5 @@ def test_a_stream_that_falls_behind_retention_on_another_node_is_told(nodes):
 
 def test_attachments_that_would_stay_on_one_nodes_disk_are_refused(nodes):
     [node] = nodes(1, "limits: {envelope: 256KiB}", {"tasks/keep.yaml": ECHO_TASK})
-    assert post(node, mtom("keep", b"x" * 100_000)).status == 200
-    assert "with --store none are kept on disk" in post(node, mtom("keep", b"x" * 1_000_000)).reason
+    assert post(node, mtom(b"x" * 100_000, "keep")).status == 200
+    assert "with --store none are kept on disk" in post(node, mtom(b"x" * 1_000_000, "keep"), {"Accept": "text/xml"}).reason

@@ -52,7 +52,8 @@ static void add_version(struct deployment *deployment)
     pthread_mutex_lock(&jobs->lock);
     for (size_t i = 0; i < app->task_count; i++) {
         app->tasks[i]->queue->concurrency = app->tasks[i]->concurrency;
-        app->tasks[i]->queue->is_shared = app->tasks[i]->has_concurrency && lt_store_has_company(jobs->setup.host->store);
+        app->tasks[i]->queue->is_shared =
+            app->tasks[i]->has_concurrency && lt_store_has_company(jobs->setup.host->store);
         app->tasks[i]->queue->retention_when_failed = app->tasks[i]->retention_when_failed;
     }
     pthread_mutex_unlock(&jobs->lock);

@@ -108,7 +108,9 @@ static void plan(struct round *round, struct lt_arena *arena)
         size_t own_room = queue->is_catching_up ? 0 : lt_queue_room(round->jobs, queue);
         *LT_PUSH(arena, round->shares, round->share_count) = (struct share){queue, queue->queued, own_room};
         if (own_room < claim->most || queue->is_shared)
-            *LT_PUSH(arena, claim->quotas, claim->quota_count) = (struct lt_quota){queue->space, own_room < claim->most ? own_room : claim->most, queue->is_shared ? queue->concurrency : 0};
+            *LT_PUSH(arena, claim->quotas, claim->quota_count) =
+                (struct lt_quota){queue->space, own_room < claim->most ? own_room : claim->most,
+                                  queue->is_shared ? queue->concurrency : 0};
     }
 }
 
