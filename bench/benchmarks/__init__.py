@@ -1,7 +1,7 @@
 """The benchmarks, in the order they run. Each is a module and a row here; its `run` has a one-line docstring."""
 
 from benchmarks import (attachments, contexts, contracts, durable, echo, events, idle, latency, matching, network,
-                        parked, parsers, proxy, reliable, security, sleepers, steps, streams, subscriptions, tcp,
+                        nodes, parked, parsers, proxy, reliable, security, sleepers, steps, streams, subscriptions, tcp,
                         workflows)
 from harness.command import Benchmark
 
@@ -20,6 +20,7 @@ BENCHMARKS: dict[str, Benchmark] = {
     "matching": matching.run,
     "contexts": contexts.run,
     "workflows": workflows.run,
+    "nodes": nodes.run,
     "sleepers": sleepers.run,
     "steps": steps.run,
     "events": events.run,

@@ -1,8 +1,5 @@
 """How many small durable workflows end in a second, beside two other engines."""
 
-import itertools
-import json
-import time
 from functools import partial
 
 from harness import engines, jobs, servers
@@ -10,7 +7,7 @@ from harness.callers import Caller, Request
 from harness.disk import data_folder
 from harness.rounds import figures_in_turn
 from harness.servers import Server
-from harness.settings import Failure, Settings
+from harness.settings import Settings
 from harness.tables import print_note, print_table, spread, verdict
 
 CALLERS = 64
@@ -28,14 +25,14 @@ def run(settings: Settings) -> None:
           engines.temporal() as temporal, engines.postgresql() as url, engines.dbos(url) as dbos,
           data_folder() as other_data,
           servers.lather(settings, jobs.WORKFLOW_APP, other_data, "--store", f"{url}/postgres") as shared):
-        sides = [partial(_our_rate, lather, settings.seconds),
-                 partial(_our_rate, shared, settings.seconds),
+        sides = [partial(jobs.three_step_rate, lather, CALLERS, settings.seconds),
+                 partial(jobs.three_step_rate, shared, CALLERS, settings.seconds),
                  partial(_peer_rate, temporal, settings.seconds),
                  partial(_peer_rate, dbos, settings.seconds)]
         for side in sides * WARM_UP_TURNS:
             side()
         ours, shared_rate, temporal_rate, dbos_rate = figures_in_turn(settings, *sides)
-        costs = _costs(shared)
+        costs = jobs.store_costs([shared])
 
     print_table(
         ["", "workflows per second", "lather, times that", "goal", "result"],
@@ -53,26 +50,6 @@ def run(settings: Settings) -> None:
                " `javascript` component, an activity, a DBOS step. lather's callers use HTTP from Python; the peers'"
                " are in their one Node.js worker. Temporal has eager starts and activities. PostgreSQL has its default"
                " settings, fsync among them. Temporal's dev server is not what it runs in production.")
-
-
-def _our_rate(server: Server, seconds: int) -> float:
-    start = time.monotonic()
-    numbers = itertools.takewhile(lambda _: time.monotonic() < start + seconds, itertools.count())
-    count = 0
-    for reply in jobs.replies(server, (jobs.request("threeSteps", {"number": number}) for number in numbers), CALLERS):
-        if json.loads(reply) != {"number": (count + 1) * 2 + 3}:
-            raise Failure(f"the workflow made {reply!r} of {count}")
-        count += 1
-    return count / (time.monotonic() - start)
-
-
-def _costs(server: Server) -> str:
-    with Caller(server) as caller:
-        lines = caller.call(Request("GET", "/metrics", {}, "")).decode().splitlines()
-    metrics = {name: float(value) for name, value in (line.rsplit(" ", 1) for line in lines if line[0] != "#")}
-    done = sum(value for name, value in metrics.items() if name.startswith("lather_jobs_total") and "done" in name)
-    return ", ".join(f"{metrics[f'lather_store_{name}_total'] / done:.2f}"
-                     for name in ("statements", "round_trips", "commits"))
 
 
 def _peer_rate(driver: Server, seconds: int) -> float:

@@ -63,6 +63,16 @@ def postgresql() -> Iterator[str]:
             yield f"postgresql://bench:{password}@{HOST}:{port}"
 
 
+def new_database(postgresql_url: str, name: str) -> str:
+    """Returns its URL."""
+    programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
+    command: list[str | Path] = [programs / "psql", "-Xc", f"CREATE DATABASE {name}", f"{postgresql_url}/postgres"]
+    made = subprocess.run(command, capture_output=True, text=True)
+    if made.returncode != 0:
+        raise Failure(f"psql failed: {made.stderr}")
+    return f"{postgresql_url}/{name}"
+
+
 def dbos(postgresql_url: str) -> AbstractContextManager[Server]:
     return servers.node(NODE / "dbos.js", f"{postgresql_url}/bench?sslmode=disable")
 

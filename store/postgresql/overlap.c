@@ -26,7 +26,7 @@ static enum lt_turn turn_to_claim(const struct lt_tuple_claim *claim)
     return LT_ABREAST;
 }
 
-/* These have tables that nothing abreast writes, and read none that it does. */
+/* These write only tables that nothing abreast writes, and read nothing that it changes. */
 static bool keeps_to_own_tables(enum lt_operation_kind kind)
 {
     static const struct {
