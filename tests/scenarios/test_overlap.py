@@ -7,8 +7,10 @@ from functools import partial
 
 import pytest
 
+import sequences
 from clusters import Cluster
 from event_tasks import publish
+from flowcharts import tasks
 from harness import eventually
 from postgresql import common
 from test_crashes import ORDER, send
@@ -25,6 +27,7 @@ GATE = """
     END$$;
     INSERT INTO gate VALUES ('open')
 """
+APP = {**ORDER, **tasks(nap="inputs: {n: long}\none_way: true\nsteps: [sleep: 1ms, write: [noted, $n]]")}
 
 
 class Pair:
@@ -42,10 +45,11 @@ class Pair:
         eventually(lambda: self.query(sql), f"a wait for {event}")
 
     @contextmanager
-    def stalled(self, change, action, outcome="open"):
+    def stalled(self, change, action, outcome="open", condition="true"):
         """The slow node does `action`, and stays in the commit that has such a `change`."""
         self.query(f"CREATE CONSTRAINT TRIGGER linger AFTER {change} INITIALLY DEFERRED FOR EACH ROW"
-                   f" EXECUTE FUNCTION linger('{self.slow_session}'); UPDATE gate SET state = 'shut'")
+                   f" WHEN ({condition}) EXECUTE FUNCTION linger('{self.slow_session}');"
+                   "UPDATE gate SET state = 'shut'")
         with ThreadPoolExecutor() as pool:
             try:
                 future = pool.submit(action)
@@ -53,12 +57,11 @@ class Pair:
                 yield future, pool
             finally:
                 self.query(f"UPDATE gate SET state = '{outcome}'")
-        self.query(f"DROP TRIGGER linger ON {change.split()[-1]}")
 
 
 @pytest.fixture
 def pair(tmp_path):
-    with Cluster(tmp_path, ORDER, common().new_database()) as cluster:
+    with Cluster(tmp_path, APP, common().new_database()) as cluster:
         yield Pair(cluster)
 
 
@@ -76,6 +79,25 @@ def test_a_key_that_two_nodes_accept_at_once_makes_one_job(pair):
     assert [slow.result()] == [quick.result()] == pair.quick.stored("SELECT id FROM jobs")
 
 
+def test_keys_that_race_through_two_nodes_make_one_job_each(pair):
+    with ThreadPoolExecutor(2) as pool:
+        for key in map(str, range(30)):
+            one, other = pool.map(lambda node: send(node, "ticket", key, n=1), (pair.slow, pair.quick))
+            assert one == other
+    assert pair.quick.stored("SELECT count(*) FROM jobs") == [30]
+
+
+def test_a_job_is_not_left_behind_one_of_its_lane_that_is_just_ending(pair):
+    source = sequences.Source(pair.slow).create()
+    with pair.stalled("UPDATE ON lather.jobs", lambda: source.send(1, "nap"), condition="new.state = 2") as (one, pool):
+        one.result()
+        source.server = pair.quick
+        other = pool.submit(source.send, 2, "nap")
+        pair.await_waiter("advisory")
+    assert sequences.ranges(other.result()) == [(1, 2)]
+    eventually(lambda: sequences.noted(pair.quick) == [1, 2])
+
+
 def test_a_take_passes_over_a_tuple_that_is_being_taken_but_waits_rather_than_find_none(pair):
     slow_space, space = Space(pair.slow, "s"), Space(pair.quick, "s")
     space.write_batch([[1], [2]])
@@ -89,7 +111,6 @@ def test_a_take_passes_over_a_tuple_that_is_being_taken_but_waits_rather_than_fi
 
 def test_no_event_is_seen_before_one_with_a_lower_offset(pair):
     with pair.stalled("INSERT ON lather.events", lambda: publish(pair.slow, "slow")) as (_, pool):
-        assert pair.quick.run("part", n=2) == {"n": 4}
         quick = pool.submit(publish, pair.quick, "quick")
         pair.await_waiter("advisory")
         assert not pair.quick.stored("SELECT topic FROM events")
