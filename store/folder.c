@@ -41,6 +41,13 @@ int lt_folder_lock(const char *folder, struct lt_error *error)
     return -1;
 }
 
+int64_t lt_folder_pass_on(int lock, int64_t node)
+{
+    int64_t last = 0;
+    bool is_known = pread(lock, &last, sizeof last, 0) == sizeof last;
+    return pwrite(lock, &node, sizeof node, 0) == sizeof node && is_known ? last : 0;
+}
+
 static bool has_file(const char *folder, const char *name, struct lt_arena *arena)
 {
     return access(lt_path_join(arena, folder, name), F_OK) == 0;

@@ -3,12 +3,17 @@
 #ifndef LT_STORE_FOLDER_H
 #define LT_STORE_FOLDER_H
 
+#include <stdint.h>
+
 #include "base/error.h"
 
 #define LT_STORE_FILE "store.db"
 
 /* Takes the lock that a server holds on its data folder, and returns its descriptor; or -1. */
 int lt_folder_lock(const char *folder, struct lt_error *error);
+
+/* Notes that this node has the lock, and returns the one that had it last; or 0. */
+int64_t lt_folder_pass_on(int lock, int64_t node);
 
 /* Whether its store is in PostgreSQL. */
 bool lt_folder_is_shared(const char *folder, struct lt_arena *arena);

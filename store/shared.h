@@ -6,8 +6,8 @@
 
 #define LT_WITHOUT_POSTGRESQL "this lather was built without PostgreSQL; install libpq-dev and build it again"
 
-/* Opens or creates the store at a postgresql:// URL, which no other node may be using. `folder` is the node's own, for
- * its attachments. No error has the URL's password.
+/* Opens or creates the store at a postgresql:// URL, which other nodes may be using. `folder` is the node's own.
+ * No error has the URL's password.
  *
  * The process exits if it finds that another node has taken the store over, or that acknowledged commits are gone from
  * it: all that it has in memory is then wrong. */

@@ -1,6 +1,5 @@
 """What further nodes on one store add."""
 
-import os
 import shutil
 import time
 from collections.abc import Iterator, Sequence
@@ -50,7 +49,6 @@ result: {number: $third.number}
 
 def run(settings: Settings) -> None:
     """Three nodes on one PostgreSQL against one, with components that wait and with components that compute."""
-    os.environ["LATHER_SEVERAL_NODES"] = "unsafe"
     rows = []
     with engines.postgresql() as url, _slow_service() as address, data_folder() as folder:
         app = Path(shutil.copytree(jobs.WORKFLOW_APP, folder / "app"))

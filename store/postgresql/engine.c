@@ -40,15 +40,14 @@ static bool come_back(struct lt_store_node *node, struct lt_error *error)
     struct lt_postgresql *postgresql = &node->postgresql;
     struct lt_database *database = &postgresql->database;
     if (!lt_postgresql_connect(postgresql, node->url, node->name, error) || !check_standing(node, error) ||
-        !lt_postgresql_lock(postgresql, node->has_company, RETURN_PATIENCE, error))
+        !lt_postgresql_lock(postgresql, true, RETURN_PATIENCE, error))
         return false;
     node->connected_at = uv_hrtime();
     lt_turn_take(node);
     lt_turn_check_standing(node);
     LT_EXECUTE(database, "UPDATE nodes SET seen_at = clock_timestamp() WHERE id = ?", INTEGER(database->engine.node));
     /* What was hinted at meanwhile could not be read. */
-    if (node->has_company)
-        lt_hints_send_all(node);
+    lt_hints_send_all(node);
     lt_database_run(database, "COMMIT");
     return lt_postgresql_check(postgresql, "write to the store", error);
 }
@@ -105,10 +104,8 @@ static bool send_commit(struct lt_store_node *node, struct lt_unit *const *units
     lt_failpoint("before-commit");
     lt_turn_count(node);
     lt_database_run(database, "COMMIT");
-    if (node->has_company) {
-        lt_database_run(database, LT_NO_FLUSH);
-        lt_hints_send(node, units, count);
-    }
+    lt_database_run(database, LT_NO_FLUSH);
+    lt_hints_send(node, units, count);
     lt_pipeline_drain(postgresql);
     if (postgresql->confirmed_commits == confirmed)
         return false;
@@ -127,10 +124,8 @@ static enum lt_commit attempt(struct lt_store_node *node, struct lt_unit *const 
     lt_turn_beat(node);
     run_group(node, units, count);
     if (!database->failure && !postgresql->changed_rows) {
-        /* Unless others wait for their turn, this can leave with whatever is sent next. */
         lt_database_run(database, "COMMIT");
-        if (node->has_company)
-            lt_pipeline_drain(postgresql);
+        lt_pipeline_drain(postgresql);
         return LT_COMMIT_READ_ONLY;
     }
     bool is_asked = !database->failure;
@@ -204,6 +199,11 @@ static const char *tend(struct lt_engine *engine)
 static void close_engine(struct lt_engine *engine)
 {
     struct lt_store_node *node = lt_store_node_of(engine);
+    if (node->is_enrolled && node->postgresql.connection) {
+        lt_database_run(&node->postgresql.database, LT_NO_FLUSH);
+        lt_turn_leave(node, engine->node);
+        lt_pipeline_drain(&node->postgresql);
+    }
     lt_postgresql_free(&node->postgresql);
     if (node->folder_lock >= 0)
         close(node->folder_lock);
@@ -215,7 +215,7 @@ static bool take_store(struct lt_store_node *node, const char *folder, struct lt
     struct lt_postgresql *postgresql = &node->postgresql;
     struct lt_database *database = &postgresql->database;
     if (!lt_postgresql_connect(postgresql, node->url, node->name, error) ||
-        !lt_postgresql_lock(postgresql, node->has_company, LT_LOCK_PATIENCE, error))
+        !lt_postgresql_lock(postgresql, true, LT_LOCK_PATIENCE, error))
         return false;
     node->connected_at = uv_hrtime();
     lt_turn_take(node);
@@ -229,6 +229,7 @@ static bool take_store(struct lt_store_node *node, const char *folder, struct lt
                        folder);
     postgresql->patience = -1;
     lt_postgresql_migrate(postgresql, format);
+    lt_turn_leave(node, lt_folder_pass_on(node->folder_lock, database->engine.node));
     lt_turn_enrol(node);
     lt_database_run(database, "COMMIT");
     bool is_taken = lt_postgresql_check(postgresql, "set the store up", error);
@@ -246,8 +247,8 @@ struct lt_engine *lt_postgresql_engine_open(const char *url, const char *folder,
     node->postgresql.patience = PATIENCE;
     node->arena = arena;
     node->url = lt_arena_string(arena, url);
-    node->has_company = database->engine.has_company = lt_same(getenv("LATHER_SEVERAL_NODES"), "unsafe");
-    database->next_id = node->has_company ? lt_ids_next : NULL;
+    database->engine.has_company = true;
+    database->next_id = lt_ids_next;
     node->name = lt_arena_format(arena, "lather %lx", database->engine.node);
     node->folder_lock = lt_folder_lock(folder, error);
     if (node->folder_lock >= 0 && lt_folder_may_share(folder, error) && take_store(node, folder, error) &&

@@ -196,7 +196,7 @@ void lt_hints_listen(struct lt_engine *engine, const struct lt_hearer *hearer)
         free(ear);
         node->ear = NULL;
     }
-    if (!hearer || !node->has_company)
+    if (!hearer)
         return;
     ear = node->ear = lt_allocate(sizeof *ear);
     ear->postgresql.database.driver = &lt_postgresql_driver;

@@ -1,5 +1,5 @@
-/* A node's place in a store. One that is alone has the store's lock to itself. Several share that lock, and each
- * transaction takes a turn; the layers above are not all ready for that, so only tests ask for it. */
+/* A node's place in a store. Nodes share the store's lock, which `migrate` takes alone, and each transaction takes a
+ * turn. */
 #ifndef LT_STORE_POSTGRESQL_NODE_H
 #define LT_STORE_POSTGRESQL_NODE_H
 
@@ -33,7 +33,6 @@ struct lt_store_node {
     const char *url;
     const char *name; /* of its session */
     int folder_lock;
-    bool has_company;
     bool is_enrolled;
     bool has_turn;          /* its last wait for one was not in vain */
     int64_t commits;        /* that are known to have been made */
@@ -76,6 +75,9 @@ void lt_turn_start_over(struct lt_store_node *node);
 
 /* Within a turn: enters the node in the store, and takes over from those that are dead if all are. */
 void lt_turn_enrol(struct lt_store_node *node);
+
+/* Ends the lease of a node that is known to have stopped, so that it is dead as soon as its session is over. */
+void lt_turn_leave(struct lt_store_node *node, int64_t id);
 
 /* Within a turn: reads what the store has of the node. The process exits if it cannot go on from that. */
 void lt_turn_check_standing(struct lt_store_node *node);

@@ -43,7 +43,8 @@ bool lt_postgresql_lock(struct lt_postgresql *postgresql, bool is_shared, int pa
             return false;
         if (uv_hrtime() > deadline)
             return lt_fail(error, LT_CONFLICT,
-                           "the store is in use by another node, and serves one at a time; stop that one first");
+                           is_shared ? "`lather migrate` is at work on the store; wait for its end"
+                                     : "the store is in use by a node; stop all of them first");
         usleep(LOCK_PAUSE * 1000);
     }
     return lt_postgresql_check(postgresql, "lock the store", error);

@@ -86,7 +86,7 @@ static void take_turn(struct lt_store_node *node, bool is_for_group)
     struct lt_database *database = &node->postgresql.database;
     uint64_t deadline = uv_hrtime() + (uint64_t)TURN_PATIENCE * MILLISECOND;
     lt_database_run(database, "BEGIN");
-    while (node->has_company && !database->failure) {
+    while (!database->failure) {
         ask_for_turn(database, is_for_group ? node->needs.turn : LT_ALONE);
         if (is_for_group)
             prepare_for_group(node);
@@ -112,8 +112,7 @@ void lt_turn_take_for_group(struct lt_store_node *node)
 void lt_turn_enrol(struct lt_store_node *node)
 {
     struct lt_database *database = &node->postgresql.database;
-    if (!node->has_company ||
-        !LT_NUMBER(database, "SELECT 1 FROM nodes WHERE NOT (" IS_DEAD ")", INTEGER(LT_NODE_SILENCE))) {
+    if (!LT_NUMBER(database, "SELECT 1 FROM nodes WHERE NOT (" IS_DEAD ")", INTEGER(LT_NODE_SILENCE))) {
         lt_database_run(database, "DELETE FROM nodes");
         lt_database_take_over(database);
     }
@@ -121,6 +120,12 @@ void lt_turn_enrol(struct lt_store_node *node)
     node->is_enrolled = true;
     LT_EXECUTE(database, "INSERT INTO nodes VALUES (?, ?, 0, clock_timestamp())", INTEGER(database->engine.node),
                TEXT(node->name));
+}
+
+void lt_turn_leave(struct lt_store_node *node, int64_t id)
+{
+    LT_EXECUTE(&node->postgresql.database, "UPDATE nodes SET seen_at = seen_at - ? * interval '1 ms' WHERE id = ?",
+               INTEGER(LT_NODE_SILENCE), INTEGER(id));
 }
 
 void lt_turn_count(struct lt_store_node *node)
@@ -154,7 +159,7 @@ void lt_turn_beat(struct lt_store_node *node)
 {
     struct lt_database *database = &node->postgresql.database;
     uint64_t now = uv_hrtime();
-    if (!node->has_company || now < node->next_beat)
+    if (now < node->next_beat)
         return;
     node->next_beat = now + BEAT_PAUSE;
     lt_database_run(database, LT_NO_FLUSH);

@@ -21,7 +21,7 @@ class Cluster(contextlib.ExitStack):
     def add(self, store=None):
         app = Path(tempfile.mkdtemp(dir=self.folder))
         write_files(app, {"lather.yaml": "name: test\nnamespace: urn:test\n", **self.files})
-        node = Server(app, store=store or self.store, env={"LATHER_SEVERAL_NODES": "unsafe"}).start()
+        node = Server(app, store=store or self.store).start()
         self.callback(self.remove, node)
         return node
 

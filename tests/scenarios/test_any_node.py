@@ -43,7 +43,7 @@ JOBS = {
 def nodes(serve):
     def start(count, manifest="", files=JOBS, options=()):
         url, app = common().new_database(), {"lather.yaml": f"name: test\nnamespace: urn:test\n{manifest}", **files}
-        return [serve(app, store=url, options=options, env={"LATHER_SEVERAL_NODES": "unsafe"}) for _ in range(count)]
+        return [serve(app, store=url, options=options) for _ in range(count)]
 
     return start
 
@@ -110,8 +110,8 @@ def test_jobs_on_any_node_hear_events_and_share_their_queues(nodes):
     assert {other.ended(each)["state"] for each in [job, *singles]} == {"done"}
 
     def manage(node, operation):
-        reply = node.soap("/management", f'<{operation} xmlns="urn:lather:management:1"><task>quick</task></{operation}>')
-        assert reply.status == 200, reply
+        request = f'<{operation} xmlns="urn:lather:management:1"><task>quick</task></{operation}>'
+        assert node.soap("/management", request).status == 200
 
     manage(steward, "PauseQueue")
     job = other.submit("quick")
@@ -231,4 +231,5 @@ def test_a_stream_that_falls_behind_retention_on_another_node_is_told(nodes):
 def test_attachments_that_would_stay_on_one_nodes_disk_are_refused(nodes):
     [node] = nodes(1, "limits: {envelope: 256KiB}", {"tasks/keep.yaml": ECHO_TASK})
     assert post(node, mtom(b"x" * 100_000, "keep")).status == 200
-    assert "with --store none are kept on disk" in post(node, mtom(b"x" * 1_000_000, "keep"), {"Accept": "text/xml"}).reason
+    refused = post(node, mtom(b"x" * 1_000_000, "keep"), {"Accept": "text/xml"})
+    assert "with --store none are kept on disk" in refused.reason

@@ -25,6 +25,8 @@ from remote_peers import Answer, recorder
 from securing import assert_xmlsec1_verifies, policy, refusal, signed
 from sequences import Source
 
+pytestmark = needs_sqlite
+
 DATA = b"\r\n" + random.Random(2).randbytes(3_300_000) + b"\r"
 TEXT = base64.b64encode(DATA).decode()
 PLAIN = {"Accept": "text/xml"}
@@ -256,7 +258,6 @@ def digest_of(server):
     return (server.app / "sum").read_text().split()[0]
 
 
-@needs_sqlite
 def test_an_accepted_job_keeps_its_attachment_through_a_crash_and_a_backup(serve, tmp_path):
     server = serve(app(), env={"LATHER_FAILPOINT": "after-attachment:2"})
     assert post(server, mtom(DATA, "later")).status == 202

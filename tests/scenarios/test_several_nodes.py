@@ -1,4 +1,4 @@
-"""What works so far with several nodes on one store, which only LATHER_SEVERAL_NODES=unsafe allows."""
+"""Tuples, jobs, sequences and messages, with several nodes on one store."""
 
 import signal
 import socket
@@ -12,7 +12,7 @@ import elsewhere
 import securing
 import sequences
 from flowcharts import EFFECT, act, calls, tasks
-from harness import PATIENCE, SOAP12, Server, eventually, lather, write_files
+from harness import PATIENCE, SOAP12, Server, eventually, write_files
 from logins import app_with_users
 from postgresql import common
 from test_crashes import ORDER, check_history, send
@@ -39,7 +39,7 @@ def nodes(tmp_path):
         for _ in range(count):
             app = tmp_path / str(len(started))
             write_files(app, {"lather.yaml": f"name: test\nnamespace: urn:test\n{manifest}", **files})
-            started.append(Server(app, store=url, env={"LATHER_SEVERAL_NODES": "unsafe"}))
+            started.append(Server(app, store=url))
             started[-1].start()
         return started[-count:]
 
@@ -63,8 +63,6 @@ def test_waiters_are_woken_by_a_write_on_another_node_even_when_its_hint_is_lost
     there.write("taken", 2)
     one.process.send_signal(signal.SIGCONT)
     assert found(taker.reply()) == [("taken", 2)]
-    alone = lather("serve", one.app, "--listen", "127.0.0.1:0", "--store", one.store, "--data", one.app / "alone")
-    assert "in use by another node" in alone.stderr
 
 
 def test_a_frozen_nodes_job_moves_and_the_node_is_fenced(nodes):

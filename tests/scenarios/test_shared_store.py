@@ -116,20 +116,15 @@ def test_a_newer_format_is_served_only_if_it_says_that_it_may_be(serve):
     assert "has format 2, and this lather reads formats up to 1" in refusal_to_serve(server.app, server.store)
 
 
-def test_a_second_node_is_refused_until_the_first_is_silent_and_then_fences_it(app, serve):
-    first = Server(app, store=common().new_database()).start()
-    try:
-        job = first.submit("order", name="moved")
-        assert "in use by another node" in refusal_to_serve(app, first.store, "--data", app / "other")
-        first.process.send_signal(signal.SIGSTOP)
-        second = serve(APP, store=first.store)
-        second.run("ticket", n=1)
-        assert second.ended(job)["state"] == "done"
-        first.process.send_signal(signal.SIGCONT)
-        await_exit(first, "another node has taken the store over")
-    finally:
-        first.kill()
-    assert_sound(second)
+def test_a_node_takes_over_at_once_from_the_last_one_in_its_folder(serve):
+    server = serve(APP, store=common().new_database())
+    job = server.submit("order", name="moved")
+    server.kill()
+    sessions = "SELECT count(*) FROM pg_stat_activity JOIN lather.nodes ON name = application_name"
+    eventually(lambda: common().query(sessions, server.store) == "0")
+    assert server.start().stored("SELECT count(*) FROM nodes") == [1]
+    server.run("ticket", n=1)
+    assert server.ended(job)["state"] == "done"
 
 
 def test_callers_are_turned_away_while_the_database_is_and_work_then_goes_on(own_postgresql, serve):
