@@ -86,7 +86,7 @@ static void read_receiving(struct lt_reader *reader, const struct lt_app *app, c
 static void read_sending(struct lt_reader *reader, const struct lt_node *node, struct lt_route_plan *route)
 {
     static const char *const dialects[] = {"topic", "sql", "tags", "regex"};
-    lt_read_keys(reader, node, "to topic sql tags regex");
+    lt_read_keys(reader, node, "to topic sql tags regex other_sites");
     lt_read_required(reader, node, "topic");
     route->address = read_address(reader, lt_read_required(reader, node, "to"));
     struct lt_value *filters = lt_list_new(reader->arena);
@@ -103,6 +103,7 @@ static void read_sending(struct lt_reader *reader, const struct lt_node *node, s
             lt_mistake(reader, text->place, "%s", error.reason);
     }
     route->filters = filters;
+    route->sends_for_other_sites = lt_read_boolean(reader, lt_node_get(node, "other_sites"), false);
 }
 
 static void read_routes(struct lt_reader *reader, const struct lt_app *app, const struct lt_node *list,

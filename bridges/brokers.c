@@ -5,6 +5,7 @@
 #include "base/identity.h"
 #include "base/secrets.h"
 #include "bridges/address.h"
+#include "eventing/interest.h"
 
 #define TOKEN_MARK "brokers/token"
 
@@ -55,7 +56,7 @@ bool lt_broker_urls_check(const char *urls, struct lt_error *error)
 
 const char *lt_link_name(struct lt_arena *arena, const char *site)
 {
-    return lt_arena_format(arena, "site:%s", site);
+    return lt_arena_format(arena, LT_SITE_ORIGIN "%s", site);
 }
 
 const char *lt_route_name(struct lt_arena *arena, const struct lt_route_plan *route)
@@ -110,8 +111,11 @@ static bool subscribe_routes(const struct lt_brokers *brokers, struct lt_unit *u
         if (!route->sends)
             continue;
         const char *name = lt_route_name(unit->arena, route);
+        struct lt_value *details = lt_record_new(unit->arena);
+        if (!route->sends_for_other_sites)
+            lt_record_add(unit->arena, details, LT_STAYS_LOCAL, lt_value_boolean(true));
         struct lt_terms terms = {lt_quay_subscription(&brokers->quay, unit->arena, name), LT_BRIDGE_COURIER,
-                                 route->filters};
+                                 route->filters, details};
         lt_record_add(unit->arena, kept, name, &lt_null);
         if (!lt_events_subscribe(brokers->quay.events, unit, &terms, error))
             return false;

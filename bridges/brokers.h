@@ -9,6 +9,7 @@
 /* The names of the couriers, which deliver nothing: porters pull. */
 #define LT_LINK_COURIER "link"
 #define LT_BRIDGE_COURIER "bridge"
+#define LT_SITE_ORIGIN "site:" /* and its name */
 
 struct lt_brokers;
 

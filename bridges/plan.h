@@ -47,6 +47,7 @@ struct lt_route_plan {
     const struct lt_task *task;     /* or NULL */
     const char *reply_address;      /* where the task's outcomes go, or NULL */
     const struct lt_value *filters; /* of one that sends */
+    bool sends_for_other_sites;
 };
 
 struct lt_broker_plans {

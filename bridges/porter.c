@@ -8,7 +8,9 @@
 #include "store/catalog.h"
 
 enum {
-    LONGEST_PULL = 60 * 1000
+    LONGEST_PULL = 60 * 1000,
+    /* Proton decodes up to 65,535 levels of a message by recursion, in 7 MB, before any limit of ours applies. */
+    STACK_SIZE = 16 * 1024 * 1024,
 };
 
 static void *run(void *porter)
@@ -17,11 +19,21 @@ static void *run(void *porter)
     return NULL;
 }
 
+static int start_thread(struct lt_porter *porter)
+{
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    int failure = pthread_create(&porter->thread, &attributes, run, porter);
+    pthread_attr_destroy(&attributes);
+    return failure;
+}
+
 bool lt_porter_start(struct lt_porter *porter, const struct lt_quay *quay, void (*work)(struct lt_porter *porter),
                      struct lt_error *error)
 {
     *porter = (struct lt_porter){quay, work, .bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
-    int failure = porter->bell < 0 ? errno : pthread_create(&porter->thread, NULL, run, porter);
+    int failure = porter->bell < 0 ? errno : start_thread(porter);
     if (!failure)
         return true;
     if (porter->bell >= 0)

@@ -4,6 +4,9 @@
 
 #include "eventing/events.h"
 
+/* The member of its details by which a subscription says that it wants nothing from elsewhere. */
+#define LT_STAYS_LOCAL "staysLocal"
+
 /* It differs once a subscription has come or gone. Any thread may ask. */
 int64_t lt_interest_edition(const struct lt_events *events);
 

@@ -9,6 +9,7 @@ enum {
     LARGEST_FRAME = 64 * 1024,
     UNREAD_BYTES = 4 * 1024 * 1024, /* that the broker may send ahead */
     SILENCE = 30 * 1000,            /* after which the broker counts as gone */
+    TIME_TO_PART = 1000,
 };
 
 /* Its words take the place of any that the socket had. */
@@ -42,6 +43,14 @@ static bool is_whole(struct lt_line *line)
     return !line->error.kind;
 }
 
+/* Waits for the socket or the bell, and reads what has come. */
+static void exchange(struct lt_line *line, int64_t timeout)
+{
+    short events = line->output.size ? POLLIN | POLLOUT : POLLIN;
+    if (lt_porter_wait(&line->route->porter, timeout, line->socket, events) & ~POLLOUT)
+        lt_socket_read(line);
+}
+
 bool lt_line_turn(struct lt_line *line, int64_t timeout)
 {
     struct lt_porter *porter = &line->route->porter;
@@ -49,21 +58,30 @@ bool lt_line_turn(struct lt_line *line, int64_t timeout)
     int64_t due = lt_proton.pn_transport_tick(line->driver.transport, now);
     if (due && (timeout < 0 || due - now < timeout))
         timeout = due > now ? due - now : 0;
-    if (is_whole(line) && lt_socket_write(line) && !porter->is_dismissed &&
-        lt_porter_wait(porter, timeout, line->socket, line->output.size ? POLLIN | POLLOUT : POLLIN) & ~POLLOUT)
-        lt_socket_read(line);
+    if (is_whole(line) && lt_socket_write(line) && !porter->is_dismissed)
+        exchange(line, timeout);
     return is_whole(line) && !porter->is_dismissed;
+}
+
+/* The same on every connection, as a broker knows its durable subscription to a topic by the names of the container
+ * and the link. It is a digest because the id of our own subscription is a secret. */
+static const char *lasting_name(const struct lt_line *line, bool sends, const char *address)
+{
+    struct lt_arena *arena = line->error.arena;
+    const char *parts = lt_arena_format(arena, "%s\n%d\n%s", line->route->subscription, sends, address);
+    return lt_arena_format(arena, "lather-%.16s", lt_digest(arena, lt_text_of(parts)));
 }
 
 bool lt_line_open(struct lt_line *line)
 {
-    const struct lt_bridge_plan *bridge = line->route->plan->bridge;
+    const struct lt_route_plan *plan = line->route->plan;
+    const struct lt_bridge_plan *bridge = plan->bridge;
     line->socket = -1;
     if (lt_proton.pn_connection_driver_init(&line->driver, NULL, NULL) != 0)
         return lt_fail(&line->error, LT_INTERNAL, "Proton has no memory");
     pn_connection_t *connection = line->driver.connection;
     pn_transport_t *transport = line->driver.transport;
-    lt_proton.pn_connection_set_container(connection, lt_arena_format(line->error.arena, "lather-%lx", lt_random()));
+    lt_proton.pn_connection_set_container(connection, lasting_name(line, plan->sends, plan->address));
     lt_proton.pn_connection_set_hostname(connection, bridge->virtual_host ? bridge->virtual_host : bridge->host);
     if (bridge->user) {
         lt_proton.pn_connection_set_user(connection, bridge->user);
@@ -84,19 +102,29 @@ bool lt_line_open(struct lt_line *line)
     return lt_socket_open(line);
 }
 
+/* A socket that is closed with unread input is reset, and the broker may then lose our last settlements. */
+static void take_leave(struct lt_line *line)
+{
+    pn_connection_t *connection = line->driver.connection;
+    lt_proton.pn_connection_close(connection);
+    int64_t end = lt_steady_now() + TIME_TO_PART;
+    for (int64_t left = TIME_TO_PART; lt_socket_write(line) && !line->error.kind && left > 0 &&
+                                      (lt_proton.pn_connection_state(connection) & PN_REMOTE_ACTIVE);
+         left = end - lt_steady_now())
+        exchange(line, left);
+}
+
 void lt_line_close(struct lt_line *line)
 {
-    if (line->socket >= 0 && !line->is_shaking_hands) {
-        lt_proton.pn_connection_close(line->driver.connection);
-        lt_socket_write(line);
-    }
+    if (line->socket >= 0 && !line->is_shaking_hands)
+        take_leave(line);
     lt_socket_close(line);
     lt_proton.pn_connection_driver_destroy(&line->driver);
 }
 
 pn_link_t *lt_line_attach(struct lt_line *line, bool sends, const char *address)
 {
-    const char *name = lt_arena_format(line->error.arena, "lather-%lx", lt_random());
+    const char *name = lasting_name(line, sends, address);
     pn_link_t *link = lt_allocated((sends ? lt_proton.pn_sender : lt_proton.pn_receiver)(line->session, name));
     lt_proton.pn_terminus_set_address(lt_proton.pn_link_source(link), sends ? name : address);
     lt_proton.pn_terminus_set_address(lt_proton.pn_link_target(link), sends ? address : name);

@@ -14,6 +14,7 @@ struct lt_route {
     const char *subscription;
     struct lt_porter porter;
     int64_t received; /* the offset of the last event that the broker has accepted */
+    bool is_in_doubt; /* the next event has been sent, and not accepted */
     bool has_failed;  /* and has said so */
     atomic_bool is_up;
     atomic_int_fast64_t messages, rejects;

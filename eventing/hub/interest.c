@@ -41,7 +41,8 @@ static bool fits(struct survey *survey, int levels)
         const struct lt_subscriber *subscriber = LT_CONTAINER(link, struct lt_subscriber, link);
         if (survey->patterns->record.count > survey->most)
             break;
-        if (subscriber->ending || lt_same(subscriber->terms.courier, survey->courier))
+        if (subscriber->ending || lt_same(subscriber->terms.courier, survey->courier) ||
+            (subscriber->terms.details && lt_record_get(subscriber->terms.details, LT_STAYS_LOCAL)))
             continue;
         size_t count;
         const char *const *patterns = lt_selector_patterns(subscriber->selector, &count);

@@ -1,16 +1,21 @@
 """Bridges to a real broker, RabbitMQ, with Proton's Python client at its other side."""
 
 import json
+import resource
 import signal
+import struct
+import threading
 import uuid
 
 import pytest
 from proton import Message, Timeout, symbol, ulong
+from proton.handlers import MessagingHandler, Reject
+from proton.reactor import Container
 from proton.utils import BlockingConnection
 
 import keys
 import streaming
-from brokers import Cable, RabbitMQ, figure
+from brokers import Cable, Nats, RabbitMQ, figure, free_ports
 from harness import PATIENCE, eventually, lather, write_files
 from sinks import Subscription, publish
 
@@ -42,9 +47,12 @@ class Client:
                                              password=rabbit.PASSWORD, allow_insecure_mechs=True, allowed_mechs="PLAIN")
 
     def send(self, queue, body, **fields):
+        self.send_whole(queue, Message(body, **fields))
+
+    def send_whole(self, queue, message):
         if queue not in self.senders:
             self.senders[queue] = self.connection.create_sender(f"/amq/queue/{self.prefix}{queue}")
-        self.senders[queue].send(Message(body, **fields))
+        self.senders[queue].send(message)
 
     def receive(self, queue, timeout=PATIENCE):
         if queue not in self.receivers:
@@ -58,6 +66,42 @@ class Client:
             self.receive(queue, 0.3)
 
 
+class PickyBroker(MessagingHandler):
+    """A Proton server that rejects one body, and notes who attaches."""
+
+    def __init__(self, refused):
+        super().__init__()
+        self.refused, self.bodies, self.names, self.is_wanted, (self.port,) = refused, [], [], True, free_ports(1)
+        self.thread = threading.Thread(target=Container(self).run, daemon=True)
+
+    def on_start(self, event):
+        event.container.listen(f"127.0.0.1:{self.port}")
+        self.on_timer_task(event)
+
+    def on_timer_task(self, event):
+        if self.is_wanted:
+            event.container.schedule(0.05, self)
+        else:
+            event.container.stop()
+
+    def on_link_opening(self, event):
+        event.link.target.address = event.link.remote_target.address
+        self.names.append((event.connection.remote_container, event.link.name))
+
+    def on_message(self, event):
+        self.bodies.append(event.message.body)
+        if event.message.body == self.refused:
+            raise Reject()
+
+    def __enter__(self):
+        self.thread.start()
+        return self
+
+    def __exit__(self, *_):
+        self.is_wanted = False
+        self.thread.join()
+
+
 @pytest.fixture
 def client(rabbit, root):
     opened = Client(rabbit, root)
@@ -68,10 +112,11 @@ def client(rabbit, root):
 @pytest.fixture
 def bridge(serve, rabbit, root):
     """Serves routes in which Q_ begins a queue's name."""
-    def start(routes, url=None, password=rabbit.PASSWORD, manifest="", waits=True):
+    def start(routes, url=None, password=rabbit.PASSWORD, manifest="", waits=True, options=()):
         text = f"url: {url or f'amqp://127.0.0.1:{rabbit.port}'}\nuser: {rabbit.USER}\npassword: {{env: SECRET}}\n"
         files = {"bridges/erp.yaml": text + routes.replace("Q_", f"/queue/{root}"), "tasks/note.yaml": NOTE}
-        server = serve({**files, "lather.yaml": "name: test\n" + manifest}, env={"SECRET": password})
+        server = serve({**files, "lather.yaml": "name: test\n" + manifest}, env={"SECRET": password},
+                       options=list(options))
         if waits:
             await_routes(server)
         return server
@@ -122,12 +167,74 @@ def test_what_does_not_fit_is_rejected_and_holds_up_nothing(bridge, client):
     bad = ["<a>", "{", '{"n": "x"}', "<!DOCTYPE a><a/>", "x" * 300_000, {1: 2}, [[[[[[[[[1]]]]]]]]], "a\0b"]
     for body in bad:
         client.send("in", body)
+    client.send("in", {"n": 1}, properties={"trace": "two\nlines"})
     client.send("in", "<c><n>5</n></c>")
     assert Subscription(server, start="start").events(1)[0]["xml"] == "<c><n>5</n></c>"
-    assert figure(server, "bridge_rejects_total") == len(bad)
+    assert figure(server, "bridge_rejects_total") == len(bad) + 1 and "a tag's value" in server.log
     assert all(words in server.log for words in ["limits.event", "limits.nesting", "has the type Count"]), server.log
     server.stop()
     client.assert_empty("in")
+
+
+class DeepLists:
+    """A message whose body is too deep for Python to encode."""
+
+    def send(self, sender, tag=None):
+        heads = [struct.pack(">BII", 0xd0, 5 + 9 * inner, 1) for inner in reversed(range(60_000))]
+        delivery = sender.delivery(tag or sender.delivery_tag())
+        sender.stream(b"\x00\x53\x77" + b"".join(heads) + b"\x45")
+        sender.advance()
+        return delivery
+
+
+def test_the_deepest_message_is_rejected_however_small_the_stack(bridge, client):
+    usual = resource.getrlimit(resource.RLIMIT_STACK)
+    resource.setrlimit(resource.RLIMIT_STACK, (2 << 20, usual[1]))
+    try:
+        server = bridge("receive: [{from: Q_in, topic: a}]")
+    finally:
+        resource.setrlimit(resource.RLIMIT_STACK, usual)
+    client.send_whole("in", DeepLists())
+    await_settled(server, 1, "bridge_rejects_total")
+    assert "limits.nesting" in server.log
+
+
+@pytest.mark.parametrize("other_sites", [False, True])
+def test_linked_sites_send_an_event_to_their_broker_once_and_none_back(bridge, client, tmp_path, other_sites):
+    def site(name, routes):
+        return bridge(routes, manifest=f"network: {{site: {name}}}", options=["--broker", nats.url])
+
+    receive, send = "receive: [{from: Q_in, topic: orders/in}]\n", "send: [{topic: orders/*, to: Q_out, %s}]"
+    with Nats(tmp_path) as nats:
+        paris = site("paris", receive + ("" if other_sites else send % ""))
+        rome = site("rome", send % f"other_sites: {json.dumps(other_sites)}")
+        if not other_sites:
+            Subscription(rome, "orders/**")
+        eventually(lambda: figure(paris, "link_wanted_patterns", id="rome") == 1)
+        client.send("in", {"n": 1})
+        await_settled(paris, 1)
+        publish(paris, "orders/new", {"n": 2})
+        eventually(lambda: len(streaming.stored(rome, "orders/*")) == 2)
+        assert client.receive("out").body == '{"n":2}'
+        publish(rome, "orders/new", {"n": 3})
+        assert client.receive("out").body == '{"n":3}'
+        client.assert_empty("out")
+
+
+def test_a_message_that_is_refused_is_sent_again_alone_and_under_the_same_names(serve):
+    with PickyBroker(refused='{"n":0}') as broker, Cable(broker.port) as cable:
+        cable.cut()
+        server = serve({"bridges/erp.yaml": f"url: amqp://127.0.0.1:{cable.port}\nsend: [{{topic: t, to: out}}]"})
+        for number in range(3):
+            publish(server, "t", {"n": number})
+        cable.mend()
+        eventually(lambda: broker.bodies.count(broker.refused) >= 3)
+        assert broker.bodies.count('{"n":1}') <= 1
+        broker.refused = None
+        eventually(lambda: figure(server, "bridge_messages_total") == 3)
+        assert broker.bodies[-3:] == ['{"n":0}', '{"n":1}', '{"n":2}']
+        await_routes(server.restart())
+        assert len(broker.names) > 3 and len(set(broker.names)) == 1
 
 
 def test_events_become_messages_and_none_goes_back_to_its_broker(bridge, client):
