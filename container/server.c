@@ -273,6 +273,7 @@ void lt_server_stop(struct lt_server *server)
 {
     int64_t patience = server->settings.limits.stop_time;
     uint64_t start = uv_hrtime();
+    lt_store_note_stop(server->host.store, patience);
     lt_discovery_stop(server);
     lt_entrances_drain(&server->entrances);
     lt_stream_ports_drain(server->stream_ports);

@@ -13,6 +13,9 @@
  * it: all that it has in memory is then wrong. */
 struct lt_store *lt_store_open_shared(const char *url, const char *folder, struct lt_error *error);
 
+/* After so many milliseconds, a commit in doubt ends the process, as whoever waits for it would hold up a stop. */
+void lt_store_note_stop(struct lt_store *store, int64_t patience);
+
 /* The holder of this node's leases, which end when it dies. */
 int64_t lt_store_node(const struct lt_store *store);
 

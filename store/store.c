@@ -22,6 +22,7 @@ struct lt_store {
     struct lt_letter *first;
     struct lt_letter **end;
     bool is_closing;
+    uint64_t gives_up_at; /* as uv_hrtime(), or 0 */
     struct lt_store_figures figures;
     struct lt_store_traffic traffic;
 };
@@ -166,9 +167,9 @@ static enum lt_commit resolve_doubt(struct lt_store *store, struct lt_unit *cons
         }
         pthread_mutex_lock(&store->lock);
         store->figures.is_failing = true;
-        bool is_closing = store->is_closing;
+        bool gives_up = store->is_closing || (store->gives_up_at && uv_hrtime() >= store->gives_up_at);
         pthread_mutex_unlock(&store->lock);
-        if (is_closing) {
+        if (gives_up) {
             lt_log(LT_ERROR, "stopping without knowing whether the last commit took effect; nobody was told of it");
             _exit(EXIT_FAILURE);
         }
@@ -232,6 +233,13 @@ struct lt_store *lt_store_open(const char *folder, struct lt_error *error)
 struct lt_store *lt_store_open_shared(const char *url, const char *folder, struct lt_error *error)
 {
     return start_writer(lt_postgresql_engine_open(url, folder, error), error);
+}
+
+void lt_store_note_stop(struct lt_store *store, int64_t patience)
+{
+    pthread_mutex_lock(&store->lock);
+    store->gives_up_at = uv_hrtime() + (uint64_t)patience * 1000000;
+    pthread_mutex_unlock(&store->lock);
 }
 
 void lt_store_close(struct lt_store *store)

@@ -48,6 +48,13 @@ class PostgreSQL:
         self.query(f"CREATE DATABASE {name}")
         return self.url.replace("/postgres?", f"/{name}?")
 
+    def slow_commits(self, table, url):
+        """A commit that adds to the table sleeps for a minute, until the function `linger` is dropped."""
+        self.query("CREATE FUNCTION linger() RETURNS trigger LANGUAGE plpgsql"
+                   " AS 'BEGIN PERFORM pg_sleep(60); RETURN NULL; END';"
+                   f"CREATE CONSTRAINT TRIGGER linger AFTER INSERT ON lather.{table} INITIALLY DEFERRED FOR EACH ROW"
+                   " EXECUTE FUNCTION linger()", url)
+
     def await_sleepers(self, count):
         sleepers = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
         eventually(lambda: self.query(sleepers) == str(count), f"{count} sleeping queries")

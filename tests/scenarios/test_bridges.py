@@ -17,6 +17,7 @@ import keys
 import streaming
 from brokers import Cable, Nats, RabbitMQ, figure, free_ports
 from harness import PATIENCE, eventually, lather, write_files
+from postgresql import PostgreSQL
 from sinks import Subscription, publish
 
 NOTE = """
@@ -112,11 +113,10 @@ def client(rabbit, root):
 @pytest.fixture
 def bridge(serve, rabbit, root):
     """Serves routes in which Q_ begins a queue's name."""
-    def start(routes, url=None, password=rabbit.PASSWORD, manifest="", waits=True, options=()):
+    def start(routes, url=None, password=rabbit.PASSWORD, manifest="", waits=True, **settings):
         text = f"url: {url or f'amqp://127.0.0.1:{rabbit.port}'}\nuser: {rabbit.USER}\npassword: {{env: SECRET}}\n"
         files = {"bridges/erp.yaml": text + routes.replace("Q_", f"/queue/{root}"), "tasks/note.yaml": NOTE}
-        server = serve({**files, "lather.yaml": "name: test\n" + manifest}, env={"SECRET": password},
-                       options=list(options))
+        server = serve({**files, "lather.yaml": "name: test\n" + manifest}, env={"SECRET": password}, **settings)
         if waits:
             await_routes(server)
         return server
@@ -311,6 +311,22 @@ def test_a_message_is_not_settled_before_its_commit(bridge, client):
     client.send("in", {"n": 1})
     assert server.process.wait(PATIENCE) == -signal.SIGKILL
     assert Subscription(server.start(), "noted", "start").bodies(1) == [{"n": 1}]
+
+
+def test_a_commit_in_doubt_holds_up_no_stop_and_its_message_stays_with_the_broker(bridge, client):
+    with PostgreSQL() as database:
+        server = bridge("receive: [{from: Q_in, topic: noted}]", manifest="limits: {stop_time: 200ms}",
+                        store=database.new_database())
+        database.slow_commits("events", server.store)
+        client.send("in", {"n": 1})
+        database.await_sleepers(1)
+        database.stop("immediate")
+        server.process.terminate()
+        assert server.process.wait(PATIENCE) == 1 and "stopping without knowing" in server.log
+        database.start()
+        database.query("DROP FUNCTION linger CASCADE", server.store)
+        assert Subscription(server.start(), "noted", "start").bodies(1) == [{"n": 1}]
+        server.stop()
 
 
 def test_events_wait_for_a_broker_that_is_away_through_a_kill(bridge, client, rabbit):

@@ -160,10 +160,7 @@ def test_a_commit_in_doubt_that_was_made_is_acknowledged(own_postgresql, serve):
 
 def test_a_commit_in_doubt_that_was_not_made_is_refused_once_that_is_known(own_postgresql, serve):
     server = serve(APP, store=own_postgresql.new_database())
-    own_postgresql.query(
-        "CREATE FUNCTION linger() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(60); RETURN NULL; END';"
-        "CREATE CONSTRAINT TRIGGER linger AFTER INSERT ON lather.jobs INITIALLY DEFERRED FOR EACH ROW"
-        " EXECUTE FUNCTION linger()", server.store)
+    own_postgresql.slow_commits("jobs", server.store)
     with ThreadPoolExecutor() as pool:
         reply = pool.submit(note, server)
         own_postgresql.await_sleepers(1)
