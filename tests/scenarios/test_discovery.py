@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 
 import pytest
@@ -66,6 +67,16 @@ def test_the_registry_lists_the_node_its_services_and_its_topics_for_as_long_as_
     server.start()
     eventually(lambda: listed(server, "lather:node") == [""], "the end of the dead node's lease")
     assert listed(serve({})) == []
+
+
+def test_entries_are_renewed_and_go_at_once_when_their_node_stops(serve):
+    server = serve({"lather.yaml": "name: test\ndiscovery: {registry: true, lease: 1s}"})
+    time.sleep(2.2)
+    assert listed(server, "lather:node") == [""]
+    write_files(server.app, {"lather.yaml": "name: test\ndiscovery: {registry: true, lease: 1h}"})
+    server.restart().stop()
+    write_files(server.app, {"lather.yaml": "name: test"})
+    assert listed(server.start()) == []
 
 
 @pytest.fixture(scope="module")
