@@ -1,3 +1,4 @@
+#include "bridges/parcel.h"
 #include "bridges/plan.h"
 #include "eventing/topic.h"
 
@@ -52,6 +53,14 @@ static const struct lt_value *read_interest(struct lt_reader *reader, const stru
     return patterns;
 }
 
+static int64_t read_backlog(struct lt_reader *reader, const struct lt_node *node)
+{
+    int64_t backlog = lt_read_size(reader, node, USUAL_BACKLOG);
+    if (node && backlog < LT_SMALLEST_BACKLOG)
+        lt_mistake(reader, node->place, "backlog: expected at least %dKiB", LT_SMALLEST_BACKLOG / 1024);
+    return backlog;
+}
+
 struct lt_network_plan lt_network_plan_read(struct lt_reader *reader, const struct lt_node *node)
 {
     if (lt_read_mapping(reader, node))
@@ -65,7 +74,7 @@ struct lt_network_plan lt_network_plan_read(struct lt_reader *reader, const stru
         .interest = read_interest(reader, lt_node_get(node, "interest")),
         .linger = lt_read_duration(reader, lt_node_get(node, "linger"), USUAL_LINGER),
         .report = lt_read_duration(reader, lt_node_get(node, "report"), USUAL_REPORT),
-        .backlog = lt_read_size(reader, lt_node_get(node, "backlog"), USUAL_BACKLOG),
+        .backlog = read_backlog(reader, lt_node_get(node, "backlog")),
         .replicas = lt_read_integer(reader, lt_node_get(node, "replicas"), 1, MOST_REPLICAS, 1),
         .user = lt_read_string(reader, lt_node_get(node, "user"), NULL),
         .password = lt_read_string(reader, lt_node_get(node, "password"), NULL),

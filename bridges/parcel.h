@@ -8,10 +8,11 @@
 #include "eventing/event.h"
 
 enum {
-    LT_MOST_IN_ITEM = 1000
+    LT_MOST_IN_ITEM = 1000,
+    LT_SMALLEST_BACKLOG = 16 * 1024,
 };
 
-/* An event's place in the log of its own site. The time comes first, as it goes on rising when a restored or a new
+/* An event's place in the log of its own site. The time comes first, as it goes on rising when a restored
  * store uses offsets again. */
 struct lt_log_place {
     int64_t time;

@@ -12,6 +12,7 @@ enum {
     MOST_OPEN_PARCELS = 2 * LT_MOST_SITES,
     PAUSE = 100,
     TIME_BETWEEN_PURGES = 200,
+    USUAL_CLOCK_SKEW = 60 * 1000,
 };
 
 struct parcel {
@@ -20,11 +21,14 @@ struct parcel {
     int64_t parts_so_far;
     struct lt_log_place last;
     uint64_t first_sequence; /* in the stream */
+    int64_t store;
+    int64_t heard_at;
     struct lt_buffer bytes;
 };
 
 struct arrival {
     struct lt_peer *peer; /* NULL once it is committed */
+    int64_t store;
     const struct lt_value *items;
 };
 
@@ -64,14 +68,15 @@ static void arrive(struct intake *intake, struct parcel *whole)
 {
     struct lt_peer *peer = whole->peer;
     struct lt_log_place last = whole->last;
+    int64_t store = whole->store;
     const struct lt_value *items = lt_unpack(intake->arena, lt_buffer_text(&whole->bytes));
     peer->bytes += (int64_t)whole->bytes.size;
     if (items && items->kind == LT_LIST)
-        *LT_PUSH(intake->arena, intake->arrivals, intake->count) = (struct arrival){peer, items};
+        *LT_PUSH(intake->arena, intake->arrivals, intake->count) = (struct arrival){peer, whole->store, items};
     else
         peer->refused++;
     for (struct parcel *parcel = intake->open; parcel < intake->open + MOST_OPEN_PARCELS; parcel++)
-        if (parcel->peer == peer && !lt_log_place_is_after(parcel->last, last))
+        if (parcel->peer == peer && parcel->store == store && !lt_log_place_is_after(parcel->last, last))
             close_parcel(parcel);
 }
 
@@ -95,10 +100,15 @@ static void take_part(struct intake *intake, natsMsg *message, struct lt_arena *
     int64_t number = lt_record_long(part, "parcel");
     struct parcel *parcel = place_of(intake, peer, number, index == 0);
     if (parcel && !parcel->peer)
-        *parcel = (struct parcel){
-            peer, number, 0, {lt_record_long(part, "time"), lt_record_long(part, "offset")}, intake->sequence};
+        *parcel = (struct parcel){peer,
+                                  number,
+                                  0,
+                                  {lt_record_long(part, "time"), lt_record_long(part, "offset")},
+                                  intake->sequence,
+                                  lt_record_long(part, "store")};
     if (!parcel || index != parcel->parts_so_far)
         return;
+    parcel->heard_at = lt_steady_now();
     lt_buffer_add_text(&parcel->bytes, bytes->text);
     if ((int64_t)parcel->bytes.size > intake->network->quay->app->environment.limits->event + MOST_BYTES_AT_ONCE) {
         lt_log(LT_WARNING, "events of site %s are dropped: one is larger than limits.event", peer->site);
@@ -109,15 +119,17 @@ static void take_part(struct intake *intake, natsMsg *message, struct lt_arena *
     }
 }
 
-/* One try at a commit of what one site has sent. */
+/* One try at a commit of what one site has sent from one store. */
 struct attempt {
     const struct lt_quay *quay;
     struct lt_peer *peer;
+    int64_t store;
     struct lt_unit *unit;
     struct lt_log_place place;
     int64_t received;
     int64_t refused;
     const char *refusal; /* the first */
+    bool has_repeats;
 };
 
 static bool may_publish(const struct lt_peer *peer, const char *topic, struct lt_error *error)
@@ -153,6 +165,7 @@ static bool add_item(struct attempt *attempt, const struct lt_value *bytes)
     bool is_held = !is_taken && error.kind == LT_UNAVAILABLE;
     if (!is_held) {
         attempt->place = item.last;
+        attempt->has_repeats |= !item.count;
         *(is_taken ? &attempt->received : &attempt->refused) += item.count;
         if (!is_taken && !attempt->refusal)
             attempt->refusal = lt_arena_string(attempt->unit->arena, error.reason);
@@ -164,16 +177,18 @@ static bool add_item(struct attempt *attempt, const struct lt_value *bytes)
 static bool add_items(struct attempt *attempt, const struct intake *intake)
 {
     for (const struct arrival *arrival = intake->arrivals; arrival < intake->arrivals + intake->count; arrival++)
-        for (size_t i = 0; arrival->peer == attempt->peer && i < arrival->items->list.count; i++)
+        for (size_t i = 0;
+             arrival->peer == attempt->peer && arrival->store == attempt->store && i < arrival->items->list.count; i++)
             if (!add_item(attempt, arrival->items->list.items[i]))
                 return false;
     return true;
 }
 
-static struct lt_mark_action *add_mark(struct lt_unit *unit, const struct lt_peer *peer, const char *what)
+static struct lt_mark_action *add_mark(const struct attempt *attempt, const char *what)
 {
+    struct lt_unit *unit = attempt->unit;
     struct lt_mark_action *mark = LT_ADD(unit, LT_MARK_GET, struct lt_mark_action);
-    mark->name = lt_arena_format(unit->arena, "network/%s/%s", peer->site, what);
+    mark->name = lt_arena_format(unit->arena, "network/%s/%lx/%s", attempt->peer->site, attempt->store, what);
     return mark;
 }
 
@@ -184,13 +199,24 @@ static void move_mark(struct lt_mark_action *mark, int64_t value)
     mark->value = value;
 }
 
-/* Whether all of the site's events are in the log now. Those that are there already are passed over by their places. */
-static bool try_to_commit(const struct intake *intake, struct lt_peer *peer)
+/* A store that is restored after its clock was ahead gives new events the places of old ones. */
+static void doubt_repeats(const struct attempt *attempt)
 {
-    struct attempt attempt = {intake->network->quay, peer, lt_unit_new()};
+    int64_t now = lt_clock_now(attempt->quay->app->environment.clock);
+    if (attempt->has_repeats && attempt->place.time > now + USUAL_CLOCK_SKEW)
+        lt_log(LT_WARNING,
+               "events of site %s are passed over as repeats, as an earlier one was %ld s ahead of this site's clock; "
+               "if that site's store was restored, they are lost until it gets another network.site",
+               attempt->peer->site, (attempt->place.time - now) / 1000);
+}
+
+/* Whether all of the site's events are in the log now. Those that are there already are passed over by their places. */
+static bool try_to_commit(const struct intake *intake, struct lt_peer *peer, int64_t store)
+{
+    struct attempt attempt = {intake->network->quay, peer, store, lt_unit_new()};
     struct lt_error error = {attempt.unit->arena};
-    struct lt_mark_action *time = add_mark(attempt.unit, peer, "time");
-    struct lt_mark_action *offset = add_mark(attempt.unit, peer, "offset");
+    struct lt_mark_action *time = add_mark(&attempt, "time");
+    struct lt_mark_action *offset = add_mark(&attempt, "offset");
     bool is_done = lt_quay_commit(attempt.quay, attempt.unit, &error);
     if (is_done) {
         attempt.place = (struct lt_log_place){time->value, offset->value};
@@ -206,6 +232,8 @@ static bool try_to_commit(const struct intake *intake, struct lt_peer *peer)
                    attempt.refusal);
     }
     is_done = is_done && !error.kind;
+    if (is_done)
+        doubt_repeats(&attempt);
     lt_unit_free(attempt.unit);
     return is_done;
 }
@@ -214,14 +242,39 @@ static bool commit_arrivals(struct intake *intake)
 {
     for (size_t first = 0; first < intake->count; first++) {
         struct lt_peer *peer = intake->arrivals[first].peer;
-        while (peer && !try_to_commit(intake, peer))
+        int64_t store = intake->arrivals[first].store;
+        while (peer && !try_to_commit(intake, peer, store))
             if (!lt_porter_rest(&intake->network->inbound, PAUSE))
                 return false;
         for (size_t i = first; peer && i < intake->count; i++)
-            if (intake->arrivals[i].peer == peer)
+            if (intake->arrivals[i].peer == peer && intake->arrivals[i].store == store)
                 intake->arrivals[i].peer = NULL;
     }
     return true;
+}
+
+/* Only JetStream can tell a part that was never sent from one that is slow to come. */
+static bool has_heard_all(const struct intake *intake, const struct lt_peer *peer)
+{
+    const struct lt_network *network = intake->network;
+    const char *subject = lt_subject(network, intake->arena, "events", network->site, peer->site);
+    natsMsg *last = NULL;
+    natsStatus status = lt_nats.js_GetLastMsg(&last, network->jetstream, network->event_stream, subject, NULL, NULL);
+    bool has_all = status == NATS_OK ? lt_nats.natsMsg_GetSequence(last) <= intake->sequence : status == NATS_NOT_FOUND;
+    lt_nats.natsMsg_Destroy(last);
+    return has_all;
+}
+
+/* They would keep all that is behind them from being purged. */
+static void forget_stalled_parcels(struct intake *intake)
+{
+    for (struct parcel *parcel = intake->open; parcel < intake->open + MOST_OPEN_PARCELS; parcel++) {
+        if (!parcel->peer || lt_steady_now() - parcel->heard_at <= LT_TIME_BETWEEN_PARTS)
+            continue;
+        if (!has_heard_all(intake, parcel->peer))
+            return;
+        close_parcel(parcel);
+    }
 }
 
 /* What a failure leaves in the stream is passed over when it comes again. */
@@ -268,8 +321,10 @@ void lt_carry_inbound(struct lt_porter *porter)
         intake.arrivals = NULL;
         intake.count = 0;
         is_well = gather(&intake) && commit_arrivals(&intake);
-        if (is_well)
+        if (is_well) {
+            forget_stalled_parcels(&intake);
             purge(&intake);
+        }
         lt_arena_free(intake.arena);
     }
     for (size_t i = 0; i < MOST_OPEN_PARCELS; i++)

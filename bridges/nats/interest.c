@@ -118,6 +118,7 @@ bool lt_interest_announce(struct lt_network *network, struct lt_error *error)
     network->owes_greeting = false;
     struct lt_value *greeting = lt_record_new(error->arena);
     lt_record_add(error->arena, greeting, "wants", network->interest);
+    lt_record_add(error->arena, greeting, "backlog", lt_value_long(error->arena, network->plan->backlog));
     struct lt_text bytes = lt_pack(error->arena, greeting);
     return lt_nats_check(lt_nats.js_Publish(NULL, network->jetstream,
                                             lt_subject(network, error->arena, "site", NULL, network->site), bytes.data,
@@ -181,6 +182,7 @@ bool lt_interest_hear(struct lt_network *network, const natsMsg *greeting, struc
     if (!lt_same(patterns, peer->patterns) && !subscribe(peer, patterns, error))
         return false;
     peer->wants = (int64_t)wants->record.count;
+    peer->backlog = lt_record_long(lt_message_content(error->arena, greeting), "backlog");
     lt_porter_ring(&peer->outbound);
     return peer->outbound.quay || !*patterns ||
            lt_porter_start(&peer->outbound, network->quay, lt_carry_outbound, error);

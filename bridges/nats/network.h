@@ -1,9 +1,8 @@
 /* What the files of the network of sites share. In the network N, these subjects carry packed values (base/pack.h):
  *
- *   lather.N.site.FROM       a site's greeting: the patterns that it wants. The stream lather_N keeps the last of each.
- *   lather.N.events.TO.FROM  the parts of parcels (bridges/parcel.h). The stream lather_N~TO keeps them until TO has
- *                            committed their events.
- *   lather.N.probe.TO.FROM   pings and their answers, which nothing keeps.
+ *   lather.N.site.FROM       a site's greeting: what it wants, and its backlog. The stream lather_N keeps each one's
+ * last. lather.N.events.TO.FROM  the parts of parcels (bridges/parcel.h). The stream lather_N~TO keeps them until TO
+ * has committed their events. lather.N.probe.TO.FROM   pings and their answers, which nothing keeps.
  *
  * A link is a stored subscription to what the other site wants, which passes an event once JetStream has it. The other
  * site commits events together with marks of their place in the first one's log, and so knows a repeat. An event that
@@ -19,6 +18,9 @@
 
 enum {
     LT_LATENCY_SAMPLES = 16,
+    /* Milliseconds. A sender whose next part is stored later than this sends the parcel anew, so that the receiver may
+     * forget one that has stalled for so long. */
+    LT_TIME_BETWEEN_PARTS = 5000,
     LT_LISTENING_TIME = 100, /* milliseconds for which a porter waits for a message before it sees to other things */
 };
 
@@ -31,6 +33,7 @@ struct lt_peer {
     char *patterns;            /* those of the subscription, or NULL until the site has been heard */
     struct lt_porter outbound; /* of this session */
     atomic_int_fast64_t wants, sent, received, refused, bytes;
+    atomic_int_fast64_t backlog; /* the size of its stream */
 
     /* The network's lock guards the rest. */
     double samples[LT_LATENCY_SAMPLES]; /* of round trips, in milliseconds; a ring */

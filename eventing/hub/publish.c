@@ -90,7 +90,9 @@ static bool check_channel(const struct lt_events *hub, const struct lt_channel *
                        event->topic);
     bool is_own = lt_text_starts_with(lt_text_of(event->topic), LT_OWN_TOPICS) &&
                   !lt_text_starts_with(lt_text_of(event->topic), LT_REPLY_TOPICS);
-    if (is_own || !lt_record_get(hub->held_channels, channel->pattern))
+    const struct lt_value *hold = lt_record_get(hub->held_channels, channel->pattern);
+    const char *admitted = lt_record_string(hold, "admits");
+    if (is_own || !hold || (admitted && event->origin && lt_text_starts_with(lt_text_of(event->origin), admitted)))
         return true;
     return lt_fail(
         error, LT_UNAVAILABLE,

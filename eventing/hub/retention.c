@@ -8,6 +8,7 @@ enum {
     USUAL_DELAY = 1000,
     SHORTEST_DELAY = 20,
     DELAY_WHILE_HELD = 100,
+    ROOM_FOR_SITES = 8 * 1024 * 1024, /* beyond twice a channel's size; more than a link commits between two sweeps */
 };
 
 /* It lives in its own arena. */
@@ -43,7 +44,7 @@ static void publish_holds(struct lt_events *hub, const struct lt_value *held)
     for (size_t i = 0; i < held->record.count; i++)
         if (!lt_record_get(before, held->record.members[i].name))
             lt_log(LT_WARNING, "the topics %s are full of events that are still owed, and hold publishers back: %s",
-                   held->record.members[i].name, held->record.members[i].value->text.data);
+                   held->record.members[i].name, lt_record_string(held->record.members[i].value, "reason"));
     struct lt_arena *old = hub->held_arena;
     hub->held_arena = lt_arena_new();
     pthread_rwlock_wrlock(&hub->lock);
@@ -130,6 +131,17 @@ static const struct lt_value *describe_block(const struct lt_sweep *sweep)
                                : "they wait for their order");
 }
 
+/* Two sites that are full of events for each other would wait for good, if neither took the other's. */
+static const struct lt_value *describe_hold(const struct lt_sweep *sweep, int64_t bytes)
+{
+    struct lt_value *hold = lt_record_new(sweep->arena);
+    lt_record_add(sweep->arena, hold, "reason", describe_block(sweep));
+    if (sweep->blocker && lt_text_starts_with(lt_text_of(sweep->blocker), "site:") &&
+        (bytes - ROOM_FOR_SITES) / 2 <= sweep->rule.size)
+        lt_record_add_string(sweep->arena, hold, "admits", "site:");
+    return hold;
+}
+
 static void purged(struct lt_unit *unit)
 {
     struct lt_sweep *sweep = unit->owner;
@@ -140,7 +152,7 @@ static void purged(struct lt_unit *unit)
         end_sweep(sweep, true);
     } else {
         if (is_full && sweep->is_blocked)
-            lt_record_add(sweep->arena, sweep->held, sweep->rule.pattern, describe_block(sweep));
+            lt_record_add(sweep->arena, sweep->held, sweep->rule.pattern, describe_hold(sweep, purge->bytes));
         if (sweep->is_blocked ? is_full : is_full || sweep->has_more)
             repeat_within(sweep, sweep->is_blocked ? DELAY_WHILE_HELD : 1);
         sweep_next(sweep);

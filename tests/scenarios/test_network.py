@@ -1,9 +1,12 @@
 """Sites that are linked through a real NATS."""
 
+import contextlib
+import http.client
 import shutil
 import signal
 import textwrap
 import threading
+import time
 
 import pytest
 
@@ -13,7 +16,7 @@ from brokers import Cable, Nats, figure
 from harness import eventually, lather, write_files
 from logins import app_with_users, basic
 from remote_peers import refusing_port
-from sinks import Subscription, publish
+from sinks import Subscription, post_event, publish
 
 
 @pytest.fixture(scope="module")
@@ -39,9 +42,9 @@ def await_interest(server, other, patterns=1):
     eventually(lambda: figure(server, "link_wanted_patterns", id=other) == patterns, f"the interest of {other}")
 
 
-def numbers(server, topic, first, last):
+def numbers(server, topic, first, last, padding=0):
     for number in range(first, last + 1):
-        publish(server, topic, {"n": number})
+        publish(server, topic, {"n": number, "text": "x" * padding} if padding else {"n": number})
 
 
 def assert_whole(server, subscription, last):
@@ -113,7 +116,7 @@ def test_a_cut_link_catches_up_and_a_parcel_whose_receipt_was_lost_counts_once(s
         assert_whole(rome, subscription, 40)
 
 
-@pytest.mark.parametrize("victim", ["sender", "receiver", "nats"])
+@pytest.mark.parametrize("victim", ["receiver", "nats"])
 def test_kills_under_load_lose_repeat_and_reorder_nothing(site, tmp_path, victim):
     with Nats(tmp_path) as nats:
         paris, rome = site("paris", url=nats.url), site("rome", url=nats.url)
@@ -123,16 +126,33 @@ def test_kills_under_load_lose_repeat_and_reorder_nothing(site, tmp_path, victim
             numbers(paris, "orders/new", first, first + 29)
             load = threading.Thread(target=numbers, args=(paris, "orders/new", first + 30, first + 59))
             load.start()
-            if victim == "sender":
-                load.join()
-                paris.restart()
-            elif victim == "receiver":
+            if victim == "receiver":
                 rome.restart()
             else:
                 nats.kill()
                 nats.start()
             load.join()
         assert_whole(rome, subscription, 180)
+
+
+def test_a_sender_that_is_killed_under_load_loses_repeats_and_reorders_nothing(site):
+    def load(first):
+        with contextlib.suppress(OSError, http.client.HTTPException):
+            numbers(paris, "orders/new", first, 10**6)
+
+    paris, rome = site("paris"), site("rome")
+    subscription = Subscription(rome, "orders/*")
+    await_interest(paris, "rome")
+    last = 0
+    for _ in range(3):
+        publisher = threading.Thread(target=load, args=(last + 1,))
+        publisher.start()
+        eventually(lambda: (figure(rome, "link_received_total", id="paris") or 0) >= last + 30)
+        assert publisher.is_alive()
+        paris.kill()
+        publisher.join()
+        last = len(streaming.stored(paris.start(), "orders/*"))
+    assert_whole(rome, subscription, last)
 
 
 def test_a_site_that_dies_at_either_edge_of_its_commit_has_each_event_once(site):
@@ -164,6 +184,89 @@ def test_a_held_topic_and_a_full_backlog_delay_events_and_lose_none(site):
     assert [body["n"] for body in subscription.bodies(sent)] == list(range(1, sent + 1))
 
 
+def test_a_sender_that_dies_between_the_parts_of_a_parcel_stops_no_other(site, nats, root):
+    paris, oslo, rome = site("paris"), site("oslo"), site("rome", "backlog: 400KiB")
+    of_paris, of_oslo = Subscription(rome, "orders/*"), Subscription(rome, "bills/*")
+    await_interest(paris, "rome", 2)
+    await_interest(oslo, "rome", 2)
+    rome.kill()
+    numbers(paris, "orders/new", 1, 3, padding=160_000)
+    eventually(lambda: nats.stream(f"lather_{root}~rome")["messages"] >= 7, "the first part of the third")
+    paris.kill()
+    rome.start()
+    numbers(oslo, "bills/new", 1, 12, padding=50_000)
+    assert [body["n"] for body in of_oslo.bodies(12)] == list(range(1, 13))
+    assert len(streaming.stored(rome, "orders/*")) == 2
+    paris.start()
+    assert_whole(rome, of_paris, 3)
+
+
+def test_a_parcel_that_is_refused_halfway_comes_whole_when_there_is_room(site):
+    paris, rome = site("paris"), site("rome", "backlog: 400KiB")
+    subscription = Subscription(rome, "orders/*")
+    await_interest(paris, "rome")
+    rome.kill()
+    numbers(paris, "orders/new", 1, 5, padding=160_000)
+    eventually(lambda: "events for site rome wait" in paris.log)
+    assert_whole(rome.start(), subscription, 5)
+
+
+def test_parcels_are_cut_to_the_backlog_and_an_event_that_cannot_fit_is_refused(site):
+    paris, rome = site("paris"), site("rome", "backlog: 16KiB, interest: [fields/a]")
+    subscription = Subscription(rome, "orders/*")
+    await_interest(paris, "rome", 2)
+    rome.kill()
+    numbers(paris, "orders/new", 1, 15, padding=3000)
+    publish(paris, "orders/large", {"text": "x" * 20_000})
+    streaming.send(paris, "fields/a", streaming.rows(1, 2000))
+    numbers(paris, "orders/new", 16, 16)
+    assert_whole(rome.start(), subscription, 16)
+    assert streaming.receive(rome, "fields/a", 2000) == streaming.rows(1, 2000)
+    assert figure(paris, "link_refused_total", id="rome") == 1
+    assert "is larger than half of that site's network.backlog" in paris.log
+
+
+def test_two_sites_that_are_full_of_events_for_each_other_both_catch_up(site, nats, root):
+    settings = "backlog: 32KiB, interest: [orders/*]"
+    with Cable(nats.port) as cable:
+        sites = {name: site(name, settings, "topics: {orders/*: {size: 1MiB}}", f"nats://127.0.0.1:{cable.port}")
+                 for name in ("paris", "rome")}
+        links = [(sites["paris"], "rome"), (sites["rome"], "paris")]
+        for server, other in links:
+            await_interest(server, other)
+        cable.cut()
+        for name, server in sites.items():
+            numbers(server, "orders/new", 1, 30, padding=4000)
+            smaller = manifest(root, name, settings, "topics: {orders/*: {size: 32KiB}}")
+            write_files(server.app, {"lather.yaml": smaller})
+            server.restart()
+            eventually(lambda: "hold publishers back" in server.log)
+            assert post_event(server, "orders/new", {}).status == 503
+        cable.mend()
+        for server, other in links:
+            eventually(lambda: figure(server, "link_received_total", id=other) == 30, f"the events of {other}")
+        for server in sites.values():
+            eventually(lambda: post_event(server, "orders/new", {}).status == 202)
+
+
+def test_topics_that_a_link_holds_take_only_so_much_from_other_sites(site):
+    paris, oslo = site("paris", "sites: [rome]"), site("oslo", "backlog: 16KiB, interest: [orders/own]")
+    rome = site("rome", "backlog: 1MiB, interest: [orders/*]", "topics: {orders/*: {size: 512KiB}}")
+    await_interest(paris, "rome")
+    await_interest(rome, "oslo")
+    oslo.kill()
+    numbers(rome, "orders/own", 1, 6, padding=4000)
+    sent = 0
+    while (figure(rome, "link_received_total", id="paris") or 0) < 40 or sent < 70:
+        assert (sent := sent + 1) < 200
+        numbers(paris, "orders/new", sent, sent, padding=200_000)
+        time.sleep(0.02)
+    eventually(lambda: "events for site rome wait" in paris.log)
+    assert figure(rome, "link_received_total", id="paris") < 65
+    oslo.start()
+    eventually(lambda: figure(rome, "link_received_total", id="paris") == sent)
+
+
 def test_many_patterns_are_widened(site):
     paris, rome = site("paris"), site("rome")
     subscriptions = [Subscription(rome, f"orders/new/{number}") for number in range(300)]
@@ -182,6 +285,54 @@ def test_a_site_with_a_new_store_is_heard_although_its_offsets_begin_again(site)
     await_interest(paris.start(), "rome")
     numbers(paris, "orders/new", 10, 10)
     assert_whole(rome, subscription, 10)
+
+
+def packed(value):
+    """As base/pack.h has it."""
+    def count(number):
+        return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + count(number >> 7)
+
+    def text(data):
+        return count(len(data)) + data
+
+    if isinstance(value, int):
+        return b"\x02" + count(2 * value)
+    if isinstance(value, list):
+        return b"\x0a" + count(len(value)) + b"".join(map(packed, value))
+    if isinstance(value, dict):
+        return b"\x0b" + count(len(value)) + b"".join(text(key.encode()) + packed(value[key]) for key in value)
+    return b"\x05" + text(value.encode()) if isinstance(value, str) else b"\x08" + text(value)
+
+
+def test_a_clock_that_was_ahead_costs_a_new_store_nothing_and_a_restored_one_a_warning(site, nats, root):
+    def send_from_old_store(number, lead):
+        place = {"time": int((time.time() + lead) * 1000), "offset": number}
+        item = packed({**place, "count": 1, "topic": "orders/new", "body": {"n": number}})
+        part = {**place, "store": 1, "parcel": number, "parts": 1, "bytes": packed([item])}
+        assert "seq" in nats.request(f"lather.{root}.events.rome.paris", packed(part))
+
+    paris, rome = site("paris"), site("rome")
+    subscription = Subscription(rome, "orders/*")
+    await_interest(paris, "rome")
+    send_from_old_store(1, lead=24 * 3600)
+    numbers(paris, "orders/new", 2, 2)
+    assert_whole(rome, subscription, 2)
+    assert "passed over" not in rome.log
+    send_from_old_store(3, lead=0)
+    eventually(lambda: "events of site paris are passed over as repeats" in rome.log)
+
+
+def test_a_stand_in_ends_the_hold_of_a_site_that_is_gone_for_good(site):
+    paris = site("paris", "", "topics: {orders/*: {size: 32KiB}}")
+    rome = site("rome", "backlog: 16KiB, interest: [orders/*], linger: 1s")
+    await_interest(paris, "rome")
+    rome.kill()
+    eventually(lambda: post_event(paris, "orders/new", {"text": "x" * 4000}).status == 503)
+    stand_in = site("rome", "linger: 1s")
+    await_interest(paris, "rome", 0)
+    stand_in.stop()
+    for _ in range(30):
+        eventually(lambda: post_event(paris, "orders/new", {"text": "x" * 4000}).status == 202)
 
 
 def test_a_site_has_the_rights_of_a_user_and_a_reload_changes_them(site, root):
@@ -281,6 +432,7 @@ def test_logins_and_tls_and_what_stops_a_start(site, tmp_path):
             (bare.url, "", 1, "--jetstream"),
             (f"http://site:opensesame@{host}", "", 2, "expected nats://"),
             (bare.url, "sites: [a.b], interest: [lather/x], user: u", 2, "cross no link"),
+            (bare.url, "backlog: 1KiB", 2, "at least 16KiB"),
         ]:
             code, message = refusal(url, settings)
             assert code == status and words in message, message
