@@ -1,6 +1,7 @@
 /* The wiring of bridges/, and its part of /metrics. */
 #include "base/scalar.h"
 #include "container/routes.h"
+#include "eventing/interest.h"
 
 struct metric {
     const char *name, *type, *member, *help;
@@ -29,6 +30,8 @@ static const struct metric route_metrics[] = {
 void lt_server_open_brokers(struct lt_server *server, const char *urls)
 {
     struct lt_quay quay = {server->host.store, server->host.events, server->jobs, server->loops[0]};
+    if (urls)
+        lt_interest_share(server->host.events);
     server->brokers = lt_brokers_new(&quay, lt_arena_string(server->arena, urls));
 }
 

@@ -282,5 +282,6 @@ void lt_company_leave(struct lt_events *hub)
     lt_unit_free(unit);
     lt_table_free(&hub->company->trips);
     lt_arena_free(hub->company->arena);
+    lt_arena_free(hub->company->interest_arena);
     free(hub->company);
 }

@@ -40,13 +40,16 @@ struct lt_company {
     bool is_reporting;
     bool wants_tidying;
     struct lt_timer report_timer;
-    uint64_t reported; /* a hash */
+    struct lt_arena *interest_arena;
+    const struct lt_value *interest; /* a record of the other nodes' patterns, or NULL */
+    uint64_t reported;               /* a hash */
 
     /* Any thread's. */
     struct lt_bell look;
     struct lt_bell report;
     atomic_bool wants_reports;
     atomic_bool has_had_loss;
+    atomic_bool shares_interest;
     atomic_int_fast64_t audience; /* on other nodes */
     atomic_int_fast64_t presumed_until[2];
 
@@ -79,6 +82,9 @@ void lt_reports_forget_steward(struct lt_events *hub);
 void lt_report_soon(struct lt_events *hub);
 void lt_audience_presume(struct lt_events *hub, int64_t audience);
 bool lt_audience_is_elsewhere(const struct lt_events *hub, enum lt_audience audience);
+
+/* interest.c: a record of the patterns that its subscribers have. */
+const struct lt_value *lt_interest_of_node(struct lt_events *hub, struct lt_arena *arena);
 
 /* trip.c: this node's errands, at the steward. */
 

@@ -1,9 +1,10 @@
 #include "eventing/interest.h"
 
-#include "eventing/hub/hub.h"
+#include "eventing/hub/company.h"
 
 enum {
-    MOST_LEVELS_WHEN_WIDENED = 2
+    MOST_LEVELS_WHEN_WIDENED = 2,
+    MOST_REPORTED = 256,
 };
 
 struct survey {
@@ -50,6 +51,10 @@ static bool fits(struct survey *survey, int levels)
             if (!lt_text_starts_with(lt_text_of(patterns[i]), LT_OWN_TOPICS))
                 note(survey, patterns[i], levels, &name);
     }
+    const struct lt_value *others =
+        survey->hub->company && survey->hub->is_steward ? survey->hub->company->interest : NULL;
+    for (size_t i = 0; others && i < others->record.count; i++)
+        note(survey, others->record.members[i].name, levels, &name);
     lt_buffer_free(&name);
     return survey->patterns->record.count <= survey->most;
 }
@@ -65,4 +70,18 @@ struct lt_value *lt_interest_survey(struct lt_events *events, struct lt_arena *a
     struct survey survey = {events, arena, courier, most};
     lt_loop_call(events->client.loop, run_survey, &survey);
     return survey.patterns;
+}
+
+const struct lt_value *lt_interest_of_node(struct lt_events *hub, struct lt_arena *arena)
+{
+    struct survey survey = {hub, arena, "", MOST_REPORTED};
+    run_survey(&survey);
+    return survey.patterns;
+}
+
+void lt_interest_share(struct lt_events *events)
+{
+    if (events->company)
+        events->company->shares_interest = true;
+    lt_report_soon(events);
 }

@@ -1,5 +1,6 @@
-/* What each hub tells the others of itself: whether it has an audience for the server's own events; and, of the
- * steward's, the topics that hold publishers back and who is at a limit of subscriptions. */
+/* What each hub tells the others of itself: whether it has an audience for the server's own events. The steward's adds
+ * the topics that hold publishers back and who is at a limit of subscriptions; the others add the patterns for which
+ * links are to bring events. */
 #include "base/pack.h"
 #include "eventing/hub/company.h"
 
@@ -20,9 +21,14 @@ static void reported(struct lt_unit *unit)
     struct lt_company *company = hub->company;
     company->is_reporting = false;
     if (unit->outcome == LT_COMMITTED) {
+        if (((const struct lt_report_put *)unit->first)->drops_dead) {
+            company->wants_reports = true;
+            lt_company_look_soon(hub);
+        }
         report(hub);
     } else {
         company->reported = 0;
+        company->wants_tidying = hub->is_steward;
         lt_timer_start(hub->client.loop, &company->report_timer, LT_STORE_RETRY_DELAY, report_again);
     }
     lt_hub_settle(hub, unit);
@@ -36,6 +42,8 @@ static struct lt_text describe(struct lt_events *hub, struct lt_arena *arena)
     if (hub->is_steward) {
         lt_record_add(arena, content, "held", hub->held_channels);
         lt_record_add(arena, content, "full", lt_census_full(hub, arena));
+    } else if (hub->company->shares_interest) {
+        lt_record_add(arena, content, "interest", lt_interest_of_node(hub, arena));
     }
     return lt_pack(arena, content);
 }
@@ -92,17 +100,33 @@ void lt_reports_forget_steward(struct lt_events *hub)
     follow_steward(hub, NULL, NULL);
 }
 
+static void note_interest(struct lt_events *hub, const struct lt_value *interest)
+{
+    struct lt_company *company = hub->company;
+    if (lt_value_identical(interest, company->interest ? company->interest : &lt_empty_record))
+        return;
+    lt_arena_free(company->interest_arena);
+    company->interest_arena = lt_arena_new();
+    company->interest = lt_value_copy(company->interest_arena, interest);
+    hub->census_edition++;
+}
+
 void lt_reports_read(struct lt_events *hub, const struct lt_report_list *list)
 {
     struct lt_arena *arena = lt_arena_new();
     const struct lt_value *stewards = NULL;
+    struct lt_value *interest = lt_record_new(arena);
     int64_t audience = 0;
     for (size_t i = 0; i < list->count; i++) {
         const struct lt_value *content = lt_unpack(arena, list->reports[i].content);
         audience |= lt_memo_number(content, "audience");
+        const struct lt_value *patterns = lt_record_get(content, "interest");
+        for (size_t each = 0; patterns && each < patterns->record.count; each++)
+            lt_record_set(arena, interest, patterns->record.members[each].name, &lt_null);
         stewards = list->reports[i].node == list->steward ? content : stewards;
     }
     hub->company->audience = audience;
+    note_interest(hub, interest);
     if (stewards)
         follow_steward(hub, arena, stewards);
     else

@@ -180,6 +180,12 @@ def test_sources_links_workers_and_contexts_outlive_a_node(nodes, serve, devices
         assert other.soap("/sinks/none", "<stray/>").status == 410
         assert numbers(at_rome.events(2)) == [0, 1]
 
+        with open_stream(other, "/events/roman") as stream:
+            next_message(stream)
+            eventually(lambda: figure(rome, "link_wanted_patterns") == 1)
+            publish(rome, "roman", 7)
+            assert json.loads(next_message(stream)["data"])["body"] == 7
+
         job = steward.submit("far_job", n=1)
         work = workers.take(other, "far")
         expiries = Subscription(other, "lather/contexts/**")
