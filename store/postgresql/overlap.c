@@ -26,6 +26,15 @@ static enum lt_turn turn_to_claim(const struct lt_tuple_claim *claim)
     return LT_ABREAST;
 }
 
+/* A name that no tuple has cannot be locked, so a write that follows might find it taken after all. */
+static enum lt_turn turn_to_drop(const struct lt_named_tuple *drop)
+{
+    for (const struct lt_operation *later = drop->operation.next; later && !drop->expected.size; later = later->next)
+        if (later->kind == LT_TUPLE_WRITE && lt_same(((const struct lt_tuple_write *)later)->tuple.name, drop->name))
+            return LT_ALONE;
+    return LT_ABREAST;
+}
+
 /* These write only tables that nothing abreast writes, and read nothing that it changes. */
 static bool keeps_to_own_tables(enum lt_operation_kind kind)
 {
@@ -56,6 +65,7 @@ static enum lt_turn turn_for(const struct lt_operation *operation)
     case LT_TUPLE_WRITE:
     case LT_TUPLE_MATCH:
     case LT_TUPLE_SETTLE:
+    case LT_TUPLE_FIND:
     case LT_TUPLE_UPKEEP:
     case LT_NONCE_USE:
     /* Only the holder of a job's tuple does these, and its unit settles the tuple. Others who change a job are alone.
@@ -85,8 +95,8 @@ static enum lt_turn turn_for(const struct lt_operation *operation)
     /* The job must not change hands meanwhile. */
     case LT_MEMO_SEND:
         return ((const struct lt_memo_send *)operation)->job ? LT_ALONE : LT_IN_LINE;
-    case LT_TUPLE_FIND:
-        return ((const struct lt_named_tuple *)operation)->expected.size ? LT_ALONE : LT_ABREAST;
+    case LT_TUPLE_DROP:
+        return turn_to_drop((const struct lt_named_tuple *)operation);
     case LT_JOB_ADD:
         return turn_to_add((const struct lt_job_add *)operation);
     /* The line is held until the commit can be seen, so no offset appears before a lower one. */

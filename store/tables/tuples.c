@@ -111,11 +111,23 @@ static bool write_tuple(struct lt_database *database, struct lt_tuple_write *wri
     return true;
 }
 
+static struct lt_rows *find_named(struct lt_database *database, const char *name, bool locks)
+{
+#define NAMED "SELECT " TUPLE_COLUMNS ", ready_at, token, holder FROM tuples WHERE name = ?"
+    /* One whose lock is waited for may give way to another of its name, which only the next statement sees. */
+    do {
+        struct lt_rows *row = LT_QUERY(database, locks ? NAMED " FOR UPDATE" : NAMED, TEXT(name));
+        if (lt_database_next(database, row))
+            return row;
+    } while (locks && LT_SELDOM(database, "SELECT 1 FROM tuples WHERE name = ?", TEXT(name)));
+    return NULL;
+}
+
 static bool act_on_named(struct lt_database *database, struct lt_named_tuple *named)
 {
-    struct lt_rows *row = LT_QUERY(
-        database, "SELECT " TUPLE_COLUMNS ", ready_at, token, holder FROM tuples WHERE name = ?", TEXT(named->name));
-    named->found = lt_database_next(database, row) ? lt_tables_keep_tuple(database, row, &(struct lt_tuples){0}) : NULL;
+    bool locks = database->overlaps && (named->operation.kind == LT_TUPLE_DROP || named->expected.size);
+    struct lt_rows *row = find_named(database, named->name, locks);
+    named->found = row ? lt_tables_keep_tuple(database, row, &(struct lt_tuples){0}) : NULL;
     if (!named->found)
         return !named->expected.size;
     named->found->lease =
