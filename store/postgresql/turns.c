@@ -56,14 +56,15 @@ void lt_turn_start_over(struct lt_store_node *node)
     lt_pipeline_drain(&node->postgresql);
 }
 
-/* The time limit stays, for the locks on rows, unless the turn is alone. */
+/* The second limit is for rows. It is what a deadlock costs, and takers of the same tuples do run into those. */
 static void ask_for_turn(struct lt_database *database, enum lt_turn turn)
 {
 #define SELECT_BRIEFLY "SELECT set_config('lock_timeout', '250', true), "
+#define THEN_LIMIT(milliseconds) ", set_config('lock_timeout', '" milliseconds "', true)"
     static const char *const locks[] = {
-        [LT_ABREAST] = SELECT_BRIEFLY "pg_advisory_xact_lock_shared(?)",
-        [LT_IN_LINE] = SELECT_BRIEFLY "pg_advisory_xact_lock_shared(?), pg_advisory_xact_lock(?)",
-        [LT_ALONE] = SELECT_BRIEFLY "pg_advisory_xact_lock(?), set_config('lock_timeout', '0', true)",
+        [LT_ABREAST] = SELECT_BRIEFLY "pg_advisory_xact_lock_shared(?)" THEN_LIMIT("25"),
+        [LT_IN_LINE] = SELECT_BRIEFLY "pg_advisory_xact_lock_shared(?), pg_advisory_xact_lock(?)" THEN_LIMIT("25"),
+        [LT_ALONE] = SELECT_BRIEFLY "pg_advisory_xact_lock(?)" THEN_LIMIT("0"),
     };
     LT_EXECUTE(database, locks[turn], INTEGER(TURN_KEY), INTEGER(LINE_KEY));
     database->overlaps = turn != LT_ALONE;
@@ -131,6 +132,8 @@ void lt_turn_leave(struct lt_store_node *node, int64_t id)
 void lt_turn_count(struct lt_store_node *node)
 {
     struct lt_database *database = &node->postgresql.database;
+    if (database->overlaps)
+        lt_database_run(database, "SET LOCAL lock_timeout = 0");
     LT_EXECUTE(database, "UPDATE nodes SET commits = ? WHERE id = ?", INTEGER(node->commits + 1),
                INTEGER(database->engine.node));
 }
