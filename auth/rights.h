@@ -21,6 +21,7 @@ struct lt_allow {
 struct lt_rights {
     const struct lt_value *usual; /* those who have each right that nothing else gives */
     const struct lt_value *manage;
+    const struct lt_value *modify; /* the app, by deploying */
     const struct lt_value *monitor;
     const struct lt_value *work;
     const struct lt_value *topics;   /* a record of patterns, each with a record of rights and their holders */

@@ -65,7 +65,7 @@ static const struct lt_value *only(struct lt_arena *arena, const char *principal
 struct lt_rights lt_rights_read(struct lt_reader *reader, const struct lt_node *node)
 {
     if (lt_read_mapping(reader, node))
-        lt_read_keys(reader, node, "default manage monitor work topics spaces contexts");
+        lt_read_keys(reader, node, "default manage modify monitor work topics spaces contexts");
     struct lt_rights rights = {
         .usual = read_holders(reader, lt_node_get(node, "default"), only(reader->arena, "anyone")),
         .manage = read_holders(reader, lt_node_get(node, "manage"), only(reader->arena, "group:admins")),
@@ -74,6 +74,7 @@ struct lt_rights lt_rights_read(struct lt_reader *reader, const struct lt_node *
         .spaces = read_rules(reader, lt_node_get(node, "spaces"), "read write take"),
         .contexts = read_rule(reader, lt_node_get(node, "contexts"), "begin register lookup"),
     };
+    rights.modify = read_holders(reader, lt_node_get(node, "modify"), rights.manage);
     rights.monitor = read_holders(reader, lt_node_get(node, "monitor"), rights.usual);
     return rights;
 }

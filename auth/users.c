@@ -15,7 +15,7 @@ struct lt_users lt_users_read(struct lt_reader *reader, const struct lt_node *no
     const struct lt_node *cache = lt_node_get(node, "cache");
     const struct lt_node *ldap = lt_node_get(node, "ldap");
     struct lt_users users = {
-        .file = lt_users_file_new(reader->arena, folder),
+        .file = lt_users_file_new(reader->arena, reader->files.home ? reader->files.home : folder),
         .certificates = lt_certificates_read(reader, lt_node_get(node, "certificates"), trusted),
         .cache_time = lt_read_duration(reader, cache, USUAL_CACHE_TIME),
         .edition = lt_random(),

@@ -16,6 +16,8 @@ extern const struct lt_command lt_space_command;
 extern const struct lt_command lt_sources_command;
 extern const struct lt_command lt_sequences_command;
 extern const struct lt_command lt_worker_command;
+extern const struct lt_command lt_deploy_command;
+extern const struct lt_command lt_nodes_command;
 extern const struct lt_command lt_publish_command;
 extern const struct lt_command lt_subscribe_command;
 extern const struct lt_command lt_stream_command;

@@ -101,7 +101,7 @@ static void call_in_sequence(struct lt_remote *remote, struct lt_soap_call *soap
     call.soap.error.arena = arena;
     lt_blocking_equip(remote->client, &call.soap.request);
     if (!remote->sender)
-        remote->sender = lt_blocking_sender_new(arena, remote->client, NULL, &call.soap.error);
+        remote->sender = lt_blocking_sender_new(remote->invocation->arena, remote->client, NULL, &call.soap.error);
     if (remote->sender &&
         lt_reliable_prepare(reliable, &call.soap, remote->contract, lt_usual_reliability(lt_reliable_versions[0]))) {
         reliable->key = lt_uuid(arena, lt_clock_now(&lt_system_clock));
@@ -127,9 +127,15 @@ static void call_as_required(struct lt_remote *remote, struct lt_soap_call *call
 
 const struct lt_value *lt_remote_call(struct lt_remote *remote, const char *operation, const struct lt_value *request)
 {
+    return lt_remote_call_in(remote->invocation->arena, remote, operation, request);
+}
+
+const struct lt_value *lt_remote_call_in(struct lt_arena *arena, struct lt_remote *remote, const char *operation,
+                                         const struct lt_value *request)
+{
     struct lt_error *error = remote->invocation->error;
     const struct lt_value *wait = lt_record_get(request, "timeoutMs");
-    struct lt_soap_call call = {.arena = remote->invocation->arena, .input = request};
+    struct lt_soap_call call = {.arena = arena, .input = request};
     if (!wait || wait->integer < INT32_MAX)
         call.request.timeout = PATIENCE + (wait ? wait->integer : 0);
     if (!remote->root && !(remote->root = lt_server_root(remote->invocation)))
@@ -145,7 +151,7 @@ const struct lt_value *lt_remote_call(struct lt_remote *remote, const char *oper
     if (!call.output)
         lt_error_copy(error, &call.error);
     if (!call.output && !call.policy && lt_same(call.error.code, "InvalidSecurity"))
-        error->reason = lt_arena_format(call.arena, "%s; give --security FILE.yaml", error->reason);
+        error->reason = lt_arena_format(error->arena, "%s; give --security FILE.yaml", error->reason);
     return call.output;
 }
 

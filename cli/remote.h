@@ -68,6 +68,10 @@ struct lt_blocking *lt_command_client(const struct lt_invocation *invocation, co
 /* Returns the response, or NULL with the invocation's error set. It allows for the request's `timeoutMs`. */
 const struct lt_value *lt_remote_call(struct lt_remote *remote, const char *operation, const struct lt_value *request);
 
+/* The same after a first call, with the messages in `arena`, so that many large ones do not add up. */
+const struct lt_value *lt_remote_call_in(struct lt_arena *arena, struct lt_remote *remote, const char *operation,
+                                         const struct lt_value *request);
+
 /* Prints the invocation's error. Input that was refused before it was sent is wrong usage. */
 enum lt_exit lt_remote_fail(const struct lt_invocation *invocation);
 

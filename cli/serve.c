@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/serve.h"
+#include "workflow/inventory.h"
 
 sigset_t lt_block_signals(void)
 {
@@ -13,8 +14,22 @@ sigset_t lt_block_signals(void)
     sigaddset(&signals, SIGTERM);
     sigaddset(&signals, SIGINT);
     sigaddset(&signals, SIGHUP);
+    sigaddset(&signals, LT_FOLLOW_SIGNAL);
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
     return signals;
+}
+
+/* False when it is told to stop. */
+static bool heed_signal(struct lt_server *server, const sigset_t *signals)
+{
+    static const struct timespec moment = {.tv_nsec = 250L * 1000 * 1000};
+    bool is_restless = lt_membership_is_restless(server->membership);
+    int received = sigtimedwait(signals, NULL, is_restless ? &moment : NULL);
+    if (received == SIGTERM || received == SIGINT || (received == SIGHUP && server->is_mock))
+        return false;
+    if (received > 0 || is_restless)
+        lt_membership_follow(server->membership, received == SIGHUP);
+    return true;
 }
 
 static void serve_until_stopped(struct lt_server *server, const sigset_t *signals)
@@ -22,9 +37,8 @@ static void serve_until_stopped(struct lt_server *server, const sigset_t *signal
     for (size_t i = 0; i < server->entrances.count; i++)
         printf("listening on %s\n", server->entrances.all[i].root);
     fflush(stdout);
-    int received;
-    while (sigwait(signals, &received) == 0 && received == SIGHUP && !server->is_mock)
-        lt_server_reload(server);
+    while (heed_signal(server, signals))
+        continue;
     lt_log(LT_INFO, "stopping");
     /* A second Ctrl-C ends the process at once, which loses nothing that was acknowledged. */
     sigset_t impatience;
@@ -58,6 +72,13 @@ static enum lt_exit run(const struct lt_invocation *invocation)
     options.broker = lt_option(invocation, "broker", NULL);
     if (options.broker && !lt_broker_urls_check(options.broker, invocation->error))
         return lt_command_fail(invocation, LT_EXIT_USAGE);
+    options.name = lt_option(invocation, "name", NULL);
+    options.labels = lt_option(invocation, "label", NULL);
+    options.keeps_to_folder = lt_option(invocation, "from-folder", NULL);
+    if (options.name && (!*options.name || !lt_is_utf8(lt_text_of(options.name))))
+        return lt_command_misuse(invocation, "--name takes a name, in UTF-8");
+    if (!lt_labels_check(options.labels, invocation->error))
+        return lt_command_fail(invocation, LT_EXIT_USAGE);
     struct lt_loading loading = lt_load_and_report(invocation->arena, folder);
     if (!loading.app)
         return LT_EXIT_USAGE;
@@ -83,6 +104,9 @@ const struct lt_command lt_serve_command = {
             {"data", "DIR", "the store's folder; default APP/" LT_DEFAULT_DATA_FOLDER},
             {"store", "URL", "keep the store in PostgreSQL: postgresql://USER@HOST/DATABASE"},
             {"broker", "URL", "link with other sites through nats://HOST:PORT, or several with commas"},
+            {"name", "NAME", "this node's, in `lather nodes`; default HOST:PORT"},
+            {"label", "LABEL", "run the deployed components that have this label", .repeats = true},
+            {"from-folder", NULL, "serve APP itself, whatever is deployed"},
             {0},
         },
     .run = run,

@@ -4,9 +4,11 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/remote.h"
+#include "cli/worker_fetch.h"
 #include "components/kinds.h"
 #include "components/worker/runner/runner.h"
 #include "handlers/handlers.h"
+#include "workflow/inventory.h"
 
 static bool is_named(const struct lt_invocation *invocation, const char *name)
 {
@@ -52,14 +54,20 @@ static void ask_to_stop(void)
     kill(getpid(), SIGTERM);
 }
 
-static bool work_until_stopped(const struct lt_runner_setup *setup)
+/* Every thread inherits this, so that only sigwait() sees them. */
+static sigset_t block_signals(void)
 {
-    /* Every thread inherits this, so that only sigwait() sees them. */
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGINT);
     sigaddset(&signals, SIGTERM);
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    return signals;
+}
+
+static bool work_until_stopped(const struct lt_runner_setup *setup)
+{
+    sigset_t signals = block_signals();
     struct lt_runner *runner = lt_runner_start(setup);
     int received;
     sigwait(&signals, &received);
@@ -67,7 +75,28 @@ static bool work_until_stopped(const struct lt_runner_setup *setup)
     /* A second Ctrl-C ends the process at once; its work comes back when the leases run out. */
     sigdelset(&signals, SIGTERM);
     pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
-    return lt_runner_stop(runner);
+    return lt_runner_stop(runner, setup->limits->stop_time);
+}
+
+static enum lt_exit work_for_labels(const struct lt_invocation *invocation, const char *labels, const char *url,
+                                    struct lt_access access)
+{
+    static const struct lt_handler_settings settings = {.limits = &lt_default_limits, .clock = &lt_system_clock};
+    if (invocation->word_count > 1)
+        return lt_command_misuse(invocation, "with --label, the server says which components to run");
+    struct lt_chain chain;
+    lt_standard_chain(&chain, &settings);
+    struct lt_runner_setup setup = {.labels = lt_labels_split(invocation->arena, labels),
+                                    .limits = settings.limits,
+                                    .url = url,
+                                    .access = access,
+                                    .chain = &chain,
+                                    .gave_up = ask_to_stop};
+    block_signals();
+    if (!lt_labels_check(labels, invocation->error) ||
+        !lt_worker_fetch_from_server(invocation, invocation->word_count ? invocation->words[0] : ".", &setup))
+        return lt_remote_fail(invocation);
+    return work_until_stopped(&setup) ? LT_EXIT_DONE : LT_EXIT_FAILED;
 }
 
 static enum lt_exit run(const struct lt_invocation *invocation)
@@ -76,6 +105,11 @@ static enum lt_exit run(const struct lt_invocation *invocation)
     struct lt_access access = {0};
     if (!url || !lt_read_tls_options(invocation, &access.tls) || !lt_read_login(invocation, true, &access))
         return lt_remote_fail(invocation);
+    const char *labels = lt_option(invocation, "label", NULL);
+    if (labels)
+        return work_for_labels(invocation, labels, url, access);
+    if (!invocation->word_count)
+        return lt_command_misuse(invocation, "give APP, or --label");
     struct lt_loading loading = lt_load_and_report(invocation->arena, invocation->words[0]);
     struct lt_app *app = loading.app;
     if (!app)
@@ -84,6 +118,7 @@ static enum lt_exit run(const struct lt_invocation *invocation)
     struct lt_chain chain;
     lt_standard_chain(&chain, &settings);
     struct lt_runner_setup setup = {.app = app,
+                                    .limits = app->environment.limits,
                                     .url = url,
                                     .access = access,
                                     .chain = &chain,
@@ -97,11 +132,14 @@ static enum lt_exit run(const struct lt_invocation *invocation)
 
 const struct lt_command lt_worker_command = {
     .name = "worker",
-    .usage = "APP [--url URL] [COMPONENT ...]",
+    .usage = "APP [--url URL] [COMPONENT ...] | [DIR] --label LABEL [--url URL]",
     .summary = "Runs an app's components as workers for a server.\nEach takes the calls of the server's `worker` "
                "component of the same name. SIGTERM or Ctrl-C stops it.",
-    .least_words = 1,
     .most_words = SIZE_MAX,
-    .options = (const struct lt_option[]){LT_SERVER_OPTIONS, {0}},
+    .options = (const struct lt_option[]){LT_SERVER_OPTIONS,
+                                          {"label", "LABEL",
+                                           "fetch and run the deployed components that have it; DIR has the secrets",
+                                           .repeats = true},
+                                          {0}},
     .run = run,
 };

@@ -267,7 +267,7 @@ const struct lt_contract *lt_contract_load_noting(struct lt_reader *reader, cons
         .timeout = APP_TIMEOUT,
         .folder = LT_IMPORTS_FOLDER,
         .files = &reader->files,
-        .is_offline = reader->files.stored != NULL,
+        .is_offline = reader->files.stored || reader->files.home,
         .documents = documents,
     };
     struct loader loader = {&loading, lt_arena_new(), reader};

@@ -112,6 +112,7 @@ static void read_component(struct lt_reader *reader, const struct lt_node *node,
     const struct lt_node *library = lt_read_required(reader, node, "library");
     settings->name = lt_read_string(reader, library, "");
     settings->values = lt_read_named_strings(reader, lt_node_get(node, "settings"));
+    lt_note_needed_file(reader, library, settings->name);
     /* Without a slash, dlopen() would search the system's folders. */
     const char *path = lt_path_join(reader->arena, component->folder, settings->name);
     settings->path = strchr(path, '/') ? path : lt_arena_format(reader->arena, "./%s", path);

@@ -12,13 +12,28 @@ static const struct lt_stub_operation operations[] = {
     LT_STUB_OPERATION(management, DeleteJobs, lt_manage_delete_jobs),
     LT_REPEATABLE_OPERATION(management, ListDeadLetters, lt_manage_list_dead_letters),
     LT_STUB_OPERATION(management, RetryJob, lt_manage_retry_job),
+    LT_REPEATABLE_OPERATION(management, PutPiece, lt_manage_put_piece),
+    LT_STUB_OPERATION(management, Deploy, lt_manage_deploy),
+    LT_STUB_OPERATION(management, RollBack, lt_manage_roll_back),
+    LT_REPEATABLE_OPERATION(management, ListVersions, lt_manage_list_versions),
+    LT_REPEATABLE_OPERATION(management, ListNodes, lt_manage_list_nodes),
+    LT_STUB_OPERATION(management, DrainNode, lt_manage_drain_node),
+    LT_STUB_OPERATION(management, ResumeNode, lt_manage_resume_node),
 };
 
-/* Those two ask for the right to modify their task. */
 static bool permits(const struct lt_stub_call *call)
 {
-    return call->operation->serve == lt_manage_pause_queue || call->operation->serve == lt_manage_resume_queue ||
-           lt_permit_managing(call->exchange);
+    enum lt_move (*serve)(struct lt_stub_call *, const void *) = call->operation->serve;
+    const struct lt_caller *caller = &call->exchange->caller;
+    /* These ask for the right to modify their task, or the app. */
+    if (serve == lt_manage_pause_queue || serve == lt_manage_resume_queue || serve == lt_manage_put_piece ||
+        serve == lt_manage_deploy || serve == lt_manage_roll_back)
+        return true;
+    /* Whoever deploys must see what came of it. */
+    if ((serve == lt_manage_list_versions || serve == lt_manage_list_nodes) && caller->rights &&
+        lt_caller_is_among(caller, caller->rights->modify))
+        return true;
+    return lt_permit_managing(call->exchange);
 }
 
 const struct lt_endpoint *lt_management_endpoint(struct lt_arena *arena, struct lt_management *management,

@@ -5,11 +5,24 @@
 #ifndef LT_CONSOLE_MANAGEMENT_H
 #define LT_CONSOLE_MANAGEMENT_H
 
+#include <pthread.h>
+
+#include "store/repository.h"
 #include "workflow/service/jobs.h"
+
+/* The node that the service runs on. */
+struct lt_local_node {
+    void (*wake)(void); /* has it look at what the store asks of it; from any thread */
+    bool is_only_local; /* no other machine can reach it */
+    atomic_bool is_draining;
+    pthread_mutex_t lock; /* guards the report */
+    struct lt_node_report report;
+};
 
 /* It outlives its endpoint, and is the `self` of every call. */
 struct lt_management {
     struct lt_job_service service; /* first, for the operations that are shared with /jobs */
+    struct lt_local_node *node;
 };
 
 /* NULL on failure. */

@@ -13,6 +13,15 @@ enum lt_move lt_manage_list_spaces(struct lt_stub_call *call, const void *reques
 /* sequences.c */
 enum lt_move lt_manage_list_sequences(struct lt_stub_call *call, const void *request);
 
+/* deployments.c */
+enum lt_move lt_manage_put_piece(struct lt_stub_call *call, const void *request);
+enum lt_move lt_manage_deploy(struct lt_stub_call *call, const void *request);
+enum lt_move lt_manage_roll_back(struct lt_stub_call *call, const void *request);
+enum lt_move lt_manage_list_versions(struct lt_stub_call *call, const void *request);
+enum lt_move lt_manage_list_nodes(struct lt_stub_call *call, const void *request);
+enum lt_move lt_manage_drain_node(struct lt_stub_call *call, const void *request);
+enum lt_move lt_manage_resume_node(struct lt_stub_call *call, const void *request);
+
 /* jobs.c */
 enum lt_move lt_manage_list_jobs(struct lt_stub_call *call, const void *request);
 enum lt_move lt_manage_insert_job(struct lt_stub_call *call, const void *request);

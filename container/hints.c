@@ -37,8 +37,14 @@ static void messages_may_have_changed(void *server)
     hear_as_messenger(server, (struct lt_news){LT_NEWS_OF_VACANCY});
 }
 
+static void nodes_have_orders(void *server)
+{
+    lt_membership_node(((struct lt_server *)server)->membership)->wake();
+}
+
 static void all_may_have_changed(void *server)
 {
+    nodes_have_orders(server);
     messages_may_have_changed(server);
     lt_contexts_look_again(((struct lt_server *)server)->context_service.contexts);
     lt_jobs_hear_of_pause(((struct lt_server *)server)->jobs);
@@ -53,6 +59,8 @@ static void hear(void *server, struct lt_news news)
 {
     if (news.kind == LT_NEWS_OF_VACANCY)
         all_may_have_changed(server);
+    else if (news.kind == LT_NEWS_OF_ORDERS)
+        nodes_have_orders(server);
     else if (news.kind == LT_NEWS_OF_PAUSE)
         lt_jobs_hear_of_pause(((struct lt_server *)server)->jobs);
     else

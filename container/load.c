@@ -6,10 +6,10 @@
 
 #include "base/config/types.h"
 #include "base/file.h"
-#include "base/identity.h"
 #include "base/pack.h"
 #include "components/kinds.h"
 #include "container/routes.h"
+#include "workflow/inventory.h"
 #include "workflow/schedule/schedule.h"
 #include "workflow/service/headers.h"
 #include "workflow/service/tasks.h"
@@ -17,10 +17,6 @@
 #define APP_KEYS                                                                                  \
     "name namespace description types namespaces headers topics schedules tls users allow audit " \
     "message_log network discovery " LT_SETTINGS_KEYS
-
-enum {
-    VERSION_DIGITS = 16
-};
 
 static bool has_file(const struct lt_files *files, const char *path)
 {
@@ -107,8 +103,11 @@ static void read_app(struct lt_reader *reader, struct lt_app *app, struct lt_loa
         lt_read_keys(reader, node, APP_KEYS);
     struct lt_settings *settings = LT_NEW(reader->arena, struct lt_settings);
     const char *services = service_names(reader, "");
-    *settings = lt_settings_read(reader, node, services);
-    loading->settings = lt_settings_copy(loading->arena, settings);
+    if (loading->label)
+        settings->limits = lt_limits_read(reader, lt_node_get(node, "limits"));
+    else
+        *settings = lt_settings_read(reader, node, services);
+    loading->settings = loading->label ? *settings : lt_settings_copy(loading->arena, settings);
     app->environment = (struct lt_environment){&lt_system_clock, loading->limits ? loading->limits : &settings->limits,
                                                read_namespaces(reader, lt_node_get(node, "namespaces"))};
     /* Without the app's types, every use of one would be reported too. */
@@ -117,10 +116,15 @@ static void read_app(struct lt_reader *reader, struct lt_app *app, struct lt_loa
     read_identity(reader, node, app);
     lt_read_named_types(reader, lt_node_get(node, "types"));
     app->types = reader->types;
+    if (loading->label) {
+        lt_components_read(reader, app, lt_component_kinds, (struct lt_placement){loading->label});
+        return;
+    }
     app->channels = lt_channels_read(reader, lt_node_get(node, "topics"), app->ns);
-    lt_components_read(reader, app, lt_component_kinds);
+    lt_components_read(reader, app, lt_component_kinds,
+                       (struct lt_placement){.stand_in = loading->home ? &lt_worker_kind : NULL});
     lt_tasks_read(reader, app);
-    if (!loading->stored.size) {
+    if (!loading->stored.size && !loading->is_for_jobs) {
         const char *guarded =
             lt_arena_format(reader->arena, LT_SERVICE_NAMES "%s%s", services, service_names(reader, "-json"));
         app->policies = lt_policies_read(reader, lt_node_get(node, "security"), guarded);
@@ -179,6 +183,11 @@ void lt_app_load(struct lt_loading *loading)
         .files = {arena, lt_arena_string(arena, loading->folder), .read = lt_record_new(arena)},
         .environment = &app->environment,
     };
+    if (loading->home) {
+        reader.files.home = lt_arena_string(arena, loading->home);
+        reader.files.needed = lt_list_new(arena);
+        reader.files.kept_back = lt_list_new(arena);
+    }
     if (loading->stored.size) {
         const struct lt_value *stored = lt_unpack(arena, loading->stored);
         reader.files.stored = stored ? stored : &lt_empty_record;
@@ -190,8 +199,17 @@ void lt_app_load(struct lt_loading *loading)
         return;
     }
     app->files = loading->stored.size ? lt_text_copy(arena, loading->stored) : lt_pack(arena, reader.files.read);
-    app->version = lt_arena_copy(arena, lt_digest(arena, app->files), VERSION_DIGITS);
+    app->version = lt_version_of(arena, app->files);
+    loading->files = reader.files;
     loading->app = app;
+}
+
+bool lt_loading_check(const struct lt_loading *loading, struct lt_error *error)
+{
+    for (size_t i = loading->mistake_count; !loading->app && i--;)
+        if (!loading->mistakes[i].is_warning)
+            lt_error_set(error, LT_INTERNAL, "%s", lt_mistake_text(error->arena, &loading->mistakes[i]));
+    return loading->app != NULL;
 }
 
 const char *lt_mistake_text(struct lt_arena *arena, const struct lt_mistake *mistake)

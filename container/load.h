@@ -18,8 +18,12 @@ struct lt_loading {
     const char *folder;
     struct lt_text stored;          /* a version's packed files; empty to read the folder */
     const struct lt_limits *limits; /* of a running server, which outlive the app; NULL for the app's own */
+    const char *home;               /* where `folder` has a deployed version: the app's folder on this machine */
+    const char *label;              /* of such a version: only the components with this label are read */
+    bool is_for_jobs;               /* of such a version: only what a stored one has is read */
 
-    struct lt_app *app; /* the caller's; NULL when a mistake is more than a warning */
+    struct lt_app *app;    /* the caller's; NULL when a mistake is more than a warning */
+    struct lt_files files; /* in the app's arena */
     struct lt_settings settings;
     struct lt_device_plans devices;          /* in the app's arena; none of a version that the store kept */
     struct lt_broker_plans brokers;          /* likewise */
@@ -33,6 +37,9 @@ struct lt_loading {
 };
 
 void lt_app_load(struct lt_loading *loading);
+
+/* Whether it has an app; otherwise the error has the first mistake. */
+bool lt_loading_check(const struct lt_loading *loading, struct lt_error *error);
 
 /* In place of that, an app that only mocks the contract, which must outlive it. `replies` is the path of a file of
  * rules, or NULL (mock.c). */

@@ -149,6 +149,7 @@ static bool add_job_services(struct lt_routes *routes, struct lt_error *error)
     struct lt_arena *arena = server->arena;
     struct lt_management *management = LT_NEW(arena, struct lt_management);
     management->service = (struct lt_job_service){server->jobs, server->host.store, &server->environment};
+    management->node = lt_membership_node(server->membership);
     return add_service(routes, "/jobs", lt_jobs_endpoint(arena, &management->service, error),
                        lt_text_of(lt_wsdl_jobs)) &&
            add_service(routes, "/management", lt_management_endpoint(arena, management, error),

@@ -10,6 +10,7 @@
 #include "io/spool.h"
 #include "io/transfer.h"
 #include "store/shared.h"
+#include "workflow/inventory.h"
 #include "workflow/service/headers.h"
 
 #define NO_SHARED_BLOBS                                                                                           \
@@ -41,12 +42,12 @@ static void allow_all_descriptors(void)
 static struct lt_app *load_stored_version(void *loader, struct lt_text files, struct lt_error *error)
 {
     const struct lt_server *server = loader;
+    if (lt_is_inventory(error->arena, files))
+        return lt_membership_load_earlier(server->membership, lt_version_of(error->arena, files),
+                                          &server->settings.limits, error);
     struct lt_loading loading = {error->arena, server->folder, files, &server->settings.limits};
     lt_app_load(&loading);
-    for (size_t i = loading.mistake_count; !loading.app && i--;)
-        if (!loading.mistakes[i].is_warning)
-            lt_error_set(error, LT_INTERNAL, "%s", lt_mistake_text(error->arena, &loading.mistakes[i]));
-    return loading.app;
+    return lt_loading_check(&loading, error) ? loading.app : NULL;
 }
 
 static void start_transfers(void *host)
@@ -117,6 +118,7 @@ static void free_parts(struct lt_server *server)
     lt_loop_free(host->loop);
     for (size_t i = 0; i < server->loop_count; i++)
         lt_loop_free(server->loops[i]);
+    lt_membership_free(server->membership);
     lt_arena_free(server->arena);
 }
 
@@ -164,20 +166,26 @@ static bool deploy(struct lt_server *server, const struct lt_loading *loading, s
     return is_deployed;
 }
 
-struct lt_server *lt_server_start(const struct lt_server_options *options, const struct lt_loading *loading,
+struct lt_server *lt_server_start(const struct lt_server_options *options, const struct lt_loading *of_folder,
                                   struct lt_error *error)
 {
+    struct lt_loading chosen = *of_folder;
+    const struct lt_loading *loading = &chosen;
     allow_all_descriptors();
     struct lt_entrances entrances = options->entrances;
     struct lt_store *store = options->store ? lt_store_open_shared(options->store, options->data, error)
                                             : lt_store_open(options->data, error);
-    if (!store || !lt_entrances_bind(&entrances, loading->tls != NULL, error)) {
+    struct lt_membership *membership = store ? lt_membership_new(options, store, &chosen, error) : NULL;
+    if (!membership || !lt_entrances_bind(&entrances, loading->tls != NULL, error)) {
+        if (membership)
+            lt_membership_free(membership);
         if (store)
             lt_store_close(store);
         lt_app_free(loading->app, NULL);
         return NULL;
     }
     struct lt_server *server = new_server(options, loading, store);
+    server->membership = membership;
     bool has_events = lt_server_open_events(server, error);
     lt_server_open_contexts(server);
     lt_server_open_streams(server);
@@ -211,6 +219,7 @@ struct lt_server *lt_server_start(const struct lt_server_options *options, const
 
     lt_outbox_set_tls(server->host.outbox, &loading->delivery_tls);
     lt_outbox_start(server->host.outbox);
+    lt_membership_start(membership, server);
     lt_server_listen_to_nodes(server);
     server->scheduler = lt_scheduler_start(server->jobs, &server->host, server->loops[0], server->environment.clock);
     lt_entrances_start(&entrances, &(struct lt_listener_setup){server->loops, server->loop_count,
@@ -239,34 +248,23 @@ static bool keeps_security(const struct lt_server *server, const struct lt_loadi
            lt_fail(error, LT_INVALID_INPUT, "`security` is gone; to let anyone call, say `security: none`");
 }
 
-void lt_server_reload(struct lt_server *server)
+bool lt_server_switch(struct lt_server *server, const struct lt_loading *loading, struct lt_error *error)
 {
-    struct lt_arena *arena = lt_arena_new();
-    struct lt_error error = {.arena = arena};
-    struct lt_loading loading = {arena, server->folder, .limits = &server->settings.limits};
-    lt_app_load(&loading);
-    for (size_t i = 0; i < loading.mistake_count; i++)
-        lt_log(loading.mistakes[i].is_warning ? LT_WARNING : LT_ERROR, "%s",
-               lt_mistake_text(arena, &loading.mistakes[i]));
-    if (loading.app && keeps_security(server, &loading, &error) && deploy(server, &loading, &error)) {
-        server->has_security |= loading.app->policies.usual != NULL;
-        if (!lt_server_assign_duties(server, &loading, &error))
-            lt_log(LT_ERROR, "links and bridges wait for the next reload: %s", error.reason);
-        if (!lt_discovery_configure(server, loading.app, &loading.discovery, &error))
-            lt_log(LT_ERROR, "%s", error.reason);
-        renew_tls(server, &loading);
-        lt_scheduler_refresh(server->scheduler);
-        const char *changes = lt_settings_changes(arena, &loading.settings, &server->settings);
-        if (changes)
-            lt_log(LT_WARNING, "these settings change only with a restart: %s", changes);
-        lt_log(LT_INFO, "reloaded: serving version %s", loading.app->version);
-    } else {
-        lt_log(LT_ERROR, "not reloaded, and the app stays as it was: %s",
-               loading.app ? error.reason : "it has mistakes");
-        if (loading.app)
-            lt_app_free(loading.app, NULL);
+    if (!keeps_security(server, loading, error) || !deploy(server, loading, error)) {
+        lt_app_free(loading->app, NULL);
+        return false;
     }
-    lt_arena_free(arena);
+    server->has_security |= loading->app->policies.usual != NULL;
+    if (!lt_server_assign_duties(server, loading, error))
+        lt_log(LT_ERROR, "links and bridges wait for the next reload: %s", error->reason);
+    if (!lt_discovery_configure(server, loading->app, &loading->discovery, error))
+        lt_log(LT_ERROR, "%s", error->reason);
+    renew_tls(server, loading);
+    lt_scheduler_refresh(server->scheduler);
+    const char *changes = lt_settings_changes(error->arena, &loading->settings, &server->settings);
+    if (changes)
+        lt_log(LT_WARNING, "these settings change only with a restart: %s", changes);
+    return true;
 }
 
 void lt_server_stop(struct lt_server *server)
@@ -284,6 +282,7 @@ void lt_server_stop(struct lt_server *server)
     lt_server_stop_duties(server);
     lt_server_listen_less(server);
     lt_jobs_stop(server->jobs, patience);
+    lt_membership_stop(server->membership, patience - (int64_t)((uv_hrtime() - start) / 1000000));
     lt_store_listen(server->host.store, NULL);
     lt_events_stop(server->host.events);
     patience -= (int64_t)((uv_hrtime() - start) / 1000000);

@@ -7,6 +7,7 @@
 
 #include "bridges/brokers.h"
 #include "client/reliable/sender.h"
+#include "container/deployment/node.h"
 #include "container/discovery/discovery.h"
 #include "container/load.h"
 #include "container/sweeper.h"
@@ -28,6 +29,9 @@ struct lt_server_options {
     bool is_mock;                  /* it serves the app's services/, and none of its own */
     const char *store;             /* PostgreSQL's URL; NULL for SQLite, in `data` */
     const char *broker;            /* the URLs of NATS, or NULL */
+    const char *name;              /* of the node, or NULL */
+    const char *labels;            /* with commas, or NULL */
+    bool keeps_to_folder;          /* whatever is deployed */
 };
 
 /* The container's other files read this; only server.c and events.c change it. */
@@ -63,6 +67,7 @@ struct lt_server {
     struct lt_duties *duties;
     struct lt_discovery discovery;
     struct lt_sweeper *sweeper;
+    struct lt_membership *membership;
     struct lt_routes *routes;
     struct lt_entrances entrances;
     struct lt_occupancy occupancy;
@@ -73,12 +78,13 @@ static inline const char *lt_server_scheme(const struct lt_server *server)
     return server->has_tls ? "https" : "http";
 }
 
-/* Returns once it accepts connections, or NULL. Either way it has taken the app of `loading`. */
-struct lt_server *lt_server_start(const struct lt_server_options *options, const struct lt_loading *loading,
+/* Returns once it accepts connections, or NULL. Either way it has taken the app of the folder, which it serves
+ * unless the store has a deployment. */
+struct lt_server *lt_server_start(const struct lt_server_options *options, const struct lt_loading *of_folder,
                                   struct lt_error *error);
 
-/* Serves what is in the app's folder now, unless that has mistakes. It says what it did in the log. */
-void lt_server_reload(struct lt_server *server);
+/* Serves the app of `loading` from now on, and drops no caller. Either way it has taken the app. */
+bool lt_server_switch(struct lt_server *server, const struct lt_loading *loading, struct lt_error *error);
 
 /* Finishes what it can within limits.stop_time, and frees the server. */
 void lt_server_stop(struct lt_server *server);

@@ -85,7 +85,7 @@ static void read_limit(struct lt_reader *reader, const struct lt_node *node, con
                    limit->unit == BYTES ? "bytes" : "milliseconds");
 }
 
-static struct lt_limits read_limits(struct lt_reader *reader, const struct lt_node *node)
+struct lt_limits lt_limits_read(struct lt_reader *reader, const struct lt_node *node)
 {
     struct lt_limits values = lt_default_limits;
     if (!lt_read_mapping(reader, node))
@@ -137,7 +137,7 @@ static bool is_none(const struct lt_node *node)
 struct lt_settings lt_settings_read(struct lt_reader *reader, const struct lt_node *node, const char *services)
 {
     return (struct lt_settings){
-        .limits = read_limits(reader, lt_node_get(node, "limits")),
+        .limits = lt_limits_read(reader, lt_node_get(node, "limits")),
         .public_url = read_public_url(reader, lt_node_get(node, "public_url")),
         .proxies = read_proxies(reader, lt_node_get(node, "proxies")),
         .roles = lt_read_strings(reader, lt_node_get(node, "roles")),

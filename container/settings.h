@@ -20,6 +20,9 @@ struct lt_settings {
     bool waives_security;
 };
 
+/* Of `limits`, which may be NULL. */
+struct lt_limits lt_limits_read(struct lt_reader *reader, const struct lt_node *node);
+
 /* `node` may be NULL. `services` has the names of the app's own, each after a space. */
 struct lt_settings lt_settings_read(struct lt_reader *reader, const struct lt_node *node, const char *services);
 

@@ -15,6 +15,8 @@ static enum lt_move report_health(struct lt_exchange *exchange)
 /* A balancer sends a failing server no work, so only a write of the probe's own can show that the store is well. */
 enum lt_move lt_serve_health(void *server, struct lt_exchange *exchange)
 {
+    if (lt_membership_node(((struct lt_server *)server)->membership)->is_draining)
+        return lt_fault(exchange, LT_UNAVAILABLE, "this node is draining; call another");
     if (lt_store_figures(((struct lt_server *)server)->host.store).is_failing) {
         exchange->unit = lt_unit_new();
         struct lt_mark_action *there = LT_ADD(exchange->unit, LT_MARK_MOVE, struct lt_mark_action);

@@ -251,7 +251,7 @@ static bool open_setting(struct lt_reader *reader, const struct lt_node *node, s
     if (!text)
         return false;
     if (!is_pem(lt_text_of(text)))
-        return open_file(error->arena, lt_path_join(error->arena, reader->files.folder, text), source, error);
+        return open_file(error->arena, lt_files_secret_path(&reader->files, text), source, error);
     *source = (struct source){"the setting", lt_text_of(text)};
     return lt_node_is_secret(node) || !strstr(text, "PRIVATE KEY") ||
            lt_fail(error, LT_INVALID_INPUT, "a key written here would be stored with the app; name a file instead");

@@ -117,6 +117,14 @@ enum lt_operation_kind {
     LT_REPORT_LIST,
     LT_MEMO_SEND,
     LT_MEMO_TAKE,
+    LT_PIECE_PUT,
+    LT_PIECE_GET,
+    LT_DEPLOYMENT_ADD,
+    LT_DEPLOYMENT_UNDO,
+    LT_DEPLOYMENT_LIST,
+    LT_NODE_REPORT,
+    LT_NODE_DRAIN,
+    LT_NODE_LIST,
 };
 
 /* The first member of every operation. */

@@ -65,8 +65,15 @@ struct lt_task *lt_app_task(const struct lt_app *app, const char *name, struct l
 /* The method that a task calls as `label`, or NULL. */
 const struct lt_method *lt_app_method(const struct lt_app *app, const char *label);
 
+/* Which components with a label run here. Where it is all zero, they all do. */
+struct lt_placement {
+    const char *label;                        /* only those of this label are read */
+    const struct lt_component_kind *stand_in; /* or each is read as one of this kind, which has others run it */
+};
+
 /* Reads components/, whose kinds are those of `kinds`, an array that ends with NULL. */
-void lt_components_read(struct lt_reader *reader, struct lt_app *app, const struct lt_component_kind *const *kinds);
+void lt_components_read(struct lt_reader *reader, struct lt_app *app, const struct lt_component_kind *const *kinds,
+                        struct lt_placement placement);
 
 /* Reads tasks/, after the components. */
 void lt_tasks_read(struct lt_reader *reader, struct lt_app *app);

@@ -3,8 +3,9 @@
 #include "base/config/types.h"
 #include "workflow/app.h"
 #include "workflow/gate.h"
+#include "workflow/inventory.h"
 
-#define COMPONENT_KEYS "kind instances rate pause methods allow"
+#define COMPONENT_KEYS "kind instances rate pause methods allow label needs"
 #define METHOD_KEYS "description inputs outputs timeout"
 
 enum {
@@ -45,7 +46,8 @@ static void read_method(struct lt_reader *reader, const struct lt_node *node, st
         component->kind->read_method(reader, node, method);
 }
 
-static void read_methods(struct lt_reader *reader, const struct lt_node *methods, struct lt_component *component)
+static void read_methods(struct lt_reader *reader, const struct lt_node *methods, struct lt_component *component,
+                         const char *keys)
 {
     if (!lt_read_mapping(reader, methods))
         return;
@@ -53,18 +55,32 @@ static void read_methods(struct lt_reader *reader, const struct lt_node *methods
         const struct lt_node *node = methods->children[i];
         const char *name = lt_read_identifier(reader, node->key);
         if (lt_read_mapping(reader, node))
-            lt_read_keys(reader, node, with_keys(reader->arena, METHOD_KEYS, component->kind->method_keys));
+            lt_read_keys(reader, node, with_keys(reader->arena, METHOD_KEYS, keys));
         if (name)
             read_method(reader, node, component, name);
     }
 }
 
-static void read_component(struct lt_reader *reader, const struct lt_node *node, struct lt_component *component)
+static void read_needs(struct lt_reader *reader, const struct lt_node *node, bool runs_here)
+{
+    const struct lt_value *paths = lt_read_strings(reader, node);
+    for (size_t i = 0; i < paths->list.count; i++) {
+        const char *path = paths->list.items[i]->text.data;
+        if (!lt_path_within(reader->arena, path))
+            lt_mistake(reader, node->place, "needs: %s is outside the app's folder", path);
+        else if (runs_here)
+            lt_note_needed_file(reader, node, path);
+    }
+}
+
+/* With a stand-in, the settings of its own kind are not looked at: their secrets and files are elsewhere. */
+static void read_component(struct lt_reader *reader, const struct lt_node *node, struct lt_component *component,
+                           const struct lt_component_kind *stand_in)
 {
     struct lt_arena *arena = reader->arena;
     const struct lt_component_kind *kind = component->kind;
     const struct lt_node *methods = lt_node_get(node, "methods");
-    const char *keys = with_keys(arena, COMPONENT_KEYS, kind->keys);
+    const char *keys = with_keys(arena, component->label ? COMPONENT_KEYS " lease" : COMPONENT_KEYS, kind->keys);
     lt_read_keys(reader, node,
                  methods ? with_keys(arena, keys, "description timeout")
                          : with_keys(arena, with_keys(arena, keys, METHOD_KEYS), kind->method_keys));
@@ -72,21 +88,27 @@ static void read_component(struct lt_reader *reader, const struct lt_node *node,
     component->gate = lt_gate_read(reader, node);
     struct lt_allow allow = lt_allow_read(reader, lt_node_get(node, "allow"));
     component->executors = allow.execute;
-    component->modifiers = allow.modify;
-    if (kind->read)
-        kind->read(reader, node, component);
+    component->modifiers = component->label ? NULL : allow.modify;
+    read_needs(reader, lt_node_get(node, "needs"), !stand_in);
+    if (stand_in) {
+        component->kind = stand_in;
+        component->instances = 0;
+    }
+    if (component->kind->read)
+        component->kind->read(reader, node, component);
     if (methods)
-        read_methods(reader, methods, component);
+        read_methods(reader, methods, component, kind->method_keys);
     else if (!component->method_count)
         read_method(reader, node, component, NULL);
     if (!component->instances)
-        component->instances = kind->instances;
+        component->instances = component->kind->instances;
 
     int64_t timeout = lt_read_duration(reader, lt_node_get(node, "timeout"), DEFAULT_TIMEOUT);
     for (size_t i = 0; i < component->method_count; i++) {
         struct lt_method *method = component->methods[i];
         method->inputs = method->inputs ? method->inputs : lt_type_record_new(arena);
-        method->outputs = method->outputs ? method->outputs : lt_type_record_new(arena);
+        if (!method->outputs)
+            method->outputs = stand_in ? lt_type_builtin(LT_TYPE_ANY) : lt_type_record_new(arena);
         method->timeout = method->timeout ? method->timeout : timeout;
     }
 }
@@ -102,19 +124,41 @@ static const struct lt_component_kind *read_kind(struct lt_reader *reader, const
     return index < 0 ? NULL : kinds[index];
 }
 
-void lt_components_read(struct lt_reader *reader, struct lt_app *app, const struct lt_component_kind *const *kinds)
+static const char *read_label(struct lt_reader *reader, const struct lt_node *parent)
+{
+    const struct lt_node *node = lt_node_get(parent, "label");
+    struct lt_error error = {.arena = reader->arena};
+    const char *label = lt_read_string(reader, node, NULL);
+    if (label && !lt_label_check(label, &error))
+        lt_mistake(reader, node->place, "%s", error.reason);
+    else if (label && lt_same(lt_read_string(reader, lt_node_get(parent, "kind"), NULL), "worker"))
+        lt_mistake(reader, node->key->place, "label: a worker's program is not the app's, so it cannot be placed");
+    return label;
+}
+
+void lt_components_read(struct lt_reader *reader, struct lt_app *app, const struct lt_component_kind *const *kinds,
+                        struct lt_placement placement)
 {
     size_t count;
     const struct lt_definition *definitions = lt_definitions_read(reader, "components", &count);
     for (size_t i = 0; i < count; i++) {
+        const char *label = read_label(reader, definitions[i].node);
+        if (placement.label && !lt_same(label, placement.label)) {
+            const char *file = strrchr(definitions[i].place.file, '/');
+            lt_record_set(reader->arena, reader->files.read, lt_arena_format(reader->arena, "components%s", file),
+                          NULL);
+            continue;
+        }
         struct lt_component *component = LT_NEW(reader->arena, struct lt_component);
+        component->label = label;
+        component->home = reader->files.home ? reader->files.home : app->folder;
         component->name = definitions[i].name;
         component->folder = app->folder;
         component->environment = &app->environment;
         /* One that cannot be read stays without a kind or methods, so that its callers add no mistakes of their own. */
         component->kind = definitions[i].node ? read_kind(reader, definitions[i].node, kinds) : NULL;
         if (component->kind)
-            read_component(reader, definitions[i].node, component);
+            read_component(reader, definitions[i].node, component, label ? placement.stand_in : NULL);
         *LT_PUSH(reader->arena, app->components, app->component_count) = component;
     }
 }

@@ -43,7 +43,9 @@ struct lt_method {
 struct lt_component {
     const char *name;
     const struct lt_component_kind *kind;
-    const char *folder; /* the app's */
+    const char *folder; /* the app's, or that of its deployed version */
+    const char *home;   /* the app's on this machine, in either case */
+    const char *label;  /* of those who run it once it is deployed; or NULL */
     const struct lt_environment *environment;
     struct lt_method **methods;
     size_t method_count;

@@ -29,7 +29,8 @@ struct lt_jobs_setup {
     size_t loop_count;
     const struct lt_environment *environment;
 
-    /* Loads an earlier version of the app from its packed files, on the pool. NULL on failure. */
+    /* Loads an earlier version of the app from its packed files, on the pool. NULL on failure, which is
+     * LT_UNAVAILABLE where another node, or a later attempt, may do better. */
     struct lt_app *(*load)(void *loader, struct lt_text files, struct lt_error *error);
     void *loader;
 };
@@ -45,6 +46,12 @@ struct lt_courier lt_jobs_trigger_courier(struct lt_jobs *jobs);
 /* Stores the app's version with its triggers, gives the events its topics, and makes it the one of new jobs. On success
  * the app is no longer the caller's. */
 bool lt_jobs_deploy(struct lt_jobs *jobs, struct lt_app *app, struct lt_error *error);
+
+/* While it drains, durable jobs are accepted for other nodes to run, and none is claimed. */
+void lt_jobs_set_draining(struct lt_jobs *jobs, bool is_draining);
+
+/* The jobs in memory, and one more while some may be on their way in. */
+int64_t lt_jobs_running(struct lt_jobs *jobs);
 
 /* Lets the jobs that someone waits for end, and the others finish the calls that they are in, for `patience`
  * milliseconds; then cuts the rest short, to go on after a restart. New jobs are refused, and no one waits, after it.

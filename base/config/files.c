@@ -11,8 +11,42 @@ enum {
     LARGEST_FILE = 16 * 1024 * 1024
 };
 
+const char *lt_path_within(struct lt_arena *arena, const char *path)
+{
+    char *plain = lt_arena_allocate(arena, strlen(path) + 1);
+    size_t size = 0;
+    if (path[0] == '/')
+        return NULL;
+    for (struct lt_text rest = lt_text_of(path); rest.size;) {
+        struct lt_text name = lt_text_split(&rest, '/');
+        if (lt_text_is(name, "..")) {
+            if (!size)
+                return NULL;
+            const char *slash = memrchr(plain, '/', size);
+            size = slash ? (size_t)(slash - plain) : 0;
+        } else if (name.size && !lt_text_is(name, ".")) {
+            if (size)
+                plain[size++] = '/';
+            memcpy(plain + size, name.data, name.size);
+            size += name.size;
+        }
+    }
+    plain[size] = '\0';
+    return plain;
+}
+
+const char *lt_files_secret_path(const struct lt_files *files, const char *path)
+{
+    if (files->kept_back)
+        lt_list_add(files->arena, files->kept_back, lt_value_string(files->arena, path));
+    return lt_path_join(files->arena, files->home ? files->home : files->folder, path);
+}
+
 bool lt_files_read(struct lt_files *files, const char *path, struct lt_text *content, struct lt_error *error)
 {
+    if (files->home && !lt_path_within(files->arena, path))
+        return lt_fail(error, LT_INVALID_INPUT, "%s is outside the app's folder, so no version can hold it", path);
+    path = files->home ? lt_path_within(files->arena, path) : path;
     const struct lt_value *known = lt_record_get(files->stored ? files->stored : files->read, path);
     if (known)
         *content = known->text;

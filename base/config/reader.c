@@ -147,7 +147,7 @@ static const char *read_secret(struct lt_reader *reader, const struct lt_node *s
     }
     struct lt_error error = {.arena = reader->arena};
     struct lt_text content;
-    const char *path = lt_path_join(reader->arena, reader->files.folder, source->text.data);
+    const char *path = lt_files_secret_path(&reader->files, source->text.data);
     if (!lt_file_read(reader->arena, path, LARGEST_SECRET, &content, &error)) {
         lt_mistake(reader, source->place, "%s", error.reason);
         return NULL;
@@ -279,6 +279,20 @@ const struct lt_node *lt_read_file(struct lt_reader *reader, const struct lt_nod
     file->text = content;
     file->is_block = true;
     return file;
+}
+
+void lt_note_needed_file(struct lt_reader *reader, const struct lt_node *node, const char *path)
+{
+    if (!reader->files.needed || !node || !*path || path[0] == '/')
+        return;
+    const char *within = lt_path_within(reader->arena, path);
+    if (within)
+        lt_list_add(reader->arena, reader->files.needed, lt_value_string(reader->arena, within));
+    else
+        lt_mistake(reader, node->place,
+                   "%s is outside the app's folder, so no version can hold it; an absolute path names a file that "
+                   "each machine has itself",
+                   path);
 }
 
 const struct lt_node *lt_read_source(struct lt_reader *reader, const struct lt_node *mapping, const char *key)

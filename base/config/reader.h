@@ -66,6 +66,9 @@ const char *lt_read_identifier(struct lt_reader *reader, const struct lt_node *n
 /* The UTF-8 file that `node` names, as a scalar whose places are in that file; or NULL. */
 const struct lt_node *lt_read_file(struct lt_reader *reader, const struct lt_node *node);
 
+/* Says that a deployed version must hold a file or folder that is not read, unless its path is absolute. */
+void lt_note_needed_file(struct lt_reader *reader, const struct lt_node *node, const char *path);
+
 /* The text that `mapping` gives under `key`, or in the file that it names under `file`; or NULL. */
 const struct lt_node *lt_read_source(struct lt_reader *reader, const struct lt_node *mapping, const char *key);
 

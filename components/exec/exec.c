@@ -50,6 +50,11 @@ static void look_for_program(struct lt_reader *reader, const struct lt_node *run
     char *own_environment[] = {path ? lt_arena_format(arena, "PATH=%s", path) : NULL, NULL};
     const char *obstacle = lt_program_obstacle(
         arena, &(struct lt_program){arguments, path ? own_environment : environ, component->folder});
+    for (char **argument = arguments; *argument; argument++)
+        if (argument == arguments
+                ? strchr(*argument, '/') != NULL
+                : names_script(*argument) && access(lt_path_join(arena, component->folder, *argument), F_OK) == 0)
+            lt_note_needed_file(reader, run, *argument);
     if (obstacle)
         lt_warning(reader, run->place, "cannot run %s: %s", arguments[0], obstacle);
     if (names_script(arguments[1]) && access(lt_path_join(arena, component->folder, arguments[1]), F_OK) != 0)
@@ -139,6 +144,7 @@ struct lt_process *lt_exec_launch(struct lt_loop *loop, const struct lt_componen
         const struct lt_member *variable = &settings->variables->record.members[i];
         add_variable(&environment, variable->name, variable->value->text.data);
     }
+    add_variable(&environment, "LATHER_HOME", component->home);
     if (call)
         add_call(&environment, call);
     *LT_PUSH(environment.arena, environment.variables, environment.count) = NULL;

@@ -36,7 +36,7 @@ void lt_sql_read_component(struct lt_reader *reader, const struct lt_node *node,
     const struct lt_node *database = lt_read_required(reader, node, "database");
     const char *setting = lt_read_string(reader, database, NULL);
     settings->database.engine = &lt_sqlite_engine;
-    if (setting && !lt_sql_locate(reader->arena, component->folder, setting, &settings->database, &error))
+    if (setting && !lt_sql_locate(reader->arena, component->home, setting, &settings->database, &error))
         lt_mistake(reader, database->place, "%s", error.reason);
     if (!lt_node_is_null(lt_node_get(node, "setup")))
         read_setup(reader, lt_node_get(node, "setup"), settings);

@@ -13,6 +13,7 @@ const struct lt_value *lt_offer_fields(struct lt_arena *arena, const struct lt_o
     lt_record_add(arena, rest, "expires_at", lt_value_long(arena, offer->expires_at));
     lt_record_add(arena, rest, "label", lt_value_string(arena, offer->label));
     lt_record_add(arena, rest, "version", lt_value_string(arena, offer->version));
+    lt_record_add_string(arena, rest, "place", offer->place);
     lt_record_add(arena, rest, "attempt", lt_value_long(arena, offer->attempt));
     lt_record_add(arena, rest, "lease", lt_value_long(arena, offer->lease));
     lt_record_add(arena, rest, "at_most_once", lt_value_boolean(offer->is_at_most_once));
@@ -35,6 +36,7 @@ struct lt_offer lt_offer_read(struct lt_arena *arena, const struct lt_value *fie
         .expires_at = lt_record_get(rest, "expires_at")->integer,
         .label = lt_record_string(rest, "label"),
         .version = lt_record_string(rest, "version"),
+        .place = lt_record_string(rest, "place"),
         .attempt = lt_record_get(rest, "attempt")->integer,
         .lease = lt_record_get(rest, "lease")->integer,
         .is_at_most_once = lt_record_get(rest, "at_most_once")->boolean,
@@ -62,7 +64,8 @@ struct lt_tuple_write *lt_offer_write(struct lt_space *space, struct lt_unit *un
 {
     struct lt_arena *arena = unit->arena;
     struct lt_text label = lt_text_of(offer->label);
-    const char *component = lt_text_copy(arena, lt_text_split(&label, '.')).data;
+    const char *component = offer->place ? lt_arena_format(arena, LT_LABEL_MARK "%s", offer->place)
+                                         : lt_text_copy(arena, lt_text_split(&label, '.')).data;
     struct lt_new_tuple tuple = {offer->inputs ? lt_work_space(arena, component) : LT_ANSWER_SPACE,
                                  lt_offer_fields(arena, offer), priority};
     struct lt_tuple_write *write = lt_space_write(space, unit, &tuple, error);

@@ -15,6 +15,9 @@
 
 #define LT_ANSWER_SPACE LT_PRIVATE_SPACE "answers"
 
+/* With a label after it, it stands where a component's name does, for the work of all that have that label. */
+#define LT_LABEL_MARK "@"
+
 /* A tuple's fields are the key and the rest of this, packed. */
 enum {
     LT_OFFER_FIELDS = 2
@@ -27,6 +30,7 @@ struct lt_offer {
     /* While a worker may answer. */
     const char *label; /* of the method */
     const char *version;
+    const char *place; /* the label of a deployed component; or NULL */
     int64_t attempt;
     int64_t lease;
     bool is_at_most_once;

@@ -33,6 +33,9 @@ enum lt_move lt_worker_complete(struct lt_worker_request *request, const struct 
 /* `fault` is a record of code, reason, detail and outcome. */
 enum lt_move lt_worker_fail(struct lt_worker_request *request, const struct lt_value *fault);
 
+/* `given` has a `version`, for its inventory, or a `piece`. */
+enum lt_move lt_worker_fetch(struct lt_worker_request *request, const struct lt_value *given);
+
 /* The method of the offer, or NULL for a component that has no `methods`. */
 static inline const char *lt_offer_method(const struct lt_offer *offer)
 {

@@ -10,6 +10,7 @@
 #include "message/once.h"
 #include "space/provisional.h"
 #include "workflow/app.h"
+#include "workflow/inventory.h"
 #include "workflow/rights.h"
 
 enum {
@@ -202,6 +203,9 @@ static void interrupt(void *waiter, enum lt_interruption why)
 
 static bool check_component(const struct lt_app *app, const char *name, struct lt_error *error)
 {
+    /* A worker may be there before the first version that uses its label. */
+    if (name[0] == *LT_LABEL_MARK)
+        return lt_label_check(name + 1, error);
     struct lt_nearest nearest = {.wanted = name};
     for (size_t i = 0; i < app->component_count; i++) {
         if (app->components[i]->kind != &lt_worker_kind)

@@ -40,6 +40,10 @@ static enum lt_move answer_take(struct lt_worker_request *request)
     lt_record_add(arena, work, "lease", lt_value_string(arena, request->lease));
     lt_record_add(arena, work, "leaseMs", lt_value_long(arena, offer->lease));
     lt_record_add_string(arena, work, "method", method);
+    if (offer->place) {
+        lt_record_add_string(arena, work, "call", offer->label);
+        lt_record_add_string(arena, work, "version", offer->version);
+    }
     lt_record_add(arena, work, "key", lt_value_string(arena, offer->key));
     lt_record_add(arena, work, "attempt", lt_value_long(arena, offer->attempt));
     lt_record_add(arena, work, "inputs", offer->inputs);
@@ -96,6 +100,7 @@ static const struct operation operations[] = {
       {"outcome", LT_TYPE_STRING, true}},
      lt_worker_fail},
     {"release", {{"lease", LT_TYPE_STRING}}, release},
+    {"fetch", {{"version", LT_TYPE_STRING, true}, {"piece", LT_TYPE_STRING, true}}, lt_worker_fetch},
 };
 
 static const struct lt_type *type_of_request(struct lt_arena *arena, const struct operation *operation)

@@ -181,6 +181,7 @@ static void make_offer(struct waiting *waiting)
         .expires_at = call->is_durable ? 0 : now + lt_call_timeout(call) + LIFE_AFTER_TIMEOUT,
         .label = call->method->label,
         .version = call->version,
+        .place = component->label,
         .attempt = call->attempt,
         .lease = ((const struct settings *)component->settings)->lease,
         .is_at_most_once = call->is_at_most_once,

@@ -35,6 +35,7 @@ static void *read_settings(struct lt_reader *reader, const struct lt_node *paren
     }
     const char *name = lt_read_string(reader, node, "");
     const char *path = lt_path_join(reader->arena, service->app->folder, name);
+    lt_note_needed_file(reader, node, name);
     if (node && access(path, R_OK) != 0)
         lt_warning(reader, node->place, "cannot read %s: %m; calls fail until it is built", name);
     struct settings *settings = LT_NEW(reader->arena, struct settings);

@@ -173,6 +173,12 @@ static const char *const invariants[] = {
     "SELECT printf('version %s of the app has damaged files', version) FROM versions"
     " WHERE NOT unpacks(files) OR version IS NOT substr(digest(files), 1, length(version))",
 
+    "SELECT printf('version %s of the app is deployed, and is not stored', version) FROM deployments"
+    " WHERE version NOT IN (SELECT version FROM versions)",
+
+    "SELECT DISTINCT printf('version %s of the app lacks a piece of a file, or has a damaged one', version)"
+    " FROM version_pieces LEFT JOIN pieces USING (digest) WHERE digest IS NOT digest(content)",
+
     "SELECT printf('the mark %s is no number', name) FROM marks WHERE typeof(value) <> 'integer'",
 
     "SELECT 'a paused space has no name' FROM paused_spaces WHERE typeof(space) <> 'text'",

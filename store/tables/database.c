@@ -30,6 +30,8 @@ static bool run_operation(struct lt_database *database, struct lt_operation *ope
         return lt_tables_duty_operation(database, operation);
     if (operation->kind >= LT_CONTEXT_ADD && operation->kind <= LT_CONTEXT_DUE)
         return lt_tables_context_operation(database, operation);
+    if (operation->kind >= LT_PIECE_PUT && operation->kind <= LT_NODE_LIST)
+        return lt_tables_repository_operation(database, operation);
     if (operation->kind >= LT_CALL_PUT && operation->kind <= LT_SOURCE_LIST)
         return lt_tables_call_operation(database, operation);
     if (operation->kind >= LT_OUTBOX_ADD && operation->kind < LT_CALL_PUT)

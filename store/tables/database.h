@@ -211,6 +211,7 @@ bool lt_tables_sequence_operation(struct lt_database *database, struct lt_operat
 bool lt_tables_job_operation(struct lt_database *database, struct lt_operation *operation);
 bool lt_tables_trace_operation(struct lt_database *database, struct lt_operation *operation);
 bool lt_tables_catalog_operation(struct lt_database *database, struct lt_operation *operation);
+bool lt_tables_repository_operation(struct lt_database *database, struct lt_operation *operation);
 bool lt_tables_mailbox_operation(struct lt_database *database, struct lt_operation *operation);
 bool lt_tables_inbox_operation(struct lt_database *database, struct lt_operation *operation);
 bool lt_tables_append_operation(struct lt_database *database, struct lt_operation *operation);

@@ -236,6 +236,20 @@ const struct lt_migration lt_migrations[] = {
     "  id INTEGER PRIMARY KEY, node INTEGER NOT NULL, subscription TEXT, number INTEGER, content BLOB);"
     "CREATE INDEX memos_by_node ON memos (node" THEN("id") ");"
 
+    /* A deployed version's `files` are its inventory. A deployment `is_first` if the nodes served their folders. */
+    "CREATE TABLE pieces (digest TEXT PRIMARY KEY, put_at INTEGER NOT NULL, content BLOB NOT NULL);"
+    "CREATE TABLE version_pieces ("
+    "  version TEXT NOT NULL, digest TEXT NOT NULL, is_placed INTEGER NOT NULL, PRIMARY KEY (version, digest))"
+    "  WITHOUT ROWID;"
+    "CREATE INDEX version_pieces_by_digest ON version_pieces (digest);"
+    "CREATE TABLE deployments ("
+    "  number INTEGER PRIMARY KEY, version TEXT NOT NULL, deployer TEXT, time INTEGER NOT NULL,"
+    "  is_rolled_back INTEGER NOT NULL, is_first INTEGER NOT NULL);"
+    "CREATE TABLE node_reports ("
+    "  id INTEGER PRIMARY KEY, name TEXT NOT NULL, url TEXT NOT NULL, labels TEXT NOT NULL, version TEXT NOT NULL,"
+    "  problem TEXT, revision INTEGER NOT NULL, running INTEGER NOT NULL, is_deployed INTEGER NOT NULL,"
+    "  is_draining INTEGER NOT NULL);"
+
     "CREATE TABLE versions (version TEXT PRIMARY KEY, files BLOB NOT NULL);"
     "CREATE TABLE nonces (digest BLOB PRIMARY KEY, expires_at INTEGER NOT NULL) WITHOUT ROWID;"
     "CREATE INDEX nonces_expiring ON nonces (expires_at);"

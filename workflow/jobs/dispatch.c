@@ -47,6 +47,15 @@ static void release(struct lt_jobs *jobs, const struct lt_stored_tuple *tuple)
     lt_store_submit(jobs->setup.host->store, unit, jobs->setup.host->loop, released, jobs);
 }
 
+void lt_jobs_hand_back(struct lt_jobs *jobs, struct lt_queue *queue, const struct lt_stored_tuple *tuple)
+{
+    queue->is_shunned = true;
+    pthread_mutex_lock(&jobs->lock);
+    jobs->chores++;
+    pthread_mutex_unlock(&jobs->lock);
+    release(jobs, tuple);
+}
+
 static void place_tuple(struct round *round, const struct lt_stored_tuple *tuple)
 {
     struct lt_jobs *jobs = round->jobs;
@@ -86,10 +95,10 @@ static void claimed(struct lt_unit *unit)
 {
     struct round *round = unit->owner;
     struct lt_jobs *jobs = round->jobs;
+    for (size_t i = 0; unit->outcome == LT_COMMITTED && i < round->claim->found.count; i++)
+        place_tuple(round, &round->claim->found.items[i]);
     jobs->is_claiming = false;
     if (unit->outcome == LT_COMMITTED) {
-        for (size_t i = 0; i < round->claim->found.count; i++)
-            place_tuple(round, &round->claim->found.items[i]);
         take_stock(round);
         claim(jobs);
     } else {
@@ -105,7 +114,7 @@ static void plan(struct round *round, struct lt_arena *arena)
     int64_t room = lt_jobs_limits(round->jobs)->jobs - round->jobs->running;
     claim->most = room > 0 && room < MOST_PER_CLAIM ? (size_t)room : MOST_PER_CLAIM;
     for (struct lt_queue *queue = round->jobs->queues; queue; queue = queue->next) {
-        size_t own_room = queue->is_catching_up ? 0 : lt_queue_room(round->jobs, queue);
+        size_t own_room = queue->is_catching_up || queue->is_shunned ? 0 : lt_queue_room(round->jobs, queue);
         *LT_PUSH(arena, round->shares, round->share_count) = (struct share){queue, queue->queued, own_room};
         if (own_room < claim->most || queue->is_shared)
             *LT_PUSH(arena, claim->quotas, claim->quota_count) =
@@ -124,7 +133,7 @@ static void claim(struct lt_jobs *jobs)
     *round = (struct round){jobs, LT_ADD(unit, LT_TUPLE_CLAIM, struct lt_tuple_claim)};
     pthread_mutex_lock(&jobs->lock);
     jobs->has_backlog = true;
-    jobs->is_claiming = !jobs->wish;
+    jobs->is_claiming = !jobs->wish && !jobs->is_draining;
     jobs->chores += jobs->is_claiming;
     if (jobs->is_claiming)
         plan(round, unit->arena);
@@ -169,6 +178,10 @@ static void sweep(struct lt_timer *timer)
     pthread_mutex_lock(&jobs->lock);
     bool is_stopping = jobs->wish;
     jobs->chores += !is_stopping;
+    for (struct lt_queue *queue = jobs->queues; queue; queue = queue->next) {
+        jobs->wants_claim |= queue->is_shunned;
+        queue->is_shunned = false;
+    }
     pthread_mutex_unlock(&jobs->lock);
     if (is_stopping)
         return;

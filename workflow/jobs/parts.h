@@ -25,6 +25,7 @@ struct lt_queue {
     /* The host's loop's. */
     int64_t trigger_mark; /* where the store's was last seen */
     int64_t deferrable;   /* at least so many more jobs may wait for their key or their quiet time */
+    bool is_shunned;      /* none is claimed until the next sweep, as one was of a version that does not load here */
     bool is_catching_up;  /* none of its jobs is claimed */
 };
 
@@ -50,6 +51,7 @@ struct lt_jobs {
     int64_t chores;   /* units of our own that the store has */
     bool has_backlog; /* a slot that comes free is worth a claim */
     bool is_closed;
+    bool is_draining;
     struct lt_table watches; /* by id */
     struct lt_link watching;
 
@@ -58,7 +60,7 @@ struct lt_jobs {
     struct lt_link versions;
     atomic_bool is_woken;
     struct lt_letter wake_letter;
-    bool is_claiming;
+    atomic_bool is_claiming;
     bool wants_claim;
     size_t next_station;
     struct lt_timer sweep_timer;
@@ -151,11 +153,15 @@ void lt_jobs_announce(struct lt_jobs *jobs, const struct lt_loop *loop, const st
 
 void lt_jobs_start_sweeping(struct lt_jobs *jobs);
 
+/* Leaves a claimed job to other nodes. It keeps its slot. */
+void lt_jobs_hand_back(struct lt_jobs *jobs, struct lt_queue *queue, const struct lt_stored_tuple *tuple);
+
 /* Lives inside whatever it is about. */
 struct lt_version_request {
     struct lt_link link;
     /* `app` is held for the caller; or NULL, and then `reason` lasts until this returns. */
     void (*done)(struct lt_version_request *request, struct lt_app *app, const char *reason);
+    bool may_load_elsewhere; /* of a failure */
 };
 
 /* `done` may be called before this returns. */

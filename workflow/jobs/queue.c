@@ -42,7 +42,8 @@ static bool admit(struct lt_jobs *jobs, struct lt_queue *queue, bool may_wait, b
     const struct lt_limits *limits = lt_jobs_limits(jobs);
     if (jobs->is_closed)
         return lt_fail(error, LT_UNAVAILABLE, "the server is stopping, so this was not accepted; try again later");
-    *has_slot = lt_queue_room(jobs, queue) && !queue->is_paused && !(may_wait && (queue->queued || queue->is_shared));
+    *has_slot = lt_queue_room(jobs, queue) && !queue->is_paused &&
+                !(may_wait && (queue->queued || queue->is_shared || jobs->is_draining));
     if (*has_slot) {
         jobs->running++;
         queue->running++;
@@ -78,6 +79,22 @@ void lt_queue_settle(struct lt_jobs *jobs, struct lt_queue *queue, bool had_slot
     if (had_slot && (jobs->has_backlog || queue->is_shared))
         lt_jobs_wake(jobs);
     pthread_mutex_unlock(&jobs->lock);
+}
+
+void lt_jobs_set_draining(struct lt_jobs *jobs, bool is_draining)
+{
+    pthread_mutex_lock(&jobs->lock);
+    jobs->is_draining = is_draining;
+    pthread_mutex_unlock(&jobs->lock);
+    lt_jobs_wake(jobs);
+}
+
+int64_t lt_jobs_running(struct lt_jobs *jobs)
+{
+    pthread_mutex_lock(&jobs->lock);
+    int64_t running = jobs->running + jobs->is_claiming;
+    pthread_mutex_unlock(&jobs->lock);
+    return running;
 }
 
 void lt_queue_pass_turn(struct lt_jobs *jobs)

@@ -134,6 +134,14 @@ static void version_found(struct lt_version_request *request, struct lt_app *app
 {
     struct resumption *resumption = LT_CONTAINER(request, struct resumption, request);
     resumption->app = app;
+    if (!app && request->may_load_elsewhere) {
+        if (!resumption->queue->is_shunned)
+            lt_log(LT_WARNING, "job %s is left in its queue, as its version does not load here: %s",
+                   resumption->load->id, reason);
+        lt_jobs_hand_back(resumption->jobs, resumption->queue, &resumption->tuple);
+        give_up(resumption);
+        return;
+    }
     if (!app)
         resumption->obstacle = lt_arena_format(
             resumption->unit->arena, "the version of the app that the job began on does not load: %s", reason);

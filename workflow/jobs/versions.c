@@ -59,6 +59,7 @@ static void answer_requests(struct lt_work *work)
     LT_EACH_LINK (link, &version->requests) {
         struct lt_version_request *request = LT_CONTAINER(link, struct lt_version_request, link);
         lt_link_remove(link);
+        request->may_load_elsewhere = version->error.kind == LT_UNAVAILABLE;
         request->done(request, version->app ? lt_app_hold(version->app) : NULL, version->error.reason);
     }
     lt_unit_free(version->unit);
@@ -85,7 +86,8 @@ static void files_read(struct lt_unit *unit)
         lt_pool_submit(host->pool, &version->work);
         return;
     }
-    lt_error_set(&version->error, LT_INTERNAL, "%s", unit->cause ? unit->cause : "the store does not have it");
+    lt_error_set(&version->error, unit->outcome == LT_FAILED ? LT_UNAVAILABLE : LT_INTERNAL, "%s",
+                 unit->cause ? unit->cause : "the store does not have it");
     answer_requests(&version->work);
 }
 

@@ -18,10 +18,13 @@ struct errand {
     struct lt_attempt attempt;
     struct lt_lane *lane;
     struct lt_link link;
+    const struct lt_value *work;
     const struct lt_value *lease;
+    struct lt_part_request request;
     int64_t beat;
     struct lt_inquiry inquiry;
     struct lt_timer timer;
+    bool is_loading; /* its version */
     bool is_running;
     bool is_lost; /* the server wants no report */
 };
@@ -98,7 +101,7 @@ static const char *describe_end(struct lt_arena *arena, const struct lt_call *ca
 static void report(struct lt_timer *timer)
 {
     struct errand *errand = LT_CONTAINER(timer, struct errand, timer);
-    const struct lt_runner *runner = errand->lane->runner;
+    struct lt_runner *runner = errand->lane->runner;
     struct lt_arena *scratch = lt_arena_new();
     struct lt_value *body = lt_record_new(scratch);
     lt_record_add(scratch, body, "lease", errand->lease);
@@ -138,7 +141,8 @@ static void beaten(struct lt_inquiry *inquiry)
     const char *reason = lt_record_string(inquiry->reply, "reason");
     lt_log(LT_INFO, "step %s is given up, as %s", errand->attempt.call.key, reason ? reason : "it was cancelled");
     errand->is_lost = true;
-    lt_gate_interrupt(&errand->attempt, LT_CANCEL);
+    if (errand->is_running)
+        lt_gate_interrupt(&errand->attempt, LT_CANCEL);
 }
 
 static void beat(struct lt_timer *timer)
@@ -148,12 +152,14 @@ static void beat(struct lt_timer *timer)
     lt_inquire(errand->lane->runner, &errand->inquiry, "heartbeat", &body, HEARTBEAT_TIMEOUT, beaten);
 }
 
-static bool prepare_call(struct lt_call *call, const struct lt_lane *lane, const struct lt_value *work)
+static bool prepare_call(struct lt_call *call, const struct lt_lane *lane, const struct lt_app *app,
+                         const struct lt_value *work)
 {
-    const struct lt_app *app = lane->runner->setup.app;
     const char *method = lt_record_string(work, "method");
-    const char *name = lane->component->name;
+    const char *name = lane->name;
     const char *label = method ? lt_arena_format(call->arena, "%s.%s", name, method) : name;
+    if (lane->label)
+        label = lt_record_string(work, "call");
     call->method = lt_app_method(app, label);
     if (!call->method)
         return lt_fail(&call->error, LT_UNKNOWN_OPERATION, "the worker's app, %s, has no %s", app->name, label);
@@ -170,8 +176,54 @@ static int64_t number_in(const struct lt_value *record, const char *name)
     return value && value->kind == LT_LONG ? value->integer : 0;
 }
 
+static void refuse(struct errand *errand)
+{
+    const struct lt_call *call = &errand->attempt.call;
+    lt_log(LT_WARNING, "step %s is refused: %s", call->key, call->error.reason);
+    report_now(errand);
+}
+
+static void begin_call(struct errand *errand, const struct lt_app *app)
+{
+    struct lt_attempt *attempt = &errand->attempt;
+    errand->is_running = prepare_call(&attempt->call, errand->lane, app, errand->work);
+    if (!errand->is_running) {
+        refuse(errand);
+        return;
+    }
+    errand->lane->component = attempt->call.method->component;
+    errand->lane->instances = errand->lane->component->instances;
+    attempt->timeout = attempt->call.method->timeout;
+    attempt->loop = errand->lane->runner->host.loop;
+    attempt->done = call_ended;
+    attempt->owner = errand;
+    lt_gate_enter(attempt);
+}
+
+static void part_found(struct lt_part_request *request, struct lt_app *app, const char *reason)
+{
+    struct errand *errand = LT_CONTAINER(request, struct errand, request);
+    struct lt_call *call = &errand->attempt.call;
+    struct lt_lane *lane = errand->lane;
+    errand->is_loading = lane->is_loading = false;
+    if (errand->is_lost || lane->runner->is_halting) {
+        lt_error_set(&call->error, LT_CANCELLED, "the call was given up");
+        report_now(errand);
+    } else if (app) {
+        begin_call(errand, lt_app_hold_in(call->arena, app));
+    } else {
+        lt_error_set(&call->error, LT_UNAVAILABLE, "version %s does not load on a machine with the label %s: %s",
+                     lt_record_string(errand->work, "version"), lane->label, reason);
+        call->effect = LT_NOT_SENT;
+        refuse(errand);
+    }
+    lt_lane_go_on(lane);
+}
+
 bool lt_errand_start(struct lt_lane *lane, const struct lt_value *work)
 {
+    if (lane->label && (!lt_record_string(work, "call") || !lt_record_string(work, "version")))
+        return false;
     if (!lt_record_string(work, "lease") || !lt_record_string(work, "key") ||
         number_in(work, "leaseMs") < BEATS_PER_LEASE)
         return false;
@@ -180,6 +232,7 @@ bool lt_errand_start(struct lt_lane *lane, const struct lt_value *work)
     work = lt_value_copy(arena, work);
     struct errand *errand = LT_NEW(arena, struct errand);
     errand->lane = lane;
+    errand->work = work;
     errand->lease = lt_record_get(work, "lease");
     errand->beat = number_in(work, "leaseMs") / BEATS_PER_LEASE;
     lt_link_add(&runner->errands, &errand->link);
@@ -192,18 +245,13 @@ bool lt_errand_start(struct lt_lane *lane, const struct lt_value *work)
         .attempt = number_in(work, "attempt"),
         .error.arena = arena,
     };
-    errand->is_running = prepare_call(&attempt->call, lane, work);
-    if (!errand->is_running) {
-        lt_log(LT_WARNING, "step %s is refused: %s", attempt->call.key, attempt->call.error.reason);
-        report_now(errand);
-        return true;
-    }
-    attempt->timeout = attempt->call.method->timeout;
-    attempt->loop = runner->host.loop;
-    attempt->done = call_ended;
-    attempt->owner = errand;
-    lt_gate_enter(attempt);
     after(errand, errand->beat, beat);
+    errand->is_loading = lane->is_loading = lane->label != NULL;
+    errand->request.done = part_found;
+    if (lane->label)
+        lt_parts_request(runner, lt_record_string(work, "version"), lane->label, &errand->request);
+    else
+        begin_call(errand, runner->setup.app);
     return true;
 }
 
@@ -213,7 +261,17 @@ void lt_errands_halt(struct lt_runner *runner)
         struct errand *errand = LT_CONTAINER(link, struct errand, link);
         if (errand->is_running)
             lt_gate_interrupt(&errand->attempt, LT_CANCEL);
-        else
+        else if (!errand->is_loading)
             report_now(errand);
     }
+}
+
+size_t lt_errands_count(struct lt_runner *runner, const struct lt_component *component)
+{
+    size_t count = 0;
+    LT_EACH_LINK (link, &runner->errands) {
+        const struct lt_method *method = LT_CONTAINER(link, struct errand, link)->attempt.call.method;
+        count += method && method->component == component;
+    }
+    return count;
 }

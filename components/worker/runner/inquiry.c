@@ -1,8 +1,11 @@
+#include <http_parser.h>
+
 #include "base/backoff.h"
 #include "base/identity.h"
 #include "base/json.h"
 #include "client/status.h"
 #include "components/worker/runner/parts.h"
+#include "message/exchange.h"
 
 enum {
     FIRST_PAUSE = 100,
@@ -45,15 +48,73 @@ static void answer_refusal(struct lt_timer *timer)
     answered(&LT_CONTAINER(timer, struct lt_inquiry, refusal)->http);
 }
 
-void lt_inquire(const struct lt_runner *runner, struct lt_inquiry *inquiry, const char *operation,
+/* It lives in its exchange's arena. */
+struct visit {
+    struct lt_runner *runner;
+    struct lt_inquiry *inquiry; /* NULL once it is dropped */
+    struct lt_exchange *exchange;
+    struct lt_letter letter;
+};
+
+static int status_of(const struct lt_error *error)
+{
+    if (error->kind == LT_CONFLICT)
+        return HTTP_STATUS_CONFLICT;
+    return lt_error_blames_caller(error) ? HTTP_STATUS_BAD_REQUEST : HTTP_STATUS_SERVICE_UNAVAILABLE;
+}
+
+static void answer_visit(struct lt_letter *letter)
+{
+    struct visit visit = *LT_CONTAINER(letter, struct visit, letter);
+    const struct lt_error *error = &visit.exchange->error;
+    struct lt_inquiry *inquiry = visit.inquiry;
+    if (inquiry) {
+        inquiry->arena = NULL;
+        inquiry->exchange = NULL;
+        inquiry->status = error->kind ? status_of(error) : HTTP_STATUS_OK;
+        inquiry->reply = error->kind ? NULL : visit.exchange->out.value;
+        inquiry->reason = error->reason;
+        inquiry->done(inquiry);
+    }
+    lt_exchange_free(visit.exchange);
+    visit.runner->exchanges--;
+    lt_runner_stop_if_idle(visit.runner);
+}
+
+static void visited(struct lt_exchange *exchange)
+{
+    lt_loop_post(exchange->loop, &((struct visit *)exchange->owner)->letter, answer_visit);
+}
+
+/* Within the server a request passes no handler: it has no wire, and needs no login. */
+static void visit_server(struct lt_runner *runner, struct lt_inquiry *inquiry, const char *operation,
+                         const struct lt_value *body)
+{
+    static const struct lt_chain no_handlers;
+    struct lt_exchange *exchange = inquiry->exchange = lt_exchange_new(runner->host.loop, &no_handlers);
+    struct visit *visit = LT_NEW(exchange->arena, struct visit);
+    *visit = (struct visit){runner, inquiry, exchange};
+    inquiry->arena = exchange->arena;
+    exchange->endpoint = runner->setup.workers;
+    exchange->in.wire.path = lt_arena_format(exchange->arena, "/workers/%s", operation);
+    exchange->in.value = lt_value_copy(exchange->arena, body);
+    runner->exchanges++;
+    lt_exchange_start(exchange, visited, visit);
+}
+
+void lt_inquire(struct lt_runner *runner, struct lt_inquiry *inquiry, const char *operation,
                 const struct lt_value *body, int64_t timeout, void (*done)(struct lt_inquiry *inquiry))
 {
     const struct lt_host *host = &runner->host;
-    struct lt_arena *arena = inquiry->arena = lt_arena_new();
     inquiry->done = done;
+    if (runner->setup.server) {
+        visit_server(runner, inquiry, operation, body);
+        return;
+    }
+    struct lt_arena *arena = inquiry->arena = lt_arena_new();
     inquiry->http = (struct lt_http_call){.outcome.error.arena = arena};
     inquiry->http.request = (struct lt_request){
-        .client = {host->loop, host->transfers, host->chain, runner->setup.app->environment.limits},
+        .client = {host->loop, host->transfers, host->chain, runner->setup.limits},
         .access = runner->setup.access,
         .method = "POST",
         .url = lt_arena_format(arena, "%s/workers/%s", runner->setup.url, operation),
@@ -71,7 +132,12 @@ void lt_inquiry_drop(struct lt_inquiry *inquiry)
     if (!inquiry->arena)
         return;
     inquiry->done = NULL;
-    if (lt_timer_is_running(&inquiry->refusal)) {
+    if (inquiry->exchange) {
+        ((struct visit *)inquiry->exchange->owner)->inquiry = NULL;
+        lt_exchange_interrupt(inquiry->exchange, LT_CALLER_GONE);
+        inquiry->arena = NULL;
+        inquiry->exchange = NULL;
+    } else if (lt_timer_is_running(&inquiry->refusal)) {
         lt_timer_stop(inquiry->http.request.client.loop, &inquiry->refusal);
         answered(&inquiry->http);
     } else {

@@ -1,0 +1,97 @@
+/* lather nodes */
+#include "cli/nodes.h"
+
+#include <unistd.h>
+
+#include "base/backoff.h"
+#include "base/clock.h"
+#include "base/quantity.h"
+#include "cli/commands.h"
+#include "cli/table.h"
+
+enum {
+    FIRST_PAUSE = 20,
+    LONGEST_PAUSE = 500,
+};
+
+bool lt_read_patience(const struct lt_invocation *invocation, int64_t *patience)
+{
+    return lt_parse_duration(lt_text_of(lt_option(invocation, "timeout", "60s")), patience) ||
+           lt_fail(invocation->error, LT_INVALID_INPUT, "--timeout takes " LT_DURATION_FORMS);
+}
+
+const struct lt_value *lt_await_nodes(struct lt_remote *remote,
+                                      bool (*is_wanted)(const struct lt_value *nodes, const void *context),
+                                      const void *context, int64_t patience)
+{
+    int64_t start = lt_clock_now(&lt_system_clock);
+    for (int64_t pause = FIRST_PAUSE;; pause = lt_backoff(pause, 1, LONGEST_PAUSE)) {
+        const struct lt_value *response = lt_remote_call(remote, "ListNodes", &lt_empty_record);
+        if (!response)
+            return NULL;
+        const struct lt_value *nodes = lt_items_of(response, "node");
+        if (!is_wanted || is_wanted(nodes, context) || lt_clock_now(&lt_system_clock) - start >= patience)
+            return nodes;
+        usleep((useconds_t)pause * 1000);
+    }
+}
+
+static bool is_drained(const struct lt_value *nodes, const void *name)
+{
+    for (size_t i = 0; i < nodes->list.count; i++)
+        if (lt_same(lt_record_string(nodes->list.items[i], "name"), name) &&
+            !lt_same(lt_record_string(nodes->list.items[i], "state"), "drained"))
+            return false;
+    return true;
+}
+
+static enum lt_exit change(struct lt_remote *remote, bool drains, const char *name)
+{
+    const struct lt_invocation *invocation = remote->invocation;
+    struct lt_value *request = lt_record_new(invocation->arena);
+    lt_record_add_string(invocation->arena, request, "name", name);
+    int64_t patience;
+    if (!lt_read_patience(invocation, &patience) ||
+        !lt_remote_call(remote, drains ? "DrainNode" : "ResumeNode", request))
+        return lt_remote_fail(invocation);
+    if (!drains)
+        return LT_EXIT_DONE;
+    const struct lt_value *nodes = lt_await_nodes(remote, is_drained, name, patience);
+    if (nodes && is_drained(nodes, name))
+        return LT_EXIT_DONE;
+    if (nodes)
+        lt_error_set(invocation->error, LT_TIMEOUT, "%s still has jobs, and goes on draining", name);
+    return lt_remote_fail(invocation);
+}
+
+static enum lt_exit run(const struct lt_invocation *invocation)
+{
+    static const struct lt_column columns[] = {
+        {"NODE", "name"},       {"URL", "url"},         {"STATE", "state"},
+        {"LABELS", "labels"},   {"VERSION", "version"}, {"FROM", "source"},
+        {"RUNNING", "running"}, {"PROBLEM", "problem"}, {0},
+    };
+    struct lt_remote remote = {invocation, LT_MANAGEMENT_SERVICE};
+    if (invocation->word_count) {
+        bool drains = lt_same(invocation->words[0], "drain");
+        if (invocation->word_count != 2 || !(drains || lt_same(invocation->words[0], "resume")))
+            return lt_command_misuse(invocation, "expected `drain NODE` or `resume NODE`");
+        return change(&remote, drains, invocation->words[1]);
+    }
+    const struct lt_value *nodes = lt_await_nodes(&remote, NULL, NULL, 0);
+    if (!nodes)
+        return lt_remote_fail(invocation);
+    lt_print_table(invocation, columns, nodes);
+    return LT_EXIT_DONE;
+}
+
+const struct lt_command lt_nodes_command = {
+    .name = "nodes",
+    .usage = "[drain NODE | resume NODE] [--url URL] [--json]",
+    .summary =
+        "Lists the nodes of a store, with the version that each serves.\n`drain` has one start no more jobs, and "
+        "waits until it has none.",
+    .most_words = 2,
+    .options = (const struct lt_option[]){LT_SERVICE_OPTIONS, {LT_PATIENCE_OPTION}, {LT_JSON_OPTION}, {0}},
+    .run = run,
+};

@@ -1,0 +1,224 @@
+/* Versions of the app, and the nodes that serve them. */
+#include "base/identity.h"
+#include "console/resources.h"
+#include "store/shared.h"
+#include "workflow/inventory.h"
+#include "workflow/rights.h"
+
+static struct lt_management *management_of(const struct lt_stub_call *call)
+{
+    return call->self;
+}
+
+static int64_t now_of(const struct lt_stub_call *call)
+{
+    return lt_clock_now(management_of(call)->service.environment->clock);
+}
+
+static void wake_node(struct lt_operation *operation)
+{
+    ((const struct lt_local_node *)operation->context)->wake();
+}
+
+static void *add_change(struct lt_stub_call *call, enum lt_operation_kind kind, size_t size)
+{
+    struct lt_operation *operation = lt_unit_add(lt_stub_unit(call), kind, size);
+    operation->committed = wake_node;
+    operation->context = management_of(call)->node;
+    return call->state = operation;
+}
+
+/* A version brings programs, so an app that is open to callers from elsewhere is not thereby open to that. */
+static bool permit_deploying(const struct lt_stub_call *call)
+{
+    struct lt_exchange *exchange = call->exchange;
+    const struct lt_caller *caller = &exchange->caller;
+    const struct lt_app *app = lt_jobs_app(management_of(call)->service.jobs, exchange->loop);
+    if (caller->rights)
+        return lt_permit(exchange, lt_caller_is_among(caller, caller->rights->modify), "modify", "the app");
+    return (!app->regime && management_of(call)->node->is_only_local) ||
+           lt_fail(&exchange->error, LT_FORBIDDEN,
+                   "other machines can reach this server, so only those under `allow.modify` in its lather.yaml may "
+                   "deploy");
+}
+
+enum lt_move lt_manage_put_piece(struct lt_stub_call *call, const void *request)
+{
+    const struct xsd__base64Binary *given = &((const struct _management__PutPiece *)request)->content;
+    struct lt_text content = {(const char *)given->__ptr, (size_t)given->__size};
+    if (!permit_deploying(call))
+        return LT_FAULT;
+    if (!content.size || content.size > LT_PIECE_SIZE)
+        return lt_fault(call->exchange, LT_INVALID_INPUT, "a piece has from 1 to %d bytes", LT_PIECE_SIZE);
+    if (lt_holds_private_key(content))
+        return lt_fault(call->exchange, LT_INVALID_INPUT, "this holds a private key, which no version may");
+    struct lt_unit *unit = lt_stub_unit(call);
+    struct lt_piece_action *put = LT_ADD(unit, LT_PIECE_PUT, struct lt_piece_action);
+    put->content = lt_text_copy(unit->arena, content);
+    put->digest = lt_digest(unit->arena, content);
+    put->now = now_of(call);
+    return lt_stub_reply(call, &(struct _management__PutPieceResponse){(char *)put->digest});
+}
+
+static enum lt_move conclude_deployment(struct lt_stub_call *call, const struct lt_unit *unit)
+{
+    const struct lt_deployment_action *add = call->state;
+    if (unit->outcome != LT_COMMITTED && unit->refused != &add->operation) {
+        lt_unit_error(unit, &call->exchange->error);
+        return LT_FAULT;
+    }
+    return lt_stub_reply(call, &(struct _management__DeployResponse){
+                                   .version = (char *)add->added.version,
+                                   .revision = add->missing_count ? NULL : lt_wire_long(unit->arena, add->revision),
+                                   .__sizemissing = (int)add->missing_count,
+                                   .missing = (char **)add->missing,
+                               });
+}
+
+enum lt_move lt_manage_deploy(struct lt_stub_call *call, const void *request)
+{
+    const struct _management__Deploy *given = request;
+    struct lt_exchange *exchange = call->exchange;
+    const struct lt_app *app = lt_jobs_app(management_of(call)->service.jobs, exchange->loop);
+    if (!permit_deploying(call))
+        return LT_FAULT;
+    if (!lt_same(given->app, app->name))
+        return lt_fault(exchange, LT_CONFLICT, "this server serves %s, not %s", app->name,
+                        lt_quote(exchange->arena, lt_text_of(given->app)));
+    struct lt_inventory inventory = {0};
+    for (const struct management__File *file = given->file; inventory.count < (size_t)given->__sizefile; file++)
+        *LT_PUSH(exchange->arena, inventory.files, inventory.count) =
+            (struct lt_deployed_file){file->path, file->label, file->executable == lt_wire_boolean(true),
+                                      (const char **)file->piece, (size_t)file->__sizepiece};
+    if (!lt_inventory_check(&inventory, &exchange->error))
+        return LT_FAULT;
+    struct lt_arena *arena = lt_stub_unit(call)->arena;
+    struct lt_deployment_action *add = add_change(call, LT_DEPLOYMENT_ADD, sizeof *add);
+    add->inventory = lt_inventory_pack(arena, &inventory);
+    add->added = (struct lt_deployment){lt_version_of(arena, add->inventory),
+                                        lt_arena_string(arena, exchange->caller.name), now_of(call)};
+    for (size_t i = 0; i < inventory.count; i++)
+        for (size_t j = 0; j < inventory.files[i].piece_count; j++)
+            *LT_PUSH(arena, add->pieces, add->piece_count) = (struct lt_piece_use){
+                lt_arena_string(arena, inventory.files[i].pieces[j]), inventory.files[i].label != NULL};
+    return lt_stub_submit(call, management_of(call)->service.store, conclude_deployment);
+}
+
+static enum lt_move conclude_rollback(struct lt_stub_call *call, const struct lt_unit *unit)
+{
+    const struct lt_deployment_action *undo = call->state;
+    if (unit->outcome == LT_COMMITTED)
+        return lt_stub_reply(call, &(struct _management__RollBackResponse){(char *)undo->current, undo->revision});
+    if (undo->current)
+        return lt_fault(call->exchange, LT_CONFLICT, "the deployment before version %s is no longer kept",
+                        undo->current);
+    return lt_fault(call->exchange, LT_CONFLICT, "nothing is deployed, so there is nothing to roll back");
+}
+
+enum lt_move lt_manage_roll_back(struct lt_stub_call *call, const void *request)
+{
+    (void)request;
+    if (!permit_deploying(call))
+        return LT_FAULT;
+    add_change(call, LT_DEPLOYMENT_UNDO, sizeof(struct lt_deployment_action));
+    return lt_stub_submit(call, management_of(call)->service.store, conclude_rollback);
+}
+
+static enum lt_move conclude_versions(struct lt_stub_call *call, const struct lt_unit *unit)
+{
+    const struct lt_deployment_action *list = call->state;
+    struct management__Version *versions = LT_NEW_ARRAY(unit->arena, struct management__Version, list->history_count);
+    for (size_t i = 0; i < list->history_count; i++) {
+        const struct lt_deployment *found = &list->history[i];
+        versions[i] = (struct management__Version){
+            .id = (char *)found->version,
+            .state = found->is_rolled_back             ? "rolled back"
+                     : found->version == list->current ? "current"
+                                                       : "earlier",
+            .deployed = lt_wire_time(unit->arena, found->time),
+            .by = lt_stub_string(unit->arena, found->deployer),
+        };
+    }
+    return lt_stub_reply(call, &(struct _management__ListVersionsResponse){(int)list->history_count, versions});
+}
+
+enum lt_move lt_manage_list_versions(struct lt_stub_call *call, const void *request)
+{
+    (void)request;
+    call->state = LT_ADD(lt_stub_unit(call), LT_DEPLOYMENT_LIST, struct lt_deployment_action);
+    return lt_stub_submit(call, management_of(call)->service.store, conclude_versions);
+}
+
+static void report_if_alone(struct lt_stub_call *call)
+{
+    struct lt_local_node *node = management_of(call)->node;
+    if (lt_store_has_company(management_of(call)->service.store))
+        return;
+    struct lt_unit *unit = lt_stub_unit(call);
+    struct lt_node_report *report = &LT_ADD(unit, LT_NODE_REPORT, struct lt_node_action)->report;
+    pthread_mutex_lock(&node->lock);
+    *report = node->report;
+    report->version = lt_arena_string(unit->arena, report->version);
+    report->problem = lt_arena_string(unit->arena, report->problem);
+    pthread_mutex_unlock(&node->lock);
+}
+
+static enum lt_move conclude_nodes(struct lt_stub_call *call, const struct lt_unit *unit)
+{
+    const struct lt_node_action *list = call->state;
+    struct lt_arena *arena = unit->arena;
+    struct management__Node *nodes = LT_NEW_ARRAY(arena, struct management__Node, list->count);
+    for (size_t i = 0; i < list->count; i++) {
+        const struct lt_node_report *found = &list->nodes[i];
+        nodes[i] = (struct management__Node){
+            .name = lt_stub_string(arena, found->name),
+            .url = (char *)found->url,
+            .state = !found->is_draining ? "serving"
+                     : found->running    ? "draining"
+                                         : "drained",
+            .labels = (char *)found->labels,
+            .version = (char *)found->version,
+            .source = found->is_deployed ? "deployed" : "folder",
+            .revision = found->revision,
+            .running = found->is_draining && found->running >= 0 ? lt_wire_long(arena, found->running) : NULL,
+            .problem = lt_stub_string(arena, found->problem),
+        };
+    }
+    return lt_stub_reply(call, &(struct _management__ListNodesResponse){(int)list->count, nodes});
+}
+
+enum lt_move lt_manage_list_nodes(struct lt_stub_call *call, const void *request)
+{
+    (void)request;
+    report_if_alone(call);
+    call->state = LT_ADD(lt_stub_unit(call), LT_NODE_LIST, struct lt_node_action);
+    return lt_stub_submit(call, management_of(call)->service.store, conclude_nodes);
+}
+
+static enum lt_move conclude_drain(struct lt_stub_call *call, const struct lt_unit *unit)
+{
+    const struct lt_node_report *order = &((const struct lt_node_action *)call->state)->report;
+    if (unit->outcome != LT_COMMITTED)
+        return lt_fault(call->exchange, LT_NOT_FOUND, "no node is named %s; `lather nodes` lists them",
+                        lt_quote(call->exchange->arena, lt_text_of(order->name)));
+    return order->is_draining ? lt_stub_reply(call, &(struct _management__DrainNodeResponse){})
+                              : lt_stub_reply(call, &(struct _management__ResumeNodeResponse){});
+}
+
+static enum lt_move set_draining(struct lt_stub_call *call, const char *name, bool is_draining)
+{
+    report_if_alone(call);
+    struct lt_node_action *drain = add_change(call, LT_NODE_DRAIN, sizeof *drain);
+    drain->report = (struct lt_node_report){lt_arena_string(call->exchange->arena, name), .is_draining = is_draining};
+    return lt_stub_submit(call, management_of(call)->service.store, conclude_drain);
+}
+
+enum lt_move lt_manage_drain_node(struct lt_stub_call *call, const void *request)
+{
+    return set_draining(call, ((const struct _management__DrainNode *)request)->name, true);
+}
+
+enum lt_move lt_manage_resume_node(struct lt_stub_call *call, const void *request)
+{
+    return set_draining(call, ((const struct _management__ResumeNode *)request)->name, false);
+}
