@@ -99,7 +99,7 @@ static void add_variable(struct environment *environment, const char *name, cons
 static bool is_inherited(const struct settings *settings, const char *name)
 {
     return !lt_record_get(settings->variables, name) && !lt_is_secret_variable(name) && !lt_same(name, "LATHER_KEY") &&
-           !lt_same(name, "LATHER_METHOD") && !lt_same(name, "LATHER_FILES") &&
+           !lt_same(name, "LATHER_METHOD") && !lt_same(name, "LATHER_FILES") && !lt_same(name, "LATHER_HOME") &&
            !lt_text_starts_with(lt_text_of(name), "LATHER_IN_");
 }
 

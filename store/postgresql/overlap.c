@@ -51,6 +51,8 @@ static bool keeps_to_own_tables(enum lt_operation_kind kind)
         {LT_CALL_PUT, LT_SOURCE_LIST},
         {LT_CONTEXT_ADD, LT_CONTEXT_DUE},
         {LT_DUTY_RELEASE, LT_DUTY_RELEASE},
+        {LT_PIECE_PUT, LT_PIECE_PUT},
+        {LT_NODE_REPORT, LT_NODE_LIST},
     };
     for (size_t i = 0; i < LT_COUNT(ranges); i++)
         if (kind >= ranges[i].first && kind <= ranges[i].last)
@@ -83,6 +85,8 @@ static enum lt_turn turn_for(const struct lt_operation *operation)
     case LT_JOB_COUNT_DEFERRED:
     case LT_STEP_LIST:
     case LT_VERSION_GET:
+    case LT_PIECE_GET:
+    case LT_DEPLOYMENT_LIST:
     case LT_EVENT_READ:
     case LT_EVENT_LATEST:
     case LT_EVENT_LOCATE:
