@@ -66,8 +66,28 @@ static bool have_all_followed(const struct lt_value *nodes, const void *revision
     return true;
 }
 
+static bool has_label(struct lt_arena *arena, const struct lt_value *nodes, const char *label)
+{
+    for (size_t i = 0; i < nodes->list.count; i++)
+        if (strstr(lt_arena_format(arena, ",%s,", lt_record_string(nodes->list.items[i], "labels")),
+                   lt_arena_format(arena, ",%s,", label)))
+            return true;
+    return false;
+}
+
+/* The files are in the order of their labels. */
+static void warn_of_labels(struct lt_arena *arena, const struct lt_inventory *inventory, const struct lt_value *nodes)
+{
+    for (size_t i = 1; i < inventory->count; i++) {
+        const char *label = inventory->files[i].label;
+        if (!lt_same(label, inventory->files[i - 1].label) && !has_label(arena, nodes, label))
+            fprintf(stderr, "no node has the label %s, so its calls need `lather worker --label %s`\n", label, label);
+    }
+}
+
 /* `response` has the revision, and the version unless the nodes go back to their folders. */
-static enum lt_exit await_nodes(struct lt_remote *remote, const struct lt_value *response, int64_t patience)
+static enum lt_exit await_nodes(struct lt_remote *remote, const struct lt_value *response,
+                                const struct lt_inventory *inventory, int64_t patience)
 {
     const char *version = lt_record_string(response, "version");
     int64_t revision = lt_record_get(response, "revision")->integer;
@@ -78,6 +98,7 @@ static enum lt_exit await_nodes(struct lt_remote *remote, const struct lt_value 
         lt_error_locate(remote->invocation->error, "the change is stored, but the nodes cannot be listed");
         return lt_command_fail(remote->invocation, LT_EXIT_FAILED);
     }
+    warn_of_labels(remote->invocation->arena, inventory, nodes);
     size_t switched = 0;
     for (size_t i = 0; i < nodes->list.count; i++) {
         const struct lt_value *node = nodes->list.items[i];
@@ -123,7 +144,7 @@ static enum lt_exit deploy(struct lt_remote *remote, int64_t patience)
         response = send_missing(remote, &gathering, lt_items_of(response, "missing"))
                        ? lt_remote_call(remote, "Deploy", request)
                        : NULL;
-    return response ? await_nodes(remote, response, patience) : lt_remote_fail(invocation);
+    return response ? await_nodes(remote, response, &gathering.inventory, patience) : lt_remote_fail(invocation);
 }
 
 static enum lt_exit run(const struct lt_invocation *invocation)
@@ -146,7 +167,7 @@ static enum lt_exit run(const struct lt_invocation *invocation)
     if (!response)
         return lt_remote_fail(invocation);
     if (rolls_back)
-        return await_nodes(&remote, response, patience);
+        return await_nodes(&remote, response, &(struct lt_inventory){0}, patience);
     lt_print_table(invocation, columns, lt_items_of(response, "version"));
     return LT_EXIT_DONE;
 }

@@ -59,7 +59,7 @@ struct lt_node_report {
     const char *version;
     const char *problem; /* with the current version; or NULL */
     int64_t revision;    /* that it has dealt with */
-    int64_t running;     /* jobs and placed calls, while it drains */
+    int64_t running;     /* jobs and placed calls, while it drains; -1 until it has counted them */
     bool is_deployed;    /* its version, and not read from its folder */
     bool is_draining;
 };

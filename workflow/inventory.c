@@ -70,7 +70,7 @@ bool lt_holds_private_key(struct lt_text content)
 
 bool lt_is_secret_file_name(const char *path)
 {
-    static const char *const endings[] = {".key", ".p12", ".pfx", ".p8", ".pk8", ".jks"};
+    static const char *const endings[] = {".key", ".p12", ".pfx", ".p8", ".pk8", ".jks", ".env"};
     const char *ending = strrchr(path, '.');
     for (size_t i = 0; ending && i < LT_COUNT(endings); i++)
         if (lt_text_is_any_case(lt_text_of(ending), endings[i]))

@@ -50,7 +50,7 @@ bool lt_jobs_deploy(struct lt_jobs *jobs, struct lt_app *app, struct lt_error *e
 /* While it drains, durable jobs are accepted for other nodes to run, and none is claimed. */
 void lt_jobs_set_draining(struct lt_jobs *jobs, bool is_draining);
 
-/* The jobs in memory, and one more while some may be on their way in. */
+/* The jobs in memory. It is not 0 while some may be on their way in, or a caller waits for one. */
 int64_t lt_jobs_running(struct lt_jobs *jobs);
 
 /* Lets the jobs that someone waits for end, and the others finish the calls that they are in, for `patience`

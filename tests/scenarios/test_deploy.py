@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 import random
+import shutil
 import signal
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +15,7 @@ import pytest
 
 import keys
 from deployments import HEAD, command, deploy, edition, listing, served
-from harness import LATHER, PATIENCE, eventually, lather, needs_sqlite, write_files
+from harness import LATHER, PATIENCE, ROOT, eventually, lather, needs_sqlite, write_files
 from logins import Caller, app_with_users, basic, password_of
 from workers import running
 
@@ -82,8 +83,10 @@ def test_rollbacks_lead_back_to_the_folder_and_a_reload_keeps_what_is_deployed(s
 
 def test_a_version_that_does_not_load_is_reported_and_the_last_one_stays_also_after_a_restart(serve, tmp_path):
     server = serve({})
-    good = deploy(server, edition(tmp_path, "1"))
     needy = edition(tmp_path, "2", settings="env: {TOKEN: {file: token}}", files={"token": "open sesame"})
+    deploy(server, needy, status=1)
+    assert listing(server.restart(), "nodes")[0]["source"] == "folder"
+    good = deploy(server, edition(tmp_path, "1"))
     refusal = command(server, "deploy", needy, status=1).stderr
     assert f"still serves {good}" in refusal and "components/tell.yaml:6:" in refusal and "0 of 1 node" in refusal
     assert served(server) == "1" and served(server.restart()) == "1"
@@ -93,6 +96,20 @@ def test_a_version_that_does_not_load_is_reported_and_the_last_one_stays_also_af
     server.process.send_signal(signal.SIGHUP)
     eventually(lambda: served(server) == "2")
     assert "problem" not in listing(server, "nodes")[0]
+
+
+def test_keys_and_databases_are_those_of_the_nodes_own_folder(serve, tmp_path):
+    app, tls = tmp_path / "app", "tls: {key: server.key, certificate: server.pem}\n"
+    shutil.copytree(ROOT / "examples/portfolio", app, ignore=shutil.ignore_patterns("*.db*", ".lather"))
+    own = {"lather.yaml": (app / "lather.yaml").read_text() + tls, **keys.files("server.key", "server.pem")}
+    stand_ins = zip(["server.key", "server.pem"], keys.files("bob.key", "bob.pem").values())
+    write_files(app, {**own, **dict(stand_ins)})
+    server = serve(own, tls=keys.client_context())
+    version = deploy(server, app, LATHER_TLS_TRUST=keys.path("ca.pem"))
+    assert "<svg" in server.run("portfolioReport", customer="ada")["chart"]
+    assert (server.app / "portfolio.db").exists()
+    assert sorted(path.name for path in (server.data / "versions" / version).iterdir()) == [
+        "chart.svg.template", "components", "holdings.sql", "lather.yaml", "price.py", "tasks"]
 
 
 def test_secrets_keys_and_databases_stay_out_of_a_version(tmp_path):
@@ -215,7 +232,8 @@ def test_a_worker_fetches_the_components_of_its_label_in_the_version_of_each_job
     write_files(home, {"token": "the worker's own"})
     first = deploy(server, edition(tmp_path, "1", settings=settings, files={"token": "open sesame"}))
     job = server.submit("ask")
-    deploy(server, edition(tmp_path, "2", settings=settings, files={"token": "open sesame"}))
+    second = edition(tmp_path, "2", settings=settings, files={"token": "open sesame"})
+    assert "no node has the label far" in command(server, "deploy", second).stderr
     with running([LATHER, "worker", home, "--label", "far", "--url", server.url], tmp_path / "log") as worker:
         assert server.ended(job)["outputs"] == {"first": "1", "second": "1", "home": str(home)}
         assert served(server) == "2"

@@ -92,7 +92,7 @@ void lt_jobs_set_draining(struct lt_jobs *jobs, bool is_draining)
 int64_t lt_jobs_running(struct lt_jobs *jobs)
 {
     pthread_mutex_lock(&jobs->lock);
-    int64_t running = jobs->running + jobs->is_claiming;
+    int64_t running = jobs->running ? jobs->running : jobs->is_claiming || !lt_link_is_empty(&jobs->watching);
     pthread_mutex_unlock(&jobs->lock);
     return running;
 }

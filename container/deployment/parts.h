@@ -1,0 +1,38 @@
+/* What the files behind container/deployment/node.h share. */
+#ifndef LT_CONTAINER_DEPLOYMENT_PARTS_H
+#define LT_CONTAINER_DEPLOYMENT_PARTS_H
+
+#include "container/deployment/unpack.h"
+#include "container/server.h"
+
+struct lt_membership {
+    struct lt_arena *arena;
+    struct lt_local_node node;
+    struct lt_server *server;
+    struct lt_store *store;
+    struct lt_repository repository;
+    const char *served_path; /* of the file with the version that was served last */
+    const struct lt_value *labels;
+    struct lt_runner *runner; /* of a node with labels */
+    struct lt_endpoint workers;
+    struct lt_arena *said; /* holds the report's version and problem */
+    bool keeps_to_folder;
+    bool is_behind;   /* the store could not be reached */
+    bool must_reload; /* once it can */
+};
+
+/* node.c. The unit is freed with the arena. */
+struct lt_unit *lt_membership_unit(struct lt_arena *arena);
+bool lt_membership_run(struct lt_store *store, struct lt_unit *unit, struct lt_error *error);
+
+/* choice.c. As lt_membership_new() says of `loading`. */
+bool lt_choice_make_first(struct lt_membership *membership, const struct lt_entrances *entrances,
+                          struct lt_loading *loading, struct lt_error *error);
+
+/* Switches where that is due. False where the store was away, so that it is to be tried again. */
+bool lt_choice_follow(struct lt_membership *membership, struct lt_error *error);
+
+/* Writes down what is served, for a start at which the current version does not load. */
+void lt_choice_note(const struct lt_membership *membership, struct lt_arena *scratch);
+
+#endif
