@@ -64,7 +64,7 @@ struct lt_node_report {
     bool is_draining;
 };
 
-/*   LT_NODE_REPORT  keeps this node's `report`, but for `is_draining`, which it reads. With no name, it removes it.
+/*   LT_NODE_REPORT  keeps this node's `report`, but for `is_draining`, which it reads.
  *   LT_NODE_DRAIN   sets `is_draining` of the nodes that have that name, and is refused where none has.
  *   LT_NODE_LIST    finds the reports of the nodes that are alive, by name. */
 struct lt_node_action {

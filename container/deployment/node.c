@@ -191,11 +191,6 @@ void lt_membership_stop(struct lt_membership *membership, int64_t patience)
 {
     if (membership->runner)
         lt_runner_stop(membership->runner, patience > 0 ? patience : 0);
-    if (!lt_store_has_company(membership->store) || lt_store_figures(membership->store).is_failing)
-        return;
-    struct lt_unit *unit = lt_membership_unit(membership->arena);
-    LT_ADD(unit, LT_NODE_REPORT, struct lt_node_action);
-    lt_store_run(membership->store, unit);
 }
 
 void lt_membership_free(struct lt_membership *membership)

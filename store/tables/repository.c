@@ -118,15 +118,13 @@ static bool undo_deployment(struct lt_database *database, struct lt_deployment_a
 static void keep_report(struct lt_database *database, struct lt_node_report *report)
 {
     int64_t id = database->engine.node;
-    LT_EXECUTE(database, "DELETE FROM node_reports WHERE NOT " IS_ALIVE " OR (id = ?1 AND ?2 = 1)", INTEGER(id),
-               INTEGER(!report->name));
-    if (report->name)
-        LT_EXECUTE(database,
-                   "INSERT INTO node_reports VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0) ON CONFLICT (id) DO UPDATE"
-                   " SET version = ?5, problem = ?6, revision = ?7, running = ?8, is_deployed = ?9",
-                   INTEGER(id), TEXT(report->name), TEXT(report->url), TEXT(report->labels), TEXT(report->version),
-                   TEXT(report->problem), INTEGER(report->revision), INTEGER(report->running),
-                   INTEGER(report->is_deployed));
+    LT_EXECUTE(database, "DELETE FROM node_reports WHERE NOT " IS_ALIVE, INTEGER(id));
+    LT_EXECUTE(database,
+               "INSERT INTO node_reports VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0) ON CONFLICT (id) DO UPDATE"
+               " SET version = ?5, problem = ?6, revision = ?7, running = ?8, is_deployed = ?9",
+               INTEGER(id), TEXT(report->name), TEXT(report->url), TEXT(report->labels), TEXT(report->version),
+               TEXT(report->problem), INTEGER(report->revision), INTEGER(report->running),
+               INTEGER(report->is_deployed));
     report->is_draining = LT_NUMBER(database, "SELECT is_draining FROM node_reports WHERE id = ?", INTEGER(id));
 }
 

@@ -23,8 +23,7 @@ def add_node(tmp_path):
 
         def add(name, *options, files=None):
             write_files(tmp_path / name, {"lather.yaml": HEAD, **(files or {})})
-            node = Server(tmp_path / name, store=store, options=["--name", name, *options],
-                          env={"LATHER_SEVERAL_NODES": "unsafe"}).start()
+            node = Server(tmp_path / name, store=store, options=["--name", name, *options]).start()
             stack.callback(node.close)
             return node
 
