@@ -2,7 +2,11 @@
 
 #include "store/tables/database.h"
 
-#define IS_ALIVE EITHER("id = ?1", "(id = ?1 OR id IN (SELECT id FROM nodes))")
+/* Of a report, with ?1 this node. One that has stopped keeps its row in `nodes` for a moment, with a time long past. */
+#define IS_ENROLLED EITHER("id = ?1", "(id = ?1 OR id IN (SELECT id FROM nodes))")
+#define IS_ALIVE                                                                                                  \
+    EITHER("id = ?1", "id IN (SELECT id FROM nodes WHERE seen_at > clock_timestamp() - interval '3 s' OR id = ?1" \
+                      " OR name IN (SELECT application_name FROM pg_stat_activity))")
 
 /* Deployed versions that neither the history, a node nor a job that may yet run has a use for. */
 #define UNUSED_VERSIONS                                                                              \
@@ -118,7 +122,7 @@ static bool undo_deployment(struct lt_database *database, struct lt_deployment_a
 static void keep_report(struct lt_database *database, struct lt_node_report *report)
 {
     int64_t id = database->engine.node;
-    LT_EXECUTE(database, "DELETE FROM node_reports WHERE NOT " IS_ALIVE, INTEGER(id));
+    LT_EXECUTE(database, "DELETE FROM node_reports WHERE NOT " IS_ENROLLED, INTEGER(id));
     LT_EXECUTE(database,
                "INSERT INTO node_reports VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0) ON CONFLICT (id) DO UPDATE"
                " SET version = ?5, problem = ?6, revision = ?7, running = ?8, is_deployed = ?9",

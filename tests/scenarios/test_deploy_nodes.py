@@ -49,7 +49,7 @@ def test_all_nodes_switch_and_a_component_runs_where_its_label_is(add_node, tmp_
     command(late, "nodes", "drain", "plain")
     assert plain.get("/health").status == 503 and plain.run("ask")["home"] != str(plain.app)
     plain.stop()
-    assert [node["name"] for node in listing(late, "nodes")] == ["labelled", "late"]
+    eventually(lambda: [node["name"] for node in listing(late, "nodes")] == ["labelled", "late"])
     assert "2 of 2 nodes" in command(late, "deploy", "--rollback").stderr and served(late) == "1"
 
 
