@@ -90,7 +90,8 @@ static void claimed(struct lt_unit *unit)
     if (unit->outcome == LT_COMMITTED)
         take_office(hub, ((const struct lt_subscription_matched *)unit->first->next)->offset,
                     (const struct lt_subscription_list *)unit->last);
-    hub->company->wants_look = hub->company->wants_reports = true;
+    hub->company->wants_look = true;
+    hub->company->wants_reports = true;
     end_look(hub, unit);
 }
 

@@ -107,10 +107,10 @@ struct lt_events {
     struct lt_arena *key_arena;
     bool is_running;
     bool is_stopping;
+    atomic_bool is_steward;     /* any thread may read it */
     struct lt_company *company; /* or NULL */
-    atomic_bool is_steward;
-    size_t petitions; /* that couriers have */
-    size_t units;     /* that the store has */
+    size_t petitions;           /* that couriers have */
+    size_t units;               /* that the store has */
 
     struct lt_tree *tree;
     struct lt_table subscribers;
@@ -373,7 +373,7 @@ void lt_subscriber_answer_pull(struct lt_subscriber *subscriber, size_t count);
 void lt_errands_resume(struct lt_events *hub);
 
 /* Sets what is an errand's own. */
-void lt_errand_ready(struct lt_events *hub, struct lt_errand *errand);
+void lt_errand_ready(struct lt_events *events, struct lt_errand *errand);
 void lt_errand_perform(struct lt_errand *errand);
 
 /* `subscriber` may be NULL. */

@@ -143,7 +143,10 @@ static void consider(void *self, struct lt_errand *petition)
     };
     if (!sources || !sources->is_configured) {
         lt_error_set(push->error, LT_UNAVAILABLE, "the sources are moving to another node; try again");
-    } else if (!push->secret) {
+        lt_petition_finish(petition);
+        return;
+    }
+    if (!push->secret) {
         petition->grant = lt_sources_health(sources, petition->arena);
     } else if (markup) {
         struct lt_xml_source source = {markup->text, .limits = sources->setup.environment->limits};

@@ -18,6 +18,7 @@ import streaming
 from brokers import Cable, Nats, RabbitMQ, figure, free_ports
 from harness import PATIENCE, eventually, lather, write_files
 from postgresql import PostgreSQL
+from postgresql import common
 from sinks import Subscription, publish
 
 NOTE = """
@@ -387,3 +388,16 @@ def test_check_names_each_mistake(tmp_path):
                   'erp.yaml:4:21: task: there is no task "nite"', "a is in this list already", "the server's own",
                   "only a `task` has one", "either `topic` or `task`", "the topic filter", "the sql filter", '"too"']:
         assert words in result.stdout + result.stderr, result
+
+
+def test_routes_move_to_another_node(bridge, client):
+    routes, url = "receive: [{from: Q_in, topic: came}]\nsend: [{topic: goes, to: Q_out}]", common().new_database()
+    steward, other = bridge(routes, store=url), bridge(routes, store=url, waits=False)
+    came = Subscription(other, "came")
+    client.send("in", {"n": 1}, id="first")
+    assert came.bodies(1) == [{"n": 1}] and figure(other, "bridge_up") is None
+    steward.kill()
+    client.send("in", {"n": 2}, id="second")
+    publish(other, "goes", {"n": 3})
+    assert json.loads(client.receive("out").body) == {"n": 3}
+    eventually(lambda: len(streaming.stored(other, "came")) == 2)
