@@ -1,8 +1,9 @@
 /* The operations by which nodes divide their work, for a store that has company.
  *
  * A duty is one node's until it gives it up or is found dead, and a dead node commits nothing more. The *steward* is
- * the node with the duty for stored subscriptions, sources and brokers. A memo is a message to a node: unlike a hint it
- * commits with its unit, and is not missed. Whatever is sent after its commit is read after it. */
+ * the node with the duty for stored subscriptions, sources and brokers; a node claims that as it enters the store. A
+ * memo is a message to a node: unlike a hint it commits with its unit, and is not missed. Whatever is sent after its
+ * commit is read after it. */
 #ifndef LT_STORE_DUTIES_H
 #define LT_STORE_DUTIES_H
 
@@ -16,7 +17,7 @@ struct lt_duty_action {
     const char *name;
 };
 
-/* LT_REPORT_PUT replaces what this node says of itself. */
+/* LT_REPORT_PUT replaces what this node says of itself, which may be nothing. */
 struct lt_report_put {
     struct lt_operation operation;
     struct lt_text content;

@@ -265,10 +265,10 @@ bool lt_company_join(struct lt_events *hub, struct lt_error *error)
     company->node = lt_store_node(hub->setup.store);
     lt_link_init(&company->away);
     struct lt_unit *unit = lt_unit_new();
-    LT_ADD(unit, LT_DUTY_CLAIM, struct lt_duty_action)->name = LT_STEWARDSHIP;
-    bool is_known = lt_store_run(hub->setup.store, unit) != LT_FAILED || lt_unit_error(unit, error);
-    hub->is_steward = unit->outcome == LT_COMMITTED;
-    company->steward = hub->is_steward ? company->node : 0;
+    const struct lt_report_list *list = LT_ADD(unit, LT_REPORT_LIST, struct lt_report_list);
+    bool is_known = lt_store_run(hub->setup.store, unit) == LT_COMMITTED || lt_unit_error(unit, error);
+    company->steward = list->steward;
+    hub->is_steward = list->steward == company->node;
     company->wants_reports = true;
     lt_unit_free(unit);
     return is_known;

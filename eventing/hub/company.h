@@ -60,7 +60,7 @@ struct lt_company {
 
 /* company.c */
 
-/* From a thread that is no loop's: takes the duty if it is free, or else leaves it. */
+/* From a thread that is no loop's: the first finds out who is steward, and the second gives that duty up. */
 bool lt_company_join(struct lt_events *hub, struct lt_error *error);
 void lt_company_leave(struct lt_events *hub);
 

@@ -34,18 +34,24 @@ static void reported(struct lt_unit *unit)
     lt_hub_settle(hub, unit);
 }
 
+static void add_unless_empty(struct lt_arena *arena, struct lt_value *content, const char *name,
+                             const struct lt_value *record)
+{
+    lt_record_add(arena, content, name, record && record->record.count ? record : NULL);
+}
+
 static struct lt_text describe(struct lt_events *hub, struct lt_arena *arena)
 {
     struct lt_value *content = lt_record_new(arena);
     lt_memo_set(arena, content, "audience",
                 (hub->job_audience > 0 ? LT_FOR_JOBS : 0) | (hub->space_audience > 0 ? LT_FOR_SPACE : 0));
     if (hub->is_steward) {
-        lt_record_add(arena, content, "held", hub->held_channels);
-        lt_record_add(arena, content, "full", lt_census_full(hub, arena));
+        add_unless_empty(arena, content, "held", hub->held_channels);
+        add_unless_empty(arena, content, "full", lt_census_full(hub, arena));
     } else if (hub->company->shares_interest) {
-        lt_record_add(arena, content, "interest", lt_interest_of_node(hub, arena));
+        add_unless_empty(arena, content, "interest", lt_interest_of_node(hub, arena));
     }
-    return lt_pack(arena, content);
+    return lt_pack(arena, content->record.count ? content : NULL);
 }
 
 static void report(struct lt_events *hub)
@@ -127,7 +133,7 @@ void lt_reports_read(struct lt_events *hub, const struct lt_report_list *list)
     }
     hub->company->audience = audience;
     note_interest(hub, interest);
-    if (stewards)
+    if (list->steward && list->steward != hub->company->node)
         follow_steward(hub, arena, stewards);
     else
         lt_arena_free(arena);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "store/duties.h"
 #include "store/postgresql/node.h"
 
 enum {
@@ -121,6 +122,7 @@ void lt_turn_enrol(struct lt_store_node *node)
     node->is_enrolled = true;
     LT_EXECUTE(database, "INSERT INTO nodes VALUES (?, ?, 0, clock_timestamp())", INTEGER(database->engine.node),
                TEXT(node->name));
+    lt_tables_claim_duty(database, LT_STEWARDSHIP);
 }
 
 void lt_turn_leave(struct lt_store_node *node, int64_t id)
@@ -152,7 +154,7 @@ static void bury_dead(struct lt_store_node *node)
                "  WHERE is_held = 1 AND holder IN (SELECT id FROM dead) RETURNING peer),"
                " peers AS (UPDATE outbox_peers SET due_at = 1 WHERE peer IN (SELECT peer FROM messages))"
                " UPDATE tuples SET ready_at = 1, holder = 0, token = 0"
-               " WHERE ready_at > 0 AND holder IN (SELECT id FROM dead)",
+               " WHERE ready_at > 0 AND abs(holder) IN (SELECT id FROM dead)",
                INTEGER(LT_NODE_SILENCE));
     lt_hints_send_all(node);
     lt_database_run(database, "COMMIT");

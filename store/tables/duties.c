@@ -11,20 +11,14 @@ enum {
 
 bool lt_tables_claim_duty(struct lt_database *database, const char *name)
 {
-    return LT_CHANGE(database,
-                     "INSERT INTO duties VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET node = ?2"
-                     " WHERE duties.node = ?2 OR " IS_DEAD("duties.node"),
-                     TEXT(name), INTEGER(database->engine.node));
-}
-
-/* A new steward reads all subscriptions, so it needs no word of them. */
-static bool claim(struct lt_database *database, const char *name)
-{
-    if (!lt_tables_claim_duty(database, name))
-        return false;
-    if (lt_same(name, LT_STEWARDSHIP))
+    bool is_own = LT_CHANGE(database,
+                            "INSERT INTO duties VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET node = ?2"
+                            " WHERE duties.node = ?2 OR " IS_DEAD("duties.node"),
+                            TEXT(name), INTEGER(database->engine.node));
+    /* A new steward reads all subscriptions, so it needs no word of them. */
+    if (is_own && lt_same(name, LT_STEWARDSHIP))
         lt_database_run(database, "DELETE FROM memos WHERE node = 0");
-    return true;
+    return is_own;
 }
 
 bool lt_tables_tell_steward(struct lt_database *database, const char *subscription, bool is_new)
@@ -38,8 +32,11 @@ bool lt_tables_tell_steward(struct lt_database *database, const char *subscripti
 
 static void put_report(struct lt_database *database, const struct lt_report_put *put)
 {
-    LT_EXECUTE(database, "INSERT INTO reports VALUES (?1, ?2) ON CONFLICT (node) DO UPDATE SET content = ?2",
-               INTEGER(database->engine.node), BLOB(put->content));
+    if (!put->content.size)
+        LT_EXECUTE(database, "DELETE FROM reports WHERE node = ?", INTEGER(database->engine.node));
+    else
+        LT_EXECUTE(database, "INSERT INTO reports VALUES (?1, ?2) ON CONFLICT (node) DO UPDATE SET content = ?2",
+                   INTEGER(database->engine.node), BLOB(put->content));
     if (!put->drops_dead)
         return;
     lt_database_run(database, "DELETE FROM reports WHERE " IS_DEAD("node"));
@@ -98,7 +95,7 @@ static void take_memos(struct lt_database *database, struct lt_memo_take *take)
 bool lt_tables_duty_operation(struct lt_database *database, struct lt_operation *operation)
 {
     if (operation->kind == LT_DUTY_CLAIM)
-        return claim(database, ((struct lt_duty_action *)operation)->name);
+        return lt_tables_claim_duty(database, ((struct lt_duty_action *)operation)->name);
     if (operation->kind == LT_DUTY_RELEASE)
         LT_EXECUTE(database, "DELETE FROM duties WHERE name = ? AND node = ?",
                    TEXT(((struct lt_duty_action *)operation)->name), INTEGER(database->engine.node));

@@ -77,6 +77,9 @@ static void remove_tuple(struct lt_database *database, const struct lt_stored_tu
 
 void lt_tables_set_lease(struct lt_database *database, struct lt_stored_tuple *tuple, struct lt_lease lease)
 {
+    /* Its node's id, negated, so that it ends with that node's burial and is not renewed. */
+    if (lease.holder == LT_PASSING_HOLDER && database->engine.has_company)
+        lease.holder = -database->engine.node;
     tuple->lease = lease;
     LT_EXECUTE(database, "UPDATE tuples SET ready_at = ?, token = ?, holder = ? WHERE id = ?", INTEGER(lease.ready_at),
                INTEGER(lease.token), INTEGER(lease.holder), INTEGER(tuple->id));
