@@ -125,7 +125,9 @@ static void keep_report(struct lt_database *database, struct lt_node_report *rep
     LT_EXECUTE(database, "DELETE FROM node_reports WHERE NOT " IS_ENROLLED, INTEGER(id));
     LT_EXECUTE(database,
                "INSERT INTO node_reports VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0) ON CONFLICT (id) DO UPDATE"
-               " SET version = ?5, problem = ?6, revision = ?7, running = ?8, is_deployed = ?9",
+               " SET version = ?5, problem = ?6, revision = ?7, running = ?8, is_deployed = ?9" IN_POSTGRESQL(
+                   " WHERE (node_reports.version, node_reports.problem, node_reports.revision,"
+                   " node_reports.running, node_reports.is_deployed) IS DISTINCT FROM (?5, ?6, ?7, ?8, ?9)"),
                INTEGER(id), TEXT(report->name), TEXT(report->url), TEXT(report->labels), TEXT(report->version),
                TEXT(report->problem), INTEGER(report->revision), INTEGER(report->running),
                INTEGER(report->is_deployed));

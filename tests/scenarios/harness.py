@@ -25,6 +25,7 @@ MEDIA_TYPES = {SOAP11: "text/xml; charset=utf-8", SOAP12: "application/soap+xml;
 PATIENCE = 30
 # With LATHER_STORE=postgresql, each server's store is a database of its own, whose URL is here under its app.
 IS_ON_POSTGRESQL = os.environ.get("LATHER_STORE") == "postgresql"
+JOINING_COMMITS = int(IS_ON_POSTGRESQL)  # a node that starts on a shared store reports itself
 STORES = {}
 
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="uses other people's files in ../shared, which is absent")

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import Server, eventually, lather, write_files
+from harness import JOINING_COMMITS, Server, eventually, lather, write_files
 from sinks import Sink, Subscription, post_event, publish
 
 CUT_OFF = (OSError, http.client.HTTPException)
@@ -118,7 +118,7 @@ def test_random_kills_of_the_server_and_its_sinks_under_load(serve, tmp_path):
 @pytest.mark.parametrize("commit", range(2, 7))
 def test_a_kill_at_each_commit_loses_no_event_and_no_subscription(tmp_path, edge, commit):
     write_files(tmp_path, {"lather.yaml": "name: test"})
-    server = Server(tmp_path).start(LATHER_FAILPOINT=f"{edge}:{commit}")
+    server = Server(tmp_path).start(LATHER_FAILPOINT=f"{edge}:{commit + JOINING_COMMITS}")
     subscription, acknowledged = None, []
     with Sink() as sink:
         try:

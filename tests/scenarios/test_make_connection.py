@@ -10,7 +10,7 @@ import pytest
 from elsewhere import (
     TASKS, WSMC, accepted, app, assert_drained, call, fetch, fetched, mailbox, make_connection, read, rows,
 )
-from harness import SOAP11, SOAP12, envelope, eventually, needs_shared
+from harness import JOINING_COMMITS, SOAP11, SOAP12, envelope, eventually, needs_shared
 from logins import HEAD, app_with_users, callers
 from sinks import publish
 from soap_events import EVENTING, NOTIFICATION, WSA, WSA04, Client, order, qname, reference, topic
@@ -92,7 +92,7 @@ def test_a_response_that_is_cut_off_loses_nothing(serve):
 def test_a_kill_at_each_commit_of_a_fetch(serve, edge, commit):
     server, address, got = serve(app()), mailbox(), []
     leave(server, address, "first", "second")
-    server.restart(LATHER_FAILPOINT=f"{edge}:{commit}")
+    server.restart(LATHER_FAILPOINT=f"{edge}:{commit + JOINING_COMMITS}")
     try:
         got.append(fetch(server, address).text("text"))
     except (OSError, http.client.HTTPException):
