@@ -48,6 +48,8 @@ static void answer_that_it_is_gone(struct lt_errand *errand, const struct lt_sub
     const char *id = lt_quote(errand->arena, lt_text_of(errand->id));
     if (subscriber && subscriber->ending)
         lt_error_set(&errand->error, LT_NOT_FOUND, "the subscription %s was ended: %s", id, subscriber->reason);
+    else if (errand->hub->company && errand->hub->is_stopping) /* it takes no more memos */
+        lt_error_set(&errand->error, LT_UNAVAILABLE, "this node is stopping; ask another");
     else
         lt_error_set(&errand->error, LT_NOT_FOUND, "there is no subscription %s: it expired, was ended, or never was",
                      id);

@@ -34,6 +34,11 @@ static void answered(struct lt_unit *unit)
 static void answer(struct lt_errand *errand)
 {
     struct visit *visit = LT_CONTAINER(errand, struct visit, errand);
+    /* Its node asks the next steward. */
+    if (errand->hub->is_stopping && errand->kind == LT_PULL) {
+        lt_arena_free(errand->arena);
+        return;
+    }
     struct lt_unit *unit = visit->unit = lt_unit_new();
     struct lt_value *memo = lt_memo_of_answer(unit->arena, errand);
     lt_memo_set(unit->arena, memo, "node", errand->hub->company->node);

@@ -2,7 +2,7 @@
 
 import json
 import signal
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 
 import pytest
 
@@ -133,14 +133,16 @@ def test_subscriptions_go_on_without_their_steward(nodes, blow):
             publish(other, "orders/new", n)
         assert sink.bodies(5) == list(range(5))
         received = pulled.events(5)[-1]["offset"]
-        waiting = pool.submit(late.bodies, 1)
+        # Whichever comes second ends the first, and then waits at the steward.
+        [first], [waiting] = wait([pool.submit(late.pull, wait="30s") for _ in range(2)], return_when=FIRST_COMPLETED)
+        assert first.result() == []
         steward.process.send_signal(blow)
         for n in range(5, 10):
             publish((one, other)[n % 2], "orders/new", n)
         publish(one, "go", 1), publish(other, "late", 2)
         newcomer = Subscription(other, "orders/*", "start")
         assert [event["body"] for event in through(one, pulled).pull(received=received)] == list(range(5, 10))
-        assert (waiting.result(), newcomer.bodies(10)) == ([2], list(range(10)))
+        assert ([event["body"] for event in waiting.result()], newcomer.bodies(10)) == ([2], list(range(10)))
         assert other.ended(job)["outputs"] == {"n": 1}
         eventually(lambda: sink.messages[-1].json["body"] == 9)
         bodies = sink.bodies(10)
