@@ -56,6 +56,7 @@ struct lt_postgresql {
     size_t awaited_count;
     size_t awaited_bytes;
     int64_t confirmed_commits;
+    bool has_left_standby_out; /* the server has stopped waiting for it, and will say COMMIT all the same */
     int64_t writes;
     int64_t changed_rows; /* by the statements that have been answered */
 };
@@ -105,6 +106,9 @@ bool lt_postgresql_lock(struct lt_postgresql *postgresql, bool is_shared, int pa
 
 /* session.c: ends the other sessions that hold an advisory lock, and have this one's name or have been that silent. */
 void lt_postgresql_end_holder(struct lt_postgresql *postgresql, int key, int silence);
+
+/* session.c: fails if another node has another role, as roles can neither watch nor end each other's sessions. */
+bool lt_postgresql_check_role(struct lt_postgresql *postgresql, struct lt_error *error);
 
 /* session.c: the store's format, 0 where there is none yet; or -1 where this build cannot work on it. */
 int lt_postgresql_format(struct lt_postgresql *postgresql, struct lt_error *error);

@@ -9,6 +9,7 @@
 #include "base/failpoint.h"
 #include "base/identity.h"
 #include "base/log.h"
+#include "base/secrets.h"
 #include "store/folder.h"
 #include "store/postgresql/node.h"
 
@@ -42,7 +43,6 @@ static bool come_back(struct lt_store_node *node, struct lt_error *error)
     if (!lt_postgresql_connect(postgresql, node->url, node->name, error) || !check_standing(node, error) ||
         !lt_postgresql_lock(postgresql, true, RETURN_PATIENCE, error))
         return false;
-    node->connected_at = uv_hrtime();
     lt_turn_take(node);
     lt_turn_check_standing(node);
     LT_EXECUTE(database, "UPDATE nodes SET seen_at = clock_timestamp() WHERE id = ?", INTEGER(database->engine.node));
@@ -61,6 +61,7 @@ static bool reach(struct lt_store_node *node)
     struct lt_error error = {.arena = lt_arena_new()};
     bool is_back = come_back(node, &error);
     if (is_back) {
+        node->connected_at = uv_hrtime();
         lt_log(LT_INFO, "PostgreSQL: connected again, to %s port %s", PQhost(node->postgresql.connection),
                PQport(node->postgresql.connection));
         node->last_complaint = 0;
@@ -123,7 +124,8 @@ static enum lt_commit attempt(struct lt_store_node *node, struct lt_unit *const 
     struct lt_database *database = &postgresql->database;
     lt_turn_beat(node);
     run_group(node, units, count);
-    if (!database->failure && !postgresql->changed_rows) {
+    /* What a repeat finds may be on the primary alone. A write returns when a synchronous standby has that too. */
+    if (!database->failure && !postgresql->changed_rows && !node->needs.acknowledges) {
         lt_database_run(database, "COMMIT");
         lt_pipeline_drain(postgresql);
         return LT_COMMIT_READ_ONLY;
@@ -217,10 +219,9 @@ static bool take_store(struct lt_store_node *node, const char *folder, struct lt
     if (!lt_postgresql_connect(postgresql, node->url, node->name, error) ||
         !lt_postgresql_lock(postgresql, true, LT_LOCK_PATIENCE, error))
         return false;
-    node->connected_at = uv_hrtime();
     lt_turn_take(node);
     int format = lt_postgresql_format(postgresql, error);
-    if (format < 0)
+    if (format < 0 || !lt_postgresql_check_role(postgresql, error))
         return false;
     if (!format && lt_folder_is_shared(folder, error->arena))
         return lt_fail(error, LT_NOT_FOUND,
@@ -234,6 +235,7 @@ static bool take_store(struct lt_store_node *node, const char *folder, struct lt
     lt_database_run(database, "COMMIT");
     bool is_taken = lt_postgresql_check(postgresql, "set the store up", error);
     postgresql->patience = PATIENCE;
+    node->connected_at = uv_hrtime();
     return is_taken;
 }
 
@@ -250,6 +252,7 @@ struct lt_engine *lt_postgresql_engine_open(const char *url, const char *folder,
     database->engine.has_company = true;
     database->next_id = lt_ids_next;
     node->name = lt_arena_format(arena, "lather %lx", database->engine.node);
+    lt_note_secret_variable("PGPASSWORD");
     node->folder_lock = lt_folder_lock(folder, error);
     if (node->folder_lock >= 0 && lt_folder_may_share(folder, error) && take_store(node, folder, error) &&
         lt_folder_share(folder, error))

@@ -15,6 +15,7 @@ enum lt_turn {
 struct lt_needs {
     enum lt_turn turn;
     size_t ids[LT_ID_KINDS];
+    bool acknowledges; /* even a repeat, for which it changes nothing */
 };
 
 enum {
@@ -73,7 +74,7 @@ void lt_turn_take_for_group(struct lt_store_node *node);
 /* After a transaction has waited in vain for a lock: rolls it back, and ends the sessions that are silent in a turn. */
 void lt_turn_start_over(struct lt_store_node *node);
 
-/* Within a turn: enters the node in the store, and takes over from those that are dead if all are. */
+/* Within a turn: enters the node in the store, and takes over from the others if all are known to have stopped. */
 void lt_turn_enrol(struct lt_store_node *node);
 
 /* Ends the lease of a node that is known to have stopped, so that it is dead as soon as its session is over. */

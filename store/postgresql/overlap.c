@@ -129,6 +129,8 @@ struct lt_needs lt_needs_of(struct lt_unit *const *units, size_t count)
             enum lt_turn turn = turn_for(operation);
             needs.turn = turn > needs.turn ? turn : needs.turn;
             needs.ids[LT_TUPLE_ID] += operation->kind == LT_TUPLE_WRITE || operation->kind == LT_JOB_ADD;
+            needs.acknowledges |= operation->kind == LT_JOB_ADD || operation->kind == LT_EVENT_APPEND ||
+                                  operation->kind == LT_SEQUENCE_FIND || operation->kind == LT_SEQUENCE_RECORD;
             needs.ids[LT_JOB_NUMBER] += operation->kind == LT_JOB_ADD;
         }
     }

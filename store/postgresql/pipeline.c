@@ -16,13 +16,13 @@ const char lt_postgresql_busy[] = "the database is locked";
 const char lt_postgresql_clash[] = "the database found a conflict";
 
 /* The tables are used by their indexes alone, and a plan that was made while one was empty must go on doing so. */
-static const char settings[] = "SET search_path = lather; SET client_min_messages = error;"
+static const char settings[] = "SET search_path = lather; SET client_min_messages = warning;"
                                "SET default_transaction_isolation = 'read committed';"
                                "SET plan_cache_mode = force_generic_plan; SET jit = off; SET enable_seqscan = off;"
                                "SET enable_bitmapscan = off; SET enable_sort = off; SET enable_hashjoin = off;"
                                "SET enable_mergejoin = off; SET max_parallel_workers_per_gather = 0;"
                                "SELECT set_config('synchronous_commit', 'on', false)"
-                               " WHERE current_setting('synchronous_commit') = 'off'";
+                               " WHERE current_setting('synchronous_commit') IN ('off', 'local')";
 
 /* libpq's messages run over several lines. */
 static void complain(struct lt_postgresql *postgresql, const char *message)
@@ -138,7 +138,9 @@ static void take_answer(struct lt_postgresql *postgresql, struct lt_awaited awai
 {
     struct lt_pipelined *statement = awaited.statement;
     ExecStatusType status = PQresultStatus(result);
-    if (status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK) {
+    if (postgresql->has_left_standby_out) {
+        lose(postgresql, "a commit's wait for the standby was cancelled");
+    } else if (status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK) {
         if (awaited.purpose == LT_AWAIT_PREPARATION)
             statement->is_prepared = false;
         if (status != PGRES_PIPELINE_ABORTED)
@@ -214,6 +216,13 @@ bool lt_postgresql_check(struct lt_postgresql *postgresql, const char *doing, st
            lt_fail(error, LT_UNAVAILABLE, "cannot %s: %s", doing, postgresql->complaint);
 }
 
+/* Without its host, a login's password is taken for the port. After a wrong &, for the database's name. */
+static bool may_hold_password(const PQconninfoOption *option)
+{
+    return option->val && ((lt_same(option->keyword, "port") && option->val[strspn(option->val, "0123456789,")]) ||
+                           (lt_same(option->keyword, "dbname") && strchr(option->val, '=')));
+}
+
 /* libpq's complaint about a malformed URL repeats it. And where a password has a bare @ or /, a part of it is taken for
  * the host or the port, which other complaints name. */
 static bool check_url(const char *url, struct lt_error *error)
@@ -224,14 +233,19 @@ static bool check_url(const char *url, struct lt_error *error)
     const char *last_at = strrchr(authority, '@');
     PQconninfoOption *options = PQconninfoParse(url, NULL);
     bool is_sound = options && (!last_at || last_at == strpbrk(authority, "@/?"));
+    for (const PQconninfoOption *option = options; is_sound && option->keyword; option++)
+        is_sound = !may_hold_password(option);
     PQconninfoFree(options);
     return is_sound || lt_fail(error, LT_INVALID_INPUT,
                                "the store's URL is malformed, or has a parameter that libpq does not know; "
                                "percent-encode any of %% @ / ? & in its name and password");
 }
 
-static void ignore_notice(void *argument __attribute__((unused)), const char *notice __attribute__((unused)))
+/* The warning has no code of its own, and its words may be translated. */
+static void take_notice(void *postgresql, const PGresult *notice)
 {
+    ((struct lt_postgresql *)postgresql)->has_left_standby_out |=
+        lt_same(PQresultErrorField(notice, PG_DIAG_SOURCE_FUNCTION), "SyncRepWaitForLSN");
 }
 
 bool lt_postgresql_connect(struct lt_postgresql *postgresql, const char *url, const char *name, struct lt_error *error)
@@ -248,7 +262,8 @@ bool lt_postgresql_connect(struct lt_postgresql *postgresql, const char *url, co
     postgresql->url = url;
     postgresql->database.failure = NULL;
     PGconn *connection = postgresql->connection = lt_allocated(PQconnectdbParams(keys, values, 1));
-    PQsetNoticeProcessor(connection, ignore_notice, NULL);
+    postgresql->has_left_standby_out = false;
+    PQsetNoticeReceiver(connection, take_notice, postgresql);
     if (PQstatus(connection) != CONNECTION_OK || PQsetnonblocking(connection, 1) != 0)
         lose(postgresql, PQerrorMessage(connection));
     else if (PQserverVersion(connection) < 130000)

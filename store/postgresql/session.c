@@ -20,14 +20,18 @@ static const char own_tables[] =
     "CREATE TABLE nodes (id bigint PRIMARY KEY, name text NOT NULL, commits bigint NOT NULL,"
     "  seen_at timestamptz NOT NULL)";
 
+/* The sessions that hold the advisory lock ?1. */
+#define OF_LOCK_HOLDERS                                                                        \
+    " FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE locktype = 'advisory' AND granted" \
+    " AND database = datid AND datname = current_database() AND classid = 0 AND objid = ?1::oid"
+
 /* A node says something each second, so its session is a lease on the database's clock. Ending the session fences the
  * node: it can commit nothing more without connecting again, and then finds that the store is another's. */
 void lt_postgresql_end_holder(struct lt_postgresql *postgresql, int key, int silence)
 {
     LT_EXECUTE(&postgresql->database,
-               "SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)"
-               " WHERE locktype = 'advisory' AND granted AND database = datid AND datname = current_database()"
-               " AND classid = 0 AND objid = ?1::oid AND (application_name = current_setting('application_name')"
+               "SELECT pg_terminate_backend(pid)" OF_LOCK_HOLDERS
+               " AND (application_name = current_setting('application_name')"
                " OR (wait_event_type = 'Client' AND state_change < clock_timestamp() - ?2 * interval '1 ms'))",
                INTEGER(key), INTEGER(silence));
 }
@@ -48,6 +52,14 @@ bool lt_postgresql_lock(struct lt_postgresql *postgresql, bool is_shared, int pa
         usleep(LOCK_PAUSE * 1000);
     }
     return lt_postgresql_check(postgresql, "lock the store", error);
+}
+
+bool lt_postgresql_check_role(struct lt_postgresql *postgresql, struct lt_error *error)
+{
+    return !LT_NUMBER(&postgresql->database, "SELECT 1" OF_LOCK_HOLDERS " AND usename <> session_user",
+                      INTEGER(LOCK_KEY)) ||
+           lt_fail(error, LT_CONFLICT,
+                   "another node uses the store under another role; all must log in as the same one");
 }
 
 int lt_postgresql_format(struct lt_postgresql *postgresql, struct lt_error *error)

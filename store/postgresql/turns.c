@@ -114,7 +114,9 @@ void lt_turn_take_for_group(struct lt_store_node *node)
 void lt_turn_enrol(struct lt_store_node *node)
 {
     struct lt_database *database = &node->postgresql.database;
-    if (!LT_NUMBER(database, "SELECT 1 FROM nodes WHERE NOT (" IS_DEAD ")", INTEGER(LT_NODE_SILENCE))) {
+    /* One that is only silent may be on its way back to a database that was away. */
+    if (!LT_NUMBER(database, "SELECT 1 FROM nodes WHERE seen_at > to_timestamp(0) OR NOT (" IS_DEAD ")",
+                   INTEGER(LT_NODE_SILENCE))) {
         lt_database_run(database, "DELETE FROM nodes");
         lt_database_take_over(database);
     }
@@ -127,8 +129,7 @@ void lt_turn_enrol(struct lt_store_node *node)
 
 void lt_turn_leave(struct lt_store_node *node, int64_t id)
 {
-    LT_EXECUTE(&node->postgresql.database, "UPDATE nodes SET seen_at = seen_at - ? * interval '1 ms' WHERE id = ?",
-               INTEGER(LT_NODE_SILENCE), INTEGER(id));
+    LT_EXECUTE(&node->postgresql.database, "UPDATE nodes SET seen_at = to_timestamp(0) WHERE id = ?", INTEGER(id));
 }
 
 void lt_turn_count(struct lt_store_node *node)

@@ -15,6 +15,7 @@ from flowcharts import EFFECT, act, calls, tasks
 from harness import PATIENCE, SOAP12, Server, eventually, write_files
 from logins import app_with_users
 from postgresql import common
+from sinks import publish
 from test_crashes import ORDER, check_history, send
 from test_security_usernames import digested, with_digests
 from test_shared_store import assert_sound, await_exit
@@ -84,16 +85,17 @@ def test_a_node_that_freezes_in_its_turn_loses_it(nodes):
     first, second = nodes(2)
     common().query(
         "CREATE FUNCTION linger() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(0.5); RETURN NULL; END';"
-        "CREATE TRIGGER linger AFTER INSERT ON lather.jobs FOR EACH ROW WHEN (new.key = 'frozen')"
+        "CREATE TRIGGER linger AFTER INSERT ON lather.events FOR EACH ROW WHEN (new.topic = 'frozen')"
         " EXECUTE FUNCTION linger()", first.store)
     with ThreadPoolExecutor() as pool:
-        job = pool.submit(send, first, "ticket", "frozen", n=1)
+        pool.submit(publish, first, "frozen", {})
         common().await_sleepers(1)
         first.process.send_signal(signal.SIGSTOP)
-        second.run("ticket", n=2)
-        first.kill()
-        assert job.result() is None
-    assert second.stored("SELECT count(*) FROM jobs") == [1]
+        try:
+            publish(second, "warm", {})
+        finally:
+            first.kill()
+    assert second.stored("SELECT topic FROM events WHERE topic IN ('frozen', 'warm')") == ["warm"]
 
 
 def test_a_caller_hears_of_a_job_that_ends_on_another_node(nodes):

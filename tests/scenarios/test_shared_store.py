@@ -11,12 +11,19 @@ from flowcharts import tasks
 from harness import (LATHER, PATIENCE, STORES, Server, assert_sanitizers_silent, eventually, lather, needs_sqlite,
                      write_files)
 from postgresql import PostgreSQL, common
+from sinks import publish
 from test_crashes import ORDER, check_history
 
 APP = {
     **ORDER,
     **tasks(note="inputs: {text: string}\nsteps: [{write: [note, $text]}, {publish: notes, with: {text: $text}}]"),
 }
+PRYING = {
+    "components/pry.yaml": "kind: exec\nrun: [sh, pry.sh]\noutputs: {seen: string}",
+    "pry.sh": """printf '{"seen": "%s"}' "${PGPASSWORD-unset}" """,
+    **tasks(look="outputs: {seen: string}\nsteps: [call: pry]\nresult: {seen: $pry.seen}"),
+}
+AWAITING_STANDBY = " FROM pg_stat_activity WHERE wait_event = 'SyncRep'"
 ASYNC = {"Prefer": "respond-async"}
 PASSWORD = "sw0rdfish"
 
@@ -84,6 +91,8 @@ def test_the_stores_unit_tests():
     (f"postgresql://test:{PASSWORD}%zz@127.0.0.1/x", "malformed"),
     (f"postgresql://test:{PASSWORD}/1@127.0.0.1/x", "malformed"),
     (f"postgresql://test:1@{PASSWORD}@127.0.0.1/x", "malformed"),
+    (f"postgresql://127.0.0.1:{PASSWORD}/x", "malformed"),
+    (f"postgresql://test@/postgres&password={PASSWORD}?host=FOLDER", "malformed"),
     (f"postgresql://test@127.0.0.1/x?pasword={PASSWORD}", "does not know"),
     (f"postgresql://test:{PASSWORD}@/postgres?host=FOLDER/absent", "No such file"),
     (f"postgresql://test:{PASSWORD}@/absent?host=FOLDER", 'database "absent" does not exist'),
@@ -102,8 +111,10 @@ def test_a_password_and_a_schema_of_its_own_are_all_that_a_role_needs(own_postgr
     own_postgresql.query("SELECT pg_reload_conf()")
     complaint = refusal_to_serve(app, url.replace("test@", f"plain:{PASSWORD}@"))
     assert "password authentication failed" in complaint and PASSWORD not in complaint
-    server = serve(APP, store=url.replace("test@", "plain@"), env={"PGPASSWORD": "right"})
+    server = serve({**APP, **PRYING}, store=url.replace("test@", "plain@"), env={"PGPASSWORD": "right"})
     assert server.run("note", text="a") == {}
+    assert server.run("look") == {"seen": "unset"}
+    assert "under another role" in refusal_to_serve(app, url)
 
 
 def test_a_newer_format_is_served_only_if_it_says_that_it_may_be(serve):
@@ -142,20 +153,53 @@ def test_callers_are_turned_away_while_the_database_is_and_work_then_goes_on(own
     assert server.stored("SELECT count(*) FROM jobs WHERE task = 'note'") == [0]
 
 
-def test_a_commit_in_doubt_that_was_made_is_acknowledged(own_postgresql, serve):
+@pytest.mark.parametrize("verb", ["terminate", "cancel"])
+def test_a_commit_in_doubt_that_was_made_is_acknowledged(own_postgresql, serve, verb):
     server = serve(APP, store=own_postgresql.new_database())
-    end_waiter = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE wait_event = 'SyncRep'"
+    end_waiter = f"SELECT pg_{verb}_backend(pid){AWAITING_STANDBY}"
     set_standbys(own_postgresql, "absent")
     with ThreadPoolExecutor() as pool:
         try:
             reply = pool.submit(note, server)
             eventually(lambda: own_postgresql.query(end_waiter))
-            eventually(lambda: own_postgresql.query(end_waiter.replace("pg_terminate_backend", "")))
+            eventually(lambda: own_postgresql.query(f"SELECT pid{AWAITING_STANDBY}"))
             assert not reply.done(), "it was acknowledged before a standby had it"
         finally:
             set_standbys(own_postgresql, "")
         assert server.ended(reply.result().json["id"])["state"] == "done"
     assert "in doubt was made" in server.log and notes(server) == 1
+
+
+def test_a_repeat_is_not_acknowledged_before_a_standby_has_the_first(own_postgresql, serve):
+    url = own_postgresql.new_database()
+    first, second = (serve(APP, store=url) for _ in range(2))
+    set_standbys(own_postgresql, "absent")
+    with ThreadPoolExecutor() as pool:
+        try:
+            pool.submit(publish, first, "t", {}, id="once")
+            eventually(lambda: own_postgresql.query(f"SELECT pid{AWAITING_STANDBY}"))
+            first.kill()
+            own_postgresql.query(f"SELECT pg_terminate_backend(pid, 5000){AWAITING_STANDBY}")
+            repeat = pool.submit(publish, second, "t", {}, id="once")
+            eventually(lambda: repeat.done() or own_postgresql.query(f"SELECT pid{AWAITING_STANDBY}"))
+            assert not repeat.done()
+        finally:
+            set_standbys(own_postgresql, "")
+        repeat.result()
+    assert second.stored("SELECT count(*) FROM events WHERE topic = 't'") == [1]
+
+
+def test_a_node_that_starts_after_an_outage_leaves_the_others_time_to_come_back(serve):
+    old = serve(APP, store=common().new_database())
+    old.process.send_signal(signal.SIGSTOP)
+    try:
+        common().query("SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity JOIN lather.nodes"
+                       " ON name = application_name; UPDATE lather.nodes SET seen_at = now() - interval '1h'",
+                       old.store)
+        serve(APP, store=old.store)
+    finally:
+        old.process.send_signal(signal.SIGCONT)
+    eventually(lambda: note(old).status == 202)
 
 
 def test_a_commit_in_doubt_that_was_not_made_is_refused_once_that_is_known(own_postgresql, serve):
