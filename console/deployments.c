@@ -201,8 +201,8 @@ static enum lt_move conclude_drain(struct lt_stub_call *call, const struct lt_un
     if (unit->outcome != LT_COMMITTED)
         return lt_fault(call->exchange, LT_NOT_FOUND, "no node is named %s; `lather nodes` lists them",
                         lt_quote(call->exchange->arena, lt_text_of(order->name)));
-    return order->is_draining ? lt_stub_reply(call, &(struct _management__DrainNodeResponse){})
-                              : lt_stub_reply(call, &(struct _management__ResumeNodeResponse){});
+    /* That of ResumeNode is as empty. */
+    return lt_stub_reply(call, &(struct _management__DrainNodeResponse){});
 }
 
 static enum lt_move set_draining(struct lt_stub_call *call, const char *name, bool is_draining)
