@@ -153,6 +153,8 @@ static void bury_dead(struct lt_store_node *node)
                "  WHERE ready_at IS NULL AND token <> 0 AND holder IN (SELECT id FROM dead)),"
                " messages AS (UPDATE outbox SET due_at = 1, is_held = 0"
                "  WHERE is_held = 1 AND holder IN (SELECT id FROM dead) RETURNING peer),"
+               " loans AS (UPDATE mailboxes SET lent_until = 0"
+               "  WHERE lent_until <> 0 AND holder IN (SELECT id FROM dead)),"
                " peers AS (UPDATE outbox_peers SET due_at = 1 WHERE peer IN (SELECT peer FROM messages))"
                " UPDATE tuples SET ready_at = 1, holder = 0, token = 0"
                " WHERE ready_at > 0 AND abs(holder) IN (SELECT id FROM dead)",

@@ -49,8 +49,8 @@ static void lend_first(struct lt_database *database, struct lt_mailbox_lend *len
     lend->feeder = lt_column_string(database, rows, 3);
     lend->has_more = lt_database_next(database, rows);
     lt_database_close_statements(database);
-    LT_EXECUTE(database, "UPDATE mailboxes SET lent_until = ?, fetches = fetches + 1 WHERE id = ?",
-               INTEGER(lend->until), INTEGER(lend->id));
+    LT_EXECUTE(database, "UPDATE mailboxes SET lent_until = ?, holder = ?, fetches = fetches + 1 WHERE id = ?",
+               INTEGER(lend->until), INTEGER(database->engine.node), INTEGER(lend->id));
     rows = LT_QUERY(database, "SELECT content FROM outbox WHERE id = ?", INTEGER(lend->id));
     if (lt_database_next(database, rows))
         lend->content = lt_column_bytes(database, rows, 0);

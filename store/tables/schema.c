@@ -84,6 +84,7 @@ const struct lt_migration lt_migrations[] = {
     "CREATE INDEX jobs_by_owner ON jobs (owner" THEN("number") ") WHERE owner IS NOT NULL;"
     "CREATE INDEX jobs_by_client ON jobs (client" THEN("number") ") WHERE client IS NOT NULL;"
     "CREATE INDEX jobs_gone_wrong ON jobs (state" THEN("number") ") WHERE state > 2;"
+    IN_POSTGRESQL("CREATE INDEX jobs_cancelling ON jobs (number) WHERE is_cancelling <> 0;")
     "CREATE INDEX jobs_expiring ON jobs (expires_at) WHERE expires_at IS NOT NULL;"
     "CREATE INDEX jobs_by_lane ON jobs (lane, is_blocked" THEN("number") ") WHERE lane IS NOT NULL AND state < 2;"
     "CREATE INDEX jobs_debounced ON jobs (task, lane, quiet_until) WHERE quiet_until IS NOT NULL AND state = 0;"
@@ -121,7 +122,7 @@ const struct lt_migration lt_migrations[] = {
     "  terms BLOB NOT NULL);"
 
     /* A request that is held or claimed has no `ready_at`. Its content stands apart, so that a change leaves it alone.
-     * Here and in the outbox, `holder` is the node that claimed the row last. */
+     * Here, in the outbox and in mailboxes, `holder` is the node that claimed the row last. */
     "CREATE TABLE inbox ("
     "  id INTEGER PRIMARY KEY, queue TEXT, number INTEGER NOT NULL, account TEXT NOT NULL, size INTEGER NOT NULL,"
     "  ready_at INTEGER, token INTEGER NOT NULL DEFAULT 0, deferrals INTEGER NOT NULL DEFAULT 0,"
@@ -157,7 +158,8 @@ const struct lt_migration lt_migrations[] = {
     /* A row for each message of the outbox that waits to be fetched. */
     "CREATE TABLE mailboxes ("
     "  id INTEGER PRIMARY KEY, address TEXT NOT NULL, owner TEXT NOT NULL, sequence TEXT, key TEXT, feeder TEXT,"
-    "  due_at INTEGER NOT NULL DEFAULT 0, lent_until INTEGER NOT NULL DEFAULT 0, fetches INTEGER NOT NULL DEFAULT 0);"
+    "  due_at INTEGER NOT NULL DEFAULT 0, lent_until INTEGER NOT NULL DEFAULT 0, fetches INTEGER NOT NULL DEFAULT 0,"
+    "  holder INTEGER);"
     "CREATE INDEX mailboxes_by_address ON mailboxes (address, owner" THEN("id") ");"
     "CREATE INDEX mailboxes_by_key ON mailboxes (key, address, owner);"
     "CREATE INDEX mailboxes_by_sequence ON mailboxes (sequence, owner" THEN("id") ") WHERE sequence IS NOT NULL;"
