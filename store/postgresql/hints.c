@@ -53,12 +53,22 @@ static void add_end(struct news *news, int64_t job)
                INTEGER(news->database->engine.node), INTEGER(job));
 }
 
-static void add_cancellation(struct news *news, const struct lt_stored_job *job)
+static void add_job(struct news *news, char letter, const char *id)
 {
-    const char *letter = job->state == LT_JOB_CANCELLED ? "e" : job->cancellation == LT_CANCELLED_BY_FORCE ? "f" : "c";
     if (news->words.size > LONGEST_PAYLOAD)
         notify(news);
-    lt_buffer_format(&news->words, " %s%s", letter, job->id);
+    lt_buffer_format(&news->words, " %c%s", letter, id);
+}
+
+/* The next in its lane may be ready now. */
+static void add_deleted(struct news *news, const struct lt_stored_job *jobs, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (jobs[i].state == LT_JOB_QUEUED) {
+            add_job(news, 'e', jobs[i].id);
+            news->has_job = true;
+        }
+    }
 }
 
 /* Of news of the log that follow each other, only the last is needed. */
@@ -73,14 +83,31 @@ static void add_other(struct news *news, struct lt_news next)
     lt_buffer_format(&news->words, " n%c%ld", last.kind, last.key);
 }
 
+static void add_others(struct news *news, const struct lt_operation *operation)
+{
+    struct lt_news others[LT_MOST_NEWS];
+    for (size_t i = 0, count = lt_news_of(operation, others); i < count; i++)
+        add_other(news, others[i]);
+}
+
+static void add_cancellation(struct news *news, const struct lt_job_action *cancel)
+{
+    const struct lt_stored_job *job = &cancel->job;
+    add_job(news,
+            job->state == LT_JOB_CANCELLED               ? 'e'
+            : job->cancellation == LT_CANCELLED_BY_FORCE ? 'f'
+                                                         : 'c',
+            job->id);
+    if (cancel->announcement)
+        add_others(news, cancel->announcement);
+}
+
 static void add_unit(struct news *news, const struct lt_unit *unit)
 {
     int64_t added = 0;
     for (const struct lt_operation *operation = unit->first; operation; operation = operation->next) {
         enum lt_operation_kind kind = operation->kind;
-        struct lt_news others[LT_MOST_NEWS];
-        for (size_t i = 0, count = lt_news_of(operation, others); i < count; i++)
-            add_other(news, others[i]);
+        add_others(news, operation);
         if (kind == LT_TUPLE_WRITE) {
             const struct lt_stored_tuple *tuple = &((const struct lt_tuple_write *)operation)->tuple;
             add_ready(news, tuple, !tuple->lease.ready_at);
@@ -89,14 +116,22 @@ static void add_unit(struct news *news, const struct lt_unit *unit)
                                                                : ((const struct lt_tuple_upkeep *)operation)->readied;
             add_ready(news, readied.items, readied.count);
         } else if (kind == LT_JOB_ADD) {
-            added = ((const struct lt_job_add *)operation)->number;
-            news->has_job |= !((const struct lt_job_add *)operation)->is_held;
+            const struct lt_job_add *add = (const struct lt_job_add *)operation;
+            added = add->number;
+            news->has_job |= !add->is_held;
+            if (add->replaced)
+                add_job(news, 'e', add->replaced);
         } else if (kind == LT_JOB_END) {
             const struct lt_job_end *end = (const struct lt_job_end *)operation;
             add_end(news, end->job == LT_JUST_ADDED ? added : end->job);
             news->has_job |= end->has_passed_turn;
         } else if (kind == LT_JOB_CANCEL) {
-            add_cancellation(news, &((const struct lt_job_action *)operation)->job);
+            add_cancellation(news, (const struct lt_job_action *)operation);
+        } else if (kind == LT_JOB_DELETE) {
+            add_deleted(news, &((const struct lt_job_action *)operation)->job, 1);
+        } else if (kind == LT_JOB_DELETE_LISTED) {
+            const struct lt_job_list *list = (const struct lt_job_list *)operation;
+            add_deleted(news, list->jobs, list->count);
         }
         news->has_job |=
             kind == LT_JOB_CANCEL || kind == LT_JOB_RETRY || kind == LT_JOB_SIGNAL || kind == LT_SPACE_PAUSE;
@@ -130,7 +165,29 @@ struct lt_ear {
     int stop;
 };
 
-static void pass_on(const struct lt_ear *ear, char *payload)
+/* A job that is running looks for no cancellation by itself. */
+static void make_up_for_lost_hints(struct lt_ear *ear)
+{
+    struct lt_database *database = &ear->postgresql.database;
+    const struct lt_hearer *hearer = &ear->hearer;
+    lt_database_run(database, "BEGIN");
+    struct lt_rows *rows = LT_QUERY(database,
+                                    "SELECT id, is_cancelling FROM jobs WHERE is_cancelling <> 0"
+                                    " AND (SELECT holder FROM tuples WHERE tuples.id = jobs.tuple) = ?",
+                                    INTEGER(ear->node));
+    while (lt_database_next(database, rows))
+        hearer->job_is_cancelled(hearer->context, lt_column_view(rows, 0).data,
+                                 lt_column_integer(rows, 1) == LT_CANCELLED_BY_FORCE);
+    lt_database_close_statements(database);
+    lt_database_run(database, "ROLLBACK");
+    lt_pipeline_drain(&ear->postgresql);
+    if (database->failure)
+        lt_postgresql_disconnect(&ear->postgresql);
+    else
+        hearer->all_may_have_changed(hearer->context);
+}
+
+static void pass_on(struct lt_ear *ear, char *payload)
 {
     const struct lt_hearer *hearer = &ear->hearer;
     if (strtoll(strsep(&payload, " "), NULL, 10) == ear->node)
@@ -147,7 +204,7 @@ static void pass_on(const struct lt_ear *ear, char *payload)
         else if (*word == 'n' && word[1])
             hearer->hear(hearer->context, (struct lt_news){(enum lt_news_kind)word[1], strtoll(word + 2, NULL, 10)});
         else if (*word == '*')
-            hearer->all_may_have_changed(hearer->context);
+            make_up_for_lost_hints(ear);
     }
 }
 
@@ -156,10 +213,7 @@ static void connect_ear(struct lt_ear *ear)
     struct lt_error error = {.arena = lt_arena_new()};
     if (lt_postgresql_connect(&ear->postgresql, ear->url, "lather hints", &error))
         lt_postgresql_script(&ear->postgresql, "LISTEN lather");
-    if (ear->postgresql.database.failure)
-        lt_postgresql_disconnect(&ear->postgresql);
-    else
-        ear->hearer.all_may_have_changed(ear->hearer.context);
+    make_up_for_lost_hints(ear);
     lt_arena_free(error.arena);
 }
 
@@ -170,9 +224,9 @@ static void *listen_to_others(void *self)
     while (!sockets[0].revents) {
         if (!ear->postgresql.connection)
             connect_ear(ear);
-        PGconn *connection = ear->postgresql.connection;
-        for (PGnotify *note; connection && (note = PQnotifies(connection)); PQfreemem(note))
+        for (PGnotify *note; (note = PQnotifies(ear->postgresql.connection)); PQfreemem(note))
             pass_on(ear, note->extra);
+        PGconn *connection = ear->postgresql.connection;
         sockets[1].fd = connection ? PQsocket(connection) : -1;
         bool is_quiet = !poll(sockets, LT_COUNT(sockets), connection ? LONGEST_QUIET : RETURN_PAUSE);
         /* A server that is frozen is quiet too, and its standby may have taken its place. */

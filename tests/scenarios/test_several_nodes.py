@@ -15,7 +15,7 @@ from flowcharts import EFFECT, act, calls, tasks
 from harness import PATIENCE, SOAP12, Server, eventually, write_files
 from logins import app_with_users
 from postgresql import common
-from sinks import publish
+from sinks import Sink, Subscription, publish
 from test_crashes import ORDER, check_history, send
 from test_security_usernames import digested, with_digests
 from test_shared_store import assert_sound, await_exit
@@ -117,6 +117,48 @@ def test_a_job_is_cancelled_through_another_node(nodes):
     assert second.ended(job)["state"] == "cancelled"
 
 
+def test_a_job_is_cancelled_even_when_the_hint_is_lost(nodes):
+    first, second = nodes(2)
+    job = first.submit("held")
+    eventually(lambda: calls(first))
+    first.process.send_signal(signal.SIGSTOP)
+    common().query("SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity"
+                   " WHERE application_name = 'lather hints' AND datname = current_database()", first.store)
+    act(second, "Cancel", job)
+    first.process.send_signal(signal.SIGCONT)
+    assert second.get(f"/jobs/{job}?wait=10s").json["state"] == "cancelled"
+    assert not calls(second)
+
+
+def test_other_nodes_hear_of_queued_jobs_that_are_cancelled_or_deleted(nodes):
+    steward, other = nodes(2, "limits: {waiting: 1}")
+
+    def manage(operation, content):
+        reply = other.soap("/management", f'<{operation} xmlns="urn:lather:management:1">{content}</{operation}>')
+        assert reply.status == 200, reply
+
+    def is_watched(job):
+        return steward.get(f"/jobs/{job}?wait=1ms").status == 503
+
+    def watch(job):
+        return eventually(lambda: (reply := steward.get(f"/jobs/{job}?wait=10s")).status != 503 and reply)
+
+    manage("PauseQueue", "<task>held</task>")
+    with Sink() as sink:
+        Subscription(other, "lather/jobs/**", url=sink.url)
+        for count in 1, 2:
+            job = other.submit("held")
+            act(other, "Cancel", job)
+            assert sink.bodies(count)[-1]["job"] == job
+    with ThreadPoolExecutor() as pool:
+        for operation, selection in ("DeleteJob", "<id>{}</id>"), ("DeleteJobs", "<task>held</task>"):
+            job = other.submit("held")
+            waiter = pool.submit(watch, job)
+            eventually(lambda: is_watched(job))
+            manage(operation, selection.format(job))
+            assert waiter.result().status == 404
+
+
 def test_a_sequence_goes_on_through_any_node(nodes):
     three = nodes(3, files=sequences.TASKS)
     source = sequences.Source(three[0]).create(offers=True)
@@ -160,6 +202,22 @@ def test_a_dead_nodes_request_and_outgoing_message_are_taken_up(nodes):
     assert second.soap("/space", request("Write", fields("tuple", ["late"]))).status == 200
     eventually(lambda: second.stored("SELECT id FROM mailboxes"))
     assert elsewhere.fetch(second, box, path="/space").text("stringValue") == "late"
+
+
+def test_a_message_that_a_dead_node_was_handing_over_is_fetched_through_another(nodes):
+    first, second = nodes(2, files=elsewhere.TASKS)
+    box = elsewhere.mailbox()
+    elsewhere.accepted(elsewhere.call(second, "echo", "kept", box))
+    eventually(lambda: second.stored("SELECT id FROM mailboxes"))
+    common().query(
+        "CREATE FUNCTION linger() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(0.5); RETURN NULL; END';"
+        "CREATE TRIGGER linger AFTER DELETE ON lather.outbox FOR EACH ROW EXECUTE FUNCTION linger()", first.store)
+    assert elsewhere.fetch(first, box).text("text") == "kept"
+    common().await_sleepers(1)
+    first.kill()
+    eventually(lambda: second.stored("SELECT count(*) FROM nodes") == [1])
+    again = elsewhere.fetch(second, box)
+    assert again.status == 200 and again.text("text") == "kept"
 
 
 def test_nothing_is_lost_or_repeated_when_one_of_three_is_killed_under_load(nodes):

@@ -139,12 +139,17 @@ void lt_watch_stop_reading_soon(struct lt_watch *watch)
     lt_loop_post(watch->loop, &watch->own_letter, stop_reading_now);
 }
 
+static void note_absence(struct lt_watch *watch, const char *id)
+{
+    lt_error_set(&watch->error, LT_NOT_FOUND, "there is no job %s; it may be past its task's retention",
+                 lt_quote(watch->arena, lt_text_of(id)));
+}
+
 static void job_read(struct lt_unit *unit)
 {
     struct lt_watch *watch = unit->owner;
     if (unit->outcome == LT_REFUSED)
-        lt_error_set(&watch->error, LT_NOT_FOUND, "there is no job %s; it may be past its task's retention",
-                     lt_quote(watch->arena, lt_text_of(watch->job.id)));
+        note_absence(watch, watch->job.id);
     else if (unit->outcome == LT_FAILED)
         lt_unit_error(unit, &watch->error);
     else if (!lt_job_has_ended(watch->job.state))
@@ -196,12 +201,21 @@ static void hear(struct lt_watch *watch)
     settle(watch);
 }
 
+/* A status without a task is that of a job which is gone. */
+static void learn(struct lt_watch *watch, struct lt_job_status status)
+{
+    if (status.task)
+        watch->job = status;
+    else
+        note_absence(watch, status.id);
+}
+
 static void open_parcel(struct lt_letter *letter)
 {
     struct lt_watch *watch = LT_CONTAINER(letter, struct lt_watch, letter);
     if (watch->parcel) {
         lt_arena_adopt(watch->arena, watch->parcel->arena);
-        watch->job = watch->parcel->status;
+        learn(watch, watch->parcel->status);
     }
     hear(watch);
 }
@@ -209,7 +223,7 @@ static void open_parcel(struct lt_letter *letter)
 static void tell(struct lt_watch *watch, const struct lt_loop *loop, const struct lt_job_status *status)
 {
     if (status && watch->loop == loop) {
-        watch->job = copy_status(watch->arena, status);
+        learn(watch, copy_status(watch->arena, status));
         hear(watch);
         return;
     }
@@ -257,12 +271,20 @@ static void end_read(struct lt_unit *unit)
     pthread_mutex_unlock(&jobs->lock);
 }
 
-static void read_end(struct lt_jobs *jobs, const char *id)
+/* Only a job that is known to have been stored can be gone: another may be in memory, or still on its way. */
+static void known_end_read(struct lt_unit *unit)
+{
+    if (unit->outcome == LT_REFUSED)
+        lt_jobs_announce(unit->owner, unit->loop, &(struct lt_job_status){((struct lt_job_action *)unit->first)->id});
+    end_read(unit);
+}
+
+static void read_end(struct lt_jobs *jobs, const char *id, void (*then)(struct lt_unit *unit))
 {
     struct lt_unit *unit = lt_unit_new();
     LT_ADD(unit, LT_JOB_GET, struct lt_job_action)->id = lt_arena_string(unit->arena, id);
     jobs->chores++;
-    lt_store_submit(jobs->setup.host->store, unit, jobs->setup.host->loop, end_read, jobs);
+    lt_store_submit(jobs->setup.host->store, unit, jobs->setup.host->loop, then, jobs);
 }
 
 void lt_jobs_hear_of_end(struct lt_jobs *jobs, const char *id)
@@ -270,9 +292,9 @@ void lt_jobs_hear_of_end(struct lt_jobs *jobs, const char *id)
     pthread_mutex_lock(&jobs->lock);
     if (!id) {
         LT_EACH_LINK (link, &jobs->watching)
-            read_end(jobs, LT_CONTAINER(link, struct lt_watch, link)->listed_id);
+            read_end(jobs, LT_CONTAINER(link, struct lt_watch, link)->listed_id, end_read);
     } else if (find_watch(lt_table_find(&jobs->watches, lt_hash(lt_text_of(id))), id)) {
-        read_end(jobs, id);
+        read_end(jobs, id, known_end_read);
     }
     pthread_mutex_unlock(&jobs->lock);
 }
