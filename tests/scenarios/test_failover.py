@@ -14,6 +14,7 @@ from clusters import Cluster, Relay
 from flowcharts import EFFECT, calls, tasks
 from harness import eventually
 from postgresql import PostgreSQL
+from sinks import Sink, Subscription
 from test_crashes import CUT_OFF, ORDER, check_history
 from test_shared_store import ASYNC, assert_turned_away, await_exit, set_standbys
 
@@ -30,40 +31,60 @@ def promptly(what):
     assert seconds < PROMISED_SECONDS, what
 
 
-def offer(node, task, key, inputs):
-    """The job's id, or None from a node that refuses, is gone or keeps its caller waiting."""
+def offer(node, path, key, inputs):
+    """The job's id or the event's offset, or None from a node that refuses, is gone or keeps its caller waiting."""
     headers = {"Content-Type": "application/json", "Idempotency-Key": key, **ASYNC}
     with closing(http.client.HTTPConnection(node.host, node.port, timeout=0.5)) as connection:
         try:
-            connection.request("POST", f"/tasks/{task}", json.dumps(inputs), headers)
+            connection.request("POST", path, json.dumps(inputs), headers)
             reply = connection.getresponse()
-            body = json.loads(reply.read())
+            body = reply.read()
         except CUT_OFF:
             return None
     assert reply.status == 202 or (reply.status == 503 and reply.headers["Retry-After"]), body
-    return body["id"] if reply.status == 202 else None
+    if reply.status != 202:
+        return None
+    return reply.headers["Lather-Offset"] or json.loads(body)["id"]
 
 
 class Load:
-    """Callers that go round the nodes until one accepts, and send each order twice."""
+    """Callers that go round the nodes until one accepts, and send each order and each event twice."""
 
     def __init__(self, nodes):
-        self.nodes, self.told, self.enough = nodes, {}, Event()
+        self.nodes, self.told, self.offsets, self.enough = nodes, {}, [], Event()
+        self.turns = itertools.count()
+
+    def insist(self, path, number, **inputs):
+        return eventually(lambda: offer(self.nodes[next(self.turns) % len(self.nodes)], path, str(number), inputs))
+
+    def publish(self):
+        while not self.enough.wait(0.05):
+            number = len(self.offsets)
+            first, again = (int(self.insist("/publish/news", number, n=number)) for _ in range(2))
+            assert first == again, "an event was kept twice"
+            self.offsets.append(first)
 
     def call(self, number):
-        turns = itertools.count(number)
-
-        def insist(task, **inputs):
-            return eventually(lambda: offer(self.nodes[next(turns) % len(self.nodes)], task, str(number), inputs))
-
         while not self.enough.wait(0.05):
             number += 4
-            self.told[str(number)] = [insist("order", name=str(number)) for _ in range(2)]
-            insist("ticket", n=number)
+            self.told[str(number)] = [self.insist("/tasks/order", number, name=str(number)) for _ in range(2)]
+            self.insist("/tasks/ticket", number, n=number)
 
     def await_more(self):
-        goal = len(self.told) + 12
-        eventually(lambda: len(self.told) >= goal, "more orders")
+        orders, events = len(self.told) + 12, len(self.offsets) + 2
+        eventually(lambda: len(self.told) >= orders and len(self.offsets) >= events, "more orders and events")
+
+
+def check_events(offsets, pushed, pulled):
+    """A pull has each event once. A new steward may push the last ones again, but skips and reorders none."""
+    published = [(offset, {"n": number}) for number, offset in enumerate(offsets)]
+    assert offsets == sorted(set(offsets))
+    assert [(event["offset"], event["body"]) for event in pulled.events(len(offsets))] == published
+    assert pulled.pull() == []
+    eventually(lambda: pushed and pushed[-1].json["offset"] == offsets[-1], "the last event")
+    places = [published.index((each.json["offset"], each.json["body"])) for each in pushed]
+    assert list(dict.fromkeys(places)) == list(range(len(offsets)))
+    assert sum(later != earlier + 1 for earlier, later in zip(places, places[1:])) <= 1, "one steward was lost"
 
 
 def hold_job(victim, others):
@@ -79,22 +100,27 @@ def test_nothing_is_lost_or_repeated_and_work_moves_whatever_fails(tmp_path):
     with PostgreSQL() as primary:
         primary.query("ALTER SYSTEM SET wal_retrieve_retry_interval = 100")
         with (PostgreSQL(primary) as standby, Relay(primary) as relay,
-              Cluster(tmp_path, APP, f"{primary.url},{standby.folder}") as cluster, ThreadPoolExecutor() as pool):
+              Cluster(tmp_path, APP, f"{primary.url},{standby.folder}") as cluster, Sink() as sink,
+              ThreadPoolExecutor(5) as pool):
             set_standbys(primary, "*")
-            load = Load([cluster.add() for _ in range(3)])
-            callers = [pool.submit(load.call, number) for number in range(4)]
+            # The steward is the first to start, and the first to be lost.
+            load = Load([cluster.add() for _ in range(3)][::-1])
+            Subscription(load.nodes[0], "news", url=sink.url)
+            pulled = Subscription(load.nodes[0], "news")
+            callers = [pool.submit(load.publish), *(pool.submit(load.call, number) for number in range(4))]
             try:
-                lose_nodes(cluster, load, relay, primary.url.replace(str(primary.folder), str(relay.folder)))
+                lose_nodes(cluster, load, sink, relay, primary.url.replace(str(primary.folder), str(relay.folder)))
                 lose_database(load, primary, standby)
             finally:
                 load.enough.set()
             for each in callers:
                 each.result()
+            check_events(load.offsets, sink.messages, pulled)
             check_history(load.nodes[0], load.told, map(int, load.told))
             assert load.nodes[0].stored("SELECT count(*) FROM tuples") == [3], "each held job writes one tuple"
 
 
-def lose_nodes(cluster, load, relay, relayed_url):
+def lose_nodes(cluster, load, sink, relay, relayed_url):
     nodes = load.nodes
 
     @contextmanager
@@ -105,11 +131,14 @@ def lose_nodes(cluster, load, relay, relayed_url):
         with promptly(what):
             yield victim
             assert nodes[0].get(f"/jobs/{job}?wait=20s").json["state"] == "done"
+            last = load.offsets[-1]
+            eventually(lambda: sink.messages[-1].json["offset"] > last, "a later event")
         (victim.app / "go").touch()
         nodes[2] = cluster.add(successors_store)
 
-    with losing("a killed node's job moves") as victim:
+    with losing("a killed steward's job and deliveries move") as victim:
         victim.kill()
+    assert "is the steward now" in nodes[0].log + nodes[1].log
 
     with losing("a frozen node's job moves", relayed_url) as victim:
         victim.process.send_signal(signal.SIGSTOP)
