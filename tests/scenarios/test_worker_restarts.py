@@ -64,6 +64,7 @@ def test_a_crash_at_any_commit_loses_and_repeats_nothing(serve, edge, step):
             found = answer(server, job)
             assert found == commit or (step and not status and found["outcome"] == "unknown")
     assert commit > 5 and answer(server, job) == commit
+    server.kill()  # On a shared store a stop commits too, and would meet the failpoint.
 
 
 def test_a_job_that_is_cancelled_across_a_crash_leaves_no_offer(serve):
