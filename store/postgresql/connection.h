@@ -6,6 +6,7 @@
 #include <libpq-fe.h>
 
 #include "base/table.h"
+#include "store/postgresql/url.h"
 #include "store/tables/database.h"
 
 enum {
@@ -46,8 +47,9 @@ struct lt_postgresql {
     struct lt_database database;
     PGconn *connection; /* NULL while the database is away */
     const char *url;
-    int patience;        /* with its silence, in milliseconds; -1 for no limit */
-    char complaint[512]; /* about the last failure, for the log */
+    struct lt_hosts hosts; /* in `own`; the last is the one that last fell silent, as trying it takes seconds */
+    int patience;          /* with its silence, in milliseconds; -1 for no limit */
+    char complaint[512];   /* about the last failure, for the log */
 
     struct lt_arena *own; /* the statements of this connection */
     struct lt_table statements;

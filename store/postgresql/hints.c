@@ -17,7 +17,7 @@
 enum {
     LONGEST_PAYLOAD = 7900, /* PostgreSQL takes less than 8000 bytes */
     RETURN_PAUSE = 200,
-    LONGEST_QUIET = 2000,
+    LONGEST_QUIET = 1000,
 };
 
 struct news {

@@ -85,19 +85,23 @@ static void note_error(struct lt_postgresql *postgresql, const PGresult *result)
 static bool is_server_there(const struct lt_postgresql *postgresql)
 {
     PGconn *connection = postgresql->connection;
-    const char *const keys[] = {"connect_timeout", "dbname", "host", "hostaddr", "port", "target_session_attrs", NULL};
-    const char *const values[] = {
-        "2", postgresql->url, PQhost(connection), PQhostaddr(connection), PQport(connection), "any", NULL};
+    const char *const keys[] = {"dbname", "connect_timeout", "host", "hostaddr", "port", "target_session_attrs", NULL};
+    const char *const values[] = {postgresql->url, "2", PQhost(connection), PQhostaddr(connection), PQport(connection),
+                                  "any",           NULL};
     return PQpingParams(keys, values, 1) != PQPING_NO_RESPONSE;
 }
 
 /* As poll(). A slow statement has all the patience, and a server that is frozen or cut off has little. */
-static int await_socket(const struct lt_postgresql *postgresql, struct pollfd *socket)
+static int await_socket(struct lt_postgresql *postgresql, struct pollfd *socket)
 {
     if (postgresql->patience < 0)
         return poll(socket, 1, -1);
     int ready = poll(socket, 1, LONG_SILENCE);
-    return ready ? ready : poll(socket, 1, is_server_there(postgresql) ? postgresql->patience - LONG_SILENCE : 0);
+    if (ready || is_server_there(postgresql))
+        return ready ? ready : poll(socket, 1, postgresql->patience - LONG_SILENCE);
+    postgresql->hosts = lt_hosts_ending_with(postgresql->own, postgresql->url, PQhost(postgresql->connection),
+                                             PQport(postgresql->connection));
+    return poll(socket, 1, 0);
 }
 
 /* NULL at the end of a statement's results, and when the connection is lost. */
@@ -216,31 +220,6 @@ bool lt_postgresql_check(struct lt_postgresql *postgresql, const char *doing, st
            lt_fail(error, LT_UNAVAILABLE, "cannot %s: %s", doing, postgresql->complaint);
 }
 
-/* Without its host, a login's password is taken for the port. After a wrong &, for the database's name. */
-static bool may_hold_password(const PQconninfoOption *option)
-{
-    return option->val && ((lt_same(option->keyword, "port") && option->val[strspn(option->val, "0123456789,")]) ||
-                           (lt_same(option->keyword, "dbname") && strchr(option->val, '=')));
-}
-
-/* libpq's complaint about a malformed URL repeats it. And where a password has a bare @ or /, a part of it is taken for
- * the host or the port, which other complaints name. */
-static bool check_url(const char *url, struct lt_error *error)
-{
-    if (!lt_text_starts_with(lt_text_of(url), "postgresql://") && !lt_text_starts_with(lt_text_of(url), "postgres://"))
-        return lt_fail(error, LT_INVALID_INPUT, "the store's URL must begin with postgresql://");
-    const char *authority = strchr(url, '/') + 2;
-    const char *last_at = strrchr(authority, '@');
-    PQconninfoOption *options = PQconninfoParse(url, NULL);
-    bool is_sound = options && (!last_at || last_at == strpbrk(authority, "@/?"));
-    for (const PQconninfoOption *option = options; is_sound && option->keyword; option++)
-        is_sound = !may_hold_password(option);
-    PQconninfoFree(options);
-    return is_sound || lt_fail(error, LT_INVALID_INPUT,
-                               "the store's URL is malformed, or has a parameter that libpq does not know; "
-                               "percent-encode any of %% @ / ? & in its name and password");
-}
-
 /* The warning has no code of its own, and its words may be translated. */
 static void take_notice(void *postgresql, const PGresult *notice)
 {
@@ -248,17 +227,35 @@ static void take_notice(void *postgresql, const PGresult *notice)
         lt_same(PQresultErrorField(notice, PG_DIAG_SOURCE_FUNCTION), "SyncRepWaitForLSN");
 }
 
+static const char *keep(struct lt_arena *arena, const char *list)
+{
+    return list ? lt_arena_string(arena, list) : NULL;
+}
+
 bool lt_postgresql_connect(struct lt_postgresql *postgresql, const char *url, const char *name, struct lt_error *error)
 {
-    /* The URL overrides what stands before it. */
-    const char *const keys[] = {"connect_timeout",     "tcp_user_timeout", "keepalives_idle",
-                                "keepalives_interval", "dbname",           "target_session_attrs",
-                                "client_encoding",     "application_name", NULL};
-    const char *const values[] = {"2", "3000", "1", "1", url, "read-write", "UTF8", name, NULL};
-    if (!check_url(url, error))
+    if (!lt_postgresql_url_check(url, error))
         return false;
+    struct lt_arena *own = lt_arena_new();
+    struct lt_hosts *hosts = &postgresql->hosts;
+    *hosts = (struct lt_hosts){keep(own, hosts->names), keep(own, hosts->addresses), keep(own, hosts->ports)};
+    /* The URL overrides what stands before it. */
+    const char *const keys[] = {"connect_timeout",
+                                "tcp_user_timeout",
+                                "keepalives_idle",
+                                "keepalives_interval",
+                                "dbname",
+                                "target_session_attrs",
+                                "client_encoding",
+                                "application_name",
+                                "host",
+                                "hostaddr",
+                                "port",
+                                NULL};
+    const char *const values[] = {"2",          "3000",           "1",          "1", url, "read-write", "UTF8", name,
+                                  hosts->names, hosts->addresses, hosts->ports, NULL};
     lt_postgresql_free(postgresql);
-    postgresql->own = lt_arena_new();
+    postgresql->own = own;
     postgresql->url = url;
     postgresql->database.failure = NULL;
     PGconn *connection = postgresql->connection = lt_allocated(PQconnectdbParams(keys, values, 1));

@@ -172,20 +172,37 @@ def lose_database(load, primary, standby):
         await_all_nodes()
 
 
+@contextmanager
+def frozen(postgresql):
+    processes = postgresql.query("SELECT pid FROM pg_stat_activity WHERE application_name LIKE 'lather%'").split()
+    processes.append((postgresql.folder / "data/postmaster.pid").read_text().split()[0])
+    try:
+        for process in processes:
+            os.kill(int(process), signal.SIGSTOP)
+        yield
+    finally:
+        for process in processes:
+            os.kill(int(process), signal.SIGCONT)
+
+
 def test_callers_are_soon_turned_away_while_the_database_is_frozen(serve):
     with PostgreSQL() as postgresql:
         server = serve(APP, store=postgresql.url)
-        processes = postgresql.query("SELECT pid FROM pg_stat_activity WHERE application_name LIKE 'lather%'").split()
-        processes.append((postgresql.folder / "data/postmaster.pid").read_text().split()[0])
-        try:
-            for process in processes:
-                os.kill(int(process), signal.SIGSTOP)
+        with frozen(postgresql):
             for _ in range(2):
                 with promptly("a caller is turned away"):
                     assert_turned_away(server.post("/tasks/ticket", {"n": 1}))
-        finally:
-            for process in processes:
-                os.kill(int(process), signal.SIGCONT)
         eventually(lambda: server.post("/tasks/ticket", {"n": 1}).status == 200)
         assert server.stored("SELECT count(*) FROM jobs") == [1]
         server.stop()
+
+
+def test_a_frozen_primary_is_tried_after_its_standby(serve):
+    with PostgreSQL() as primary, PostgreSQL(primary) as standby:
+        set_standbys(primary, "*")
+        server = serve(APP, store=f"{primary.url},{standby.folder}&connect_timeout=600")
+        with frozen(primary):
+            standby.query("SELECT pg_promote()")
+            with promptly("work goes on after a frozen primary"):
+                eventually(lambda: server.post("/tasks/ticket", {"n": 1}).status == 200)
+            server.kill()
