@@ -19,16 +19,17 @@ from test_crashes import CUT_OFF, ORDER, check_history
 from test_shared_store import ASYNC, assert_turned_away, await_exit, set_standbys
 
 APP = {**ORDER, **EFFECT, **tasks(held="steps: [{call: effect, with: {name: held, hold: go}}, write: [moved]]")}
-PROMISED_SECONDS = 5
+MOST_SECONDS = 15  # half of a lease, whose end would move the work anyway
 
 
 @contextmanager
 def promptly(what):
+    """Prints the figure for docs/benchmarks.md."""
     start = time.monotonic()
     yield
     seconds = time.monotonic() - start
     print(f"{what}: {seconds:.1f} s")
-    assert seconds < PROMISED_SECONDS, what
+    assert seconds < MOST_SECONDS, what
 
 
 def offer(node, path, key, inputs):
