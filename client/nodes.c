@@ -59,8 +59,9 @@ static CURL *new_probe(struct lt_arena *arena, const char *root, const struct lt
     return easy;
 }
 
-/* Of those that have ended since the last look, the quickest that is well; or NULL. */
-static const char *winner_of(CURLM *race)
+/* Of those that have ended since the last look, the quickest that is well; or NULL. One that answers
+ * but is not well, such as a node that drains, becomes `*fallback`. */
+static const char *winner_of(CURLM *race, char **fallback)
 {
     char *winner = NULL;
     curl_off_t best = 0;
@@ -70,6 +71,8 @@ static const char *winner_of(CURLM *race)
         curl_off_t time = 0;
         curl_easy_getinfo(news->easy_handle, CURLINFO_RESPONSE_CODE, &status);
         curl_easy_getinfo(news->easy_handle, CURLINFO_TOTAL_TIME_T, &time);
+        if (news->data.result == CURLE_OK && !*fallback)
+            curl_easy_getinfo(news->easy_handle, CURLINFO_PRIVATE, fallback);
         if (news->data.result == CURLE_OK && status < FIRST_SERVER_ERROR && (!winner || time < best)) {
             curl_easy_getinfo(news->easy_handle, CURLINFO_PRIVATE, &winner);
             best = time;
@@ -90,7 +93,9 @@ const char *lt_nodes_nearest(const struct lt_nodes *nodes, const struct lt_tls_c
     for (size_t i = 0; i < nodes->count; i++)
         curl_multi_add_handle(race, probes[i]);
     const char *winner = NULL;
-    for (int running; curl_multi_perform(race, &running) == CURLM_OK && !(winner = winner_of(race)) && running;)
+    char *fallback = NULL;
+    for (int running;
+         curl_multi_perform(race, &running) == CURLM_OK && !(winner = winner_of(race, &fallback)) && running;)
         curl_multi_poll(race, NULL, 0, LONGEST_SEARCH, NULL);
     for (size_t i = 0; i < nodes->count; i++) {
         curl_multi_remove_handle(race, probes[i]);
@@ -98,5 +103,5 @@ const char *lt_nodes_nearest(const struct lt_nodes *nodes, const struct lt_tls_c
     }
     curl_multi_cleanup(race);
     lt_arena_free(arena);
-    return winner ? winner : nodes->roots[0];
+    return winner ? winner : fallback ? fallback : nodes->roots[0];
 }

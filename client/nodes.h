@@ -17,9 +17,9 @@ struct lt_nodes {
  */
 bool lt_nodes_read(const char *text, struct lt_nodes *nodes, struct lt_error *error);
 
-/* Asks all at once for their health, and gives the root of the first to answer well; or else the first root, whose
- * failure the caller will meet. It blocks for up to `timeout` milliseconds, and asks nothing where there is one node.
- */
+/* Asks all at once for their health, and gives the root of the first to answer well, or else to answer at all; or
+ * else the first root, whose failure the caller will meet. It blocks for up to `timeout` milliseconds, and asks nothing
+ * where there is one node. */
 const char *lt_nodes_nearest(const struct lt_nodes *nodes, const struct lt_tls_client *tls, int64_t timeout);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 #define SHARED_FILE "postgresql"
 
 enum {
+    LONGEST_NOTE = 1024,
     LOCK_ATTEMPTS = 20,
     LOCK_PAUSE_MICROSECONDS = 10000,
 };
@@ -71,10 +73,27 @@ bool lt_folder_may_share(const char *folder, struct lt_error *error)
                    folder);
 }
 
-bool lt_folder_share(const char *folder, struct lt_error *error)
+static struct lt_text note_of(struct lt_arena *arena, int64_t store)
+{
+    return lt_text_of(lt_arena_format(arena, "The store that goes with this folder is %lx, in PostgreSQL.\n", store));
+}
+
+bool lt_folder_goes_with(const char *folder, int64_t store, struct lt_error *error)
+{
+    struct lt_text note;
+    if (!lt_file_read(error->arena, lt_path_join(error->arena, folder, SHARED_FILE), LONGEST_NOTE, &note, error))
+        return false;
+    return lt_text_is(note, note_of(error->arena, store).data) ||
+           lt_fail(error, LT_CONFLICT,
+                   "%s goes with another store: the URL is wrong. For this store, give another --data", folder);
+}
+
+bool lt_folder_share(const char *folder, int64_t store, struct lt_error *error)
 {
     const char *path = lt_path_join(error->arena, folder, SHARED_FILE);
-    return lt_folder_is_shared(folder, error->arena) ||
-           (lt_file_create(path, LT_TEXT("The store that goes with this folder is in PostgreSQL.\n"), error) &&
-            (lt_path_sync(folder) || lt_fail(error, LT_INTERNAL, "cannot sync %s: %m", folder)));
+    const char *draft = lt_arena_format(error->arena, "%s.draft", path);
+    unlink(draft);
+    return lt_file_create(draft, note_of(error->arena, store), error) &&
+           ((lt_path_sync(draft) && rename(draft, path) == 0 && lt_path_sync(folder)) ||
+            lt_fail(error, LT_INTERNAL, "cannot write %s: %m", path));
 }

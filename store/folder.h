@@ -22,7 +22,8 @@ bool lt_folder_is_shared(const char *folder, struct lt_arena *arena);
 bool lt_folder_is_unshared(const char *folder, struct lt_error *error);
 bool lt_folder_may_share(const char *folder, struct lt_error *error);
 
-/* Notes that its store is in PostgreSQL. */
-bool lt_folder_share(const char *folder, struct lt_error *error);
+/* The first notes that its store is the one in PostgreSQL with that identity. The second says if it noted another. */
+bool lt_folder_share(const char *folder, int64_t store, struct lt_error *error);
+bool lt_folder_goes_with(const char *folder, int64_t store, struct lt_error *error);
 
 #endif

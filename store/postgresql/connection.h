@@ -115,6 +115,9 @@ bool lt_postgresql_check_role(struct lt_postgresql *postgresql, struct lt_error 
 /* session.c: the store's format, 0 where there is none yet; or -1 where this build cannot work on it. */
 int lt_postgresql_format(struct lt_postgresql *postgresql, struct lt_error *error);
 
+/* session.c: a random number that the store got when it was made. */
+int64_t lt_postgresql_identity(struct lt_postgresql *postgresql);
+
 /* session.c: creates the tables, or brings them up to date, within the caller's transaction. */
 void lt_postgresql_migrate(struct lt_postgresql *postgresql, int format);
 

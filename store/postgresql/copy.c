@@ -143,7 +143,8 @@ static bool move_tables(const struct copy *copy, const char *folder)
     lt_postgresql_migrate(copy->postgresql, 0);
     for (size_t i = 0; i < copy->table_count; i++)
         move_table(copy, &copy->tables[i]);
-    if (!check_both(copy) || !lt_folder_share(folder, copy->error))
+    int64_t identity = lt_postgresql_identity(copy->postgresql);
+    if (!check_both(copy) || !lt_folder_share(folder, identity, copy->error))
         return false;
     lt_failpoint("before-commit");
     lt_database_run(copy->shared, "COMMIT");

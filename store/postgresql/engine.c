@@ -223,20 +223,25 @@ static bool take_store(struct lt_store_node *node, const char *folder, struct lt
     int format = lt_postgresql_format(postgresql, error);
     if (format < 0 || !lt_postgresql_check_role(postgresql, error))
         return false;
-    if (!format && lt_folder_is_shared(folder, error->arena))
+    bool has_store = lt_folder_is_shared(folder, error->arena);
+    if (!format && has_store)
         return lt_fail(error, LT_NOT_FOUND,
                        "the database has no store, though %s goes with one: the URL is wrong, or `lather migrate` is "
                        "not finished. For a new store, give another --data",
                        folder);
     postgresql->patience = -1;
     lt_postgresql_migrate(postgresql, format);
+    int64_t identity = lt_postgresql_identity(postgresql);
+    if (!lt_postgresql_check(postgresql, "set the store up", error) ||
+        (has_store && !lt_folder_goes_with(folder, identity, error)))
+        return false;
     lt_turn_leave(node, lt_folder_pass_on(node->folder_lock, database->engine.node));
     lt_turn_enrol(node);
     lt_database_run(database, "COMMIT");
     bool is_taken = lt_postgresql_check(postgresql, "set the store up", error);
     postgresql->patience = PATIENCE;
     node->connected_at = uv_hrtime();
-    return is_taken;
+    return is_taken && (has_store || lt_folder_share(folder, identity, error));
 }
 
 struct lt_engine *lt_postgresql_engine_open(const char *url, const char *folder, struct lt_error *error)
@@ -254,8 +259,7 @@ struct lt_engine *lt_postgresql_engine_open(const char *url, const char *folder,
     node->name = lt_arena_format(arena, "lather %lx", database->engine.node);
     lt_note_secret_variable("PGPASSWORD");
     node->folder_lock = lt_folder_lock(folder, error);
-    if (node->folder_lock >= 0 && lt_folder_may_share(folder, error) && take_store(node, folder, error) &&
-        lt_folder_share(folder, error))
+    if (node->folder_lock >= 0 && lt_folder_may_share(folder, error) && take_store(node, folder, error))
         return &database->engine;
     close_engine(&database->engine);
     return NULL;

@@ -13,8 +13,8 @@ enum {
 
 /* `nodes` has those that may commit, and how many commits each has made. */
 static const char own_tables[] =
-    "CREATE TABLE format (number bigint NOT NULL, oldest_reader bigint NOT NULL);"
-    "INSERT INTO format VALUES (0, 0);"
+    "CREATE TABLE format (number bigint NOT NULL, oldest_reader bigint NOT NULL, identity bigint NOT NULL);"
+    "INSERT INTO format VALUES (0, 0, (random() * 9e18)::bigint);"
     "CREATE SEQUENCE tuple_ids MINVALUE 0;"
     "CREATE SEQUENCE job_numbers MINVALUE 0;"
     "CREATE TABLE nodes (id bigint PRIMARY KEY, name text NOT NULL, commits bigint NOT NULL,"
@@ -83,6 +83,12 @@ int lt_postgresql_format(struct lt_postgresql *postgresql, struct lt_error *erro
     else
         return format;
     return -1;
+}
+
+int64_t lt_postgresql_identity(struct lt_postgresql *postgresql)
+{
+    struct lt_database *database = &postgresql->database;
+    return lt_database_number(database, lt_database_query(database, "SELECT identity FROM format", NULL));
 }
 
 void lt_postgresql_migrate(struct lt_postgresql *postgresql, int format)

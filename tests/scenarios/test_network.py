@@ -13,6 +13,7 @@ import pytest
 import keys
 import streaming
 from brokers import Cable, Nats, figure
+from deployments import listing
 from harness import eventually, lather, write_files
 from logins import app_with_users, basic
 from remote_peers import refusing_port
@@ -449,5 +450,7 @@ def test_a_command_takes_the_nearest_node_that_answers(serve):
         cable.delay = 0
         assert lather("publish", "t", "n=3", "--url", urls).returncode == 0
         assert len(streaming.stored(far, "t")) == 1
+        name = listing(far, "nodes")[0]["name"]
+        assert [lather("nodes", verb, name, "--url", urls).returncode for verb in ("drain", "resume")] == [0, 0]
     assert lather("publish", "t", "n=4", "--url", urls).returncode == 1
     assert "http or https" in lather("publish", "t", "n=4", "--url", f"{far.url},soap.tcp://127.0.0.1:{port}").stderr

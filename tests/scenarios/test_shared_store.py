@@ -117,6 +117,13 @@ def test_a_password_and_a_schema_of_its_own_are_all_that_a_role_needs(own_postgr
     assert "under another role" in refusal_to_serve(app, url)
 
 
+def test_a_data_folder_is_refused_with_another_store(serve):
+    one, other = (serve(APP, store=common().new_database()) for _ in range(2))
+    one.stop()
+    assert "goes with another store" in refusal_to_serve(one.app, other.store)
+    assert other.stored("SELECT count(*) FROM nodes") == [1] and one.start().run("note", text="a") == {}
+
+
 def test_a_newer_format_is_served_only_if_it_says_that_it_may_be(serve):
     server = serve(APP, store=common().new_database())
     server.stop()
