@@ -62,6 +62,7 @@ struct lt_node_report {
     int64_t running;     /* jobs and placed calls, while it drains; -1 until it has counted them */
     bool is_deployed;    /* its version, and not read from its folder */
     bool is_draining;
+    const char *app; /* its name */
 };
 
 /*   LT_NODE_REPORT  keeps this node's `report`, but for `is_draining`, which it reads.

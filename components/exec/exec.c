@@ -53,7 +53,8 @@ static void look_for_program(struct lt_reader *reader, const struct lt_node *run
     for (char **argument = arguments; *argument; argument++)
         if (argument == arguments
                 ? strchr(*argument, '/') != NULL
-                : names_script(*argument) && access(lt_path_join(arena, component->folder, *argument), F_OK) == 0)
+                : names_script(*argument) && (argument == arguments + 1 ||
+                                              access(lt_path_join(arena, component->folder, *argument), F_OK) == 0))
             lt_note_needed_file(reader, run, *argument);
     if (obstacle)
         lt_warning(reader, run->place, "cannot run %s: %s", arguments[0], obstacle);

@@ -51,6 +51,29 @@ static void wake(void)
     kill(getpid(), LT_FOLLOW_SIGNAL);
 }
 
+/* A node of another app would claim jobs that it cannot run, and end the subscriptions of tasks that it lacks. */
+static bool fits_in(const struct lt_membership *membership, struct lt_error *error)
+{
+    if (!lt_store_has_company(membership->store))
+        return true;
+    const struct lt_node_report *own = &membership->node.report;
+    struct lt_unit *unit = lt_membership_unit(error->arena);
+    const struct lt_node_action *list = LT_ADD(unit, LT_NODE_LIST, struct lt_node_action);
+    if (!lt_membership_run(membership->store, unit, error))
+        return false;
+    for (size_t i = 0; i < list->count; i++) {
+        const struct lt_node_report *other = &list->nodes[i];
+        if (!lt_same(other->app, own->app))
+            return lt_fail(error, LT_CONFLICT,
+                           "the store's nodes serve the app %s, not %s; give each app a database of its own",
+                           other->app, own->app);
+        if (lt_same(other->name, own->name))
+            lt_log(LT_WARNING, "the node at %s is named %s too, and `lather nodes drain` takes both", other->url,
+                   own->name);
+    }
+    return true;
+}
+
 struct lt_membership *lt_membership_new(const struct lt_server_options *options, struct lt_store *store,
                                         struct lt_loading *loading, struct lt_error *error)
 {
@@ -67,7 +90,8 @@ struct lt_membership *lt_membership_new(const struct lt_server_options *options,
         .keeps_to_folder = options->keeps_to_folder,
     };
     pthread_mutex_init(&membership->node.lock, NULL);
-    if (lt_choice_make_first(membership, &options->entrances, loading, error))
+    membership->node.report.app = lt_arena_string(arena, loading->app->name);
+    if (fits_in(membership, error) && lt_choice_make_first(membership, &options->entrances, loading, error))
         return membership;
     lt_membership_free(membership);
     return NULL;

@@ -124,13 +124,13 @@ static void keep_report(struct lt_database *database, struct lt_node_report *rep
     int64_t id = database->engine.node;
     LT_EXECUTE(database, "DELETE FROM node_reports WHERE NOT " IS_ENROLLED, INTEGER(id));
     LT_EXECUTE(database,
-               "INSERT INTO node_reports VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0) ON CONFLICT (id) DO UPDATE"
+               "INSERT INTO node_reports VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?) ON CONFLICT (id) DO UPDATE"
                " SET version = ?5, problem = ?6, revision = ?7, running = ?8, is_deployed = ?9" IN_POSTGRESQL(
                    " WHERE (node_reports.version, node_reports.problem, node_reports.revision,"
                    " node_reports.running, node_reports.is_deployed) IS DISTINCT FROM (?5, ?6, ?7, ?8, ?9)"),
                INTEGER(id), TEXT(report->name), TEXT(report->url), TEXT(report->labels), TEXT(report->version),
-               TEXT(report->problem), INTEGER(report->revision), INTEGER(report->running),
-               INTEGER(report->is_deployed));
+               TEXT(report->problem), INTEGER(report->revision), INTEGER(report->running), INTEGER(report->is_deployed),
+               TEXT(report->app));
     report->is_draining = LT_NUMBER(database, "SELECT is_draining FROM node_reports WHERE id = ?", INTEGER(id));
 }
 
@@ -140,7 +140,7 @@ static void list_nodes(struct lt_database *database, struct lt_node_action *acti
     action->count = 0;
     struct lt_rows *rows = LT_SCAN(database,
                                    "SELECT name, url, labels, version, problem, revision, running, is_deployed,"
-                                   " is_draining FROM node_reports WHERE " IS_ALIVE " ORDER BY name, id",
+                                   " is_draining, app FROM node_reports WHERE " IS_ALIVE " ORDER BY name, id",
                                    INTEGER(database->engine.node));
     while (lt_database_next(database, rows))
         *LT_PUSH(database->arena, action->nodes, action->count) = (struct lt_node_report){
@@ -148,7 +148,7 @@ static void list_nodes(struct lt_database *database, struct lt_node_action *acti
             lt_column_string(database, rows, 2), lt_column_string(database, rows, 3),
             lt_column_string(database, rows, 4), lt_column_integer(rows, 5),
             lt_column_integer(rows, 6),          lt_column_integer(rows, 7),
-            lt_column_integer(rows, 8),
+            lt_column_integer(rows, 8),          lt_column_string(database, rows, 9),
         };
 }
 

@@ -250,7 +250,7 @@ const struct lt_migration lt_migrations[] = {
     "CREATE TABLE node_reports ("
     "  id INTEGER PRIMARY KEY, name TEXT NOT NULL, url TEXT NOT NULL, labels TEXT NOT NULL, version TEXT NOT NULL,"
     "  problem TEXT, revision INTEGER NOT NULL, running INTEGER NOT NULL, is_deployed INTEGER NOT NULL,"
-    "  is_draining INTEGER NOT NULL);"
+    "  is_draining INTEGER NOT NULL, app TEXT NOT NULL);"
 
     "CREATE TABLE versions (version TEXT PRIMARY KEY, files BLOB NOT NULL);"
     "CREATE TABLE nonces (digest BLOB PRIMARY KEY, expires_at INTEGER NOT NULL) WITHOUT ROWID;"

@@ -136,6 +136,7 @@ def test_secrets_keys_and_databases_stay_out_of_a_version(tmp_path):
     ("kind: template\nfile: ../outside.sh", "outside the app's folder"),
     ("kind: exec\nrun: [cat]\nneeds: [token]\nenv: {A: {file: token}}", "holds a secret"),
     ("kind: exec\nrun: [./absent]", "cannot read absent"),
+    ("kind: exec\nrun: [sh, absent.sh]", "cannot read absent.sh"),
     ("kind: worker\nlabel: gpu", "cannot be placed"),
     ("kind: exec\nrun: [cat]\nlabel: ../gpu", "cannot be a label"),
 ])

@@ -53,6 +53,17 @@ def test_all_nodes_switch_and_a_component_runs_where_its_label_is(add_node, tmp_
     assert "2 of 2 nodes" in command(late, "deploy", "--rollback").stderr and served(late) == "1"
 
 
+def test_a_node_of_another_app_is_refused_and_one_of_the_same_name_is_warned(add_node, tmp_path):
+    first = add_node("first")
+    write_files(tmp_path / "stray", {"lather.yaml": "name: billing"})
+    result = lather("serve", tmp_path / "stray", "--listen", "127.0.0.1:0", "--store", first.store)
+    assert result.returncode == 1 and "serve the app test, not billing" in result.stderr
+    write_files(tmp_path / "twin", {"lather.yaml": HEAD})
+    twin = Server(tmp_path / "twin", store=first.store, options=["--name", "first"]).start()
+    twin.close()
+    assert "is named first too" in twin.log
+
+
 def test_a_node_that_cannot_load_a_version_keeps_serving_and_leaves_its_jobs_to_others(add_node, tmp_path):
     able, unable = add_node("able", files={"token": "the node's own"}), add_node("unable")
     deploy(able, edition(tmp_path, "1"))
