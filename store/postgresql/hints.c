@@ -93,11 +93,12 @@ static void add_others(struct news *news, const struct lt_operation *operation)
 static void add_cancellation(struct news *news, const struct lt_job_action *cancel)
 {
     const struct lt_stored_job *job = &cancel->job;
-    add_job(news,
-            job->state == LT_JOB_CANCELLED               ? 'e'
-            : job->cancellation == LT_CANCELLED_BY_FORCE ? 'f'
-                                                         : 'c',
-            job->id);
+    if (job->state == LT_JOB_CANCELLED)
+        add_job(news, 'e', job->id);
+    else if (job->cancellation == LT_CANCELLED_BY_FORCE)
+        add_job(news, 'f', job->id);
+    else
+        add_job(news, 'c', job->id);
     if (cancel->announcement)
         add_others(news, cancel->announcement);
 }

@@ -13,7 +13,7 @@ static struct lt_sequence_state read_state(struct lt_database *database, struct 
 {
     return (struct lt_sequence_state){
         .revision = lt_column_integer(row, 0),
-        .phase = lt_column_integer(row, 1),
+        .phase = (int)lt_column_integer(row, 1),
         .received = lt_column_bytes(database, row, 2),
         .turn = lt_column_integer(row, 3),
         .last = lt_column_integer(row, 4),
@@ -39,9 +39,9 @@ static struct lt_stored_sequence read_next(struct lt_database *database, struct 
         .addressing_ns = lt_column_string(database, rows, 15),
         .acks_to = lt_column_string(database, rows, 16),
         .parameters = lt_column_bytes(database, rows, 17),
-        .assurance = lt_column_integer(rows, 18),
+        .assurance = (int)lt_column_integer(rows, 18),
         .is_in_order = lt_column_integer(rows, 19),
-        .incompleteness = lt_column_integer(rows, 20),
+        .incompleteness = (int)lt_column_integer(rows, 20),
         .inactivity = lt_column_integer(rows, 21),
         .expires_at = lt_column_integer(rows, 22),
     };
