@@ -44,11 +44,15 @@ def test_both_ends_ride_out_kills_of_the_server(serve, tmp_path, options, step):
             time.sleep(chance.random() / 100)
             if number % 10 == 5:
                 eventually(lambda: output.read_text().count("\n") > (number - 4) * step, "progress")
-                server.restart()
+                server.kill()
+            # Over HTTP, a sender meets an outage only if it has rows to send meanwhile.
+            if number % 10 == 6:
+                assert any("trying again" in line for line in sender.process.stderr)
+                server.start()
         sender.finish()
         receiver.finish()
     assert output.read_text() == rows(1, steps * step)
-    assert "trying again" in sender.log and len(stored(server, "heat")) == steps * step
+    assert len(stored(server, "heat")) == steps * step
 
 
 def test_a_receiver_at_the_limit_of_subscriptions_goes_on(serve):
