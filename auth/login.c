@@ -7,6 +7,7 @@
 
 #include "auth/throttle.h"
 #include "base/buffer.h"
+#include "base/clock.h"
 #include "base/identity.h"
 #include "base/log.h"
 #include "base/log_ration.h"
@@ -63,11 +64,6 @@ struct login {
     struct lt_work work;
     struct lt_timer timer;
 };
-
-static int64_t now(void)
-{
-    return (int64_t)(uv_hrtime() / 1000000);
-}
 
 struct lt_logins *lt_logins_new(void *host)
 {
@@ -154,7 +150,7 @@ static struct memory *recall(const struct login *login)
 {
     struct memory *memory = secret_of(login->attempt.credentials) ? *place_in_cache(login) : NULL;
     bool fits = memory && CRYPTO_memcmp(&memory->fingerprint, &login->fingerprint, sizeof login->fingerprint) == 0;
-    return fits && now() < memory->expires_at ? memory : NULL;
+    return fits && lt_steady_now() < memory->expires_at ? memory : NULL;
 }
 
 static void believe(struct login *login, const struct memory *memory)
@@ -176,7 +172,7 @@ static void note_success(struct login *login)
         .is_of_users_file = login->attempt.is_of_users_file,
         .stamp = login->stamp,
         .checked_at = login->admitted_at ? login->admitted_at : login->began_at,
-        .expires_at = now() + login->request->users->cache_time,
+        .expires_at = lt_steady_now() + login->request->users->cache_time,
     };
     pthread_mutex_lock(&login->logins->lock);
     if (login->admitted_at)
@@ -204,7 +200,7 @@ static void finish(struct lt_timer *timer)
 
 static void refuse(struct login *login)
 {
-    int64_t rest = login->admitted_at + LEAST_TIME_TO_REFUSE - now();
+    int64_t rest = login->admitted_at + LEAST_TIME_TO_REFUSE - lt_steady_now();
     conclude(login, login->is_undecided ? LT_UNDECIDED : LT_NOT_ACCEPTED);
     lt_timer_start(login->request->loop, &login->timer, rest > 0 ? rest : 0, finish);
 }
@@ -213,7 +209,7 @@ static void ask_on_pool(struct lt_work *work)
 {
     struct login *login = LT_CONTAINER(work, struct login, work);
     const struct lt_authenticator *other = &login->request->users->others[login->asked - 1];
-    if (now() - login->admitted_at > PATIENCE)
+    if (lt_steady_now() - login->admitted_at > PATIENCE)
         lt_error_set(&login->attempt.error, LT_UNAVAILABLE, "too many wait for the directory");
     else
         other->judge(other->self, &login->attempt);
@@ -254,8 +250,8 @@ static void answered(struct lt_attempt *attempt)
 /* Needs the lock. */
 static bool admit(struct login *login)
 {
-    if (!login->admitted_at && lt_throttle_admit(&login->logins->throttle, &login->guesser, now()))
-        login->admitted_at = now();
+    if (!login->admitted_at && lt_throttle_admit(&login->logins->throttle, &login->guesser, lt_steady_now()))
+        login->admitted_at = lt_steady_now();
     return login->admitted_at != 0;
 }
 
@@ -267,7 +263,7 @@ static void ask_file(struct lt_work *work)
     pthread_mutex_lock(&login->logins->lock);
     struct memory *memory = recall(login);
     if (memory && memory->stamp == login->stamp) {
-        memory->checked_at = now();
+        memory->checked_at = lt_steady_now();
         believe(login, memory);
         if (login->admitted_at)
             lt_throttle_acquit(&login->logins->throttle, &login->guesser);
@@ -291,7 +287,7 @@ static bool try_turn(struct login *login);
 static void try_again(struct lt_timer *timer)
 {
     struct login *login = LT_CONTAINER(timer, struct login, timer);
-    if (*login->request->is_abandoned || now() - login->began_at > PATIENCE)
+    if (*login->request->is_abandoned || lt_steady_now() - login->began_at > PATIENCE)
         conclude(login, LT_TRIED_TOO_OFTEN);
     else if (!try_turn(login))
         return;
@@ -314,9 +310,9 @@ static bool try_turn(struct login *login)
 {
     struct lt_logins *logins = login->logins;
     pthread_mutex_lock(&logins->lock);
-    bool has_turn = login->is_free || lt_throttle_is_open(&logins->throttle, &login->guesser, now());
+    bool has_turn = login->is_free || lt_throttle_is_open(&logins->throttle, &login->guesser, lt_steady_now());
     const struct memory *memory = has_turn ? recall(login) : NULL;
-    if (memory && now() - memory->checked_at < UNCHECKED_TIME)
+    if (memory && lt_steady_now() - memory->checked_at < UNCHECKED_TIME)
         believe(login, memory);
     else if (has_turn && !memory && !login->is_free && secret_of(login->attempt.credentials))
         has_turn = admit(login);
@@ -345,13 +341,14 @@ static bool is_plausible(const struct lt_credentials *credentials)
 bool lt_log_in(struct lt_logins *logins, struct lt_login_request *request)
 {
     struct login *login = LT_NEW(request->arena, struct login);
-    *login = (struct login){logins, request, .began_at = now(), .is_free = request->credentials->token != NULL};
+    *login =
+        (struct login){logins, request, .began_at = lt_steady_now(), .is_free = request->credentials->token != NULL};
     login->attempt = (struct lt_attempt){
         request->arena,  request->loop, request->credentials, logins->host, .error.arena = request->arena,
         .done = answered};
     if (!is_plausible(request->credentials)) {
         login->attempt.remark = "the name or the secret is empty, too long, or has characters that none can";
-        login->admitted_at = now();
+        login->admitted_at = lt_steady_now();
         refuse(login);
         return false;
     }

@@ -2,12 +2,22 @@
 
 #include <time.h>
 
+static int64_t milliseconds_on(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+int64_t lt_steady_now(void)
+{
+    return milliseconds_on(CLOCK_MONOTONIC);
+}
+
 static int64_t read_system_clock(const struct lt_clock *clock)
 {
     (void)clock;
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    return milliseconds_on(CLOCK_REALTIME);
 }
 
 const struct lt_clock lt_system_clock = {.read = read_system_clock};

@@ -16,4 +16,7 @@ static inline int64_t lt_clock_now(const struct lt_clock *clock)
     return clock->read(clock);
 }
 
+/* Milliseconds on a clock that nobody sets, for measuring waits. */
+int64_t lt_steady_now(void);
+
 #endif

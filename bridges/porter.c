@@ -80,11 +80,6 @@ int lt_porter_wait(struct lt_porter *porter, int64_t timeout, int socket, short 
     return watched[1].revents;
 }
 
-int64_t lt_steady_now(void)
-{
-    return (int64_t)(uv_hrtime() / 1000000);
-}
-
 bool lt_porter_rest(struct lt_porter *porter, int64_t time)
 {
     for (int64_t end = lt_steady_now() + time; time > 0 && !porter->is_dismissed; time = end - lt_steady_now())

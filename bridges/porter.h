@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "base/clock.h"
 #include "eventing/events.h"
 #include "workflow/app.h"
 
@@ -42,9 +43,6 @@ int lt_porter_wait(struct lt_porter *porter, int64_t timeout, int socket, short 
 
 /* Lets that time pass. False, and sooner, once it is dismissed. */
 bool lt_porter_rest(struct lt_porter *porter, int64_t time);
-
-/* Milliseconds on a steady clock. */
-int64_t lt_steady_now(void);
 
 /* The rest is called from a thread that is no loop's. */
 

@@ -153,7 +153,7 @@ static bool print_rows(struct lt_buffer *rows)
 static bool only_waits(const struct lt_stream_client *client)
 {
     return client->error.kind == LT_TIMEOUT &&
-           (!client->failures || lt_stream_clock() - client->failing_since < client->patience);
+           (!client->failures || lt_steady_now() - client->failing_since < client->patience);
 }
 
 enum lt_exit lt_receive_rows(const struct lt_invocation *invocation, struct lt_stream_client *client, int64_t count)
@@ -166,7 +166,7 @@ enum lt_exit lt_receive_rows(const struct lt_invocation *invocation, struct lt_s
     bool is_printed = true;
     while (count && !has_failed && is_printed && !is_interrupted) {
         struct lt_record_run record;
-        client->deadline = lt_stream_is_drained(client) ? lt_stream_clock() + TIME_BETWEEN_LOOKS : client->deadline;
+        client->deadline = lt_stream_is_drained(client) ? lt_steady_now() + TIME_BETWEEN_LOOKS : client->deadline;
         if (lt_stream_read(client, &record)) {
             add_row(&printing, &record);
             count--;
@@ -184,7 +184,7 @@ enum lt_exit lt_receive_rows(const struct lt_invocation *invocation, struct lt_s
         lt_stream_say(lt_arena_format(invocation->arena, "%s; the next offset of %s is %ld", client->error.reason,
                                       lt_record_string(client->offer, "topic"), client->position + 1));
     client->patience = 0;
-    client->deadline = lt_stream_clock() + TIME_TO_CLOSE;
+    client->deadline = lt_steady_now() + TIME_TO_CLOSE;
     client->notice = NULL;
     if (client->terms.answer)
         lt_stream_close(client);

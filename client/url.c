@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "io/transfer.h"
 
 enum {
     LONGEST_URL = 64 * 1024
@@ -13,16 +14,6 @@ enum {
 bool lt_is_url(const char *location)
 {
     return lt_transport_of(location) != NULL;
-}
-
-/* NULL where the URL has no such part. */
-static const char *part_of(struct lt_arena *arena, CURLU *parsed, CURLUPart which, unsigned flags)
-{
-    char *part = NULL;
-    curl_url_get(parsed, which, &part, flags);
-    const char *copy = lt_arena_string(arena, part);
-    curl_free(part);
-    return copy;
 }
 
 static bool is_loopback(const char *host)
@@ -36,11 +27,11 @@ static bool read_parts(CURLU *parsed, const char *text, struct lt_url *url, stru
     CURLUcode result = curl_url_set(parsed, CURLUPART_URL, text, CURLU_NON_SUPPORT_SCHEME);
     if (result != CURLUE_OK)
         return lt_fail(error, LT_INVALID_INPUT, "the URL is not valid: %s", curl_url_strerror(result));
-    const char *scheme = part_of(error->arena, parsed, CURLUPART_SCHEME, 0);
-    const char *host = part_of(error->arena, parsed, CURLUPART_HOST, 0);
-    const char *port = part_of(error->arena, parsed, CURLUPART_PORT, CURLU_NO_DEFAULT_PORT);
-    const char *query = part_of(error->arena, parsed, CURLUPART_QUERY, 0);
-    const char *path = part_of(error->arena, parsed, CURLUPART_PATH, 0);
+    const char *scheme = lt_url_part(error->arena, parsed, CURLUPART_SCHEME, 0);
+    const char *host = lt_url_part(error->arena, parsed, CURLUPART_HOST, 0);
+    const char *port = lt_url_part(error->arena, parsed, CURLUPART_PORT, CURLU_NO_DEFAULT_PORT);
+    const char *query = lt_url_part(error->arena, parsed, CURLUPART_QUERY, 0);
+    const char *path = lt_url_part(error->arena, parsed, CURLUPART_PATH, 0);
     const struct lt_transport *transport = lt_transport_of(text);
     if (!host || !*host)
         return lt_fail(error, LT_INVALID_INPUT, "the URL names no host");

@@ -58,7 +58,7 @@ static bool demand(lather_stream *stream, bool holds, const char *advice)
 static void allow(lather_stream *stream, int64_t timeout)
 {
     stream->last_layout = NULL;
-    stream->client->deadline = timeout < 0 || timeout > INT64_MAX / 2 ? INT64_MAX : lt_stream_clock() + timeout;
+    stream->client->deadline = timeout < 0 || timeout > INT64_MAX / 2 ? INT64_MAX : lt_steady_now() + timeout;
 }
 
 static bool begin(lather_stream *stream, int64_t timeout)
@@ -85,7 +85,7 @@ static bool read_policy(lather_stream *stream, struct lt_reader *reader, const s
     struct lt_stream_client *client = stream->client;
     struct lt_arena *arena = stream->arena;
     struct lt_error *error = &client->error;
-    int64_t left = client->deadline == INT64_MAX ? 0 : client->deadline - lt_stream_clock();
+    int64_t left = client->deadline == INT64_MAX ? 0 : client->deadline - lt_steady_now();
     client->contract = node ? lt_blocking_load(client->blocking, arena,
                                                lt_arena_format(arena, "%s" LT_STREAMS_PATH "?wsdl", client->root),
                                                left < 0 ? 1 : left, error)

@@ -241,3 +241,12 @@ void lt_transfer_set_login(CURL *easy, const char *user, const char *secret)
     curl_easy_setopt(easy, CURLOPT_PASSWORD, user ? secret : NULL);
     curl_easy_setopt(easy, CURLOPT_XOAUTH2_BEARER, user ? NULL : secret);
 }
+
+const char *lt_url_part(struct lt_arena *arena, CURLU *url, CURLUPart which, unsigned flags)
+{
+    char *part = NULL;
+    curl_url_get(url, which, &part, flags);
+    const char *copy = lt_arena_string(arena, part);
+    curl_free(part);
+    return copy;
+}

@@ -53,4 +53,7 @@ void lt_transfer_cancel(struct lt_transfers *transfers, struct lt_transfer *tran
 /* HTTP Basic; with no user, `secret` is a bearer token; with neither, no login. libcurl copies both. */
 void lt_transfer_set_login(CURL *easy, const char *user, const char *secret);
 
+/* A copy, or NULL where the URL has no such part. */
+const char *lt_url_part(struct lt_arena *arena, CURLU *url, CURLUPart which, unsigned flags);
+
 #endif

@@ -6,6 +6,7 @@
 #ifndef LT_STREAMS_CLIENT_CLIENT_H
 #define LT_STREAMS_CLIENT_CLIENT_H
 
+#include "base/clock.h"
 #include "client/blocking.h"
 #include "streams/frames.h"
 
@@ -34,7 +35,7 @@ struct lt_stream_client {
     struct lt_access access;
     const struct lt_policy *policy;   /* or NULL */
     void (*notice)(const char *text); /* of a change that its user may want to know of; may be NULL */
-    int64_t deadline;                 /* by lt_stream_clock() */
+    int64_t deadline;                 /* by lt_steady_now() */
     int64_t patience;
 
     struct lt_error error;
@@ -56,9 +57,6 @@ struct lt_stream_client {
     struct lt_stream_sender *sender;
     struct lt_stream_receiver *receiver;
 };
-
-/* Steady milliseconds. */
-int64_t lt_stream_clock(void);
 
 /* offer.c */
 

@@ -22,7 +22,7 @@ enum lt_attempt_result lt_stream_ask(struct lt_stream_client *client, struct lt_
                                      const struct lt_value *request, const struct lt_value **response)
 {
     const struct lt_value *wait = lt_record_get(request, "timeoutMs");
-    int64_t left = MAX(client->deadline - lt_stream_clock(), LEAST_TIME_FOR_A_CALL);
+    int64_t left = MAX(client->deadline - lt_steady_now(), LEAST_TIME_FOR_A_CALL);
     struct lt_soap_call call = {
         .arena = arena,
         .operation = lt_contract_find(client->contract, operation, NULL, lt_stream_error(client)),
@@ -55,7 +55,7 @@ struct lt_value *lt_stream_request(const struct lt_stream_client *client, struct
 
 bool lt_stream_goes_on(struct lt_stream_client *client, enum lt_attempt_result result)
 {
-    int64_t now = lt_stream_clock();
+    int64_t now = lt_steady_now();
     if (result == LT_ATTEMPT_WORKED && client->failures && client->has_begun)
         lt_stream_tell(client, "the stream goes on");
     client->failures = result == LT_ATTEMPT_WORKED ? 0 : client->failures;

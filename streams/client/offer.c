@@ -15,11 +15,6 @@ struct option {
     const char *words; /* that it may have, with a space between each two */
 };
 
-int64_t lt_stream_clock(void)
-{
-    return (int64_t)(uv_hrtime() / 1000000);
-}
-
 struct lt_error *lt_stream_error(struct lt_stream_client *client)
 {
     if (client->error.arena && !client->error.kind && !lt_arena_held(client->error.arena))

@@ -104,7 +104,7 @@ static enum lt_attempt_result fetch_markup(struct lt_stream_client *client)
     struct lt_arena *scratch = lt_arena_new();
     struct lt_value *request = lt_stream_request(client, scratch);
     const struct lt_value *response;
-    int64_t wait = MAX(MIN(client->deadline - lt_stream_clock(), LONGEST_WAIT), 0);
+    int64_t wait = MAX(MIN(client->deadline - lt_steady_now(), LONGEST_WAIT), 0);
     lt_record_add(scratch, request, "after", lt_value_long(scratch, client->position));
     lt_record_add(scratch, request, "timeoutMs", lt_value_long(scratch, wait));
     enum lt_attempt_result result = lt_stream_ask(client, scratch, "Receive", request, &response);
@@ -209,7 +209,7 @@ static bool step(struct lt_stream_client *client, bool *has_asked)
         client->is_broken = !take_frame(client, &frame);
         return !client->is_broken;
     }
-    if (*has_asked && lt_stream_clock() >= client->deadline)
+    if (*has_asked && lt_steady_now() >= client->deadline)
         return lt_fail(lt_stream_error(client), LT_TIMEOUT, "no record came in time");
     *has_asked = true;
     enum lt_attempt_result result = fetch(client);

@@ -184,7 +184,7 @@ static bool is_due(const struct lt_stream_client *client, struct lt_record_exten
         return true;
     int64_t count = load->last + 1 - load->runs[0].sequence;
     return (count < RECORDS_BETWEEN_LOOKS || count % RECORDS_BETWEEN_LOOKS == 0) &&
-           lt_stream_clock() - load->begun_at >= LINGER && (!client->trip || lt_trip_has_ended(client->trip));
+           lt_steady_now() - load->begun_at >= LINGER && (!client->trip || lt_trip_has_ended(client->trip));
 }
 
 static struct lt_stream_sender *sender_of(struct lt_stream_client *client)
@@ -212,7 +212,7 @@ bool lt_stream_write(struct lt_stream_client *client, struct lt_text record)
     if (is_due(client, extent) && !dispatch(client))
         return false;
     if (!load->run_count)
-        load->begun_at = lt_stream_clock();
+        load->begun_at = lt_steady_now();
     if (needs_new_run(client, record.size))
         load->runs[load->run_count++] = (struct lt_record_run){load->last + 1, lt_clock_now(&lt_system_clock)};
     struct lt_record_run *run = &load->runs[load->run_count - 1];

@@ -136,10 +136,10 @@ static enum lt_attempt_result judge(struct lt_stream_client *client, const struc
 
 static bool await_news(struct lt_stream_trip *trip, int64_t deadline)
 {
-    int64_t until = MIN(deadline, lt_stream_clock() + LT_TIME_FOR_AN_ANSWER);
+    int64_t until = MIN(deadline, lt_steady_now() + LT_TIME_FOR_AN_ANSWER);
     struct timespec time = {until / 1000, until % 1000 * 1000000};
     pthread_cond_clockwait(&trip->has_news, &trip->lock, CLOCK_MONOTONIC, &time);
-    return lt_stream_clock() < deadline;
+    return lt_steady_now() < deadline;
 }
 
 enum lt_attempt_result lt_trip_read(struct lt_stream_client *client, struct lt_buffer *frames, int64_t deadline)
