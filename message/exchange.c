@@ -2,14 +2,6 @@
 
 #include <assert.h>
 
-enum stage {
-    INBOUND,
-    AT_ENDPOINT,
-    OUTBOUND,
-    FAULTING,
-    FINISHED,
-};
-
 void lt_chain_add(struct lt_chain *chain, struct lt_handler handler)
 {
     assert(chain->count < LT_MOST_HANDLERS);
@@ -53,53 +45,56 @@ void lt_exchange_free(struct lt_exchange *exchange)
     lt_arena_free(exchange->arena);
 }
 
-static void enter(struct lt_exchange *exchange, enum stage stage)
+static void enter(struct lt_exchange *exchange, enum lt_stage stage)
 {
-    if (exchange->chain->count == 0 && stage != AT_ENDPOINT)
-        stage = stage == (exchange->is_client ? OUTBOUND : INBOUND) ? AT_ENDPOINT : FINISHED;
-    exchange->stage = (int)stage;
-    exchange->position = stage == INBOUND ? 0 : exchange->chain->count - 1;
+    if (exchange->chain->count == 0 && stage != LT_STAGE_ENDPOINT)
+        stage = stage == (exchange->is_client ? LT_STAGE_OUTBOUND : LT_STAGE_INBOUND) ? LT_STAGE_ENDPOINT
+                                                                                      : LT_STAGE_FINISHED;
+    exchange->stage = stage;
+    exchange->position = stage == LT_STAGE_INBOUND ? 0 : exchange->chain->count - 1;
 }
 
 static void move_client(struct lt_exchange *exchange, enum lt_move move)
 {
     if (move == LT_FAULT)
-        enter(exchange, FINISHED);
-    else if (exchange->stage == AT_ENDPOINT)
-        enter(exchange, INBOUND);
-    else if (exchange->stage == OUTBOUND && --exchange->position < 0)
-        enter(exchange, AT_ENDPOINT);
-    else if (exchange->stage == INBOUND && (move == LT_REPLY || ++exchange->position == exchange->chain->count))
-        exchange->stage = FINISHED;
+        enter(exchange, LT_STAGE_FINISHED);
+    else if (exchange->stage == LT_STAGE_ENDPOINT)
+        enter(exchange, LT_STAGE_INBOUND);
+    else if (exchange->stage == LT_STAGE_OUTBOUND && --exchange->position < 0)
+        enter(exchange, LT_STAGE_ENDPOINT);
+    else if (exchange->stage == LT_STAGE_INBOUND &&
+             (move == LT_REPLY || ++exchange->position == exchange->chain->count))
+        exchange->stage = LT_STAGE_FINISHED;
 }
 
 static void move_server(struct lt_exchange *exchange, enum lt_move move)
 {
-    if (move == LT_FAULT && exchange->stage != FAULTING) {
+    if (move == LT_FAULT && exchange->stage != LT_STAGE_FAULTING) {
         /* The reply that was on its way out gives way to the fault. */
-        if (exchange->stage == OUTBOUND) {
+        if (exchange->stage == LT_STAGE_OUTBOUND) {
             discard_output(exchange);
             exchange->out = (struct lt_outbound){0};
         }
-        enter(exchange, FAULTING);
-    } else if (exchange->stage == OUTBOUND || exchange->stage == FAULTING) {
+        enter(exchange, LT_STAGE_FAULTING);
+    } else if (exchange->stage == LT_STAGE_OUTBOUND || exchange->stage == LT_STAGE_FAULTING) {
         if (--exchange->position < 0)
-            enter(exchange, FINISHED);
-    } else if (exchange->stage == AT_ENDPOINT || move == LT_REPLY) {
-        enter(exchange, OUTBOUND);
+            enter(exchange, LT_STAGE_FINISHED);
+    } else if (exchange->stage == LT_STAGE_ENDPOINT || move == LT_REPLY) {
+        enter(exchange, LT_STAGE_OUTBOUND);
     } else if (++exchange->position == exchange->chain->count) {
-        enter(exchange, AT_ENDPOINT);
+        enter(exchange, LT_STAGE_ENDPOINT);
     }
 }
 
 static enum lt_move ask(struct lt_exchange *exchange)
 {
-    if (exchange->stage == AT_ENDPOINT)
+    if (exchange->stage == LT_STAGE_ENDPOINT)
         return exchange->endpoint->serve(exchange->endpoint->self, exchange);
     const struct lt_handler *handler = &exchange->chain->handlers[exchange->position];
-    enum lt_move (*function)(void *, struct lt_exchange *) = exchange->stage == INBOUND    ? handler->on_inbound
-                                                             : exchange->stage == OUTBOUND ? handler->on_outbound
-                                                                                           : handler->on_fault;
+    enum lt_move (*function)(void *, struct lt_exchange *) = exchange->stage == LT_STAGE_INBOUND ? handler->on_inbound
+                                                             : exchange->stage == LT_STAGE_OUTBOUND
+                                                                 ? handler->on_outbound
+                                                                 : handler->on_fault;
     return function ? function(handler->self, exchange) : LT_NEXT;
 }
 
@@ -114,10 +109,14 @@ static void pass_on_interruption(struct lt_exchange *exchange)
 
 void lt_exchange_resume(struct lt_exchange *exchange, enum lt_move move)
 {
-    while (move != LT_SUSPEND) {
+    for (;;) {
+        if (exchange->observe)
+            exchange->observe(exchange, move);
+        if (move == LT_SUSPEND)
+            break;
         exchange->interrupt = NULL;
         (exchange->is_client ? move_client : move_server)(exchange, move);
-        if (exchange->stage == FINISHED) {
+        if (exchange->stage == LT_STAGE_FINISHED) {
             exchange->finished(exchange);
             return;
         }
@@ -130,7 +129,7 @@ void lt_exchange_start(struct lt_exchange *exchange, void (*finished)(struct lt_
 {
     exchange->finished = finished;
     exchange->owner = owner;
-    enter(exchange, exchange->is_client ? OUTBOUND : INBOUND);
+    enter(exchange, exchange->is_client ? LT_STAGE_OUTBOUND : LT_STAGE_INBOUND);
     lt_exchange_resume(exchange, ask(exchange));
 }
 

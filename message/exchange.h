@@ -137,6 +137,14 @@ enum lt_interruption {
     LT_SERVER_STOPPING,
 };
 
+enum lt_stage {
+    LT_STAGE_INBOUND,
+    LT_STAGE_ENDPOINT,
+    LT_STAGE_OUTBOUND,
+    LT_STAGE_FAULTING,
+    LT_STAGE_FINISHED,
+};
+
 struct lt_exchange {
     struct lt_arena *arena;
     struct lt_loop *loop;
@@ -158,6 +166,8 @@ struct lt_exchange {
     struct lt_credentials credentials;
     struct lt_caller caller;
     const struct lt_value *context; /* that the request is in, as a task reads it; or NULL */
+    const char *traceparent;        /* these two are of W3C Trace Context, and may be NULL */
+    const char *tracestate;
     struct lt_inbound in;
     struct lt_outbound out;
     struct lt_error error;
@@ -176,10 +186,13 @@ struct lt_exchange {
      * part takes `out.content_type` and the fields along. `sent` is called once, later; then the next may follow. */
     void (*send_part)(struct lt_exchange *exchange, struct lt_text part, void (*sent)(void *sender), void *sender);
 
+    /* May be set before the start. Hears of each move, LT_SUSPEND too, while `stage` and `position` say whose it is. */
+    void (*observe)(struct lt_exchange *exchange, enum lt_move move);
+
     /* The chain's own. */
     void (*finished)(struct lt_exchange *exchange);
     void *owner;
-    int stage;
+    enum lt_stage stage;
     int position;
     bool is_interrupted;
     enum lt_interruption interruption;
