@@ -1,5 +1,5 @@
 /* The store's operations on what belongs to the app as a whole: its versions, named numbers such as the time at which
- * a schedule last fired, and the nonces that callers have used. */
+ * a schedule last fired, what operators have set of its components, and the nonces that callers have used. */
 #ifndef LT_STORE_CATALOG_H
 #define LT_STORE_CATALOG_H
 
@@ -19,6 +19,26 @@ struct lt_mark_action {
     const char *name;
     int64_t expected;
     int64_t value;
+};
+
+/* Where it is all zero but the name, it takes no room. */
+struct lt_component_setting {
+    const char *name;
+    bool is_stopped;
+    int64_t instances; /* 0 leaves them to the component's file */
+};
+
+/* LT_COMPONENT_STOP stores `is_stopped`, and LT_COMPONENT_SIZE `instances`. */
+struct lt_component_change {
+    struct lt_operation operation;
+    struct lt_component_setting setting;
+};
+
+/* LT_COMPONENT_LIST finds all the settings, in the order of their names. */
+struct lt_component_list {
+    struct lt_operation operation;
+    struct lt_component_setting *settings;
+    size_t count;
 };
 
 /* LT_NONCE_USE remembers a digest, and is refused when it is remembered already. It also forgets a few that expired

@@ -43,6 +43,9 @@ static struct lt_news first_of(const struct lt_operation *operation)
         return of_calls(((const struct lt_call_settle *)operation)->channel);
     case LT_SPACE_PAUSE:
         return (struct lt_news){LT_NEWS_OF_PAUSE};
+    case LT_COMPONENT_STOP:
+    case LT_COMPONENT_SIZE:
+        return (struct lt_news){LT_NEWS_OF_COMPONENTS};
     case LT_DEPLOYMENT_ADD:
     case LT_DEPLOYMENT_UNDO:
     case LT_NODE_DRAIN:

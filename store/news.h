@@ -14,7 +14,8 @@ enum lt_news_kind {
     LT_NEWS_OF_VACANCY = 'v',  /* a node has stopped */
     LT_NEWS_OF_CALLS = 'c',    /* the hash of a channel's name: a call waits, is settled, or has nobody to send it */
     LT_NEWS_OF_PAUSE = 'p',
-    LT_NEWS_OF_ORDERS = 'o', /* for the nodes: a deployment, a rollback or a drain */
+    LT_NEWS_OF_COMPONENTS = 's', /* one was stopped or started, or has other instances */
+    LT_NEWS_OF_ORDERS = 'o',     /* for the nodes: a deployment, a rollback or a drain */
 };
 
 struct lt_news {

@@ -10,7 +10,6 @@
 
 enum {
     DEFAULT_TIMEOUT = 60 * 1000,
-    MOST_INSTANCES = 100000,
 };
 
 struct lt_method *lt_component_add_method(struct lt_arena *arena, struct lt_component *component, const char *name)
@@ -33,7 +32,7 @@ static void read_method(struct lt_reader *reader, const struct lt_node *node, st
 {
     struct lt_method *method = lt_component_add_method(reader->arena, component, name);
     const struct lt_node *outputs = lt_node_get(node, "outputs");
-    lt_read_string(reader, lt_node_get(node, "description"), NULL);
+    method->description = lt_read_string(reader, lt_node_get(node, "description"), NULL);
     if (lt_node_get(node, "inputs"))
         method->inputs = lt_read_fields(reader, lt_node_get(node, "inputs"));
     if (outputs && outputs->kind == LT_NODE_SCALAR && lt_text_is(outputs->text, "any"))
@@ -84,7 +83,8 @@ static void read_component(struct lt_reader *reader, const struct lt_node *node,
     lt_read_keys(reader, node,
                  methods ? with_keys(arena, keys, "description timeout")
                          : with_keys(arena, with_keys(arena, keys, METHOD_KEYS), kind->method_keys));
-    component->instances = lt_read_integer(reader, lt_node_get(node, "instances"), 1, MOST_INSTANCES, 0);
+    component->instances = lt_read_integer(reader, lt_node_get(node, "instances"), 1, LT_MOST_INSTANCES, 0);
+    component->description = lt_read_string(reader, lt_node_get(node, "description"), NULL);
     component->gate = lt_gate_read(reader, node);
     struct lt_allow allow = lt_allow_read(reader, lt_node_get(node, "allow"));
     component->executors = allow.execute;

@@ -14,6 +14,10 @@ struct lt_call;
 struct lt_component;
 struct lt_unit;
 
+enum {
+    LT_MOST_INSTANCES = 100000
+};
+
 /* What the container lends to components. */
 struct lt_host {
     struct lt_loop *loop;
@@ -33,6 +37,7 @@ struct lt_method {
     struct lt_component *component;
     const char *name;              /* NULL for the one method of a component that has no `methods` */
     const char *label;             /* as a task calls it: `component` or `component.method` */
+    const char *description;       /* or NULL */
     const struct lt_type *inputs;  /* a record; NULL before `read_method` where none was declared */
     const struct lt_type *outputs; /* likewise, and may be `any`; left NULL, either becomes an empty record */
     int64_t timeout;
@@ -42,6 +47,7 @@ struct lt_method {
 
 struct lt_component {
     const char *name;
+    const char *description; /* or NULL */
     const struct lt_component_kind *kind;
     const char *folder; /* the app's, or that of its deployed version */
     const char *home;   /* the app's on this machine, in either case */
@@ -105,6 +111,9 @@ struct lt_component_kind {
     /* For a kind that outlives the server, and so keeps its calls in the store. Runs on the job's loop, and adds to the
      * commit that ends an attempt what removes all trace of it, if there is any. That must never be refused. */
     void (*forget)(const char *key, struct lt_unit *unit);
+
+    /* Ends programs that are idle, until at most `most` are left. May be NULL. */
+    void (*shrink)(struct lt_component *component, int64_t most);
 
     /* Lets go of `state`, if there is one, after the last call. The component's memory is freed when this returns. */
     void (*close)(struct lt_component *component, const struct lt_host *host);

@@ -85,6 +85,7 @@ static enum lt_turn turn_for(const struct lt_operation *operation)
     case LT_JOB_COUNT_DEFERRED:
     case LT_STEP_LIST:
     case LT_VERSION_GET:
+    case LT_COMPONENT_LIST:
     case LT_PIECE_GET:
     case LT_DEPLOYMENT_LIST:
     case LT_EVENT_READ:

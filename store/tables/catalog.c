@@ -32,6 +32,31 @@ static bool act_on_mark(struct lt_database *database, struct lt_mark_action *act
     return value == action->expected;
 }
 
+static bool change_component(struct lt_database *database, const struct lt_component_change *change)
+{
+    const struct lt_component_setting *setting = &change->setting;
+    if (change->operation.kind == LT_COMPONENT_STOP)
+        LT_EXECUTE(database, "INSERT INTO components VALUES (?, ?, 0) ON CONFLICT (name) DO UPDATE SET is_stopped = ?2",
+                   TEXT(setting->name), INTEGER(setting->is_stopped));
+    else
+        LT_EXECUTE(database, "INSERT INTO components VALUES (?, 0, ?) ON CONFLICT (name) DO UPDATE SET instances = ?2",
+                   TEXT(setting->name), INTEGER(setting->instances));
+    LT_EXECUTE(database, "DELETE FROM components WHERE name = ? AND is_stopped = 0 AND instances = 0",
+               TEXT(setting->name));
+    return true;
+}
+
+static bool list_components(struct lt_database *database, struct lt_component_list *list)
+{
+    struct lt_rows *rows =
+        lt_database_query(database, "SELECT name, is_stopped, instances FROM components ORDER BY name", NULL);
+    list->count = 0;
+    while (lt_database_next(database, rows))
+        *LT_PUSH(database->arena, list->settings, list->count) = (struct lt_component_setting){
+            lt_column_string(database, rows, 0), lt_column_integer(rows, 1), lt_column_integer(rows, 2)};
+    return true;
+}
+
 static bool use_nonce(struct lt_database *database, const struct lt_nonce_use *use)
 {
     if (!LT_CHANGE_ONE(database, "INSERT INTO nonces VALUES (?, ?) ON CONFLICT DO NOTHING", BLOB(use->digest),
@@ -58,6 +83,10 @@ bool lt_tables_catalog_operation(struct lt_database *database, struct lt_operati
 {
     if (operation->kind == LT_BLOB_LIST)
         return list_blobs(database, (struct lt_blob_list *)operation);
+    if (operation->kind == LT_COMPONENT_LIST)
+        return list_components(database, (struct lt_component_list *)operation);
+    if (operation->kind == LT_COMPONENT_STOP || operation->kind == LT_COMPONENT_SIZE)
+        return change_component(database, (struct lt_component_change *)operation);
     if (operation->kind == LT_NONCE_USE)
         return use_nonce(database, (struct lt_nonce_use *)operation);
     if (operation->kind == LT_VERSION_PUT || operation->kind == LT_VERSION_GET)

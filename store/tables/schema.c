@@ -253,6 +253,8 @@ const struct lt_migration lt_migrations[] = {
     "  is_draining INTEGER NOT NULL, app TEXT NOT NULL);"
 
     "CREATE TABLE versions (version TEXT PRIMARY KEY, files BLOB NOT NULL);"
+    "CREATE TABLE components (name TEXT PRIMARY KEY, is_stopped INTEGER NOT NULL, instances INTEGER NOT NULL)"
+    " WITHOUT ROWID;"
     "CREATE TABLE nonces (digest BLOB PRIMARY KEY, expires_at INTEGER NOT NULL) WITHOUT ROWID;"
     "CREATE INDEX nonces_expiring ON nonces (expires_at);"
     "CREATE TABLE marks (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;"},
