@@ -118,6 +118,7 @@ struct lt_source_list {
     const char *after; /* an identifier, or "" */
     int64_t most;
     const char *secret; /* if set, in place of those two: only the sequence that has it */
+    const char *id;     /* likewise */
 
     struct lt_listed_source *sources;
     size_t count;

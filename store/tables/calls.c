@@ -197,12 +197,11 @@ static void list_sources(struct lt_database *database, struct lt_source_list *li
 {
     list->sources = NULL;
     list->count = 0;
+#define SOURCES "SELECT " SOURCE_COLUMNS ", expires_at FROM sources WHERE "
     struct lt_rows *rows =
-        list->secret
-            ? LT_QUERY(database, "SELECT " SOURCE_COLUMNS ", expires_at FROM sources WHERE secret = ?",
-                       TEXT(list->secret))
-            : LT_QUERY(database, "SELECT " SOURCE_COLUMNS ", expires_at FROM sources WHERE id > ? ORDER BY id LIMIT ?",
-                       TEXT(list->after), INTEGER(list->most));
+        list->secret ? LT_QUERY(database, SOURCES "secret = ?", TEXT(list->secret))
+        : list->id   ? LT_QUERY(database, SOURCES "id = ?", TEXT(list->id))
+                     : LT_QUERY(database, SOURCES "id > ? ORDER BY id LIMIT ?", TEXT(list->after), INTEGER(list->most));
     while (lt_database_next(database, rows)) {
         struct lt_listed_source *listed = LT_PUSH(database->arena, list->sources, list->count);
         listed->source = read_source(database, rows);
