@@ -6,6 +6,7 @@
 
 #include "base/buffer.h"
 #include "base/file.h"
+#include "base/host.h"
 
 enum {
     USUAL_TIMEOUT = 5000,
@@ -181,11 +182,6 @@ static void judge(void *self, struct lt_attempt *attempt)
         ldap_unbind_ext_s(session.connection, NULL, NULL);
 }
 
-static bool is_loopback(const char *host)
-{
-    return lt_same(host, "localhost") || lt_same(host, "127.0.0.1") || lt_same(host, "::1");
-}
-
 static void read_address(struct lt_reader *reader, const struct lt_node *node, const char *folder,
                          struct directory *directory)
 {
@@ -196,9 +192,9 @@ static void read_address(struct lt_reader *reader, const struct lt_node *node, c
     if (directory->url && ldap_url_parse(directory->url, &parts) != LDAP_URL_SUCCESS)
         lt_mistake(reader, url->place, "url: expected ldaps://HOST or ldap://HOST, perhaps with a port");
     bool is_plain = parts && lt_same(parts->lud_scheme, "ldap");
-    directory->starts_tls =
-        lt_read_boolean(reader, lt_node_get(node, "start_tls"), is_plain && (trust || !is_loopback(parts->lud_host))) &&
-        is_plain;
+    directory->starts_tls = lt_read_boolean(reader, lt_node_get(node, "start_tls"),
+                                            is_plain && (trust || !lt_host_is_loopback(parts->lud_host))) &&
+                            is_plain;
     ldap_free_urldesc(parts);
     if (trust && is_plain && !directory->starts_tls)
         lt_mistake(reader, trust->key->place, "`trust` checks nothing without TLS; remove it, or `start_tls: false`");

@@ -2,11 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
+#include "base/identity.h"
 #include "base/quantity.h"
 
 enum {
@@ -39,6 +41,20 @@ bool lt_file_create(const char *path, struct lt_text content, struct lt_error *e
         return lt_fail(error, errno == EEXIST ? LT_CONFLICT : LT_INTERNAL, "cannot create %s: %m", path);
     bool is_written = fwrite(content.data, 1, content.size, file) == content.size;
     return (fclose(file) == 0 && is_written) || lt_fail(error, LT_INTERNAL, "cannot write %s: %m", path);
+}
+
+bool lt_file_replace(const char *path, struct lt_text content, struct lt_error *error)
+{
+    const char *folder = dirname(lt_arena_string(error->arena, path));
+    const char *draft = lt_arena_format(error->arena, "%s/.draft-%lx", folder, lt_random());
+    struct stat old;
+    bool is_replaced = lt_file_create(draft, content, error) &&
+                       (((stat(path, &old) != 0 || chmod(draft, old.st_mode & ALLPERMS) == 0) && lt_path_sync(draft) &&
+                         rename(draft, path) == 0 && lt_path_sync(folder)) ||
+                        lt_fail(error, LT_INTERNAL, "cannot write %s: %m", path));
+    if (!is_replaced)
+        unlink(draft);
+    return is_replaced;
 }
 
 bool lt_file_write_all(int file, struct lt_text bytes)

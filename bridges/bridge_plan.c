@@ -1,3 +1,4 @@
+#include "base/host.h"
 #include "bridges/address.h"
 #include "bridges/plan.h"
 #include "eventing/match/selector.h"
@@ -24,12 +25,6 @@ static void read_url(struct lt_reader *reader, const struct lt_node *node, struc
     bridge->port = address.port ? address.port : bridge->has_tls ? "5671" : "5672";
 }
 
-static bool is_loopback(const char *host)
-{
-    return lt_same(host, "localhost") || lt_same(host, "::1") ||
-           (lt_text_starts_with(lt_text_of(host), "127.") && !host[strspn(host, "0123456789.")]);
-}
-
 static const struct lt_bridge_plan *read_broker(struct lt_reader *reader, const struct lt_definition *file)
 {
     const struct lt_node *node = file->node;
@@ -48,7 +43,7 @@ static const struct lt_bridge_plan *read_broker(struct lt_reader *reader, const 
         lt_read_required(reader, node, password ? "user" : "password");
     if (tls && bridge->host && !bridge->has_tls)
         lt_mistake(reader, tls->key->place, "tls: it is used only with a url that begins with amqps://");
-    else if (password && bridge->host && !bridge->has_tls && !is_loopback(bridge->host))
+    else if (password && bridge->host && !bridge->has_tls && !lt_host_is_loopback(bridge->host))
         lt_warning(reader, password->key->place, "the password crosses the network as it is; use amqps://");
     return bridge;
 }

@@ -1,6 +1,5 @@
 #include "client/loading.h"
 
-#include <stdio.h>
 #include <strings.h>
 #include <unistd.h>
 
@@ -197,17 +196,6 @@ static bool fetch(void *fetcher, struct lt_arena *arena, const char *location, s
     return true;
 }
 
-/* Another process sees the whole file or none, also after a power cut. */
-static bool keep(struct lt_arena *arena, const char *path, struct lt_text content, struct lt_error *error)
-{
-    const char *draft = lt_arena_format(arena, "%s.%lx", path, lt_random());
-    bool is_kept = lt_file_create(draft, content, error) && ((lt_path_sync(draft) && rename(draft, path) == 0) ||
-                                                             lt_fail(error, LT_INTERNAL, "cannot write %s: %m", path));
-    if (!is_kept)
-        unlink(draft);
-    return is_kept;
-}
-
 static bool keep_all(const struct loader *loader, struct lt_error *error)
 {
     const struct lt_contract_loading *loading = loader->loading;
@@ -215,8 +203,8 @@ static bool keep_all(const struct loader *loader, struct lt_error *error)
     if (!lt_folder_create(lt_path_join(loader->scratch, home, loading->folder), loading->files ? 0777 : 0700, error))
         return false;
     for (size_t i = 0; i < loader->fetched_count; i++)
-        if (!keep(loader->scratch, lt_path_join(loader->scratch, home, loader->fetched[i].path),
-                  loader->fetched[i].content, error))
+        if (!lt_file_replace(lt_path_join(loader->scratch, home, loader->fetched[i].path), loader->fetched[i].content,
+                             error))
             return false;
     return true;
 }

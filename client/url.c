@@ -2,8 +2,8 @@
 
 #include <curl/curl.h>
 #include <stdlib.h>
-#include <strings.h>
 
+#include "base/host.h"
 #include "base/text.h"
 #include "io/transfer.h"
 
@@ -14,12 +14,6 @@ enum {
 bool lt_is_url(const char *location)
 {
     return lt_transport_of(location) != NULL;
-}
-
-static bool is_loopback(const char *host)
-{
-    return strcasecmp(host, "localhost") == 0 || lt_same(host, "[::1]") ||
-           (lt_text_starts_with(lt_text_of(host), "127.") && !host[strspn(host, "0123456789.")]);
 }
 
 static bool read_parts(CURLU *parsed, const char *text, struct lt_url *url, struct lt_error *error)
@@ -42,7 +36,7 @@ static bool read_parts(CURLU *parsed, const char *text, struct lt_url *url, stru
         .host = host[0] == '[' ? lt_arena_copy(error->arena, host + 1, strlen(host) - 2) : host,
         .port = port ? (int)strtol(port, NULL, 10) : transport->usual_port,
         .is_secure = transport->is_secure,
-        .is_loopback = is_loopback(host),
+        .is_loopback = lt_host_is_loopback(host),
         .transport = transport,
         .target = query ? lt_arena_format(error->arena, "%s?%s", path, query) : path,
     };

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -90,10 +89,5 @@ bool lt_folder_goes_with(const char *folder, int64_t store, struct lt_error *err
 
 bool lt_folder_share(const char *folder, int64_t store, struct lt_error *error)
 {
-    const char *path = lt_path_join(error->arena, folder, SHARED_FILE);
-    const char *draft = lt_arena_format(error->arena, "%s.draft", path);
-    unlink(draft);
-    return lt_file_create(draft, note_of(error->arena, store), error) &&
-           ((lt_path_sync(draft) && rename(draft, path) == 0 && lt_path_sync(folder)) ||
-            lt_fail(error, LT_INTERNAL, "cannot write %s: %m", path));
+    return lt_file_replace(lt_path_join(error->arena, folder, SHARED_FILE), note_of(error->arena, store), error);
 }
