@@ -56,12 +56,15 @@ void lt_probe_links(struct lt_porter *porter)
     int64_t pinged_at = 0;
     size_t pinged = 0;
     for (natsMsg *message; lt_session_listen(network, network->probes, LT_LISTENING_TIME, &message);) {
-        if (message)
+        if (message && lt_same(lt_message_sender(message), network->site))
+            lt_namesake_hear(network, message);
+        else if (message)
             hear_probe(network, message, node);
         lt_nats.natsMsg_Destroy(message);
         if (lt_steady_now() - pinged_at >= TIME_BETWEEN_PINGS) {
             pinged_at = lt_steady_now();
             pinged = 0;
+            lt_namesake_call(network);
         }
         for (; pinged < network->peer_count; pinged++)
             send_probe(network, network->peers[pinged], "ping", (int64_t)uv_hrtime(), node);

@@ -15,10 +15,11 @@
     F(natsOptions_SetPingInterval) F(natsOptions_SetSendAsap) F(natsOptions_SetWriteDeadline) \
     F(natsOptions_SetErrorHandler) \
     F(natsConnection_Connect) F(natsConnection_Close) F(natsConnection_Destroy) F(natsConnection_GetMaxPayload) \
-    F(natsConnection_JetStream) F(natsConnection_Publish) F(natsConnection_SubscribeSync) \
+    F(natsConnection_JetStream) F(natsConnection_Publish) F(natsConnection_Request) \
+    F(natsConnection_SubscribeSync) \
     F(natsSubscription_NextMsg) F(natsSubscription_Destroy) \
     F(natsMsg_GetSubject) F(natsMsg_GetData) F(natsMsg_GetDataLength) F(natsMsg_GetMetaData) F(natsMsg_Destroy) \
-    F(natsMsg_GetSequence) \
+    F(natsMsg_GetSequence) F(natsMsg_GetReply) \
     F(jsMsgMetaData_Destroy) F(jsCtx_Destroy) F(jsOptions_Init) F(jsSubOptions_Init) F(jsStreamConfig_Init) \
     F(js_AddStream) F(js_UpdateStream) F(js_PurgeStream) F(js_GetLastMsg) F(js_Publish) F(js_SubscribeSync)
 /* clang-format on */

@@ -14,6 +14,7 @@ enum {
     LONGEST_PAUSE = 2000,
     STEWARD_LISTENING_TIME = 20, /* it is also how late a new subscription's interest may be announced */
     NAME_DIGITS = 12,
+    STORE_DIGITS = 15,
 };
 
 static bool is_listed(const struct lt_value *sites, const char *site)
@@ -125,6 +126,12 @@ static bool open_first_session(struct lt_network *network, bool is_first, struct
     return true;
 }
 
+static const char *digits_of_store(const struct lt_quay *quay, struct lt_arena *arena, const char *purpose,
+                                   size_t count)
+{
+    return lt_arena_copy(arena, lt_digest(arena, lt_text_of(lt_quay_subscription(quay, arena, purpose))), count);
+}
+
 static void *start(const struct lt_quay *quay, const struct lt_broker_plans *plans, const char *urls, bool is_first,
                    struct lt_error *error)
 {
@@ -133,14 +140,14 @@ static void *start(const struct lt_quay *quay, const struct lt_broker_plans *pla
     struct lt_arena *arena = lt_arena_new();
     struct lt_network *network = LT_NEW(arena, struct lt_network);
     const struct lt_network_plan *plan = &plans->network;
-    const char *digest = lt_digest(arena, lt_text_of(lt_quay_subscription(quay, arena, "site")));
-    const char *site = plan->site ? plan->site : lt_arena_copy(arena, digest, NAME_DIGITS);
+    const char *site = plan->site ? plan->site : digits_of_store(quay, arena, "site", NAME_DIGITS);
     *network = (struct lt_network){
         .arena = arena,
         .quay = quay,
         .plan = plan,
         .urls = urls,
         .site = site,
+        .store = strtoll(digits_of_store(quay, arena, "store", STORE_DIGITS), NULL, 16),
         .site_stream = lt_arena_format(arena, "lather_%s", plan->name),
         .event_stream = lt_arena_format(arena, "lather_%s~%s", plan->name, site),
     };

@@ -1,8 +1,10 @@
 /* What the files of the network of sites share. In the network N, these subjects carry packed values (base/pack.h):
  *
- *   lather.N.site.FROM       a site's greeting: what it wants, and its backlog. The stream lather_N keeps each one's
- * last. lather.N.events.TO.FROM  the parts of parcels (bridges/parcel.h). The stream lather_N~TO keeps them until TO
- * has committed their events. lather.N.probe.TO.FROM   pings and their answers, which nothing keeps.
+ *   lather.N.site.FROM       a site's greeting: what it wants, and its backlog.
+ *                            The stream lather_N keeps each one's last.
+ *   lather.N.events.TO.FROM  the parts of parcels (bridges/parcel.h).
+ *                            The stream lather_N~TO keeps them until TO has committed their events.
+ *   lather.N.probe.TO.FROM   pings and their answers, which nothing keeps.
  *
  * A link is a stored subscription to what the other site wants, which passes an event once JetStream has it. The other
  * site commits events together with marks of their place in the first one's log, and so knows a repeat. An event that
@@ -53,6 +55,7 @@ struct lt_network {
     const struct lt_network_plan *plan;
     const char *urls;
     const char *site;
+    int64_t store; /* tells this site's store from others that have, or had, its name */
     const char *site_stream;
     const char *event_stream;
     struct lt_porter steward;
@@ -107,6 +110,15 @@ const struct lt_value *lt_message_content(struct lt_arena *arena, const natsMsg 
 
 /* Finds or makes it. NULL for a site that this one does not link with. */
 struct lt_peer *lt_network_peer(struct lt_network *network, const char *site);
+
+/* namesakes.c */
+
+/* Before the session takes anything that is meant for this site: fails if another store is there under its name. */
+bool lt_namesake_check(struct lt_network *network, struct lt_error *error);
+
+/* For the prober, who calls out now and then, and passes on the probes that come in this site's name. */
+void lt_namesake_call(struct lt_network *network);
+void lt_namesake_hear(struct lt_network *network, const natsMsg *probe);
 
 /* interest.c, for the steward */
 

@@ -1,8 +1,6 @@
 /* From a link's subscription to the other site's stream. A parcel goes in parts that NATS can carry, each a record of
  * `parcel` (a random number), `part`, `parts`, `bytes`, `store` (a number that tells the sender's
  * store from its others), and the `time` and `offset` of the parcel's last event. */
-#include <stdlib.h>
-
 #include "base/backoff.h"
 #include "base/identity.h"
 #include "base/log.h"
@@ -15,7 +13,6 @@ enum {
     PARCEL_BYTES = 256 * 1024,
     ROOM_AROUND_BYTES = 256, /* in a part */
     LARGEST_PART = 512 * 1024,
-    STORE_DIGITS = 15,
     FIRST_PAUSE = 50,
     PAUSE_WITHIN_PARCEL = 200,
     LONGEST_PAUSE = 2000,
@@ -111,8 +108,6 @@ static bool send_parcel(struct lt_peer *peer, struct lt_text parcel, const struc
     size_t room = payload > 2 * ROOM_AROUND_BYTES ? (size_t)payload - ROOM_AROUND_BYTES : ROOM_AROUND_BYTES;
     size_t parts = (parcel.size + room - 1) / room;
     const struct lt_value *number = lt_value_long(arena, lt_random());
-    const char *digest = lt_digest(arena, lt_text_of(lt_quay_subscription(network->quay, arena, "store")));
-    int64_t store = strtoll(lt_arena_copy(arena, digest, STORE_DIGITS), NULL, 16);
     int64_t offered_at = 0;
     for (size_t index = 0; index < parts; index++) {
         struct lt_text bytes = lt_text_from(parcel, index * room);
@@ -121,7 +116,7 @@ static bool send_parcel(struct lt_peer *peer, struct lt_text parcel, const struc
         lt_record_add(arena, part, "parcel", number);
         lt_record_add(arena, part, "part", lt_value_long(arena, (int64_t)index));
         lt_record_add(arena, part, "parts", lt_value_long(arena, (int64_t)parts));
-        lt_record_add(arena, part, "store", lt_value_long(arena, store));
+        lt_record_add(arena, part, "store", lt_value_long(arena, network->store));
         lt_record_add(arena, part, "time", lt_value_long(arena, last->time));
         lt_record_add(arena, part, "offset", lt_value_long(arena, last->offset));
         lt_record_add(arena, part, "bytes", lt_value_text(arena, LT_BYTES, bytes));

@@ -149,7 +149,7 @@ bool lt_session_open(struct lt_network *network, struct lt_error *error)
     const char *site = network->site;
     network->is_troubled = false;
     troubled = NULL;
-    return connect_to_nats(network, error) &&
+    return connect_to_nats(network, error) && lt_namesake_check(network, error) &&
            follow_stream(network, network->event_stream, lt_subject(network, arena, "events", site, "*"),
                          &network->parts, error) &&
            follow_stream(network, network->site_stream, lt_subject(network, arena, "site", NULL, "*"),

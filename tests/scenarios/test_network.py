@@ -288,6 +288,28 @@ def test_a_site_with_a_new_store_is_heard_although_its_offsets_begin_again(site)
     assert_whole(rome, subscription, 10)
 
 
+def test_a_second_store_of_one_name_is_refused_and_takes_no_event(site, nats, root, tmp_path):
+    paris, rome = site("paris"), site("rome")
+    subscription = Subscription(rome, "orders/*")
+    await_interest(paris, "rome")
+    write_files(tmp_path, {"lather.yaml": manifest(root, "rome")})
+    refused = lather("serve", tmp_path, "--listen", "127.0.0.1:0", "--broker", nats.url)
+    assert refused.returncode == 1 and "another store is in the network as site rome" in refused.stderr
+    numbers(paris, "orders/new", 1, 3)
+    assert_whole(rome, subscription, 3)
+
+
+def test_of_two_namesakes_that_missed_each_other_one_leaves(site):
+    first = site("rome")
+    first.process.send_signal(signal.SIGSTOP)
+    try:
+        second = site("rome")
+    finally:
+        first.process.send_signal(signal.SIGCONT)
+    eventually(lambda: "another store is in the network" in first.log + second.log)
+    assert ("another store" in first.log) != ("another store" in second.log)
+
+
 def packed(value):
     """As base/pack.h has it."""
     def count(number):
