@@ -85,6 +85,25 @@ static void warn_of_labels(struct lt_arena *arena, const struct lt_inventory *in
     }
 }
 
+/* Says what is amiss with it, and returns whether it has switched. */
+static bool report_node(const struct lt_value *node, const char *version, int64_t revision)
+{
+    const char *name = lt_record_string(node, "name");
+    const char *problem = lt_record_string(node, "problem");
+    bool is_deployed = lt_same(lt_record_string(node, "source"), "deployed");
+    if (lt_record_get(node, "revision")->integer < revision) {
+        problem = "it has not answered yet";
+    } else if (version ? is_deployed && lt_same(lt_record_string(node, "version"), version) : !is_deployed) {
+        if (problem)
+            fprintf(stderr, "%s has switched, but %s\n", name, problem);
+        return true;
+    } else if (!problem) {
+        problem = is_deployed ? "another deployment has followed" : "it keeps to its folder";
+    }
+    fprintf(stderr, "%s still serves %s: %s\n", name, lt_record_string(node, "version"), problem);
+    return false;
+}
+
 /* `response` has the revision, and the version unless the nodes go back to their folders. */
 static enum lt_exit await_nodes(struct lt_remote *remote, const struct lt_value *response,
                                 const struct lt_inventory *inventory, int64_t patience)
@@ -100,21 +119,8 @@ static enum lt_exit await_nodes(struct lt_remote *remote, const struct lt_value 
     }
     warn_of_labels(remote->invocation->arena, inventory, nodes);
     size_t switched = 0;
-    for (size_t i = 0; i < nodes->list.count; i++) {
-        const struct lt_value *node = nodes->list.items[i];
-        const char *problem = lt_record_string(node, "problem");
-        bool is_deployed = lt_same(lt_record_string(node, "source"), "deployed");
-        if (lt_record_get(node, "revision")->integer < revision)
-            problem = "it has not answered yet";
-        else if (version ? is_deployed && lt_same(lt_record_string(node, "version"), version) : !is_deployed)
-            problem = NULL;
-        else if (!problem)
-            problem = is_deployed ? "another deployment has followed" : "it keeps to its folder";
-        switched += !problem;
-        if (problem)
-            fprintf(stderr, "%s still serves %s: %s\n", lt_record_string(node, "name"),
-                    lt_record_string(node, "version"), problem);
-    }
+    for (size_t i = 0; i < nodes->list.count; i++)
+        switched += report_node(nodes->list.items[i], version, revision);
     fprintf(stderr, "%zu of %zu node%s switched\n", switched, nodes->list.count, nodes->list.count == 1 ? "" : "s");
     return switched == nodes->list.count ? LT_EXIT_DONE : LT_EXIT_FAILED;
 }

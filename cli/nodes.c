@@ -1,6 +1,7 @@
 /* lather nodes */
 #include "cli/nodes.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 #include "base/backoff.h"
@@ -45,6 +46,14 @@ static bool is_drained(const struct lt_value *nodes, const void *name)
     return true;
 }
 
+static void warn_if_none_serves(const struct lt_value *nodes)
+{
+    for (size_t i = 0; i < nodes->list.count; i++)
+        if (lt_same(lt_record_string(nodes->list.items[i], "state"), "serving"))
+            return;
+    fputs("no node is left to run jobs; they wait until one resumes or starts\n", stderr);
+}
+
 static enum lt_exit change(struct lt_remote *remote, bool drains, const char *name)
 {
     const struct lt_invocation *invocation = remote->invocation;
@@ -57,6 +66,8 @@ static enum lt_exit change(struct lt_remote *remote, bool drains, const char *na
     if (!drains)
         return LT_EXIT_DONE;
     const struct lt_value *nodes = lt_await_nodes(remote, is_drained, name, patience);
+    if (nodes)
+        warn_if_none_serves(nodes);
     if (nodes && is_drained(nodes, name))
         return LT_EXIT_DONE;
     if (nodes)

@@ -261,9 +261,6 @@ bool lt_server_switch(struct lt_server *server, const struct lt_loading *loading
         lt_log(LT_ERROR, "%s", error->reason);
     renew_tls(server, loading);
     lt_scheduler_refresh(server->scheduler);
-    const char *changes = lt_settings_changes(error->arena, &loading->settings, &server->settings);
-    if (changes)
-        lt_log(LT_WARNING, "these settings change only with a restart: %s", changes);
     return true;
 }
 

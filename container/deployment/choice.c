@@ -1,5 +1,4 @@
 /* Which app a node serves: at its start, after a deployment, and at a reload. */
-#include <stdio.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -24,25 +23,25 @@ static void set_report(struct lt_membership *membership, const char *version, bo
     struct lt_arena *said = lt_arena_new();
     pthread_mutex_lock(&membership->node.lock);
     report->version = lt_arena_string(said, version);
-    report->problem = lt_arena_string(said, problem);
+    report->problem = lt_arena_string(said, problem ? problem : membership->awaits_restart);
     report->is_deployed = is_deployed;
     report->revision = revision;
     pthread_mutex_unlock(&membership->node.lock);
     if (membership->said)
         lt_arena_free(membership->said);
     membership->said = said;
+    membership->has_stayed = problem != NULL;
 }
 
 void lt_choice_note(const struct lt_membership *membership, struct lt_arena *scratch)
 {
     const struct lt_node_report *report = &membership->node.report;
     struct lt_error error = {.arena = scratch};
-    const char *draft = lt_arena_format(scratch, "%s.draft", membership->served_path);
-    const char *served = report->is_deployed ? report->version : report->problem ? FOLDER : NULL;
-    unlink(served ? draft : membership->served_path);
-    if (served && (!lt_file_create(draft, lt_text_of(served), &error) || !lt_path_sync(draft) ||
-                   rename(draft, membership->served_path) != 0))
-        lt_log(LT_WARNING, "cannot write %s: %m", membership->served_path);
+    const char *served = report->is_deployed ? report->version : membership->has_stayed ? FOLDER : NULL;
+    if (!served)
+        unlink(membership->served_path);
+    else if (!lt_file_replace(membership->served_path, lt_text_of(served), &error))
+        lt_log(LT_WARNING, "%s", error.reason);
 }
 
 static bool check_labels(const struct lt_membership *membership, const char *version, struct lt_error *error)
@@ -107,6 +106,18 @@ bool lt_choice_make_first(struct lt_membership *membership, const struct lt_entr
     return true;
 }
 
+static void note_unheeded_settings(struct lt_membership *membership, const struct lt_settings *settings,
+                                   struct lt_arena *scratch)
+{
+    const char *changes = lt_settings_changes(scratch, settings, &membership->server->settings);
+    const char *notice =
+        changes ? lt_arena_format(scratch, "these settings change only with a restart: %s", changes) : NULL;
+    if (notice)
+        lt_log(LT_WARNING, "%s", notice);
+    if (!lt_same(notice, membership->awaits_restart))
+        membership->awaits_restart = lt_arena_string(membership->arena, notice);
+}
+
 static bool switch_to(struct lt_membership *membership, const char *version, int64_t revision, struct lt_error *error)
 {
     struct lt_server *server = membership->server;
@@ -121,6 +132,7 @@ static bool switch_to(struct lt_membership *membership, const char *version, int
         lt_log(loading.mistakes[i].is_warning ? LT_WARNING : LT_ERROR, "%s",
                lt_mistake_text(error->arena, &loading.mistakes[i]));
     if (is_loaded && lt_loading_check(&loading, error) && lt_server_switch(server, &loading, error)) {
+        note_unheeded_settings(membership, &loading.settings, error->arena);
         set_report(membership, loading.app->version, version != NULL, revision, NULL);
         lt_choice_note(membership, error->arena);
         lt_log(LT_INFO, "reloaded: serving version %s", now->version);

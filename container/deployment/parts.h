@@ -15,7 +15,9 @@ struct lt_membership {
     const struct lt_value *labels;
     struct lt_runner *runner; /* of a node with labels */
     struct lt_endpoint workers;
-    struct lt_arena *said; /* holds the report's version and problem */
+    struct lt_arena *said;      /* holds the report's version and problem */
+    const char *awaits_restart; /* what the app that is served asks in vain, or NULL */
+    bool has_stayed;            /* with what it served, as another app did not load */
     bool keeps_to_folder;
     bool is_behind;   /* the store could not be reached */
     bool must_reload; /* once it can */

@@ -17,6 +17,7 @@ import keys
 from deployments import HEAD, command, deploy, edition, listing, served
 from harness import LATHER, PATIENCE, ROOT, eventually, lather, needs_sqlite, write_files
 from logins import Caller, app_with_users, basic, password_of
+from test_native import compile_library
 from workers import running
 
 NS = "urn:lather:management:1"
@@ -96,6 +97,33 @@ def test_a_version_that_does_not_load_is_reported_and_the_last_one_stays_also_af
     server.process.send_signal(signal.SIGHUP)
     eventually(lambda: served(server) == "2")
     assert "problem" not in listing(server, "nodes")[0]
+
+
+def test_settings_that_wait_for_a_restart_are_named_until_then(serve, tmp_path):
+    server, app = serve({}), edition(tmp_path, "1", "limits: {envelope: 1MiB}")
+    for _ in range(2):
+        assert "but these settings change only with a restart: limits.envelope" in command(server, "deploy", app).stderr
+    assert served(server) == "1" and "limits.envelope" in listing(server, "nodes")[0]["problem"]
+    assert "problem" not in listing(server.restart(), "nodes")[0]
+
+
+def test_each_version_has_its_own_native_library(serve, tmp_path):
+    def with_library(number):
+        source = f"""#include <lather/component.h>
+            LATHER_COMPONENT;
+            LATHER_FUNCTION(count, call)
+            {{ lather_call_output(call, "n", lather_new_long(lather_call_arena(call), {number})); }}"""
+        return edition(tmp_path, "1", files={
+            **compile_library(tmp_path, "count.so", source),
+            "components/count.yaml": "kind: native\nlibrary: count.so\noutputs: {n: long}",
+            "tasks/number.yaml": "outputs: {n: long}\nsteps: [call: count]\nresult: {n: $count.n}"})
+
+    server = serve({})
+    for number in 1, 2:
+        deploy(server, with_library(number))
+        assert server.run("number") == {"n": number}
+    command(server, "deploy", "--rollback")
+    assert server.run("number") == {"n": 1}
 
 
 def test_keys_and_databases_are_those_of_the_nodes_own_folder(serve, tmp_path):
@@ -264,7 +292,7 @@ def test_a_drained_node_finishes_its_jobs_and_starts_no_more(serve, tmp_path):
     assert server.get("/health").status == 503
     later = server.submit("ask")
     (server.app / "go").touch()
-    command(server, "nodes", "drain", "only")
+    assert "no node is left to run jobs" in command(server, "nodes", "drain", "only").stderr
     assert server.job(begun)["state"] == "done" and server.job(later)["state"] == "queued"
     command(server, "nodes", "resume", "only")
     assert server.ended(later)["state"] == "done" and server.get("/health").status == 200
