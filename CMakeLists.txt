@@ -54,6 +54,7 @@ target_link_libraries(core PRIVATE PkgConfig::xmlsec)
 
 include(components/libraries.cmake)
 include(bridges/libraries.cmake)
+include(console/web.cmake)
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(lather ${command_sources})

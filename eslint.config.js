@@ -6,8 +6,9 @@ const globals = require('globals');
 module.exports = [
   { ignores: ['build/', 'build-*/'] },
   js.configs.recommended,
+  { ignores: ['console/web/**'], languageOptions: { sourceType: 'commonjs', globals: globals.node } },
+  { files: ['console/web/**'], languageOptions: { sourceType: 'module', globals: globals.browser } },
   {
-    languageOptions: { sourceType: 'commonjs', globals: globals.node },
     rules: { eqeqeq: 'error', 'no-var': 'error', 'prefer-const': 'error', 'max-len': ['error', 120] },
   },
 ];

@@ -40,6 +40,6 @@ const struct lt_endpoint *lt_management_endpoint(struct lt_arena *arena, struct 
                                                  struct lt_error *error)
 {
     static const struct lt_stub_service table = {lt_wsdl_management, operations, LT_COUNT(operations),
-                                                 .permits = permits};
+                                                 .permits = permits, .is_read_late = true};
     return lt_stub_endpoint(arena, &table, management, management->service.environment->limits, error);
 }

@@ -19,7 +19,7 @@ static const char *as_host(const char *text)
     return made_of(text, LETTERS_AND_DIGITS "-._:[]");
 }
 
-static bool is_from_proxy(const struct lt_server *server, const struct lt_exchange *exchange)
+bool lt_is_from_proxy(const struct lt_server *server, const struct lt_exchange *exchange)
 {
     const struct lt_value *proxies = server->settings.proxies;
     for (size_t i = 0; i < proxies->list.count; i++)
@@ -55,7 +55,7 @@ const char *lt_public_root(const struct lt_server *server, struct lt_exchange *e
     if (server->settings.public_url)
         return server->settings.public_url;
     host = host ? host : server->address;
-    if (!is_from_proxy(server, exchange))
+    if (!lt_is_from_proxy(server, exchange))
         return lt_arena_format(arena, "%s://%s", lt_server_scheme(server), host);
 
     const char *scheme = forwarded(exchange, "proto", "X-Forwarded-Proto");
@@ -106,7 +106,7 @@ const char *lt_requested_address(const struct lt_server *server, struct lt_excha
 /* Only the last item is the proxy's own word; a caller can write those before it. */
 const char *lt_caller_host(const void *server, struct lt_exchange *exchange)
 {
-    if (!is_from_proxy(server, exchange))
+    if (!lt_is_from_proxy(server, exchange))
         return exchange->peer;
     const struct lt_wire *wire = &exchange->in.wire;
     const char *list = "";

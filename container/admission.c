@@ -2,6 +2,7 @@
 
 #include "base/form.h"
 #include "base/quantity.h"
+#include "console/files.h"
 
 enum {
     MOST_UNCOUNTED = 16 * 1024 /* of one connection's requests, against limits.buffered */
@@ -69,7 +70,8 @@ void lt_target_read(struct lt_arena *arena, struct lt_wire *wire, const char *ta
         target = authority + 3 + strcspn(authority + 3, "/?");
     struct lt_text path = {target, strcspn(target, "?")};
     wire->query = target[path.size] ? target + path.size + 1 : NULL;
-    path.size -= path.size > 1 && path.data[path.size - 1] == '/';
+    /* A last slash counts only where relative links depend on it. */
+    path.size -= path.size > 1 && path.data[path.size - 1] == '/' && !lt_text_is(path, LT_CONSOLE_PATH "/");
     struct lt_text decoded = lt_percent_decode(arena, path, false);
     /* A NUL would hide the rest of the path. */
     wire->path = !path.size ? "/" : strlen(decoded.data) < decoded.size ? lt_text_copy(arena, path).data : decoded.data;

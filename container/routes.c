@@ -2,6 +2,7 @@
 
 #include "client/reliable/acks_to.h"
 #include "components/worker/binding.h"
+#include "console/files.h"
 #include "console/management.h"
 #include "context/soap/binding.h"
 #include "contract/policy_write.h"
@@ -10,6 +11,7 @@
 #include "eventing/web/web.h"
 #include "services/service.h"
 #include "space/binding.h"
+#include "stubs/values.h"
 #include "workflow/service/tasks.h"
 
 enum method {
@@ -43,6 +45,7 @@ struct lt_routes {
     struct route **all;
     size_t count;
     const struct route *task_by_name;
+    const struct lt_endpoint *management;
     struct lt_sender *senders[3]; /* of calls, of events, and NULL */
 };
 
@@ -150,10 +153,14 @@ static bool add_job_services(struct lt_routes *routes, struct lt_error *error)
     struct lt_management *management = LT_NEW(arena, struct lt_management);
     management->service = (struct lt_job_service){server->jobs, server->host.store, &server->environment};
     management->node = lt_membership_node(server->membership);
+    routes->management = lt_management_endpoint(arena, management, error);
+    add_web_route(routes, "management-json", "/management/", POST, lt_stub_json_endpoint(routes->management));
+    /* The pages hold no data, and one of them is the login. */
+    add_route(routes, LT_CONSOLE_PATH, GET, (struct lt_endpoint){lt_serve_console})->is_open = true;
+    add_route(routes, LT_CONSOLE_PATH "/", GET, (struct lt_endpoint){lt_serve_console})->is_open = true;
     return add_service(routes, "/jobs", lt_jobs_endpoint(arena, &management->service, error),
                        lt_text_of(lt_wsdl_jobs)) &&
-           add_service(routes, "/management", lt_management_endpoint(arena, management, error),
-                       lt_text_of(lt_wsdl_management));
+           add_service(routes, "/management", routes->management, lt_text_of(lt_wsdl_management));
 }
 
 static void add_event_routes(struct lt_routes *routes)
@@ -311,7 +318,11 @@ const struct lt_endpoint *lt_route(void *routes, struct lt_exchange *exchange)
         route = own->task_by_name;
     exchange->service = route->service;
     lt_route_guard(own->server, exchange, route->name, route->is_open ? NULL : route->service);
-    if (route->methods && !(route->methods & method))
+    if (lt_same(route->service, "management") || route->endpoint.serve == lt_serve_console)
+        lt_guard_management(own->server, exchange);
+    else if (!route->is_open)
+        lt_guard_loopback(own->server, exchange, route == own->task_by_name);
+    if (!exchange->error.kind && route->methods && !(route->methods & method))
         refuse_method(own, route, exchange);
     return &route->endpoint;
 }

@@ -7,7 +7,7 @@
 /* What `security.services` may name. */
 #define LT_SERVICE_NAMES                                                                     \
     "tasks jobs space context events streams workers management sources metrics sinks acks " \
-    "tasks-json jobs-json workers-json events-stream publish ask subscriptions"
+    "tasks-json jobs-json workers-json management-json events-stream publish ask subscriptions"
 
 /* What a service of the app may not have as its name, or as the first level of its path. */
 #define LT_MOCK_RESERVED_NAMES "health openapi.json"
@@ -33,6 +33,17 @@ const struct lt_policy *lt_app_policy(const struct lt_app *app, const char *name
 /* The policy that a service has now, or NULL. It lasts until the loop's next turn. */
 const struct lt_policy *lt_route_policy(const struct lt_server *server, struct lt_exchange *exchange,
                                         const char *service);
+
+/* Refuses what another origin's page sends, or what comes under a foreign name, by setting the exchange's error. It is
+ * for every view of the management service (origins.c). */
+void lt_guard_management(const struct lt_server *server, struct lt_exchange *exchange);
+
+/* The same for another route, once it has its policy, where only loopback protects it. Any site may post to one that
+ * `takes_forms`, but cannot read the answer. */
+void lt_guard_loopback(const struct lt_server *server, struct lt_exchange *exchange, bool takes_forms);
+
+/* Whether the peer is one of `proxies` (address.c). */
+bool lt_is_from_proxy(const struct lt_server *server, const struct lt_exchange *exchange);
 
 /* The URL by which the caller reaches the server's root, without a slash at its end (address.c). */
 const char *lt_public_root(const struct lt_server *server, struct lt_exchange *exchange);

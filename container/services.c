@@ -123,7 +123,8 @@ const struct lt_endpoint *lt_route_to_service(struct lt_server *server, struct l
     exchange->service = service->name;
     exchange->reliable = &service->reliable;
     lt_route_guard(server, exchange, is_json ? service->json_name : service->name, service->name);
-    if (!lt_same(wire->method, "POST"))
+    lt_guard_loopback(server, exchange, false);
+    if (!exchange->error.kind && !lt_same(wire->method, "POST"))
         refuse_method(exchange, service, is_json);
     return endpoint;
 }

@@ -5,6 +5,7 @@
 
 #include "contract/contract.h"
 #include "message/once.h"
+#include "stubs/values.h"
 
 struct bound_service {
     struct lt_endpoint endpoint;
@@ -156,6 +157,16 @@ const struct lt_endpoint *lt_stub_endpoint(struct lt_arena *arena, const struct 
     };
     lt_arena_adopt(arena, bound->arena);
     return service->is_standard || service->is_read_late || contract_of(bound, error) ? &bound->endpoint : NULL;
+}
+
+const struct lt_contract *lt_stub_contract(const struct lt_endpoint *service, struct lt_error *error)
+{
+    return contract_of(service->self, error);
+}
+
+const struct lt_limits *lt_stub_limits(const struct lt_endpoint *service)
+{
+    return ((const struct bound_service *)service->self)->limits;
 }
 
 enum lt_move lt_stub_reply(struct lt_stub_call *call, const void *response)

@@ -48,6 +48,11 @@ void lt_reply_write_head(struct lt_buffer *out, struct lt_connection *connection
         lt_buffer_add_string(out, connection->parser.http_minor ? "Transfer-Encoding: chunked\r\n\r\n" : "\r\n");
         return;
     }
+    /* RFC 9110 §8.6: its length would be that of the body which it stands for. */
+    if (reply->wire.status == HTTP_STATUS_NOT_MODIFIED && !reply->wire.body.size) {
+        lt_buffer_add_string(out, "\r\n");
+        return;
+    }
     lt_buffer_add_string(out, "Content-Length: ");
     lt_buffer_add_integer(out, lt_spliced_size(lt_buffer_text(&reply->wire.body), reply->wire.splices));
     lt_buffer_add_string(out, "\r\n\r\n");

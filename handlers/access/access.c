@@ -140,7 +140,10 @@ static enum lt_move receive(void *self, struct lt_exchange *exchange)
         return LT_NEXT;
     if (!exchange->endpoint->is_soap && requirements_of(exchange) & ~(unsigned)LT_REQUIRE_USERNAME)
         return lt_fault(exchange, LT_FORBIDDEN,
-                        "the policy demands WS-Security, which this route cannot carry; call the SOAP service");
+                        "the policy demands WS-Security, which this route cannot carry; call the SOAP service%s",
+                        lt_same(exchange->service, "management")
+                            ? ", or add `management-json: {require: [username]}` to `security.services` in lather.yaml"
+                            : "");
     visit->has_username_token = exchange->credentials.user != NULL;
     if (visit->has_username_token)
         visit->offered = exchange->credentials;
@@ -165,7 +168,10 @@ static void challenge(struct lt_exchange *exchange, const struct visit *visit)
     if (visit->has_username_token)
         return;
     exchange->out.wire.status = 401;
-    lt_wire_add(exchange->arena, &exchange->out.wire, "WWW-Authenticate", "Basic realm=\"lather\", charset=\"UTF-8\"");
+    /* A page's script has a form of its own, which the browser's would cover. */
+    if (!lt_wire_get(&exchange->in.wire, "X-Requested-With"))
+        lt_wire_add(exchange->arena, &exchange->out.wire, "WWW-Authenticate",
+                    "Basic realm=\"lather\", charset=\"UTF-8\"");
     lt_wire_add(exchange->arena, &exchange->out.wire, "WWW-Authenticate", "Bearer realm=\"lather\"");
 }
 

@@ -5,6 +5,7 @@ import zlib
 
 import pytest
 
+from browser import browser, chromium  # noqa: F401
 from devices import Devices
 from harness import IS_ON_POSTGRESQL, ROOT, Server, write_files
 from postgresql import SESSION

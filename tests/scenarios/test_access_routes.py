@@ -28,6 +28,7 @@ GUARDED = {
     ("/jobs", True): [("POST", "/jobs", "<Submit xmlns='urn:lather:jobs:1'><task>hello</task></Submit>", 200)],
     ("/jobs/", False): [("GET", "/jobs/1", None, 404), ("HEAD", "/jobs/1", None, 404)],
     ("/management", True): [("POST", "/management", "<ListQueues xmlns='urn:lather:management:1'/>", 200)],
+    ("/management/", False): [("POST", "/management/ListQueues", "{}", 200)],
     ("/metrics", False): [("GET", "/metrics", None, 200), ("HEAD", "/metrics", None, 200)],
     ("/sources", False): [("GET", "/sources", None, 200), ("HEAD", "/sources", None, 200)],
     ("/space", True): [("POST", "/space", WRITE, 200), ("POST", "/space?wsdl", WRITE, 200)],
@@ -53,6 +54,8 @@ GUARDED = {
 OPEN = {
     ("/", False): [("GET", "/", None, 200), ("HEAD", "/", None, 200)],
     ("/health", False): [("GET", "/health", None, 200), ("HEAD", "/health", None, 200)],
+    ("/console", False): [("GET", "/console", None, 308), ("HEAD", "/console", None, 308)],
+    ("/console/", False): [("GET", "/console/", None, 200), ("HEAD", "/console/main.js", None, 200)],
     ("/streams/frames", False): [("POST", "/streams/frames", "{}", 415)],
     ("/openapi.json", False): [("GET", "/openapi.json", None, 200), ("HEAD", "/openapi.json", None, 200)],
     ("/sinks/", False): [("POST", "/sinks/unknown", "<a/>", 410)],

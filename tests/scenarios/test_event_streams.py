@@ -56,7 +56,7 @@ def test_a_reader_that_never_reads_is_closed_and_a_stop_ends_the_others(serve):
     with socket.socket() as stalled, open_stream(server, "/events/quiet") as quiet:
         stalled.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
         stalled.connect((server.host, server.port))
-        stalled.sendall(b"GET /events/loud?from=start HTTP/1.1\r\nHost: x\r\n\r\n")
+        stalled.sendall(b"GET /events/loud?from=start HTTP/1.1\r\nHost: localhost\r\n\r\n")
         eventually(lambda: server.metric("lather_subscriptions") == 2)
         for _ in range(16):
             publish(server, "loud", ["x" * 1000000])

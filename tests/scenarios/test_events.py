@@ -215,7 +215,7 @@ def test_a_pull_waits_and_comes_again_until_it_is_confirmed(server):
 def test_a_puller_who_hangs_up_consumes_nothing(server):
     subscription = Subscription(server, "hung")
     with server.connect() as connection:
-        connection.sendall(f"GET {subscription.path}/events?wait=30s HTTP/1.1\r\nHost: x\r\n\r\n".encode())
+        connection.sendall(f"GET {subscription.path}/events?wait=30s HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
         connection.shutdown(socket.SHUT_WR)
         assert b'"events":[]' in connection.makefile("rb").read()
     publish(server, "hung", 1)

@@ -192,7 +192,7 @@ def test_callers_that_leave_or_talk_nonsense_in_the_handshake_leave_nothing_behi
 def test_events_stream_and_end_cleanly_when_the_server_stops(serve):
     server = serve(app(), tls=keys.client_context())
     with server.connect() as stream, server.connect() as idle, plain(server) as silent:
-        stream.sendall(b"GET /events?topic=a HTTP/1.1\r\nHost: x\r\nAccept: text/event-stream\r\n\r\n")
+        stream.sendall(b"GET /events?topic=a HTTP/1.1\r\nHost: localhost\r\nAccept: text/event-stream\r\n\r\n")
         received = stream.recv(65536)
         assert server.post("/publish/a", {"word": "x" * 100_000 + "end"}).status == 202
         while b"end" not in received:
