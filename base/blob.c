@@ -119,12 +119,16 @@ static void hold(struct lt_arena *holder, struct blob *blob)
 
 void lt_blob_enter(struct lt_arena *holder, struct lt_text name)
 {
-    struct blob *blob = lt_allocate(sizeof *blob);
-    memcpy(blob->name, name.data, sizeof blob->name);
     pthread_mutex_lock(&lock);
-    lt_table_add(&by_name, &blob->entry, lt_hash(name));
-    lt_link_add(&all, &blob->link);
-    count++;
+    struct blob *blob = find(name);
+    if (!blob) {
+        blob = lt_allocate(sizeof *blob);
+        memcpy(blob->name, name.data, sizeof blob->name);
+        lt_table_add(&by_name, &blob->entry, lt_hash(name));
+        lt_link_add(&all, &blob->link);
+        count++;
+    }
+    blob->was_idle = false;
     if (holder)
         hold(holder, blob);
     pthread_mutex_unlock(&lock);

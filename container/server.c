@@ -13,10 +13,6 @@
 #include "workflow/inventory.h"
 #include "workflow/service/headers.h"
 
-#define NO_SHARED_BLOBS                                                                                           \
-    "the attachments are larger than limits.envelope, and with --store none are kept on disk, where other nodes " \
-    "could not reach them"
-
 enum {
     LEAST_POOL_THREADS = 64, /* most of its work waits on a database or a disk */
     POOL_THREADS_PER_CORE = 4,
@@ -107,8 +103,8 @@ static void free_parts(struct lt_server *server)
     lt_loop_call(host->loop, free_transfers, host->transfers);
     for (size_t i = 0; i < server->loop_count; i++)
         lt_loop_call(server->loops[i], free_transfers, host->transfers_of[i]);
-    lt_sweeper_stop(server->sweeper);
     lt_spool_close();
+    lt_sweeper_stop(server->sweeper);
     lt_pool_free(host->pool);
     lt_pool_free(server->parsers);
     lt_logins_free(server->access.logins);
@@ -139,8 +135,7 @@ static struct lt_server *new_server(const struct lt_server_options *options, con
     server->host.store = store;
     const char *data = lt_arena_string(arena, options->data);
     lt_spool_open(&(struct lt_spool_setup){lt_path_join(arena, data, LT_SPOOL_FOLDER),
-                                           server->settings.limits.attachment_disk, true,
-                                           lt_store_has_company(store) ? NO_SHARED_BLOBS : NULL});
+                                           server->settings.limits.attachment_disk, true, lt_store_depot(store)});
     server->sweeper = lt_sweeper_start(store, data);
     start_parts(server);
     lt_server_open_access(server, options->data);

@@ -10,6 +10,7 @@
 #include "base/log.h"
 #include "io/spool.h"
 #include "store/catalog.h"
+#include "store/shared.h"
 
 enum {
     /* Asking the store holds up its writer, so a pause is this many times as long as that took; and a second more. */
@@ -21,26 +22,31 @@ enum {
 struct lt_sweeper {
     struct lt_store *store;
     const char *data;
+    struct lt_depot *depot;
+    bool has_retired; /* blobs that the depot may still have */
     pthread_t thread;
     sem_t stop;
 };
 
 /* A backup has a shared lock on the folder from before its snapshot until it has the blobs that are named there. */
-static void remove_idle(const struct lt_sweeper *sweeper, const struct lt_value *idle)
+static void remove_idle(struct lt_sweeper *sweeper, const struct lt_value *idle)
 {
     int folder = open(sweeper->data, O_RDONLY | O_CLOEXEC);
     if (folder < 0)
         return;
     bool is_free = flock(folder, LOCK_EX | LOCK_NB) == 0;
-    for (size_t i = 0; is_free && i < idle->list.count; i++)
-        if (lt_blob_retire(idle->list.items[i]->text))
+    for (size_t i = 0; is_free && i < idle->list.count; i++) {
+        if (lt_blob_retire(idle->list.items[i]->text)) {
             lt_spool_remove(idle->list.items[i]->text);
+            sweeper->has_retired = true;
+        }
+    }
     close(folder);
 }
 
 /* A name moves between memory and the store only while an arena holds it. So one that was idle before the store was
  * asked, and has not been held since, cannot have slipped past. Returns the nanoseconds that the store took. */
-static uint64_t sweep(const struct lt_sweeper *sweeper, struct lt_unit *unit)
+static uint64_t sweep(struct lt_sweeper *sweeper, struct lt_unit *unit)
 {
     const struct lt_value *idle = lt_blobs_idle(unit->arena);
     if (!idle->list.count)
@@ -56,6 +62,22 @@ static uint64_t sweep(const struct lt_sweeper *sweeper, struct lt_unit *unit)
     return taken;
 }
 
+static void sweep_depot(struct lt_sweeper *sweeper)
+{
+    struct lt_depot *depot = sweeper->depot;
+    depot->rest(depot);
+    if (!sweeper->has_retired)
+        return;
+    struct lt_unit *unit = lt_unit_new();
+    struct lt_blob_list *list = LT_ADD(unit, LT_BLOB_LIST, struct lt_blob_list);
+    list->lets_go = true;
+    bool is_done = lt_store_run(sweeper->store, unit) == LT_COMMITTED;
+    for (size_t i = 0; is_done && i < list->abandoned_count; i++)
+        is_done = depot->remove(depot, list->abandoned[i], &(struct lt_error){unit->arena});
+    sweeper->has_retired = !is_done;
+    lt_unit_free(unit);
+}
+
 static void *run(void *self)
 {
     struct lt_sweeper *sweeper = self;
@@ -64,6 +86,8 @@ static void *run(void *self)
         struct lt_unit *unit = lt_unit_new();
         uint64_t pause = 1 + sweep(sweeper, unit) * PAUSE_FACTOR / NANOSECONDS;
         lt_unit_free(unit);
+        if (sweeper->depot)
+            sweep_depot(sweeper);
         clock_gettime(CLOCK_MONOTONIC, &until);
         until.tv_sec += pause < LONGEST_PAUSE_SECONDS ? (time_t)pause : LONGEST_PAUSE_SECONDS;
     } while (sem_clockwait(&sweeper->stop, CLOCK_MONOTONIC, &until) != 0);
@@ -75,6 +99,7 @@ struct lt_sweeper *lt_sweeper_start(struct lt_store *store, const char *data)
     struct lt_sweeper *sweeper = lt_allocate(sizeof *sweeper);
     sweeper->store = store;
     sweeper->data = data;
+    sweeper->depot = lt_store_depot(store);
     sem_init(&sweeper->stop, 0, 0);
     if (pthread_create(&sweeper->thread, NULL, run, sweeper) != 0) {
         lt_log(LT_ERROR, "cannot start the thread that removes attachments");

@@ -1,13 +1,10 @@
 #include "io/outflow.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "base/scalar.h"
 #include "io/spool.h"
 
 enum {
-    PORTION = 3 * 256 * 1024 /* whole groups of base64 */
+    PORTION = LT_BLOB_PIECE
 };
 
 void lt_splices_find(struct lt_arena *arena, struct lt_splices *splices, struct lt_text body)
@@ -33,23 +30,6 @@ int64_t lt_spliced_size(struct lt_text body, struct lt_splices splices)
     return total;
 }
 
-static bool read_at(struct lt_text name, int64_t offset, size_t size, struct lt_buffer *out, struct lt_error *error)
-{
-    struct lt_arena *scratch = lt_arena_new();
-    int file = open(lt_spool_path(scratch, name), O_RDONLY | O_CLOEXEC);
-    ssize_t got = file < 0 ? -1 : pread(file, lt_buffer_reserve(out, size), size, offset);
-    if (got < 0)
-        lt_error_set(error, LT_INTERNAL, "an attachment cannot be read from disk: %m");
-    else if ((size_t)got < size)
-        lt_error_set(error, LT_INTERNAL, "an attachment's file has become shorter than it was");
-    else
-        out->size += size;
-    if (file >= 0)
-        close(file);
-    lt_arena_free(scratch);
-    return got == (ssize_t)size;
-}
-
 static bool read_blob(struct lt_outflow *flow, struct lt_buffer *out, struct lt_error *error)
 {
     const struct lt_splice *splice = &flow->splices.items[flow->next];
@@ -57,7 +37,7 @@ static bool read_blob(struct lt_outflow *flow, struct lt_buffer *out, struct lt_
     int64_t left = lt_blob_size(name) - flow->blob_offset;
     size_t size = left < PORTION ? (size_t)left : PORTION;
     struct lt_buffer plain = {0};
-    bool is_read = read_at(name, flow->blob_offset, size, splice->is_base64 ? &plain : out, error);
+    bool is_read = lt_spool_read(name, flow->blob_offset, size, splice->is_base64 ? &plain : out, error);
     lt_scalar_write(out, &(struct lt_value){LT_BYTES, .text = lt_buffer_text(&plain)});
     lt_buffer_free(&plain);
     flow->blob_offset += (int64_t)size;

@@ -84,6 +84,8 @@ void lt_spool_open(const struct lt_spool_setup *setup)
 
 void lt_spool_close(void)
 {
+    if (spool.setup.depot)
+        spool.setup.depot->is_stopping = true;
     pthread_mutex_lock(&spool.lock);
     struct lt_pool *pool = spool.pool;
     spool.pool = NULL;
@@ -112,8 +114,8 @@ void lt_spool_submit(struct lt_work *work)
 void lt_spool_remove(struct lt_text name)
 {
     struct lt_arena *scratch = lt_arena_new();
-    unlink(lt_spool_path(scratch, name));
-    spool.bytes -= lt_blob_size(name);
+    if (unlink(lt_spool_path(scratch, name)) == 0)
+        spool.bytes -= lt_blob_size(name);
     lt_arena_free(scratch);
 }
 
@@ -178,8 +180,6 @@ static bool spares_store(const struct lt_draft *draft, size_t size, struct lt_er
 
 bool lt_draft_write(struct lt_draft *draft, struct lt_text bytes, struct lt_error *error)
 {
-    if (spool.setup.refusal)
-        return lt_fail(error, LT_LIMIT_EXCEEDED, "%s", spool.setup.refusal);
     if ((!draft->path && !begin_draft(draft, error)) || !take_room(draft, (int64_t)bytes.size, error) ||
         !spares_store(draft, bytes.size, error))
         return false;
@@ -220,6 +220,8 @@ const struct lt_value *lt_draft_keep(struct lt_draft *draft, struct lt_error *er
         fail_to_write(error);
         return NULL;
     }
+    if (spool.setup.depot && !spool.setup.depot->put(spool.setup.depot, name, path, error))
+        return NULL;
     lt_failpoint("after-attachment");
     return lt_value_text(arena, LT_BLOB, name);
 }
@@ -264,6 +266,55 @@ const struct lt_value *lt_spool_copy(const char *path, int64_t most, struct lt_e
     lt_draft_discard(&draft);
     close(file);
     return blob;
+}
+
+bool lt_spool_read(struct lt_text name, int64_t offset, size_t size, struct lt_buffer *out, struct lt_error *error)
+{
+    struct lt_arena *scratch = lt_arena_new();
+    int file = open(lt_spool_path(scratch, name), O_RDONLY | O_CLOEXEC);
+    int cause = errno;
+    lt_arena_free(scratch);
+    if (file < 0 && spool.setup.depot)
+        return spool.setup.depot->read(spool.setup.depot, name, offset, size, out, error);
+    errno = cause;
+    ssize_t got = file < 0 ? -1 : pread(file, lt_buffer_reserve(out, size), size, offset);
+    if (got < 0)
+        lt_error_set(error, LT_INTERNAL, "an attachment cannot be read from disk: %m");
+    else if ((size_t)got < size)
+        lt_error_set(error, LT_INTERNAL, "an attachment's file has become shorter than it was");
+    else
+        out->size += size;
+    if (file >= 0)
+        close(file);
+    return got == (ssize_t)size;
+}
+
+static bool fetch(struct lt_draft *draft, struct lt_text name, struct lt_error *error)
+{
+    struct lt_buffer piece = {0};
+    bool is_sound = true;
+    do {
+        int64_t left = lt_blob_size(name) - draft->size;
+        piece.size = 0;
+        is_sound =
+            lt_spool_read(name, draft->size, left < LT_BLOB_PIECE ? (size_t)left : LT_BLOB_PIECE, &piece, error) &&
+            lt_draft_write(draft, lt_buffer_text(&piece), error);
+    } while (is_sound && draft->size < lt_blob_size(name));
+    lt_buffer_free(&piece);
+    return is_sound &&
+           (draft->checksum == lt_blob_checksum(name) || lt_fail(error, LT_INTERNAL, "an attachment is damaged"));
+}
+
+bool lt_spool_lay_out(struct lt_text name, const char *path, struct lt_error *error)
+{
+    if (link(lt_spool_path(error->arena, name), path) == 0)
+        return true;
+    if (!spool.setup.depot)
+        return lt_fail(error, LT_INTERNAL, "cannot link to an attachment: %m");
+    struct lt_draft draft = {0};
+    bool is_there = fetch(&draft, name, error) && (link(draft.path, path) == 0 || fail_to_write(error));
+    lt_draft_discard(&draft);
+    return is_there;
 }
 
 const struct lt_value *lt_spool_borrow(const char *path, int64_t size, struct lt_error *error)

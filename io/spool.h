@@ -1,9 +1,10 @@
 /* The spool is the one folder in which a process keeps its blobs (base/blob.h), and the drafts that may become such.
+ * Where it has a depot, each blob is there too, and those that other nodes took in are only there.
  * All that takes an error blocks, so no loop calls it. */
 #ifndef LT_IO_SPOOL_H
 #define LT_IO_SPOOL_H
 
-#include "base/blob.h"
+#include "io/depot.h"
 #include "io/pool.h"
 
 /* That of a server, in its data folder. */
@@ -12,14 +13,14 @@
 struct lt_spool_setup {
     const char *folder; /* it is made when it is first needed */
     int64_t most_bytes;
-    bool is_durable;     /* a blob is synced before it has a name */
-    const char *refusal; /* why no new blob is taken, or NULL */
+    bool is_durable;        /* a blob is synced before it has a name */
+    struct lt_depot *depot; /* or NULL */
 };
 
 /* Registers the blobs that are there, and removes what a crash has left beside them. */
 void lt_spool_open(const struct lt_spool_setup *setup);
 
-/* Finishes the work that is waiting. Its loops must still be there. */
+/* Finishes the work that is waiting, and stops the depot. Its loops must still be there. */
 void lt_spool_close(void);
 
 bool lt_spool_is_open(void);
@@ -29,7 +30,13 @@ void lt_spool_submit(struct lt_work *work);
 
 const char *lt_spool_path(struct lt_arena *arena, struct lt_text name);
 
-/* Removes the file of a blob that has been retired. */
+/* Adds that many of a blob's bytes to `out`. */
+bool lt_spool_read(struct lt_text name, int64_t offset, size_t size, struct lt_buffer *out, struct lt_error *error);
+
+/* Makes a new file with a blob's bytes, in a folder from lt_spool_make_folder(). It must not be changed. */
+bool lt_spool_lay_out(struct lt_text name, const char *path, struct lt_error *error);
+
+/* Removes the file of a blob that has been retired, if it has one. */
 void lt_spool_remove(struct lt_text name);
 
 /* The path of a new, empty folder in the spool, or in $TMPDIR where none is open; or NULL. The second removes a folder

@@ -54,8 +54,12 @@ struct lt_nonce_use {
  * only look like names. */
 struct lt_blob_list {
     struct lt_operation operation;
+    bool lets_go; /* in a shared store, of the blobs that this node has retired */
+
     struct lt_text *names;
     size_t count;
+    struct lt_text *abandoned; /* those of them that are now for its depot to remove */
+    size_t abandoned_count;
 };
 
 #endif

@@ -26,6 +26,7 @@ struct lt_engine {
     int64_t node;
     bool has_company;
     struct lt_store_traffic traffic;
+    struct lt_depot *depot; /* or NULL; any thread may use it */
 };
 
 struct lt_engine *lt_sqlite_engine_open(const char *folder, struct lt_error *error);

@@ -311,6 +311,11 @@ bool lt_store_has_company(const struct lt_store *store)
     return store->engine->has_company;
 }
 
+struct lt_depot *lt_store_depot(const struct lt_store *store)
+{
+    return store->engine->depot;
+}
+
 void lt_store_listen(struct lt_store *store, const struct lt_hearer *hearer)
 {
     if (store->engine->listen)

@@ -1,7 +1,6 @@
 /* `files: true`: a program gets its bytes as files in a folder of the call's own, and gives the paths of those that it
  * has written. All that touches them runs on the pool. */
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "base/scalar.h"
@@ -19,17 +18,15 @@ struct lt_call_files {
     bool is_on_pool;
 };
 
-/* A link of its own lets the program move or remove a blob's file. */
+/* A name of its own lets the program move or remove a blob's file. */
 static const struct lt_value *lay_out(void *self, const struct lt_value *bytes, const struct lt_path *place)
 {
     (void)place;
     struct lt_call_files *files = self;
     struct lt_call *call = files->call;
     const char *path = lt_arena_format(call->arena, "%s/input-%zu", files->folder, ++files->count);
-    bool is_there = bytes->kind == LT_BYTES
-                        ? lt_file_create(path, bytes->text, &call->error)
-                        : link(lt_spool_path(call->arena, bytes->text), path) == 0 ||
-                              lt_fail(&call->error, LT_INTERNAL, "cannot link to an attachment: %m");
+    bool is_there = bytes->kind == LT_BYTES ? lt_file_create(path, bytes->text, &call->error)
+                                            : lt_spool_lay_out(bytes->text, path, &call->error);
     return is_there ? lt_value_string(call->arena, path) : NULL;
 }
 

@@ -10,8 +10,12 @@
 
 #include "base/buffer.h"
 #include "base/failpoint.h"
+#include "base/file.h"
 #include "base/identity.h"
+#include "io/spool.h"
+#include "store/catalog.h"
 #include "store/postgresql/connection.h"
+#include "store/sqlite/blobs.h"
 #include "store/sqlite/database.h"
 
 struct table {
@@ -60,7 +64,7 @@ static bool open_local(struct copy *copy, const char *path, int lock)
     struct lt_rows *tables = lt_database_query(
         local,
         "SELECT name, (SELECT name FROM pragma_table_info(own.name) WHERE pk AND sql LIKE '%INTEGER PRIMARY KEY%')"
-        " FROM sqlite_schema AS own WHERE type = 'table' AND name NOT LIKE 'sqlite%'",
+        " FROM sqlite_schema AS own WHERE type = 'table' AND name NOT LIKE 'sqlite%' AND name <> 'blob_pieces'",
         NULL);
     while (lt_database_next(local, tables)) {
         struct table *table = LT_PUSH(local->arena, copy->tables, copy->table_count);
@@ -132,6 +136,34 @@ static void move_table(const struct copy *copy, const struct table *table)
                TEXT(table->given_key), INTEGER(LT_NUMBER(copy->local, highest, TEXT(table->name)) + 1));
 }
 
+struct moving_blob {
+    const struct copy *copy;
+    const char *name;
+};
+
+static bool move_piece(void *self, int64_t start, struct lt_text piece, struct lt_error *error)
+{
+    const struct moving_blob *blob = self;
+    LT_EXECUTE(blob->copy->shared, "INSERT INTO blob_pieces VALUES (?, ?, ?)", TEXT(blob->name), INTEGER(start),
+               BLOB(piece));
+    return lt_postgresql_check(blob->copy->postgresql, "copy it", error);
+}
+
+static bool move_blobs(const struct copy *copy, const char *folder)
+{
+    struct lt_arena *arena = copy->error->arena;
+    const char *spool = lt_path_join(arena, folder, LT_SPOOL_FOLDER);
+    struct lt_blob_list list = {0};
+    lt_tables_list_blobs(copy->local, &list);
+    for (size_t i = 0; i < list.count; i++) {
+        struct moving_blob blob = {copy, list.names[i].data};
+        if (!LT_NUMBER(copy->shared, "SELECT 1 FROM blob_pieces WHERE name = ?", TEXT(blob.name)) &&
+            !lt_blobs_take_file(spool, list.names[i], move_piece, &blob, copy->error))
+            return false;
+    }
+    return check_both(copy);
+}
+
 /* The folder is marked before the commit, so that no crash leaves two stores that a server would take. */
 static bool move_tables(const struct copy *copy, const char *folder)
 {
@@ -144,7 +176,7 @@ static bool move_tables(const struct copy *copy, const char *folder)
     for (size_t i = 0; i < copy->table_count; i++)
         move_table(copy, &copy->tables[i]);
     int64_t identity = lt_postgresql_identity(copy->postgresql);
-    if (!check_both(copy) || !lt_folder_share(folder, identity, copy->error))
+    if (!check_both(copy) || !move_blobs(copy, folder) || !lt_folder_share(folder, identity, copy->error))
         return false;
     lt_failpoint("before-commit");
     lt_database_run(copy->shared, "COMMIT");

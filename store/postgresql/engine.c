@@ -11,6 +11,7 @@
 #include "base/log.h"
 #include "base/secrets.h"
 #include "store/folder.h"
+#include "store/postgresql/depot.h"
 #include "store/postgresql/node.h"
 
 enum {
@@ -207,6 +208,7 @@ static void close_engine(struct lt_engine *engine)
         lt_pipeline_drain(&node->postgresql);
     }
     lt_postgresql_free(&node->postgresql);
+    lt_postgresql_depot_free(engine->depot);
     if (node->folder_lock >= 0)
         close(node->folder_lock);
     lt_arena_free(node->arena);
@@ -255,6 +257,7 @@ struct lt_engine *lt_postgresql_engine_open(const char *url, const char *folder,
     node->arena = arena;
     node->url = lt_arena_string(arena, url);
     database->engine.has_company = true;
+    database->engine.depot = lt_postgresql_depot_new(node->url, database->engine.node);
     database->next_id = lt_ids_next;
     node->name = lt_arena_format(arena, "lather %lx", database->engine.node);
     lt_note_secret_variable("PGPASSWORD");

@@ -4,6 +4,7 @@
  * tests its condition again afterwards. */
 #ifdef LT_HAS_POSTGRESQL
 
+#include "store/catalog.h"
 #include "store/duties.h"
 #include "store/jobs.h"
 #include "store/postgresql/node.h"
@@ -97,6 +98,9 @@ static enum lt_turn turn_for(const struct lt_operation *operation)
         return LT_ABREAST;
     case LT_TUPLE_CLAIM:
         return turn_to_claim((const struct lt_tuple_claim *)operation);
+    /* Another node may have read a name, and not yet committed its hold. */
+    case LT_BLOB_LIST:
+        return ((const struct lt_blob_list *)operation)->lets_go ? LT_ALONE : LT_ABREAST;
     /* The job must not change hands meanwhile. */
     case LT_MEMO_SEND:
         return ((const struct lt_memo_send *)operation)->job ? LT_ALONE : LT_IN_LINE;

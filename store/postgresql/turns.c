@@ -125,6 +125,7 @@ void lt_turn_enrol(struct lt_store_node *node)
     LT_EXECUTE(database, "INSERT INTO nodes VALUES (?, ?, 0, clock_timestamp())", INTEGER(database->engine.node),
                TEXT(node->name));
     lt_tables_claim_duty(database, LT_STEWARDSHIP);
+    lt_tables_inherit_blobs(database);
 }
 
 void lt_turn_leave(struct lt_store_node *node, int64_t id)
@@ -159,6 +160,7 @@ static void bury_dead(struct lt_store_node *node)
                " UPDATE tuples SET ready_at = 1, holder = 0, token = 0"
                " WHERE ready_at > 0 AND abs(holder) IN (SELECT id FROM dead)",
                INTEGER(LT_NODE_SILENCE));
+    lt_tables_inherit_blobs(database);
     lt_hints_send_all(node);
     lt_database_run(database, "COMMIT");
 }

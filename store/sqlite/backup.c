@@ -136,9 +136,7 @@ static bool is_local(const char *folder, struct lt_error *error)
 {
     return !lt_folder_is_shared(folder, error->arena) ||
            lt_fail(error, LT_CONFLICT,
-                   "the store of %s is in PostgreSQL; back it up and restore it with pg_dump and pg_restore, and copy "
-                   "the folder for its attachments",
-                   folder);
+                   "the store of %s is in PostgreSQL; back it up and restore it with pg_dump and pg_restore", folder);
 }
 
 bool lt_store_back_up(struct lt_maintenance *maintenance, const char *folder, const char *path)

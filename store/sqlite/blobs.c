@@ -1,6 +1,5 @@
 #include "store/sqlite/blobs.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -10,15 +9,10 @@
 #include "io/spool.h"
 #include "store/sqlite/database.h"
 
-enum {
-    PIECE = 1024 * 1024
-};
-
 struct carriage {
     const char *spool;
     struct lt_error *error;
     sqlite3 *connection;
-    char *piece;
     size_t count;
 
     /* Of the blob under way. */
@@ -66,32 +60,38 @@ static bool is_carried(const struct carriage *carriage, struct lt_text name)
     return is_there;
 }
 
-static bool insert_pieces(struct carriage *carriage, struct lt_text name, FILE *file)
+bool lt_blobs_take_file(const char *spool, struct lt_text name, lt_piece_taker *take, void *context,
+                        struct lt_error *error)
 {
-    sqlite3_stmt *insert = prepare(carriage, "INSERT INTO blob_pieces VALUES (?, ?, ?)", name);
-    bool is_sound = insert || fail_in_sqlite(carriage);
-    for (size_t size; is_sound && !feof(file) && !ferror(file) && (size = fread(carriage->piece, 1, PIECE, file));) {
-        sqlite3_bind_int64(insert, 2, carriage->size);
-        sqlite3_bind_blob(insert, 3, carriage->piece, (int)size, SQLITE_STATIC);
-        is_sound = sqlite3_step(insert) == SQLITE_DONE || fail_in_sqlite(carriage);
-        sqlite3_reset(insert);
-        count_piece(carriage, (struct lt_text){carriage->piece, size});
+    const char *path = lt_path_join(error->arena, spool, name.data);
+    if (lt_blob_file_cut(name, path, take, context, error))
+        return true;
+    if (error->kind != LT_NOT_FOUND) {
+        lt_error_locate(error, "%s", path);
+        return false;
     }
-    sqlite3_finalize(insert);
-    return is_sound && check_content(carriage, name);
+    lt_error_clear(error);
+    return true;
 }
 
-/* A name without a file is somebody's text. */
+static bool insert_piece(void *insert, int64_t start, struct lt_text piece, struct lt_error *error)
+{
+    sqlite3_bind_int64(insert, 2, start);
+    sqlite3_bind_blob(insert, 3, piece.data, (int)piece.size, SQLITE_STATIC);
+    bool is_inserted = sqlite3_step(insert) == SQLITE_DONE ||
+                       lt_fail(error, LT_INTERNAL, "cannot copy it: %s", sqlite3_errmsg(sqlite3_db_handle(insert)));
+    sqlite3_reset(insert);
+    return is_inserted;
+}
+
 static bool take_in(struct carriage *carriage, struct lt_text name)
 {
     if (is_carried(carriage, name))
         return true;
-    const char *path = lt_path_join(carriage->error->arena, carriage->spool, name.data);
-    FILE *file = fopen(path, "rbe");
-    if (!file)
-        return errno == ENOENT || lt_fail(carriage->error, LT_INTERNAL, "cannot read %s: %m", path);
-    bool is_taken = insert_pieces(carriage, name, file);
-    fclose(file);
+    sqlite3_stmt *insert = prepare(carriage, "INSERT INTO blob_pieces VALUES (?, ?, ?)", name);
+    bool is_taken = insert ? lt_blobs_take_file(carriage->spool, name, insert_piece, insert, carriage->error)
+                           : fail_in_sqlite(carriage);
+    sqlite3_finalize(insert);
     return is_taken;
 }
 
@@ -160,8 +160,7 @@ static bool open_draft(struct carriage *carriage, const char *draft)
 
 bool lt_blobs_back_up(const char *draft, const char *folder, struct lt_error *error)
 {
-    struct carriage carriage = {lt_path_join(error->arena, folder, LT_SPOOL_FOLDER), error,
-                                .piece = lt_arena_allocate(error->arena, PIECE)};
+    struct carriage carriage = {lt_path_join(error->arena, folder, LT_SPOOL_FOLDER), error};
     bool is_done = open_draft(&carriage, draft) && execute(&carriage, "BEGIN") &&
                    carry(&carriage, lt_blob_holders_sql, take_in) && execute(&carriage, "COMMIT");
     sqlite3_close(carriage.connection);

@@ -1,5 +1,4 @@
 #include "store/catalog.h"
-#include "base/blob.h"
 
 #include "store/tables/database.h"
 
@@ -69,20 +68,12 @@ static bool use_nonce(struct lt_database *database, const struct lt_nonce_use *u
     return true;
 }
 
-static bool list_blobs(struct lt_database *database, struct lt_blob_list *list)
-{
-    struct lt_rows *rows = lt_database_scan(database, lt_blob_holders_sql);
-    list->count = 0;
-    while (lt_database_next(database, rows))
-        for (struct lt_text rest = lt_column_view(rows, 0), name; (name = lt_blob_next_name(&rest)).size;)
-            *LT_PUSH(database->arena, list->names, list->count) = lt_text_copy(database->arena, name);
-    return true;
-}
-
 bool lt_tables_catalog_operation(struct lt_database *database, struct lt_operation *operation)
 {
-    if (operation->kind == LT_BLOB_LIST)
-        return list_blobs(database, (struct lt_blob_list *)operation);
+    if (operation->kind == LT_BLOB_LIST) {
+        lt_tables_list_blobs(database, (struct lt_blob_list *)operation);
+        return true;
+    }
     if (operation->kind == LT_COMPONENT_LIST)
         return list_components(database, (struct lt_component_list *)operation);
     if (operation->kind == LT_COMPONENT_STOP || operation->kind == LT_COMPONENT_SIZE)

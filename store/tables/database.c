@@ -9,7 +9,9 @@ const char *lt_column_string(struct lt_database *database, struct lt_rows *rows,
 
 struct lt_text lt_column_bytes(struct lt_database *database, struct lt_rows *rows, int column)
 {
-    return lt_text_copy(database->arena, lt_column_view(rows, column));
+    struct lt_text bytes = lt_text_copy(database->arena, lt_column_view(rows, column));
+    lt_tables_sight_blobs(database, bytes);
+    return bytes;
 }
 
 int64_t lt_database_number(struct lt_database *database, struct lt_rows *rows)
@@ -74,6 +76,7 @@ static void run_unit(struct lt_database *database, struct lt_unit *unit)
  * unit, which copies every page that the unit touches. */
 static bool run_units(struct lt_database *database, struct lt_unit *const *units, size_t count, bool uses_savepoints)
 {
+    database->sightings = NULL;
     for (size_t i = 0; i < count && !database->failure; i++) {
         int64_t changes = database->driver->writes(database);
         if (uses_savepoints)
@@ -87,6 +90,7 @@ static bool run_units(struct lt_database *database, struct lt_unit *const *units
         if (uses_savepoints)
             lt_database_run(database, "RELEASE unit");
     }
+    lt_tables_hold_blobs(database);
     return true;
 }
 

@@ -41,6 +41,7 @@ struct lt_database {
     int64_t added_job; /* by the unit that is running, with its tuple */
     int64_t added_tuple;
     struct lt_log_end log_end;
+    const struct lt_sighting *sightings; /* of blobs' names, in what the group has read */
 };
 
 /* The failure of a transaction that has gone by a wrong guess, and is to run again. */
@@ -221,6 +222,15 @@ bool lt_tables_outbox_operation(struct lt_database *database, struct lt_operatio
 bool lt_tables_call_operation(struct lt_database *database, struct lt_operation *operation);
 bool lt_tables_context_operation(struct lt_database *database, struct lt_operation *operation);
 bool lt_tables_duty_operation(struct lt_database *database, struct lt_operation *operation);
+
+struct lt_blob_list;
+void lt_tables_list_blobs(struct lt_database *database, struct lt_blob_list *list);
+
+/* In a shared store. The first notes the blobs in what a unit has read, and at the group's end the second makes them
+ * this node's too. The third, in a turn alone, takes those that no living node has. */
+void lt_tables_sight_blobs(struct lt_database *database, struct lt_text bytes);
+void lt_tables_hold_blobs(struct lt_database *database);
+void lt_tables_inherit_blobs(struct lt_database *database);
 
 /* Whether the duty is this node's now. */
 bool lt_tables_claim_duty(struct lt_database *database, const char *name);

@@ -221,7 +221,7 @@ const struct lt_migration lt_migrations[] = {
         "  WHERE name IN ('', old.account);"
         "  DELETE FROM context_accounts WHERE name = old.account AND bytes = 0;")
 
-    /* The rows that name a blob. Only a backup has `blob_pieces`. */
+    /* The rows that name a blob. Only a backup and a shared store have `blob_pieces`, and only the latter holds. */
     BLOB_INDEX("jobs", "number", JOB_NAMES_BLOB)
     BLOB_INDEX("variables", "job", NAMES_BLOB("value"))
     BLOB_INDEX("inbox_contents", "id", NAMES_BLOB("content"))
@@ -230,6 +230,9 @@ const struct lt_migration lt_migrations[] = {
     BLOB_INDEX("sequence_states", "key", NAMES_BLOB("latest_content"))
     BLOB_INDEX("calls", "id", NAMES_BLOB("content"))
     "CREATE TABLE blob_pieces (name TEXT NOT NULL, start INTEGER NOT NULL, bytes BLOB, UNIQUE (name, start));"
+    IN_POSTGRESQL("ALTER TABLE blob_pieces ALTER bytes SET STORAGE EXTERNAL;"
+        "CREATE TABLE blob_holds (name TEXT NOT NULL, node INTEGER NOT NULL, PRIMARY KEY (name, node));"
+        "CREATE INDEX blob_holds_by_node ON blob_holds (node);")
 
     /* Of several nodes (store/duties.h). A memo for the node 0 is the steward's. */
     "CREATE TABLE duties (name TEXT PRIMARY KEY, node INTEGER NOT NULL) WITHOUT ROWID;"

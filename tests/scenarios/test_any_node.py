@@ -15,7 +15,6 @@ from devices import reading
 from event_tasks import await_parked, jobs_of
 from flowcharts import EFFECT, called, tasks
 from harness import eventually
-from packages import ECHO_TASK, mtom, post
 from postgresql import common
 from sinks import Sink, Subscription, post_event, publish
 from soap_events import order
@@ -234,10 +233,3 @@ def test_a_stream_that_falls_behind_retention_on_another_node_is_told(nodes):
         finally:
             other.process.send_signal(signal.SIGCONT)
         assert "fell behind the retention" in next_message(stream)["data"]
-
-
-def test_attachments_that_would_stay_on_one_nodes_disk_are_refused(nodes):
-    [node] = nodes(1, "limits: {envelope: 256KiB}", {"tasks/keep.yaml": ECHO_TASK})
-    assert post(node, mtom(b"x" * 100_000, "keep")).status == 200
-    refused = post(node, mtom(b"x" * 1_000_000, "keep"), {"Accept": "text/xml"})
-    assert "with --store none are kept on disk" in refused.reason

@@ -25,8 +25,6 @@ from remote_peers import Answer, recorder
 from securing import assert_xmlsec1_verifies, policy, refusal, signed
 from sequences import Source
 
-pytestmark = needs_sqlite
-
 DATA = b"\r\n" + random.Random(2).randbytes(3_300_000) + b"\r"
 TEXT = base64.b64encode(DATA).decode()
 PLAIN = {"Accept": "text/xml"}
@@ -77,6 +75,11 @@ TASKS = {
     "tasks/encode.yaml": "inputs: {data: bytes}\noutputs: {text: string}\nresult: {text: = base64_encode($data)}",
     "tasks/tell.yaml": "inputs: {data: bytes}\nsteps: [{publish: a/b, with: {data: $data}}]",
     "tasks/note.yaml": "inputs: {data: bytes}\nsteps: [write: [$data]]",
+    "tasks/label.yaml": """
+        inputs: {data: bytes, text: string}
+        outputs: {data: bytes, text: string}
+        result: {data: $data, text: $text}
+    """,
     "tasks/text.yaml": "inputs: {data: string}",
     "tasks/hide.yaml": "inputs: {data: bytes, pin: {type: string, sensitive: true}}",
     "tasks/markup.yaml": "inputs: {data: xml}",
@@ -258,6 +261,7 @@ def digest_of(server):
     return (server.app / "sum").read_text().split()[0]
 
 
+@needs_sqlite
 def test_an_accepted_job_keeps_its_attachment_through_a_crash_and_a_backup(serve, tmp_path):
     server = serve(app(), env={"LATHER_FAILPOINT": "after-attachment:2"})
     assert post(server, mtom(DATA, "later")).status == 202
