@@ -139,7 +139,8 @@ def test_a_login_is_no_way_round_ws_security(serve, requirement):
 
 
 def test_each_route_without_soap_has_a_name_that_opens_it(serve):
-    names = "tasks-json jobs-json workers-json events-stream publish ask subscriptions metrics sources".split()
+    names = "tasks-json jobs-json workers-json management-json events-stream publish ask subscriptions".split()
+    names += ["metrics", "sources"]
     services = ", ".join(f"{name}: {{require: [username]}}" for name in names)
     server = serve(with_keys(f"require: [signature], services: {{{services}}}"))
     for (_, is_soap), requests in GUARDED.items():
