@@ -11,4 +11,10 @@ module.exports = [
   {
     rules: { eqeqeq: 'error', 'no-var': 'error', 'prefer-const': 'error', 'max-len': ['error', 120] },
   },
+  {
+    // Duktape runs these. Of later editions it has a few built-in objects, and no syntax.
+    files: ['cli/shell/js/**'],
+    languageOptions: { ecmaVersion: 5, sourceType: 'script', globals: { ...globals.es2020, Duktape: 'readonly' } },
+    rules: { 'no-var': 'off', 'prefer-const': 'off', 'no-unused-vars': ['error', { caughtErrors: 'none' }] },
+  },
 ];

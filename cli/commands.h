@@ -22,6 +22,7 @@ extern const struct lt_command lt_publish_command;
 extern const struct lt_command lt_subscribe_command;
 extern const struct lt_command lt_stream_command;
 extern const struct lt_command lt_discover_command;
+extern const struct lt_command lt_shell_command;
 
 extern const struct lt_command lt_init_command;
 extern const struct lt_command lt_check_command;

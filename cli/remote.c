@@ -113,7 +113,7 @@ static void call_in_sequence(struct lt_remote *remote, struct lt_soap_call *soap
 }
 
 /* Only a refusal that is sure shows that the call may be made again. */
-static void call_as_required(struct lt_remote *remote, struct lt_soap_call *call)
+void lt_remote_send(struct lt_remote *remote, struct lt_soap_call *call)
 {
     struct lt_soap_call plain = *call;
     if (remote->sender || lt_option(remote->invocation, "reliable", NULL) ||
@@ -147,7 +147,7 @@ const struct lt_value *lt_remote_call_in(struct lt_arena *arena, struct lt_remot
     call.operation = lt_contract_find(remote->contract, operation, NULL, error);
     if (!call.operation || !lt_read_security_file(remote->invocation, &call))
         return NULL;
-    call_as_required(remote, &call);
+    lt_remote_send(remote, &call);
     if (!call.output)
         lt_error_copy(error, &call.error);
     if (!call.output && !call.policy && lt_same(call.error.code, "InvalidSecurity"))

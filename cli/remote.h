@@ -26,6 +26,7 @@
 #define LT_JSON_OPTION "json", NULL, "print JSON"
 
 struct lt_chain;
+struct lt_soap_call;
 
 enum lt_remote_service {
     LT_JOBS_SERVICE,
@@ -71,6 +72,9 @@ const struct lt_value *lt_remote_call(struct lt_remote *remote, const char *oper
 /* The same after a first call, with the messages in `arena`, so that many large ones do not add up. */
 const struct lt_value *lt_remote_call_in(struct lt_arena *arena, struct lt_remote *remote, const char *operation,
                                          const struct lt_value *request);
+
+/* Makes a call that is ready, in a sequence if the service requires one. `remote` has its client and its contract. */
+void lt_remote_send(struct lt_remote *remote, struct lt_soap_call *call);
 
 /* Prints the invocation's error. Input that was refused before it was sent is wrong usage. */
 enum lt_exit lt_remote_fail(const struct lt_invocation *invocation);

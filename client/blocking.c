@@ -1,20 +1,27 @@
 #include "client/blocking.h"
 
-#include <semaphore.h>
-
+#include "base/clock.h"
 #include "client/loading.h"
 #include "message/exchange.h"
+
+enum {
+    GLANCE = 50,
+    SECOND = 1000,
+    NANOSECONDS_PER_MILLISECOND = 1000000,
+};
 
 struct lt_blocking {
     struct lt_client client;
     struct lt_chain chain;
     struct lt_tls_client tls;
+    bool (*gives_up)(void);
 };
 
 /* A call on its way to the loop and back. */
 struct errand {
     struct lt_letter letter;
     sem_t done;
+    bool is_done;
     struct lt_soap_call soap;
     struct lt_http_call http;
 };
@@ -56,18 +63,60 @@ void lt_blocking_set_watcher(struct lt_blocking *client, const struct lt_watcher
     client->client.watcher = watcher;
 }
 
+void lt_blocking_give_up_when(struct lt_blocking *client, bool (*gives_up)(void))
+{
+    client->gives_up = gives_up;
+}
+
+static bool wait_until(sem_t *done, int64_t deadline)
+{
+    if (deadline == INT64_MAX)
+        return sem_wait(done) == 0;
+    struct timespec time = {deadline / SECOND, deadline % SECOND * NANOSECONDS_PER_MILLISECOND};
+    return sem_clockwait(done, CLOCK_MONOTONIC, &time) == 0;
+}
+
+bool lt_blocking_wait(const struct lt_blocking *client, sem_t *done, int64_t timeout)
+{
+    int64_t now = lt_steady_now();
+    int64_t deadline = timeout < 0 || timeout > INT64_MAX - now ? INT64_MAX : now + timeout;
+    while (!wait_until(done, client->gives_up && now + GLANCE < deadline ? now + GLANCE : deadline)) {
+        now = lt_steady_now();
+        if (now >= deadline || (client->gives_up && client->gives_up()))
+            return false;
+    }
+    return true;
+}
+
+static void cancel(void *argument)
+{
+    struct errand *errand = argument;
+    if (errand->is_done)
+        return;
+    if (errand->soap.operation)
+        lt_soap_call_cancel(&errand->soap);
+    else
+        lt_http_cancel(&errand->http);
+}
+
+static void finish(struct errand *errand)
+{
+    errand->is_done = true;
+    sem_post(&errand->done);
+}
+
 static void run(struct lt_blocking *blocking, struct errand *errand, void (*start)(struct lt_letter *letter))
 {
     sem_init(&errand->done, 0, 0);
     lt_loop_post(blocking->client.loop, &errand->letter, start);
-    while (sem_wait(&errand->done) != 0)
-        continue;
+    while (!lt_blocking_wait(blocking, &errand->done, -1))
+        lt_loop_call(blocking->client.loop, cancel, errand);
     sem_destroy(&errand->done);
 }
 
 static void on_soap_done(struct lt_soap_call *call)
 {
-    sem_post(&LT_CONTAINER(call, struct errand, soap)->done);
+    finish(LT_CONTAINER(call, struct errand, soap));
 }
 
 static void start_soap(struct lt_letter *letter)
@@ -92,7 +141,7 @@ bool lt_blocking_call(struct lt_blocking *client, struct lt_soap_call *call)
 
 static void on_http_done(struct lt_http_call *call)
 {
-    sem_post(&LT_CONTAINER(call, struct errand, http)->done);
+    finish(LT_CONTAINER(call, struct errand, http));
 }
 
 static void start_http(struct lt_letter *letter)

@@ -11,6 +11,8 @@
 #ifndef LT_CLIENT_BLOCKING_H
 #define LT_CLIENT_BLOCKING_H
 
+#include <semaphore.h>
+
 #include "client/soap_call.h"
 
 struct lt_blocking;
@@ -24,6 +26,12 @@ void lt_blocking_set_tls(struct lt_blocking *client, const struct lt_tls_client 
 /* Likewise; they take NULL. */
 void lt_blocking_set_proxy(struct lt_blocking *client, const struct lt_proxy *proxy);
 void lt_blocking_set_watcher(struct lt_blocking *client, const struct lt_watcher *watcher);
+
+/* A thread that waits asks this twenty times a second, and cancels its call once the answer is yes. */
+void lt_blocking_give_up_when(struct lt_blocking *client, bool (*gives_up)(void));
+
+/* False when that happens, or `timeout` has passed unless it is negative, before `done` is posted. */
+bool lt_blocking_wait(const struct lt_blocking *client, sem_t *done, int64_t timeout);
 
 /* Reads a WSDL and its imports from a URL or a file; `timeout` is for each document, and 0 for none. It keeps nothing,
  * as client/loading.h can. NULL on failure. */

@@ -1,13 +1,9 @@
 #include "client/reliable/blocking.h"
 
-#include <errno.h>
-
 #include "base/quantity.h"
 
 enum {
-    TIME_TO_END_SEQUENCES = 3000,
-    SECOND = 1000,
-    NANOSECONDS_PER_MILLISECOND = 1000000,
+    TIME_TO_END_SEQUENCES = 3000
 };
 
 static void close_sender(void *argument)
@@ -23,6 +19,7 @@ struct lt_blocking_sender *lt_blocking_sender_new(struct lt_arena *arena, struct
     struct lt_blocking_sender *sender = LT_NEW(arena, struct lt_blocking_sender);
     struct lt_request request;
     lt_blocking_equip(client, &request);
+    sender->client = client;
     sender->loop = request.client.loop;
     sender->store = lt_store_open(folder, error);
     if (error->kind == LT_CONFLICT)
@@ -61,23 +58,10 @@ static void cancel(void *argument)
         lt_reliable_call_cancel(&call->reliable);
 }
 
-static bool wait_for(sem_t *done, int64_t timeout)
-{
-    struct timespec deadline;
-    clock_gettime(CLOCK_MONOTONIC, &deadline);
-    int64_t milliseconds = deadline.tv_nsec / NANOSECONDS_PER_MILLISECOND + timeout % SECOND;
-    deadline.tv_sec += timeout / SECOND + milliseconds / SECOND;
-    deadline.tv_nsec = milliseconds % SECOND * NANOSECONDS_PER_MILLISECOND;
-    while ((timeout < 0 ? sem_wait(done) : sem_clockwait(done, CLOCK_MONOTONIC, &deadline)) != 0)
-        if (errno != EINTR)
-            return false;
-    return true;
-}
-
 void lt_blocking_sender_await(struct lt_blocking_sender *sender, struct lt_awaited_call *call, int64_t timeout)
 {
     struct lt_reliable_call *reliable = &call->reliable;
-    if (!wait_for(&call->done, timeout))
+    if (!lt_blocking_wait(sender->client, &call->done, timeout))
         lt_loop_call(sender->loop, cancel, call);
     sem_destroy(&call->done);
     if (reliable->error.kind == LT_CANCELLED)

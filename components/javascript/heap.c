@@ -15,6 +15,7 @@ struct block {
 };
 
 static _Thread_local struct lt_javascript_heap *current;
+static _Thread_local bool (*stopping_rule)(void);
 
 struct lt_javascript_heap *lt_javascript_heap_current(void)
 {
@@ -25,6 +26,17 @@ void lt_javascript_stop_if_cancelled(void)
 {
     if (current && lt_call_is_cancelled(current->call))
         longjmp(current->way_out, 1);
+}
+
+bool lt_javascript_is_to_stop(void)
+{
+    lt_javascript_stop_if_cancelled();
+    return stopping_rule && stopping_rule();
+}
+
+void lt_javascript_stop_when(bool (*is_to_stop)(void))
+{
+    stopping_rule = is_to_stop;
 }
 
 double lt_javascript_random(void)

@@ -96,7 +96,8 @@ static duk_ret_t console_log(duk_context *context)
 
 static struct lt_javascript_reading new_reading(duk_context *context, struct lt_call *call)
 {
-    return (struct lt_javascript_reading){context, call->arena, &call->error, lt_call_limits(call)};
+    return (struct lt_javascript_reading){context, call->arena, &call->error, lt_call_limits(call),
+                                          "the script's result"};
 }
 
 static duk_ret_t call_function(duk_context *context, void *argument)

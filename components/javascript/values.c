@@ -115,7 +115,7 @@ static bool count_bytes(struct lt_javascript_reading *reading, size_t size)
 {
     reading->size += (int64_t)size;
     return reading->size <= reading->limits->output ||
-           lt_fail_past_limit(reading->error, "the script's result", reading->limits->output, "limits.output");
+           lt_fail_past_limit(reading->error, reading->subject, reading->limits->output, "limits.output");
 }
 
 static bool read_text(struct lt_javascript_reading *reading, duk_idx_t index, const struct lt_path *path,
@@ -132,7 +132,7 @@ static bool read_number(const struct lt_javascript_reading *reading, const struc
     double number = duk_get_number(reading->context, -1);
     bool is_exact = fabs(number) <= (double)LARGEST_EXACT;
     if (!is_exact && isfinite(number) && wanted && (wanted->kind == LT_TYPE_LONG || wanted->kind == LT_TYPE_DECIMAL))
-        return refuse(reading, path, "is a number past 2^53, whose last digits are lost; return it as a string");
+        return refuse(reading, path, "is a number past 2^53, whose last digits are lost; give it as a string");
     *value = is_exact && number == trunc(number) ? lt_value_long(reading->arena, (int64_t)number)
                                                  : lt_value_double(reading->arena, number);
     return true;
@@ -182,7 +182,7 @@ static bool read_container(struct lt_javascript_reading *reading, const struct l
 {
     if (++reading->depth > reading->limits->nesting)
         return lt_fail(reading->error, LT_INVALID_OUTPUT,
-                       "the script's result holds itself, or is nested deeper than %ld levels (limits.nesting)",
+                       "%s holds itself, or is nested deeper than %ld levels (limits.nesting)", reading->subject,
                        reading->limits->nesting);
     bool is_read = (duk_is_array(reading->context, -1) ? read_array : read_object)(reading, wanted, path, value);
     reading->depth--;
@@ -209,8 +209,8 @@ bool lt_javascript_read(struct lt_javascript_reading *reading, const struct lt_t
     wanted = wanted ? lt_type_required(wanted) : NULL;
     *value = NULL;
     if (++reading->nodes > reading->limits->nodes)
-        return lt_fail(reading->error, LT_INVALID_OUTPUT, "the script's result has more than %ld values (limits.nodes)",
-                       reading->limits->nodes);
+        return lt_fail(reading->error, LT_INVALID_OUTPUT, "%s has more than %ld values (limits.nodes)",
+                       reading->subject, reading->limits->nodes);
     duk_require_stack(context, STACK_PER_LEVEL);
     if (duk_is_buffer_data(context, -1)) {
         text.data = duk_get_buffer_data(context, -1, &text.size);
@@ -220,7 +220,7 @@ bool lt_javascript_read(struct lt_javascript_reading *reading, const struct lt_t
     if (duk_is_object(context, -1))
         apply_to_json(context);
     if (duk_is_function(context, -1) || duk_is_symbol(context, -1))
-        return refuse(reading, path, "is a function or a symbol, which cannot be an output");
+        return refuse(reading, path, "is a function or a symbol, which is no data");
     if (duk_is_object(context, -1))
         return read_container(reading, wanted, path, value);
     if (duk_is_number(context, -1))

@@ -13,6 +13,7 @@ struct lt_javascript_reading {
     struct lt_arena *arena;
     struct lt_error *error;
     const struct lt_limits *limits;
+    const char *subject; /* the whole value, as a message calls it */
     int64_t size;
     int64_t nodes;
     int64_t depth;

@@ -21,7 +21,8 @@ struct lt_sql_run {
     struct lt_arena *arena;
     struct lt_error *error;
     const struct lt_limits *limits;
-    const struct lt_call *call; /* NULL outside a server */
+    const struct lt_call *call;                     /* NULL outside a server */
+    bool (*gives_up)(const struct lt_sql_run *run); /* may be set in its place */
     const struct lt_value *inputs;
     const struct lt_type *outputs; /* NULL when results are dropped */
 
@@ -77,7 +78,7 @@ bool lt_sql_locate(struct lt_arena *arena, const char *folder, const char *setti
 
 static inline bool lt_sql_is_cancelled(const struct lt_sql_run *run)
 {
-    return run->call && lt_call_is_cancelled(run->call);
+    return run->call ? lt_call_is_cancelled(run->call) : run->gives_up && run->gives_up(run);
 }
 
 /* The input for a parameter; lt_null for none. A list or a record becomes its JSON. */

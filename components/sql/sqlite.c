@@ -28,7 +28,7 @@ static int wait_for_lock(void *argument, int tries)
 {
     const struct lt_sql_run *run = argument;
     sqlite3_sleep(tries < LT_SQL_GLANCE ? tries + 1 : LT_SQL_GLANCE);
-    return run->call && !lt_sql_is_cancelled(run);
+    return (run->call || run->gives_up) && !lt_sql_is_cancelled(run);
 }
 
 static void watch(sqlite3 *database, struct lt_sql_run *run)

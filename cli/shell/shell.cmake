@@ -1,0 +1,18 @@
+# `lather shell`: its C, and the modules of js/ as texts. libedit is loaded only for a prompt, so nothing links it.
+pkg_check_modules(libedit REQUIRED libedit)
+list(GET libedit_LINK_LIBRARIES 0 library)
+execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${library} OUTPUT_VARIABLE headers COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCH "SONAME +([^\n]+)" found "${headers}")
+set_property(SOURCE cli/shell/editor.c APPEND PROPERTY COMPILE_DEFINITIONS LT_EDIT_LIBRARY="${CMAKE_MATCH_1}")
+
+file(GLOB shell_modules CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/js/*.js)
+set(shell_texts ${PROJECT_BINARY_DIR}/generated/shell_modules.c)
+add_custom_command(
+    OUTPUT ${shell_texts}
+    COMMAND ${CMAKE_COMMAND} "-Dmodules=${shell_modules}" -Doutput=${shell_texts} -P ${CMAKE_CURRENT_LIST_DIR}/embed.cmake
+    DEPENDS ${shell_modules} ${CMAKE_CURRENT_LIST_DIR}/embed.cmake
+    VERBATIM)
+
+file(GLOB shell_sources CONFIGURE_DEPENDS cli/shell/*.c cli/shell/natives/*.c)
+target_sources(lather PRIVATE ${shell_sources} ${shell_texts})
+set_property(SOURCE ${shell_sources} APPEND PROPERTY COMPILE_OPTIONS -isystem ${duktape_source})
