@@ -15,6 +15,7 @@ extern const struct lt_component_kind lt_soap_kind;
 extern const struct lt_component_kind lt_smtp_kind;
 extern const struct lt_component_kind lt_worker_kind;
 extern const struct lt_component_kind lt_sign_kind;
+extern const struct lt_component_kind lt_stub_kind;
 
 /* Ends with NULL. */
 extern const struct lt_component_kind *const lt_component_kinds[];

@@ -192,10 +192,18 @@ void lt_app_load(struct lt_loading *loading)
         const struct lt_value *stored = lt_unpack(arena, loading->stored);
         reader.files.stored = stored ? stored : &lt_empty_record;
     }
+    if (loading->drafts) {
+        const struct lt_value *drafts = lt_value_copy(arena, loading->drafts);
+        for (size_t i = 0; i < drafts->record.count; i++)
+            lt_record_add(arena, reader.files.read, drafts->record.members[i].name, drafts->record.members[i].value);
+    }
     read_app(&reader, app, loading);
     lt_loading_keep_mistakes(loading, &reader);
     if (lt_reader_has_failed(&reader)) {
-        lt_app_free(app, NULL);
+        if (loading->keeps_unsound)
+            loading->unsound = app;
+        else
+            lt_app_free(app, NULL);
         return;
     }
     app->files = loading->stored.size ? lt_text_copy(arena, loading->stored) : lt_pack(arena, reader.files.read);

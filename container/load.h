@@ -21,8 +21,11 @@ struct lt_loading {
     const char *home;               /* where `folder` has a deployed version: the app's folder on this machine */
     const char *label;              /* of such a version: only the components with this label are read */
     bool is_for_jobs;               /* of such a version: only what a stored one has is read */
+    const struct lt_value *drafts;  /* a record of paths and bytes that are laid over the folder; or NULL */
+    bool keeps_unsound;
 
     struct lt_app *app;    /* the caller's; NULL when a mistake is more than a warning */
+    struct lt_app *unsound; /* then, with `keeps_unsound`, what could be read: the caller's, and not to be run */
     struct lt_files files; /* in the app's arena */
     struct lt_settings settings;
     struct lt_device_plans devices;          /* in the app's arena; none of a version that the store kept */

@@ -31,7 +31,7 @@ static const char *owner_of_block(const char *key)
     return lt_same(key, "do") ? "`while` or `for_each`" : NULL;
 }
 
-static const struct lt_step_kind *read_kind(struct lt_reading *reading, const struct lt_node *node)
+static const struct lt_step_kind *find_kind(struct lt_reader *reader, const struct lt_node *node)
 {
     for (size_t i = 0; node->kind == LT_NODE_MAPPING && i < node->count; i++)
         for (size_t j = 0; j < LT_COUNT(kinds); j++)
@@ -40,7 +40,7 @@ static const struct lt_step_kind *read_kind(struct lt_reading *reading, const st
     bool has_keys = node->kind == LT_NODE_MAPPING && node->count;
     struct lt_nearest nearest = {.wanted = has_keys ? node->children[0]->key->text.data : ""};
     if (owner_of_block(nearest.wanted)) {
-        lt_mistake(reading->reader, node->place,
+        lt_mistake(reader, node->place,
                    "`%s` is no step of its own: remove the dash, and line it up with its %s", nearest.wanted,
                    owner_of_block(nearest.wanted));
         return NULL;
@@ -50,10 +50,20 @@ static const struct lt_step_kind *read_kind(struct lt_reading *reading, const st
         lt_nearest_offer(&nearest, kinds[i]->name);
         lt_buffer_format(&names, "%s%s", i ? ", " : "", kinds[i]->name);
     }
-    lt_mistake(reading->reader, node->place, "expected a step, which has one of the keys %s%s",
-               lt_buffer_string(&names), lt_nearest_hint(reading->arena, &nearest));
+    lt_mistake(reader, node->place, "expected a step, which has one of the keys %s%s",
+               lt_buffer_string(&names), lt_nearest_hint(reader->arena, &nearest));
     lt_buffer_free(&names);
     return NULL;
+}
+
+const struct lt_step_kind *lt_step_kind_read(struct lt_reader *reader, const struct lt_node *node)
+{
+    const struct lt_step_kind *kind = find_kind(reader, node);
+    if (kind)
+        lt_read_keys(reader, node,
+                     lt_arena_format(reader->arena, "%s %s%stimeout description", kind->name,
+                                     kind->keys ? kind->keys : "", kind->keys ? " " : ""));
+    return kind;
 }
 
 static const char *label_of(struct lt_arena *arena, const struct lt_node *head)
@@ -76,15 +86,12 @@ static const char *label_of(struct lt_arena *arena, const struct lt_node *head)
 static void read_step(struct lt_reading *reading, const struct lt_node *node, struct lt_step *block, size_t index)
 {
     struct lt_arena *arena = reading->arena;
-    const struct lt_step_kind *kind = read_kind(reading, node);
+    const struct lt_step_kind *kind = lt_step_kind_read(reading->reader, node);
     if (!kind)
         return;
     struct lt_step *step = lt_step_add(reading, block, kind, lt_arena_format(arena, "[%zu]", index));
     step->place = node->place;
     step->label = label_of(arena, lt_node_get(node, kind->name));
-    lt_read_keys(reading->reader, node,
-                 lt_arena_format(arena, "%s %s%stimeout description", kind->name, kind->keys ? kind->keys : "",
-                                 kind->keys ? " " : ""));
     step->timeout = lt_read_duration(reading->reader, lt_node_get(node, "timeout"), 0);
     kind->read(reading, node, step);
 }

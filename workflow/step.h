@@ -71,6 +71,12 @@ extern const struct lt_step_kind lt_block_step, lt_result_step, lt_call_step, lt
     lt_for_each_step, lt_fork_step, lt_try_step, lt_fail_step, lt_sleep_step, lt_write_step, lt_read_step, lt_take_step,
     lt_publish_step, lt_wait_step;
 
+/* Also reports the keys that such a step cannot have. NULL where the node is no step. */
+const struct lt_step_kind *lt_step_kind_read(struct lt_reader *reader, const struct lt_node *node);
+
+/* The name that a call makes without `as`: `quotes.GetQuote` makes $GetQuote, and `send-mail` makes $send_mail. */
+const char *lt_call_default_name(struct lt_arena *arena, const char *target);
+
 /* Adds a child to `parent`; `suffix` ends its path. */
 struct lt_step *lt_step_add(struct lt_reading *reading, struct lt_step *parent, const struct lt_step_kind *kind,
                             const char *suffix);

@@ -5,6 +5,10 @@
 #include "auth/rights.h"
 #include "workflow/app.h"
 
+#define LT_TASK_KEYS                                                                                              \
+    "description inputs outputs steps result durable one_way http_get page content_type timeout key priority " \
+    "concurrency retention allow on session"
+
 /* A task that another calls, and where. */
 struct lt_callee {
     struct lt_task *task;
@@ -28,6 +32,7 @@ struct lt_task {
     struct lt_app *app;
     const char *name;
     struct lt_place place;
+    const struct lt_node *source; /* NULL when its file cannot be read */
     const char *description;
     const struct lt_type *inputs; /* records; `any` in a file that cannot be read */
     const struct lt_type *outputs;

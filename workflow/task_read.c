@@ -5,10 +5,6 @@
 #include "workflow/rights.h"
 #include "workflow/step.h"
 
-#define TASK_KEYS                                                                                              \
-    "description inputs outputs steps result durable one_way http_get page content_type timeout key priority " \
-    "concurrency retention allow on session"
-
 static void read_retention(struct lt_reader *reader, const struct lt_node *node, struct lt_task *task)
 {
     bool is_split = node && node->kind == LT_NODE_MAPPING && !lt_node_is_secret(node);
@@ -54,7 +50,7 @@ static void check_combinations(struct lt_reader *reader, const struct lt_node *n
 static void read_signature(struct lt_reader *reader, const struct lt_node *node, struct lt_task *task)
 {
     int64_t most_jobs = reader->environment->limits->jobs;
-    lt_read_keys(reader, node, TASK_KEYS);
+    lt_read_keys(reader, node, LT_TASK_KEYS);
     task->description = lt_read_string(reader, lt_node_get(node, "description"), NULL);
     task->inputs = lt_read_fields(reader, lt_node_get(node, "inputs"));
     task->outputs = lt_read_fields(reader, lt_node_get(node, "outputs"));
@@ -148,7 +144,7 @@ static void follow_calls(struct lt_reader *reader, struct lt_task *task, const s
 static struct lt_task *new_task(struct lt_reader *reader, struct lt_app *app, const struct lt_definition *definition)
 {
     struct lt_task *task = LT_NEW(reader->arena, struct lt_task);
-    *task = (struct lt_task){app, definition->name, definition->place};
+    *task = (struct lt_task){app, definition->name, definition->place, definition->node};
     task->inputs = task->first_names = task->outputs = lt_type_builtin(LT_TYPE_ANY);
     task->body = LT_NEW(reader->arena, struct lt_step);
     *task->body = (struct lt_step){&lt_block_step, task, task->place, .scoping = LT_STARTS_TASK};

@@ -88,15 +88,26 @@ static int compare_paths(const void *left, const void *right)
                   (*(const struct lt_value *const *)right)->text.data);
 }
 
+static bool is_listed(const struct lt_value *paths, const char *path)
+{
+    for (size_t i = 0; i < paths->list.count; i++)
+        if (lt_text_is(paths->list.items[i]->text, path))
+            return true;
+    return false;
+}
+
 const struct lt_value *lt_files_list(struct lt_files *files, const char *subfolder, struct lt_error *error)
 {
     struct lt_value *paths = lt_list_new(files->arena);
     if (!files->stored && !list_folder(files, subfolder, paths, error))
         return NULL;
-    for (size_t i = 0; files->stored && i < files->stored->record.count; i++) {
-        const char *path = files->stored->record.members[i].name;
+    /* A draft counts as read from the start, and the folder may not have it. */
+    const struct lt_value *known = files->stored ? files->stored : files->read;
+    for (size_t i = 0; i < known->record.count; i++) {
+        const char *path = known->record.members[i].name;
         struct lt_text name = lt_text_of(path);
-        if (lt_text_is(lt_text_split(&name, '/'), subfolder) && is_definition(name.data))
+        if (lt_text_is(lt_text_split(&name, '/'), subfolder) && is_definition(name.data) &&
+            (files->stored || !is_listed(paths, path)))
             lt_list_add(files->arena, paths, lt_value_string(files->arena, path));
     }
     if (paths->list.count)

@@ -74,8 +74,7 @@ static void read_target(struct lt_reading *reading, const struct lt_node *target
     }
 }
 
-/* `quotes.GetQuote` makes $GetQuote, and `send-mail` makes $send_mail. */
-static const char *default_name(struct lt_arena *arena, const char *target)
+const char *lt_call_default_name(struct lt_arena *arena, const char *target)
 {
     char *name = lt_arena_string(arena, strchr(target, '.') ? strchr(target, '.') + 1 : target);
     for (char *at = strpbrk(name, "-."); at; at = strpbrk(at, "-."))
@@ -104,7 +103,7 @@ static void read_step(struct lt_reading *reading, const struct lt_node *node, st
         lt_mistake(reader, lt_node_get(node, "at_most_once")->key->place,
                    "at_most_once is for the call of a component; put it on the steps of %s", name);
     call->has_secrets = lt_type_has_secrets(call->inputs) || lt_type_has_secrets(call->outputs);
-    lt_step_read_as(reading, node, step, name ? default_name(reading->arena, name) : NULL, call->outputs);
+    lt_step_read_as(reading, node, step, name ? lt_call_default_name(reading->arena, name) : NULL, call->outputs);
     if (step->makes && call->method)
         reading->made[reading->made_count - 1].component = call->method->component->name;
 }

@@ -1,0 +1,85 @@
+/* What a task can call, with its types. */
+#include "base/secrets.h"
+#include "console/resources.h"
+#include "workflow/discretion.h"
+
+static struct management__CallableField *wire_fields(struct lt_arena *arena, const struct lt_type *record)
+{
+    struct management__CallableField *wire = LT_NEW_ARRAY(arena, struct management__CallableField, record->field_count);
+    for (size_t i = 0; i < record->field_count; i++) {
+        const struct lt_field *field = &record->fields[i];
+        bool hides_default = field->fallback && (field->is_sensitive || lt_type_has_secrets(field->type));
+        wire[i] = (struct management__CallableField){
+            .name = lt_stub_string(arena, field->name),
+            .type = (char *)lt_type_name(arena, field->type),
+            .description = lt_stub_string(arena, field->description),
+            .required = lt_wire_boolean(lt_field_is_required(field)),
+            .default_ = lt_wire_json(arena, hides_default ? lt_value_string(arena, LT_MASK)
+                                                          : lt_secrets_mask(arena, NULL, field->fallback)),
+        };
+    }
+    return wire;
+}
+
+static void set_fields(struct lt_arena *arena, struct management__Callable *callable, const struct lt_type *inputs,
+                       const struct lt_type *outputs)
+{
+    callable->__sizeinput = (int)inputs->field_count;
+    callable->input = wire_fields(arena, inputs);
+    callable->__sizeoutput = (int)outputs->field_count;
+    callable->output = wire_fields(arena, outputs);
+}
+
+static char *file_of(struct lt_arena *arena, const char *folder, struct lt_place place)
+{
+    return lt_arena_format(arena, "%s%s", folder, strrchr(place.file, '/'));
+}
+
+static void list_components(struct lt_arena *arena, const struct lt_app *app, bool may_modify,
+                            struct _management__ListTasksResponse *response)
+{
+    for (size_t i = 0; i < app->component_count; i++) {
+        const struct lt_component *component = app->components[i];
+        for (size_t j = 0; j < component->method_count; j++) {
+            const struct lt_method *method = component->methods[j];
+            struct management__Callable *callable = LT_PUSH(arena, response->component, response->__sizecomponent);
+            *callable = (struct management__Callable){
+                .name = lt_stub_string(arena, method->label),
+                .kind = (char *)component->kind->name,
+                .file = file_of(arena, "components", component->place),
+                .description = lt_stub_string(arena, method->description ? method->description : component->description),
+                .modifiable = lt_wire_boolean(may_modify && !(component->label && app->is_deployed)),
+            };
+            set_fields(arena, callable, method->inputs, method->outputs);
+        }
+    }
+}
+
+enum lt_move lt_manage_list_tasks(struct lt_stub_call *call, const void *request)
+{
+    (void)request;
+    struct lt_arena *arena = call->exchange->arena;
+    const struct lt_app *app = lt_jobs_app(((const struct lt_job_service *)call->self)->jobs, call->exchange->loop);
+    bool may_modify = lt_may_deploy(call);
+    struct _management__ListTasksResponse response = {.source = app->is_deployed ? "deployed" : "folder",
+                                                      .version = (char *)app->version};
+    for (size_t i = 0; i < app->task_count; i++) {
+        const struct lt_task *task = app->tasks[i];
+        struct management__Callable *callable = LT_PUSH(arena, response.task, response.__sizetask);
+        *callable = (struct management__Callable){
+            .name = (char *)task->name,
+            .kind = "task",
+            .file = file_of(arena, "tasks", task->place),
+            .description = lt_stub_string(arena, task->description),
+            .modifiable = lt_wire_boolean(may_modify),
+        };
+        set_fields(arena, callable, task->inputs, task->outputs);
+    }
+    list_components(arena, app, may_modify, &response);
+    for (size_t i = 0; app->types && i < app->types->field_count; i++) {
+        const struct lt_field *named = &app->types->fields[i];
+        *LT_PUSH(arena, response.type, response.__sizetype) = (struct management__RecordType){
+            lt_stub_string(arena, named->name), (int)named->type->field_count, wire_fields(arena, named->type)};
+    }
+    return lt_stub_reply(call, &response);
+}

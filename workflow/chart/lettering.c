@@ -1,0 +1,102 @@
+/* Users' text, made to fit a box. */
+#include "workflow/chart/parts.h"
+
+#define ELLIPSIS "\xE2\x80\xA6"
+
+enum {
+    LONGEST_VALUE = 500,
+    FIRST_WIDE_CHARACTER = 0x1100,
+};
+
+/* In hundredths of the type's size. */
+static int width_of(int32_t character)
+{
+    if (character >= FIRST_WIDE_CHARACTER)
+        return 105;
+    if (character <= 0 || character >= 0x80)
+        return 70;
+    if (strchr("ijlI.,:;'!|/ ", character))
+        return 33;
+    if (strchr("frt()[]-\"", character))
+        return 43;
+    if (strchr("mwMW@%", character))
+        return 98;
+    if (strchr("=<>+&#~^", character))
+        return 84;
+    return character >= 'A' && character <= 'Z' ? 74 : 64;
+}
+
+int lt_lettering_width(const char *text, int size)
+{
+    struct lt_text all = lt_text_of(text ? text : "");
+    int width = 0;
+    for (size_t at = 0; at < all.size;)
+        width += width_of(lt_utf8_next(all, &at));
+    return (width * size + 99) / 100;
+}
+
+const char *lt_lettering_fit(struct lt_arena *arena, const char *text, int size, int room)
+{
+    if (!text)
+        return NULL;
+    struct lt_text all = lt_text_trim(lt_text_of(text));
+    struct lt_buffer line = {0};
+    size_t cut = 0;
+    int left = room * 100 / size;
+    for (size_t at = 0; at < all.size && left >= 0;) {
+        size_t start = at;
+        int32_t character = lt_utf8_next(all, &at);
+        if (character > ' ')
+            lt_buffer_add(&line, all.data + start, at - start);
+        else if (line.size && line.data[line.size - 1] != ' ')
+            lt_buffer_add_byte(&line, ' ');
+        else
+            continue;
+        left -= width_of(character > ' ' ? character : ' ');
+        cut = left >= width_of(FIRST_WIDE_CHARACTER) ? line.size : cut;
+    }
+    if (left < 0) {
+        line.size = cut;
+        lt_buffer_add_string(&line, ELLIPSIS);
+    }
+    return lt_buffer_finish(&line, arena).data;
+}
+
+static void add_scalar(struct lt_buffer *out, struct lt_text text)
+{
+    size_t end = 0;
+    while (end < text.size && out->size + end < LONGEST_VALUE)
+        lt_utf8_next(text, &end);
+    lt_buffer_add(out, text.data, end);
+}
+
+static void add_value(struct lt_buffer *out, const struct lt_node *value)
+{
+    if (value->kind == LT_NODE_SCALAR) {
+        add_scalar(out, value->text);
+        return;
+    }
+    bool is_mapping = value->kind == LT_NODE_MAPPING;
+    lt_buffer_add_byte(out, is_mapping ? '{' : '[');
+    for (size_t i = 0; i < value->count && out->size < LONGEST_VALUE; i++) {
+        lt_buffer_add_string(out, i ? ", " : "");
+        if (is_mapping) {
+            add_scalar(out, value->children[i]->key->text);
+            lt_buffer_add_string(out, ": ");
+        }
+        add_value(out, value->children[i]);
+    }
+    if (out->size < LONGEST_VALUE)
+        lt_buffer_add_byte(out, is_mapping ? '}' : ']');
+}
+
+const char *lt_lettering_of(struct lt_arena *arena, const struct lt_node *value)
+{
+    if (!value || (value->is_plain && !value->text.size))
+        return NULL;
+    struct lt_buffer out = {0};
+    add_value(&out, value);
+    if (out.size >= LONGEST_VALUE)
+        lt_buffer_add_string(&out, ELLIPSIS);
+    return lt_buffer_finish(&out, arena).data;
+}
