@@ -40,7 +40,8 @@ static enum lt_exit run(const struct lt_invocation *invocation)
     const char *path = invocation->words[0];
     struct lt_reader reader = {arena, {arena, ".", .read = lt_record_new(arena)}};
     const struct lt_node *root = lt_read_document(&reader, path);
-    const struct lt_chart *chart = root ? lt_chart_new(&reader, name_of(arena, path), root, app_around(arena, path)) : NULL;
+    const struct lt_chart *chart =
+        root ? lt_chart_new(&reader, name_of(arena, path), root, app_around(arena, path)) : NULL;
     for (size_t i = 0; i < reader.mistake_count; i++) {
         reader.mistakes[i].place.file = path;
         fprintf(stderr, "%s\n", lt_mistake_text(arena, &reader.mistakes[i]));

@@ -139,7 +139,7 @@ static enum lt_move reply(struct lt_workshop_visit *visit)
 struct search {
     struct lt_version_search version;
     struct lt_workshop_visit *visit;
-    const struct lt_job_action *get;
+    struct lt_job_action *get;
 };
 
 static void version_found(struct lt_version_search *version)
@@ -162,8 +162,8 @@ static enum lt_move find_version(struct lt_stub_call *call, const struct lt_unit
     if (unit->outcome == LT_REFUSED)
         return lt_jobs_refuse(call, search->get);
     visit->task = visit->task ? visit->task : lt_arena_string(visit->arena, search->get->job.task);
-    search->version = (struct lt_version_search){visit->arena, call->exchange->loop,
-                                                 lt_arena_string(visit->arena, search->get->job.version), version_found};
+    search->version = (struct lt_version_search){
+        visit->arena, call->exchange->loop, lt_arena_string(visit->arena, search->get->job.version), version_found};
     lt_jobs_find_version(((const struct lt_job_service *)call->self)->jobs, &search->version);
     return LT_SUSPEND;
 }
@@ -175,6 +175,7 @@ static enum lt_move find_job(struct lt_workshop_visit *visit, const char *id)
     struct search *search = call->state = LT_NEW(visit->arena, struct search);
     search->visit = visit;
     search->get = lt_jobs_act(service->jobs, lt_stub_unit(call), LT_JOB_GET, id);
+    search->get->scope = lt_call_scope(call);
     return lt_stub_submit(call, service->store, find_version);
 }
 
@@ -189,8 +190,9 @@ enum lt_move lt_manage_get_chart(struct lt_stub_call *call, const void *request)
     visit->task = lt_arena_string(visit->arena, given->task);
     visit->run = draw_on_pool;
     visit->conclude = reply;
-    if (given->text && !lt_workshop_visit_add(visit, &(struct management__Draft){
-                                                         lt_arena_format(visit->arena, "tasks/%s.yaml", given->task), given->text}))
+    if (given->text &&
+        !lt_workshop_visit_add(visit, &(struct management__Draft){
+                                          lt_arena_format(visit->arena, "tasks/%s.yaml", given->task), given->text}))
         return LT_FAULT;
     return given->job ? find_job(visit, given->job) : lt_workshop_visit_start(visit);
 }

@@ -29,14 +29,20 @@ static void *add_change(struct lt_stub_call *call, enum lt_operation_kind kind, 
 }
 
 /* A version brings programs, so an app that is open to callers from elsewhere is not thereby open to that. */
-static bool permit_deploying(const struct lt_stub_call *call)
+bool lt_may_deploy(const struct lt_stub_call *call)
+{
+    const struct lt_caller *caller = &call->exchange->caller;
+    const struct lt_app *app = lt_jobs_app(management_of(call)->service.jobs, call->exchange->loop);
+    return caller->rights ? lt_caller_is_among(caller, caller->rights->modify)
+                          : !app->regime && management_of(call)->node->is_only_local;
+}
+
+bool lt_permit_deploying(const struct lt_stub_call *call)
 {
     struct lt_exchange *exchange = call->exchange;
-    const struct lt_caller *caller = &exchange->caller;
-    const struct lt_app *app = lt_jobs_app(management_of(call)->service.jobs, exchange->loop);
-    if (caller->rights)
-        return lt_permit(exchange, lt_caller_is_among(caller, caller->rights->modify), "modify", "the app");
-    return (!app->regime && management_of(call)->node->is_only_local) ||
+    if (exchange->caller.rights)
+        return lt_permit(exchange, lt_may_deploy(call), "modify", "the app");
+    return lt_may_deploy(call) ||
            lt_fail(&exchange->error, LT_FORBIDDEN,
                    "other machines can reach this server, so only those under `allow.modify` in its lather.yaml may "
                    "deploy");
@@ -46,7 +52,7 @@ enum lt_move lt_manage_put_piece(struct lt_stub_call *call, const void *request)
 {
     const struct xsd__base64Binary *given = &((const struct _management__PutPiece *)request)->content;
     struct lt_text content = {(const char *)given->__ptr, (size_t)given->__size};
-    if (!permit_deploying(call))
+    if (!lt_permit_deploying(call))
         return LT_FAULT;
     if (!content.size || content.size > LT_PIECE_SIZE)
         return lt_fault(call->exchange, LT_INVALID_INPUT, "a piece has from 1 to %d bytes", LT_PIECE_SIZE);
@@ -75,12 +81,23 @@ static enum lt_move conclude_deployment(struct lt_stub_call *call, const struct 
                                });
 }
 
+void lt_deployment_fill(struct lt_arena *arena, struct lt_deployment_action *add, const struct lt_inventory *inventory,
+                        const char *deployer, int64_t now)
+{
+    add->inventory = lt_inventory_pack(arena, inventory);
+    add->added = (struct lt_deployment){lt_version_of(arena, add->inventory), lt_arena_string(arena, deployer), now};
+    for (size_t i = 0; i < inventory->count; i++)
+        for (size_t j = 0; j < inventory->files[i].piece_count; j++)
+            *LT_PUSH(arena, add->pieces, add->piece_count) = (struct lt_piece_use){
+                lt_arena_string(arena, inventory->files[i].pieces[j]), inventory->files[i].label != NULL};
+}
+
 enum lt_move lt_manage_deploy(struct lt_stub_call *call, const void *request)
 {
     const struct _management__Deploy *given = request;
     struct lt_exchange *exchange = call->exchange;
     const struct lt_app *app = lt_jobs_app(management_of(call)->service.jobs, exchange->loop);
-    if (!permit_deploying(call))
+    if (!lt_permit_deploying(call))
         return LT_FAULT;
     if (!lt_same(given->app, app->name))
         return lt_fault(exchange, LT_CONFLICT, "this server serves %s, not %s", app->name,
@@ -94,13 +111,7 @@ enum lt_move lt_manage_deploy(struct lt_stub_call *call, const void *request)
         return LT_FAULT;
     struct lt_arena *arena = lt_stub_unit(call)->arena;
     struct lt_deployment_action *add = add_change(call, LT_DEPLOYMENT_ADD, sizeof *add);
-    add->inventory = lt_inventory_pack(arena, &inventory);
-    add->added = (struct lt_deployment){lt_version_of(arena, add->inventory),
-                                        lt_arena_string(arena, exchange->caller.name), now_of(call)};
-    for (size_t i = 0; i < inventory.count; i++)
-        for (size_t j = 0; j < inventory.files[i].piece_count; j++)
-            *LT_PUSH(arena, add->pieces, add->piece_count) = (struct lt_piece_use){
-                lt_arena_string(arena, inventory.files[i].pieces[j]), inventory.files[i].label != NULL};
+    lt_deployment_fill(arena, add, &inventory, exchange->caller.name, now_of(call));
     return lt_stub_submit(call, management_of(call)->service.store, conclude_deployment);
 }
 
@@ -118,7 +129,7 @@ static enum lt_move conclude_rollback(struct lt_stub_call *call, const struct lt
 enum lt_move lt_manage_roll_back(struct lt_stub_call *call, const void *request)
 {
     (void)request;
-    if (!permit_deploying(call))
+    if (!lt_permit_deploying(call))
         return LT_FAULT;
     add_change(call, LT_DEPLOYMENT_UNDO, sizeof(struct lt_deployment_action));
     return lt_stub_submit(call, management_of(call)->service.store, conclude_rollback);

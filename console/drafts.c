@@ -49,10 +49,11 @@ static enum lt_move reply_with_file(struct lt_workshop_visit *visit)
     const struct lt_draft *file = visit->drafting.drafts;
     struct lt_text text = lt_unicode_text(visit->arena, file->text);
     if (lt_xml_first_unfit(text, &(int32_t){0}))
-        return lt_fault(visit->call->exchange, LT_CONFLICT, "%s is not UTF-8 text, or has control characters", file->path);
-    return lt_stub_reply(visit->call,
-                         &(struct _management__GetFileResponse){
-                             (char *)file->path, (char *)lt_text_copy(visit->arena, text).data, (char *)file->revision});
+        return lt_fault(visit->call->exchange, LT_CONFLICT, "%s is not UTF-8 text, or has control characters",
+                        file->path);
+    return lt_stub_reply(
+        visit->call, &(struct _management__GetFileResponse){
+                         (char *)file->path, (char *)lt_text_copy(visit->arena, text).data, (char *)file->revision});
 }
 
 enum lt_move lt_manage_get_file(struct lt_stub_call *call, const void *request)
@@ -133,8 +134,9 @@ static bool check_and_draw(struct lt_workshop_visit *visit)
 static enum lt_move reply_with_findings(struct lt_workshop_visit *visit)
 {
     const struct findings *findings = visit->state;
-    struct _management__CheckDraftResponse response = {lt_wire_boolean(visit->drafting.is_sound), findings->mistake_count,
-                                                       findings->mistakes, lt_wire_chart(visit->arena, findings->chart)};
+    struct _management__CheckDraftResponse response = {lt_wire_boolean(visit->drafting.is_sound),
+                                                       findings->mistake_count, findings->mistakes,
+                                                       lt_wire_chart(visit->arena, findings->chart)};
     for (size_t i = 0; i < visit->drafting.count; i++)
         if (visit->drafting.drafts[i].is_stale)
             *LT_PUSH(visit->arena, response.stale, response.__sizestale) = (char *)visit->drafting.drafts[i].path;
@@ -167,7 +169,8 @@ static bool prepare_test(struct lt_workshop_visit *visit)
         return false;
     const struct lt_value *given = lt_json_read(visit->arena, lt_text_of(test->json), app->environment.limits, error);
     struct lt_conversion conversion = {visit->arena, error, app->environment.limits, LT_FROM_CALLER};
-    if (given && lt_convert(&conversion, task->first_names, given, NULL, &test->inputs))
+    const struct lt_type *type = lt_record_get(given, "event") ? task->first_names : task->inputs;
+    if (given && lt_convert(&conversion, type, given, NULL, &test->inputs))
         return true;
     lt_error_locate(error, "inputs");
     return false;
@@ -197,11 +200,11 @@ static enum lt_move start_test(struct lt_workshop_visit *visit)
     struct lt_exchange *exchange = visit->call->exchange;
     if (!visit->drafting.is_sound)
         return lt_stub_reply(visit->call, &(struct _management__TestDraftResponse){test->findings.mistake_count,
-                                                                                  test->findings.mistakes});
+                                                                                   test->findings.mistakes});
     if (test->is_abandoned)
         return lt_fault(exchange, LT_UNAVAILABLE, "the test run was given up before it began");
-    if (!lt_trial_start(((const struct lt_job_service *)visit->call->self)->jobs, &test->trial, test->task, test->inputs,
-                        &exchange->error))
+    if (!lt_trial_start(((const struct lt_job_service *)visit->call->self)->jobs, &test->trial, test->task,
+                        test->inputs, &exchange->error))
         return LT_FAULT;
     visit->drafting.app = NULL;
     return LT_SUSPEND;

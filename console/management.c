@@ -14,6 +14,12 @@ static const struct lt_stub_operation operations[] = {
     LT_STUB_OPERATION(management, RetryJob, lt_manage_retry_job),
     LT_REPEATABLE_OPERATION(management, PutPiece, lt_manage_put_piece),
     LT_STUB_OPERATION(management, Deploy, lt_manage_deploy),
+    LT_REPEATABLE_OPERATION(management, ListTasks, lt_manage_list_tasks),
+    LT_REPEATABLE_OPERATION(management, GetChart, lt_manage_get_chart),
+    LT_REPEATABLE_OPERATION(management, GetFile, lt_manage_get_file),
+    LT_REPEATABLE_OPERATION(management, CheckDraft, lt_manage_check_draft),
+    LT_STUB_OPERATION(management, TestDraft, lt_manage_test_draft),
+    LT_STUB_OPERATION(management, DeployDraft, lt_manage_deploy_draft),
     LT_STUB_OPERATION(management, RollBack, lt_manage_roll_back),
     LT_REPEATABLE_OPERATION(management, ListVersions, lt_manage_list_versions),
     LT_REPEATABLE_OPERATION(management, ListNodes, lt_manage_list_nodes),
@@ -28,6 +34,11 @@ static bool permits(const struct lt_stub_call *call)
     /* These ask for the right to modify their task, or the app. */
     if (serve == lt_manage_pause_queue || serve == lt_manage_resume_queue || serve == lt_manage_put_piece ||
         serve == lt_manage_deploy || serve == lt_manage_roll_back)
+        return true;
+    if (serve == lt_manage_get_file || serve == lt_manage_check_draft || serve == lt_manage_test_draft ||
+        serve == lt_manage_deploy_draft)
+        return true;
+    if ((serve == lt_manage_list_tasks || serve == lt_manage_get_chart) && caller->rights && lt_may_deploy(call))
         return true;
     /* Whoever deploys must see what came of it. */
     if ((serve == lt_manage_list_versions || serve == lt_manage_list_nodes) && caller->rights &&

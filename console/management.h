@@ -23,7 +23,14 @@ struct lt_local_node {
 struct lt_management {
     struct lt_job_service service; /* first, for the operations that are shared with /jobs */
     struct lt_local_node *node;
+    struct lt_workshop *workshop;
 };
+
+struct lt_inventory;
+
+/* Says in an LT_DEPLOYMENT_ADD what it adds, with copies in `arena`. `deployer` may be NULL. */
+void lt_deployment_fill(struct lt_arena *arena, struct lt_deployment_action *add, const struct lt_inventory *inventory,
+                        const char *deployer, int64_t now);
 
 /* NULL on failure. */
 const struct lt_endpoint *lt_management_endpoint(struct lt_arena *arena, struct lt_management *management,

@@ -14,6 +14,8 @@ enum lt_move lt_manage_list_spaces(struct lt_stub_call *call, const void *reques
 enum lt_move lt_manage_list_sequences(struct lt_stub_call *call, const void *request);
 
 /* deployments.c */
+bool lt_may_deploy(const struct lt_stub_call *call);
+bool lt_permit_deploying(const struct lt_stub_call *call);
 enum lt_move lt_manage_put_piece(struct lt_stub_call *call, const void *request);
 enum lt_move lt_manage_deploy(struct lt_stub_call *call, const void *request);
 enum lt_move lt_manage_roll_back(struct lt_stub_call *call, const void *request);
@@ -21,6 +23,14 @@ enum lt_move lt_manage_list_versions(struct lt_stub_call *call, const void *requ
 enum lt_move lt_manage_list_nodes(struct lt_stub_call *call, const void *request);
 enum lt_move lt_manage_drain_node(struct lt_stub_call *call, const void *request);
 enum lt_move lt_manage_resume_node(struct lt_stub_call *call, const void *request);
+
+/* tasks.c, charts.c and drafts.c */
+enum lt_move lt_manage_list_tasks(struct lt_stub_call *call, const void *request);
+enum lt_move lt_manage_get_chart(struct lt_stub_call *call, const void *request);
+enum lt_move lt_manage_get_file(struct lt_stub_call *call, const void *request);
+enum lt_move lt_manage_check_draft(struct lt_stub_call *call, const void *request);
+enum lt_move lt_manage_test_draft(struct lt_stub_call *call, const void *request);
+enum lt_move lt_manage_deploy_draft(struct lt_stub_call *call, const void *request);
 
 /* jobs.c */
 enum lt_move lt_manage_list_jobs(struct lt_stub_call *call, const void *request);

@@ -47,7 +47,8 @@ static void list_components(struct lt_arena *arena, const struct lt_app *app, bo
                 .name = lt_stub_string(arena, method->label),
                 .kind = (char *)component->kind->name,
                 .file = file_of(arena, "components", component->place),
-                .description = lt_stub_string(arena, method->description ? method->description : component->description),
+                .description =
+                    lt_stub_string(arena, method->description ? method->description : component->description),
                 .modifiable = lt_wire_boolean(may_modify && !(component->label && app->is_deployed)),
             };
             set_fields(arena, callable, method->inputs, method->outputs);

@@ -50,7 +50,8 @@ static bool is_definition(const char *path)
     struct lt_text folder = lt_text_split(&rest, '/');
     size_t size = rest.size ? strspn(rest.data, NAME_CHARACTERS) : 0;
     return (lt_text_is(folder, "tasks") || lt_text_is(folder, "components")) && size && size <= LONGEST_NAME &&
-           (lt_text_is_any_case(lt_text_from(rest, size), ".yaml") || lt_text_is_any_case(lt_text_from(rest, size), ".yml"));
+           (lt_text_is_any_case(lt_text_from(rest, size), ".yaml") ||
+            lt_text_is_any_case(lt_text_from(rest, size), ".yml"));
 }
 
 bool lt_workshop_visit_add(struct lt_workshop_visit *visit, const struct management__Draft *draft)
@@ -63,14 +64,14 @@ bool lt_workshop_visit_add(struct lt_workshop_visit *visit, const struct managem
                        "and -; found %s",
                        LONGEST_NAME, lt_quote(error->arena, lt_text_of(draft->path)));
     if (drafting->count == MOST_DRAFTS || strlen(draft->text) > LT_PIECE_SIZE)
-        return lt_fail(error, LT_LIMIT_EXCEEDED, "%s: a request has at most %d drafts, each of up to %d KiB", draft->path,
-                       MOST_DRAFTS, LT_PIECE_SIZE / 1024);
+        return lt_fail(error, LT_LIMIT_EXCEEDED, "%s: a request has at most %d drafts, each of up to %d KiB",
+                       draft->path, MOST_DRAFTS, LT_PIECE_SIZE / 1024);
     for (size_t i = 0; i < drafting->count; i++)
         if (lt_same(drafting->drafts[i].path, draft->path))
             return lt_fail(error, LT_INVALID_INPUT, "%s is given twice", draft->path);
-    *LT_PUSH(visit->arena, drafting->drafts, drafting->count) =
-        (struct lt_draft){lt_arena_string(visit->arena, draft->path), lt_text_copy(visit->arena, lt_text_of(draft->text)),
-                          lt_arena_string(visit->arena, draft->revision)};
+    *LT_PUSH(visit->arena, drafting->drafts, drafting->count) = (struct lt_draft){
+        lt_arena_string(visit->arena, draft->path), lt_text_copy(visit->arena, lt_text_of(draft->text)),
+        lt_arena_string(visit->arena, draft->revision)};
     return true;
 }
 

@@ -24,9 +24,9 @@ struct lt_loading {
     const struct lt_value *drafts;  /* a record of paths and bytes that are laid over the folder; or NULL */
     bool keeps_unsound;
 
-    struct lt_app *app;    /* the caller's; NULL when a mistake is more than a warning */
+    struct lt_app *app;     /* the caller's; NULL when a mistake is more than a warning */
     struct lt_app *unsound; /* then, with `keeps_unsound`, what could be read: the caller's, and not to be run */
-    struct lt_files files; /* in the app's arena */
+    struct lt_files files;  /* in the app's arena */
     struct lt_settings settings;
     struct lt_device_plans devices;          /* in the app's arena; none of a version that the store kept */
     struct lt_broker_plans brokers;          /* likewise */

@@ -153,6 +153,7 @@ static bool add_job_services(struct lt_routes *routes, struct lt_error *error)
     struct lt_management *management = LT_NEW(arena, struct lt_management);
     management->service = (struct lt_job_service){server->jobs, server->host.store, &server->environment};
     management->node = lt_membership_node(server->membership);
+    management->workshop = lt_workshop_new(arena, server);
     routes->management = lt_management_endpoint(arena, management, error);
     add_web_route(routes, "management-json", "/management/", POST, lt_stub_json_endpoint(routes->management));
     /* The pages hold no data, and one of them is the login. */

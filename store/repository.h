@@ -43,6 +43,7 @@ struct lt_deployment_action {
     struct lt_text inventory;
     struct lt_piece_use *pieces;
     size_t piece_count;
+    const char *follows; /* or NULL; the addition is refused unless this version is the current one */
 
     const char *current; /* NULL while each node serves its folder */
     int64_t revision;    /* rises with each deployment and rollback */

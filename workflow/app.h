@@ -21,8 +21,10 @@ struct lt_app {
     const char *ns;
     const char *description;
     const char *folder;
-    struct lt_text files; /* packed, as the store keeps them */
-    const char *version;  /* follows from the files */
+    struct lt_text files;          /* packed, as the store keeps them */
+    const char *version;           /* follows from the files */
+    bool is_deployed;              /* that version; otherwise it was read from its folder, once */
+    const struct lt_value *needed; /* of a deployed one: the paths that its programs need, which may be empty folders */
     struct lt_environment environment;
     const struct lt_type *types;
     struct lt_channels channels;

@@ -153,6 +153,7 @@ void lt_components_read(struct lt_reader *reader, struct lt_app *app, const stru
         component->label = label;
         component->home = reader->files.home ? reader->files.home : app->folder;
         component->name = definitions[i].name;
+        component->place = definitions[i].place;
         component->folder = app->folder;
         component->environment = &app->environment;
         /* One that cannot be read stays without a kind or methods, so that its callers add no mistakes of their own. */

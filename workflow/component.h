@@ -49,6 +49,7 @@ struct lt_component {
     const char *name;
     const char *description; /* or NULL */
     const struct lt_component_kind *kind;
+    struct lt_place place;
     const char *folder; /* the app's, or that of its deployed version */
     const char *home;   /* the app's on this machine, in either case */
     const char *label;  /* of those who run it once it is deployed; or NULL */

@@ -78,6 +78,20 @@ void lt_jobs_hear_of_cancellation(struct lt_jobs *jobs, const char *id, bool is_
 /* The version that is served. Hold it to use it past this turn of the loop. */
 struct lt_app *lt_jobs_app(struct lt_jobs *jobs, const struct lt_loop *loop);
 
+/* A look for a version that is served, or that a job has. It lives inside whatever it is about until `done` is called,
+ * once and later, on `loop`. */
+struct lt_version_search {
+    struct lt_arena *arena; /* holds the app; no other thread uses it meanwhile */
+    struct lt_loop *loop;
+    const char *name;
+    void (*done)(struct lt_version_search *search);
+
+    struct lt_app *app; /* or NULL, for this reason */
+    const char *reason;
+};
+
+void lt_jobs_find_version(struct lt_jobs *jobs, struct lt_version_search *search);
+
 const char *lt_job_state_name(enum lt_job_state state);
 
 struct lt_job_status {

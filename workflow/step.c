@@ -40,9 +40,8 @@ static const struct lt_step_kind *find_kind(struct lt_reader *reader, const stru
     bool has_keys = node->kind == LT_NODE_MAPPING && node->count;
     struct lt_nearest nearest = {.wanted = has_keys ? node->children[0]->key->text.data : ""};
     if (owner_of_block(nearest.wanted)) {
-        lt_mistake(reader, node->place,
-                   "`%s` is no step of its own: remove the dash, and line it up with its %s", nearest.wanted,
-                   owner_of_block(nearest.wanted));
+        lt_mistake(reader, node->place, "`%s` is no step of its own: remove the dash, and line it up with its %s",
+                   nearest.wanted, owner_of_block(nearest.wanted));
         return NULL;
     }
     struct lt_buffer names = {0};
@@ -50,8 +49,8 @@ static const struct lt_step_kind *find_kind(struct lt_reader *reader, const stru
         lt_nearest_offer(&nearest, kinds[i]->name);
         lt_buffer_format(&names, "%s%s", i ? ", " : "", kinds[i]->name);
     }
-    lt_mistake(reader, node->place, "expected a step, which has one of the keys %s%s",
-               lt_buffer_string(&names), lt_nearest_hint(reader->arena, &nearest));
+    lt_mistake(reader, node->place, "expected a step, which has one of the keys %s%s", lt_buffer_string(&names),
+               lt_nearest_hint(reader->arena, &nearest));
     lt_buffer_free(&names);
     return NULL;
 }

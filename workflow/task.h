@@ -5,7 +5,7 @@
 #include "auth/rights.h"
 #include "workflow/app.h"
 
-#define LT_TASK_KEYS                                                                                              \
+#define LT_TASK_KEYS                                                                                           \
     "description inputs outputs steps result durable one_way http_get page content_type timeout key priority " \
     "concurrency retention allow on session"
 

@@ -9,7 +9,7 @@
 /* Noted in place of a version, by a node that has stayed with its folder as a deployment did not load. */
 #define FOLDER "folder"
 
-static const struct lt_deployment_action *read_deployments(struct lt_store *store, struct lt_error *error)
+const struct lt_deployment_action *lt_choice_read_deployments(struct lt_store *store, struct lt_error *error)
 {
     struct lt_unit *unit = lt_membership_unit(error->arena);
     struct lt_deployment_action *list = LT_ADD(unit, LT_DEPLOYMENT_LIST, struct lt_deployment_action);
@@ -81,7 +81,7 @@ bool lt_choice_make_first(struct lt_membership *membership, const struct lt_entr
                           struct lt_loading *loading, struct lt_error *error)
 {
     struct lt_arena *arena = error->arena;
-    const struct lt_deployment_action *wanted = read_deployments(membership->store, error);
+    const struct lt_deployment_action *wanted = lt_choice_read_deployments(membership->store, error);
     if (!wanted)
         return false;
     const char *version = membership->keeps_to_folder ? NULL : wanted->current;
@@ -151,7 +151,7 @@ static bool switch_to(struct lt_membership *membership, const char *version, int
 bool lt_choice_follow(struct lt_membership *membership, struct lt_error *error)
 {
     const struct lt_node_report *now = &membership->node.report;
-    const struct lt_deployment_action *wanted = read_deployments(membership->store, error);
+    const struct lt_deployment_action *wanted = lt_choice_read_deployments(membership->store, error);
     if (!wanted)
         return false;
     const char *version = membership->keeps_to_folder ? NULL : wanted->current;

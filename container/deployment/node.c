@@ -90,6 +90,7 @@ struct lt_membership *lt_membership_new(const struct lt_server_options *options,
         .keeps_to_folder = options->keeps_to_folder,
     };
     pthread_mutex_init(&membership->node.lock, NULL);
+    pthread_cond_init(&membership->followed, NULL);
     membership->node.report.app = lt_arena_string(arena, loading->app->name);
     if (fits_in(membership, error) && lt_choice_make_first(membership, &options->entrances, loading, error))
         return membership;
@@ -196,14 +197,42 @@ void lt_membership_start(struct lt_membership *membership, struct lt_server *ser
 void lt_membership_follow(struct lt_membership *membership, bool reloads)
 {
     struct lt_error error = {.arena = lt_arena_new()};
+    pthread_mutex_lock(&membership->node.lock);
+    int64_t asked = membership->asked;
+    reloads |= membership->is_asked_to_reload;
+    membership->is_asked_to_reload = false;
+    pthread_mutex_unlock(&membership->node.lock);
     membership->must_reload |= reloads;
     bool has_followed = lt_choice_follow(membership, &error);
     if (!has_followed && reloads)
         lt_log(LT_WARNING, "the reload waits for the store: %s", error.reason);
     membership->must_reload &= !has_followed;
+    pthread_mutex_lock(&membership->node.lock);
+    membership->answered = asked;
+    membership->has_missed = !has_followed;
+    pthread_cond_broadcast(&membership->followed);
+    pthread_mutex_unlock(&membership->node.lock);
     membership->is_behind =
         !has_followed || !report(membership, !reloads || lt_store_has_company(membership->store), &error);
     lt_arena_free(error.arena);
+}
+
+const char *lt_membership_await(struct lt_membership *membership, bool reloads, struct lt_arena *arena,
+                                const char **version)
+{
+    struct lt_local_node *node = &membership->node;
+    pthread_mutex_lock(&node->lock);
+    int64_t ticket = ++membership->asked;
+    membership->is_asked_to_reload |= reloads;
+    wake();
+    while (membership->answered < ticket && !membership->has_stopped)
+        pthread_cond_wait(&membership->followed, &node->lock);
+    const char *problem = membership->answered < ticket ? "the server is stopping"
+                          : membership->has_missed      ? "the reload waits for the store"
+                                                        : lt_arena_string(arena, node->report.problem);
+    *version = lt_arena_string(arena, node->report.version);
+    pthread_mutex_unlock(&node->lock);
+    return problem;
 }
 
 bool lt_membership_is_restless(const struct lt_membership *membership)
@@ -213,6 +242,10 @@ bool lt_membership_is_restless(const struct lt_membership *membership)
 
 void lt_membership_stop(struct lt_membership *membership, int64_t patience)
 {
+    pthread_mutex_lock(&membership->node.lock);
+    membership->has_stopped = true;
+    pthread_cond_broadcast(&membership->followed);
+    pthread_mutex_unlock(&membership->node.lock);
     if (membership->runner)
         lt_runner_stop(membership->runner, patience > 0 ? patience : 0);
 }
@@ -221,6 +254,7 @@ void lt_membership_free(struct lt_membership *membership)
 {
     if (membership->said)
         lt_arena_free(membership->said);
+    pthread_cond_destroy(&membership->followed);
     pthread_mutex_destroy(&membership->node.lock);
     lt_arena_free(membership->arena);
 }

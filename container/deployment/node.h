@@ -23,6 +23,9 @@ struct lt_membership *lt_membership_new(const struct lt_server_options *options,
 /* For the management service. It lasts until the membership is freed. */
 struct lt_local_node *lt_membership_node(struct lt_membership *membership);
 
+/* For that too (workshop.c). It lives in `arena`. */
+struct lt_workshop *lt_workshop_new(struct lt_arena *arena, const struct lt_server *server);
+
 /* Loads a deployed version for the jobs that began on it, on any thread that is no loop's. NULL on failure. */
 struct lt_app *lt_membership_load_earlier(struct lt_membership *membership, const char *version,
                                           const struct lt_limits *limits, struct lt_error *error);

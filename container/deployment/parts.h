@@ -21,13 +21,29 @@ struct lt_membership {
     bool keeps_to_folder;
     bool is_behind;   /* the store could not be reached */
     bool must_reload; /* once it can */
+
+    /* Of lt_membership_await(), under the node's lock. */
+    pthread_cond_t followed;
+    int64_t asked;
+    int64_t answered;
+    bool is_asked_to_reload;
+    bool has_missed; /* the store, when it last answered */
+    bool has_stopped;
 };
 
 /* node.c. The unit is freed with the arena. */
 struct lt_unit *lt_membership_unit(struct lt_arena *arena);
 bool lt_membership_run(struct lt_store *store, struct lt_unit *unit, struct lt_error *error);
 
-/* choice.c. As lt_membership_new() says of `loading`. */
+/* From a thread of the pool: has the node follow the store, or reload, and waits for that. Returns why it does not
+ * serve what it should, or NULL. That and the version that it serves are copied into `arena`. */
+const char *lt_membership_await(struct lt_membership *membership, bool reloads, struct lt_arena *arena,
+                                const char **version);
+
+/* choice.c. NULL on failure. */
+const struct lt_deployment_action *lt_choice_read_deployments(struct lt_store *store, struct lt_error *error);
+
+/* As lt_membership_new() says of `loading`. */
 bool lt_choice_make_first(struct lt_membership *membership, const struct lt_entrances *entrances,
                           struct lt_loading *loading, struct lt_error *error);
 

@@ -166,6 +166,8 @@ bool lt_version_load(const struct lt_repository *repository, const char *version
     lt_arena_on_free(app->arena, end_use, kept);
     app->files = lt_text_copy(app->arena, packed);
     app->version = lt_arena_string(app->arena, version);
+    app->is_deployed = true;
+    app->needed = loading->files.needed;
     return true;
 }
 

@@ -2,6 +2,7 @@
 #include "console/workshop.h"
 
 #include <libgen.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -38,8 +39,9 @@ static bool read_definition(const char *folder, const char *path, struct lt_text
 
 static bool read_file(struct lt_workshop *workshop, struct lt_drafting *drafting)
 {
-    const char *folder = drafting->served->is_deployed ? drafting->served->folder
-                                                       : LT_CONTAINER(workshop, struct workshop, interface)->server->folder;
+    const char *folder = drafting->served->is_deployed
+                             ? drafting->served->folder
+                             : LT_CONTAINER(workshop, struct workshop, interface)->server->folder;
     struct lt_draft *file = drafting->drafts;
     if (!read_definition(folder, file->path, &file->text, &drafting->error))
         return false;
@@ -56,7 +58,8 @@ static bool compare_revisions(struct overlay *overlay)
         bool is_there = read_definition(overlay->loading.folder, draft->path, &overlay->earlier[i], &drafting->error);
         if (!is_there && drafting->error.kind != LT_NOT_FOUND)
             return false;
-        draft->is_stale = !lt_same(draft->revision, is_there ? lt_revision_of(overlay->arena, overlay->earlier[i]) : NULL);
+        draft->is_stale =
+            !lt_same(draft->revision, is_there ? lt_revision_of(overlay->arena, overlay->earlier[i]) : NULL);
     }
     return true;
 }
@@ -89,6 +92,14 @@ static bool has_label(const struct lt_app *app, const char *path)
     return false;
 }
 
+static bool is_listed(const struct lt_value *paths, const char *path)
+{
+    for (size_t i = 0; paths && i < paths->list.count; i++)
+        if (lt_text_is(paths->list.items[i]->text, path))
+            return true;
+    return false;
+}
+
 /* What `lather deploy` would have gathered, or refused. */
 static bool check_as_version(struct overlay *overlay)
 {
@@ -107,10 +118,10 @@ static bool check_as_version(struct overlay *overlay)
     const struct lt_value *needed = overlay->loading.files.needed;
     for (size_t i = 0; i < needed->list.count; i++) {
         const char *path = needed->list.items[i]->text.data;
-        const char *folder = lt_arena_format(overlay->arena, "%s", path);
-        if (!find_file(overlay, folder, false) && !lt_text_holds_path(drafting->served, path))
-            object(overlay, suspect,
-                   lt_arena_format(overlay->arena, "the deployed version has no %s; bring it with `lather deploy`", path));
+        if (!find_file(overlay, path, false) && !is_listed(drafting->served->needed, path))
+            object(
+                overlay, suspect,
+                lt_arena_format(overlay->arena, "the deployed version has no %s; bring it with `lather deploy`", path));
     }
     return true;
 }
@@ -133,7 +144,8 @@ static bool lay_over(struct overlay *overlay)
     struct lt_arena *arena = overlay->arena = drafting->error.arena;
     struct lt_value *drafts = lt_record_new(arena);
     for (size_t i = 0; i < drafting->count; i++)
-        lt_record_add(arena, drafts, drafting->drafts[i].path, lt_value_text(arena, LT_BYTES, drafting->drafts[i].text));
+        lt_record_add(arena, drafts, drafting->drafts[i].path,
+                      lt_value_text(arena, LT_BYTES, drafting->drafts[i].text));
     struct lt_loading *loading = &overlay->loading;
     *loading = (struct lt_loading){arena, server->folder, .limits = &server->settings.limits, .drafts = drafts,
                                    .keeps_unsound = true};
@@ -257,7 +269,7 @@ static bool save(struct lt_workshop *interface, struct lt_drafting *drafting)
 struct lt_workshop *lt_workshop_new(struct lt_arena *arena, const struct lt_server *server)
 {
     struct workshop *workshop = LT_NEW(arena, struct workshop);
-    *workshop = (struct workshop){{server->host.pool, 0, read_file, check, save}, server->membership, server,
-                                  PTHREAD_MUTEX_INITIALIZER};
+    *workshop = (struct workshop){
+        {server->host.pool, 0, read_file, check, save}, server->membership, server, PTHREAD_MUTEX_INITIALIZER};
     return &workshop->interface;
 }

@@ -177,6 +177,6 @@ bool lt_tables_repository_operation(struct lt_database *database, struct lt_oper
     struct lt_deployment_action *action = (struct lt_deployment_action *)operation;
     read_history(database, action);
     if (operation->kind == LT_DEPLOYMENT_ADD)
-        return add_deployment(database, action);
+        return (!action->follows || lt_same(action->follows, action->current)) && add_deployment(database, action);
     return operation->kind == LT_DEPLOYMENT_LIST || undo_deployment(database, action);
 }

@@ -37,7 +37,8 @@ static struct lt_chart_node *add_node(struct drawing *drawing, struct lt_chart_n
     return node;
 }
 
-static void read_lane(struct drawing *drawing, struct lt_chart_lane *lane, const char *step, const struct lt_node *list);
+static void read_lane(struct drawing *drawing, struct lt_chart_lane *lane, const char *step,
+                      const struct lt_node *list);
 
 static void read_branches(struct drawing *drawing, struct lt_chart_node *fork)
 {
@@ -85,13 +86,14 @@ static void read_lane(struct drawing *drawing, struct lt_chart_lane *lane, const
     for (size_t i = 0; i < count && has_room(drawing); i++) {
         const struct lt_node *source = is_alone ? list : list->children[i];
         const struct lt_step_kind *kind = lt_step_kind_read(drawing->reader, source);
-        struct lt_chart_node *node = add_node(drawing, (struct lt_chart_node){
-                                                           kind ? kind->name : "unknown",
-                                                           is_alone ? lane->path : lt_arena_format(arena, "%s/%zu", lane->path, i),
-                                                           lt_arena_format(arena, "%s[%zu]", step, i),
-                                                           .source = source,
-                                                           .lane = lane,
-                                                       });
+        struct lt_chart_node *node =
+            add_node(drawing, (struct lt_chart_node){
+                                  kind ? kind->name : "unknown",
+                                  is_alone ? lane->path : lt_arena_format(arena, "%s/%zu", lane->path, i),
+                                  lt_arena_format(arena, "%s[%zu]", step, i),
+                                  .source = source,
+                                  .lane = lane,
+                              });
         *LT_PUSH(arena, lane->steps, lane->count) = node;
         read_lanes(drawing, node);
     }
@@ -110,9 +112,9 @@ struct lt_chart *lt_chart_new(struct lt_reader *reader, const char *task, const 
     *steps = (struct lt_chart_lane){"steps", "/steps"};
     add_node(&drawing, (struct lt_chart_node){"start", "/inputs", .source = root, .lane = steps});
     read_lane(&drawing, steps, lt_arena_format(arena, "%s.steps", task), lt_node_get(root, "steps"));
-    struct lt_chart_node *end = add_node(
-        &drawing,
-        (struct lt_chart_node){"result", "/result", lt_arena_format(arena, "%s.result", task), .source = root, .lane = steps});
+    struct lt_chart_node *end =
+        add_node(&drawing, (struct lt_chart_node){"result", "/result", lt_arena_format(arena, "%s.result", task),
+                                                  .source = root, .lane = steps});
     if (lt_node_get(root, "result"))
         end->place = lt_node_get(root, "result")->key->place;
     if (!has_room(&drawing)) {

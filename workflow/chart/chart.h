@@ -134,9 +134,9 @@ struct lt_chart {
     size_t slot_count;
 };
 
-/* In the reader's arena, which is all that the reader needs. It is told of what cannot be drawn as it was meant, such as
- * an unknown step. `app` may be NULL, or have mistakes; calls get their ports from it. NULL past a limit, which is then
- * the reader's last mistake. */
+/* In the reader's arena, which is all that the reader needs. It is told of what cannot be drawn as it was meant, such
+ * as an unknown step. `app` may be NULL, or have mistakes; calls get their ports from it. NULL past a limit, which is
+ * then the reader's last mistake. */
 struct lt_chart *lt_chart_new(struct lt_reader *reader, const char *task, const struct lt_node *root,
                               const struct lt_app *app);
 

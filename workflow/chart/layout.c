@@ -171,10 +171,10 @@ static void place_lane(struct pen *pen, const struct lt_chart_lane *lane)
     bool is_framed = lane->owner && lane->is_written;
     size_t frame = chart->frame_count;
     if (is_framed)
-        *LT_PUSH(chart->arena, chart->frames, chart->frame_count) = (struct lt_chart_frame){
-            lane, lt_same(lane->kind, "branch")
-                      ? lt_arena_format(chart->arena, "branch %td", lane - lane->owner->lanes + 1)
-                      : lane->kind};
+        *LT_PUSH(chart->arena, chart->frames, chart->frame_count) =
+            (struct lt_chart_frame){lane, lt_same(lane->kind, "branch") ? lt_arena_format(chart->arena, "branch %td",
+                                                                                          lane - lane->owner->lanes + 1)
+                                                                        : lane->kind};
     for (size_t i = 0; i <= lane->count; i++) {
         add_slot(chart, (struct lt_chart_slot){lane->path, i, {top.x, pen->at.y + GAP / 2}});
         draw(pen, top.x, pen->at.y + GAP);
@@ -182,7 +182,8 @@ static void place_lane(struct pen *pen, const struct lt_chart_lane *lane)
             place_node(pen, lane->steps[i]);
     }
     if (is_framed)
-        chart->frames[frame].box = (struct lt_box){top.x - lane->left, top.y, lane->left + lane->right, pen->at.y - top.y};
+        chart->frames[frame].box =
+            (struct lt_box){top.x - lane->left, top.y, lane->left + lane->right, pen->at.y - top.y};
 }
 
 static void place_loop(struct pen *pen, const struct lt_chart_node *node)
@@ -252,11 +253,12 @@ static void place_try(struct pen *pen, const struct lt_chart_node *node)
     const struct lt_chart_lane *lanes = node->lanes;
     place_abreast(pen, node);
     if (!lanes[CATCH].is_written)
-        add_slot(pen->chart, (struct lt_chart_slot){lanes[CATCH].path, 0,
-                                                    {node->box.x + node->box.width + PADDING, node->box.y + SIDE_EDGE}});
+        add_slot(pen->chart,
+                 (struct lt_chart_slot){
+                     lanes[CATCH].path, 0, {node->box.x + node->box.width + PADDING, node->box.y + SIDE_EDGE}});
     if (!lanes[FINALLY].is_written) {
-        add_slot(pen->chart, (struct lt_chart_slot){lanes[FINALLY].path, 0,
-                                                    {pen->at.x - lanes[TRY].left - PADDING, pen->at.y - FAN}});
+        add_slot(pen->chart, (struct lt_chart_slot){
+                                 lanes[FINALLY].path, 0, {pen->at.x - lanes[TRY].left - PADDING, pen->at.y - FAN}});
         return;
     }
     draw(pen, pen->at.x, pen->at.y + FAN);
@@ -271,8 +273,10 @@ static void place_node(struct pen *pen, struct lt_chart_node *node)
     lift(pen, node, true);
     *pen = pen_below(chart, node);
     if (lt_same(node->kind, "fork"))
-        add_slot(chart, (struct lt_chart_slot){lt_arena_format(chart->arena, "%s/fork", node->path), node->lane_count,
-                                               {node->box.x + node->box.width + PADDING, node->box.y + SIDE_EDGE}, true});
+        add_slot(chart, (struct lt_chart_slot){lt_arena_format(chart->arena, "%s/fork", node->path),
+                                               node->lane_count,
+                                               {node->box.x + node->box.width + PADDING, node->box.y + SIDE_EDGE},
+                                               true});
     if (lt_same(node->kind, "fail"))
         pen->edge.point_count = 0;
     else if (lt_same(node->kind, "try"))

@@ -121,8 +121,9 @@ static void paint_frame(struct painter *painter, const struct lt_chart_frame *fr
     set(painter, "fill-opacity", "0.3");
     set(painter, "stroke-opacity", "0.3");
     lt_xml_end(&painter->xml, "rect");
-    paint_words(painter, (struct words){frame->label, {frame->box.x + CORNER, frame->box.y + KIND_BASELINE},
-                                        LT_SMALL_TYPE, colours->line});
+    paint_words(painter,
+                (struct words){
+                    frame->label, {frame->box.x + CORNER, frame->box.y + KIND_BASELINE}, LT_SMALL_TYPE, colours->line});
 }
 
 /* The point at `distance` from `from`, on the level or upright line to `to`. */
@@ -144,10 +145,12 @@ static const char *outline_of(struct painter *painter, const struct lt_chart_edg
     struct lt_buffer outline = {0};
     lt_buffer_format(&outline, "M%d %d", points[0].x, points[0].y);
     for (size_t i = 1; i < last; i++) {
-        bool is_tight = length_of(points[i - 1], points[i]) < 2 * CORNER || length_of(points[i], points[i + 1]) < 2 * CORNER;
+        bool is_tight =
+            length_of(points[i - 1], points[i]) < 2 * CORNER || length_of(points[i], points[i + 1]) < 2 * CORNER;
         struct lt_point before = toward(points[i], points[i - 1], is_tight ? 0 : CORNER);
         struct lt_point after = toward(points[i], points[i + 1], is_tight ? 0 : CORNER);
-        lt_buffer_format(&outline, "L%d %dQ%d %d %d %d", before.x, before.y, points[i].x, points[i].y, after.x, after.y);
+        lt_buffer_format(&outline, "L%d %dQ%d %d %d %d", before.x, before.y, points[i].x, points[i].y, after.x,
+                         after.y);
     }
     struct lt_point end = toward(points[last], points[last - 1], edge->has_arrow ? ARROW_LENGTH : 0);
     lt_buffer_format(&outline, "L%d %d", end.x, end.y);
@@ -213,15 +216,19 @@ static void paint_node(struct painter *painter, const struct lt_chart_node *node
         struct lt_box body = {box.x, box.y + LT_HEAD_HEIGHT, box.width, box.height - LT_HEAD_HEIGHT};
         paint_box(painter, body, PAPER, NULL);
         lt_xml_start(&painter->xml, "path");
-        set(painter, "d", lt_arena_format(painter->arena, "M%d %dh%dv%dH%dZ", body.x, body.y, body.width, CORNER, body.x));
+        set(painter, "d",
+            lt_arena_format(painter->arena, "M%d %dh%dv%dH%dZ", body.x, body.y, body.width, CORNER, body.x));
         set(painter, "fill", PAPER);
         lt_xml_end(&painter->xml, "path");
     }
     paint_box(painter, box, "none", colours->line);
     int left = box.x + LT_TEXT_INSET;
     paint_words(painter, (struct words){node->kind, {left, box.y + KIND_BASELINE}, LT_SMALL_TYPE, colours->line, true});
-    paint_words(painter, (struct words){node->detail, {box.x + box.width - LT_TEXT_INSET, box.y + KIND_BASELINE},
-                                        LT_SMALL_TYPE, FAINT, .ends_there = true});
+    paint_words(painter, (struct words){node->detail,
+                                        {box.x + box.width - LT_TEXT_INSET, box.y + KIND_BASELINE},
+                                        LT_SMALL_TYPE,
+                                        FAINT,
+                                        .ends_there = true});
     paint_words(painter, (struct words){node->label, {left, box.y + LABEL_BASELINE}, LT_LABEL_TYPE, INK, true});
     for (size_t i = 0; i < node->input_count; i++)
         paint_port(painter, &node->inputs[i], colours->line);

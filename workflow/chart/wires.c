@@ -79,7 +79,8 @@ static void wire_scalar(struct wiring *wiring, struct lt_text text, bool is_expr
     while (at + 1 < text.size && !error.kind) {
         bool is_braced = lt_text_starts_with(lt_text_from(text, at), "${");
         at += is_braced || lt_text_starts_with(lt_text_from(text, at), "$$") ? 2 : 1;
-        const struct lt_expression *part = is_braced ? lt_expression_parse_braced(error.arena, text, &at, &error) : NULL;
+        const struct lt_expression *part =
+            is_braced ? lt_expression_parse_braced(error.arena, text, &at, &error) : NULL;
         if (part)
             lt_expression_each_name(part, wire_name, wiring);
     }

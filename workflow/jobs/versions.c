@@ -114,6 +114,43 @@ void lt_versions_request(struct lt_jobs *jobs, const char *name, struct lt_versi
     lt_store_submit(host->store, unit, host->loop, files_read, version);
 }
 
+struct errand {
+    struct lt_version_request request;
+    struct lt_letter letter;
+    struct lt_jobs *jobs;
+    struct lt_version_search *search;
+};
+
+static void tell_searcher(struct lt_letter *letter)
+{
+    struct lt_version_search *search = LT_CONTAINER(letter, struct errand, letter)->search;
+    search->done(search);
+}
+
+static void send_back(struct lt_version_request *request, struct lt_app *app, const char *reason)
+{
+    struct errand *errand = LT_CONTAINER(request, struct errand, request);
+    struct lt_version_search *search = errand->search;
+    if (app)
+        lt_app_let_go(search->app = lt_app_hold_in(search->arena, app));
+    else
+        search->reason = lt_arena_string(search->arena, reason);
+    lt_loop_post(search->loop, &errand->letter, tell_searcher);
+}
+
+static void search_on_host(struct lt_letter *letter)
+{
+    struct errand *errand = LT_CONTAINER(letter, struct errand, letter);
+    lt_versions_request(errand->jobs, errand->search->name, &errand->request);
+}
+
+void lt_jobs_find_version(struct lt_jobs *jobs, struct lt_version_search *search)
+{
+    struct errand *errand = LT_NEW(search->arena, struct errand);
+    *errand = (struct errand){{.done = send_back}, .jobs = jobs, .search = search};
+    lt_loop_post(jobs->setup.host->loop, &errand->letter, search_on_host);
+}
+
 void lt_versions_sweep(struct lt_jobs *jobs, bool all)
 {
     const struct lt_host *host = jobs->setup.host;

@@ -261,7 +261,7 @@ static void end_job(struct lt_run *run)
 {
     run->end = LT_RUN_ENDED;
     run->fault = lt_secrets_mask(run->arena, run->secrets, run->fault);
-    if (lt_ending_has_audience(run->job.host))
+    if (!run->job.witness && lt_ending_has_audience(run->job.host))
         lt_ending_publish(run->job.host, lt_run_unit(run), run->job.id, run->job.task->name, run->state, run->fault);
     if (run->state != LT_JOB_DONE)
         note_doubt(run);

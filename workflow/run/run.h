@@ -20,6 +20,11 @@ enum lt_run_end {
     LT_RUN_LEFT,   /* its tuple is for another run to take */
 };
 
+/* Sees the steps of a job that is only a trial, as its trace would have them. They last until it returns. */
+struct lt_witness {
+    void (*see)(struct lt_witness *witness, const struct lt_stored_step *step);
+};
+
 /* What a run starts from. It copies all of this, and takes over a hold on the task's app. */
 struct lt_run_start {
     const struct lt_host *host;
@@ -29,7 +34,8 @@ struct lt_run_start {
     int64_t priority;
     const struct lt_value *inputs;
     struct lt_occasion occasion;
-    int64_t since; /* its waits see the events after this offset */
+    int64_t since;              /* its waits see the events after this offset */
+    struct lt_witness *witness; /* or NULL */
 
     int64_t number;  /* of a durable job, as is the rest; 0 for one in memory */
     int64_t signals; /* how many of the job's it knows */

@@ -117,7 +117,7 @@ static void write_iteration(struct lt_buffer *out, const struct lt_frame *frame)
         lt_buffer_add_integer(out, frame->turn);
 }
 
-static struct lt_text pack_for_trace(struct lt_run *run, const struct lt_value *value)
+static struct lt_text pack_for_trace(struct lt_arena *arena, struct lt_run *run, const struct lt_value *value)
 {
     if (!value)
         return (struct lt_text){0};
@@ -125,31 +125,35 @@ static struct lt_text pack_for_trace(struct lt_run *run, const struct lt_value *
     size_t size = lt_pack(run->scratch, value).size;
     if (size > LARGEST_TRACED_VALUE)
         value = lt_value_string(run->scratch, lt_arena_format(run->scratch, "(%zu bytes, not kept)", size));
-    return lt_pack(lt_run_unit(run)->arena, lt_secrets_mask(run->scratch, run->secrets, value));
+    return lt_pack(arena, lt_secrets_mask(run->scratch, run->secrets, value));
 }
 
 void lt_frame_trace(struct lt_frame *frame, const struct lt_value *inputs, const struct lt_value *outputs,
                     const struct lt_value *failure)
 {
     struct lt_run *run = frame->run;
-    if (!run->job.number || !frame->step->label)
+    if ((!run->job.number && !run->job.witness) || !frame->step->label)
         return;
-    struct lt_unit *unit = lt_run_unit(run);
+    struct lt_arena *arena = run->job.witness ? run->scratch : lt_run_unit(run)->arena;
     struct lt_buffer iteration = {0};
     write_iteration(&iteration, frame);
-    LT_ADD(unit, LT_STEP_RECORD, struct lt_step_record)->step = (struct lt_stored_step){
+    struct lt_stored_step step = {
         .job = run->job.number,
         .step = frame->step->path,
-        .iteration = lt_buffer_finish(&iteration, unit->arena).data,
+        .iteration = lt_buffer_finish(&iteration, arena).data,
         .sequence = ++run->serial,
         .label = frame->step->label,
         .attempts = frame->step->kind == &lt_call_step ? frame->counter : 1,
         .started_at = frame->started_at,
         .ended_at = lt_run_now(run),
-        .inputs = pack_for_trace(run, inputs),
-        .outputs = pack_for_trace(run, outputs),
-        .fault = pack_for_trace(run, failure),
+        .inputs = pack_for_trace(arena, run, inputs),
+        .outputs = pack_for_trace(arena, run, outputs),
+        .fault = pack_for_trace(arena, run, failure),
     };
+    if (run->job.witness)
+        run->job.witness->see(run->job.witness, &step);
+    else
+        LT_ADD(run->unit, LT_STEP_RECORD, struct lt_step_record)->step = step;
 }
 
 const struct lt_value *lt_frame_failure(struct lt_frame *frame)

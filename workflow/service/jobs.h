@@ -54,6 +54,9 @@ char *lt_wire_time(struct lt_arena *arena, int64_t time);
 struct jobs__Failure *lt_wire_failure(struct lt_arena *arena, const struct lt_value *fault);
 struct jobs__Job *lt_wire_job_status(struct lt_arena *arena, const struct lt_job_status *status);
 
+/* Its values were masked before they were stored. */
+struct jobs__Step lt_wire_step(struct lt_arena *arena, const struct lt_stored_step *step);
+
 /* All but its outputs. */
 struct jobs__Job *lt_wire_job(struct lt_arena *arena, const struct lt_stored_job *job);
 

@@ -95,8 +95,7 @@ enum lt_move lt_jobs_serve_list(struct lt_stub_call *call, const void *request)
                                                            : LT_FAULT;
 }
 
-/* Its values were masked before they were stored. */
-static struct jobs__Step write_step(struct lt_arena *arena, const struct lt_stored_step *step)
+struct jobs__Step lt_wire_step(struct lt_arena *arena, const struct lt_stored_step *step)
 {
     return (struct jobs__Step){
         .step = (char *)step->step,
@@ -126,7 +125,7 @@ static enum lt_move conclude_trace(struct lt_stub_call *call, const struct lt_un
         .nextPage = list->has_more ? lt_wire_long(arena, list->steps[list->count - 1].sequence) : NULL,
     };
     for (size_t i = 0; i < list->count; i++)
-        response.step[i] = write_step(arena, &list->steps[i]);
+        response.step[i] = lt_wire_step(arena, &list->steps[i]);
     return lt_stub_reply(call, &response);
 }
 
