@@ -162,5 +162,13 @@ const struct lt_skeleton lt_skeletons[] = {
             "  sign: {action: sign, format: xades}\n"
             "  verify: {action: verify, format: xades}\n",
     },
+    {
+        .kind = "stub",
+        .definition = "# Every call gets the sample, until this has another kind.\n"
+                      "kind: stub\n"
+                      "inputs: {name: string}\n"
+                      "outputs: {greeting: string}\n"
+                      "sample: {greeting: Hello!}\n",
+    },
     {0},
 };

@@ -1,6 +1,7 @@
 """Task files through the management service: listed, read, checked, tried and saved. And stubs."""
 
 import json
+import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -8,7 +9,7 @@ from zeep.exceptions import Fault
 
 from deployments import command, deploy, edition, listing, served
 from drafts import EVERY_STEP, PRICE, draft, manage
-from harness import lather, write_files
+from harness import eventually, lather, write_files
 from logins import SECURED, Caller, app_with_users, basic
 
 SECRET = "s3cret-of-the-app"
@@ -103,8 +104,8 @@ result: {text: {file: secret.txt}}"""}
     assert SECRET not in str([run, manage(server, "CheckDraft", file=file)])
 
 
-@pytest.mark.parametrize("path", ["secret.txt", "lather.yaml", "tasks/../lather.yaml", "/tasks/a.yaml", "tasks/a/b.yaml",
-                                  "tasks/.yaml", "tasks/a.yaml.sh", "tasks", "services/a.yaml"])
+@pytest.mark.parametrize("path", ["secret.txt", "lather.yaml", "tasks/../lather.yaml", "/tasks/a.yaml",
+                                  "tasks/a/b.yaml", "tasks/.yaml", "tasks/a.yaml.sh", "tasks", "services/a.yaml"])
 def test_only_tasks_and_components_are_read_or_written(server, path):
     for operation, request in ("GetFile", {"path": path}), ("DeployDraft", {"file": {"path": path, "text": "name: a"}}):
         with pytest.raises(Fault, match="expected tasks/NAME.yaml"):
@@ -154,7 +155,7 @@ def test_where_a_version_is_deployed_saving_makes_the_next(serve, tmp_path):
     assert manage(server, "TestDraft", file=hello, task="ask")["state"] == "done"
     saved = manage(server, "DeployDraft", file=[hello, NEW, SHIP])
     assert server.run("greet") == {"text": "welcome"} and not tree(server)
-    assert [one["id"] for one in listing(server, "deploy", "--list")["versions"]] == [saved["version"], first]
+    assert [one["id"] for one in listing(server, "deploy", "--list")] == [saved["version"], first]
     with pytest.raises(Fault, match="changed by someone else"):
         manage(server, "DeployDraft", file=hello)
     for text, message in [("kind: exec\nrun: [./new.sh]", "has no new.sh"), ("kind: stub\nlabel: gpu", "with a label")]:
@@ -174,7 +175,7 @@ def test_files_are_for_those_who_may_modify_the_app(serve):
                 "TestDraft": {"task": "greet"}}
     for user in "bob", "root":
         for operation, request in requests.items():
-            with pytest.raises(Fault, match="may not modify the app"):
+            with pytest.raises(Fault, match="may not modify"):
                 manage(server, operation, basic(user), **request)
     with pytest.raises(Fault, match="may not"):
         manage(server, "GetChart", basic("bob"), task="greet")
@@ -183,3 +184,15 @@ def test_files_are_for_those_who_may_modify_the_app(serve):
     file = manage(server, "GetFile", basic("ann"), path=file["path"])
     assert manage(server, "DeployDraft", basic("ann"), file={**file, "text": GREET.replace("hello", "hi")})["saved"]
     assert Caller(server, basic("bob")).run("greet") == {"text": "hi"}
+
+
+def test_a_test_run_ends_when_its_caller_hangs_up_or_the_server_stops(serve):
+    server = serve({"tasks/long.yaml": "steps: [{try: [write: [began], sleep: 1h], finally: [write: [ended]]}]"})
+    request = b'{"task": "long"}'
+    for count, leave in enumerate([socket.socket.close, lambda _: server.stop()], 1):
+        with server.connect() as caller:
+            caller.sendall(b"POST /management/TestDraft HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n"
+                           b"Content-Type: application/json\r\n\r\n%s" % (len(request), request))
+            eventually(lambda: server.stored("SELECT count(*) FROM tuples") == [2 * count - 1])
+            leave(caller)
+            eventually(lambda: server.stored("SELECT count(*) FROM tuples") == [2 * count])

@@ -81,7 +81,8 @@ def test_every_kind_has_a_skeleton_that_passes_check(app):
     for kind in kinds:
         new(app, kind, f"my_{kind}")
     checked = lather("check", app)
-    assert checked.returncode == 0 and "warning" not in checked.stdout + checked.stderr, checked
+    assert checked.returncode == 0, checked
+    assert ["my_stub is a stub" in line for line in checked.stderr.splitlines()] == [True], checked
 
 
 def test_sql_reads_inputs_and_outputs_from_the_query(app):
