@@ -14,14 +14,14 @@ SOCKET = ".s.PGSQL.5432"
 
 
 class Cluster(contextlib.ExitStack):
-    def __init__(self, folder, files, store):
+    def __init__(self, folder, files, store, options=()):
         super().__init__()
-        self.folder, self.files, self.store = folder, files, store
+        self.folder, self.files, self.store, self.options = folder, files, store, options
 
     def add(self, store=None):
         app = Path(tempfile.mkdtemp(dir=self.folder))
         write_files(app, {"lather.yaml": "name: test\nnamespace: urn:test\n", **self.files})
-        node = Server(app, store=store or self.store).start()
+        node = Server(app, store=store or self.store, options=self.options).start()
         self.callback(self.remove, node)
         return node
 

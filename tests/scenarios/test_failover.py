@@ -1,4 +1,4 @@
-"""Three nodes, PostgreSQL and its synchronous standby, under load while one thing after another fails."""
+"""Three nodes, PostgreSQL with its standby, and a link to another site, under load while each fails in turn."""
 
 import http.client
 import itertools
@@ -10,15 +10,19 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from threading import Event
 
+import sequences
+import streaming
+from brokers import Cable, Nats, figure
 from clusters import Cluster, Relay
 from flowcharts import EFFECT, calls, tasks
 from harness import eventually
 from postgresql import PostgreSQL
 from sinks import Sink, Subscription
-from test_crashes import CUT_OFF, ORDER, check_history
+from test_crashes import CUT_OFF, ORDER, check_history, drain
 from test_shared_store import ASYNC, assert_turned_away, await_exit, set_standbys
 
-APP = {**ORDER, **EFFECT, **tasks(held="steps: [{call: effect, with: {name: held, hold: go}}, write: [moved]]")}
+APP = {**ORDER, **EFFECT, "tasks/note.yaml": sequences.TASKS["tasks/note.yaml"],
+       **tasks(held="steps: [{call: effect, with: {name: held, hold: go}}, write: [moved]]")}
 MOST_SECONDS = 15  # half of a lease, whose end would move the work anyway
 
 
@@ -49,11 +53,11 @@ def offer(node, path, key, inputs):
 
 
 class Load:
-    """Callers that go round the nodes until one accepts, and send each order and each event twice."""
+    """Callers that go round the nodes until one accepts, and send each order, event and reliable message twice."""
 
     def __init__(self, nodes):
         self.nodes, self.told, self.offsets, self.enough = nodes, {}, [], Event()
-        self.turns = itertools.count()
+        self.turns, self.source, self.numbered = itertools.count(), sequences.Source(nodes[0]).create(), 0
 
     def insist(self, path, number, **inputs):
         return eventually(lambda: offer(self.nodes[next(self.turns) % len(self.nodes)], path, str(number), inputs))
@@ -71,9 +75,25 @@ class Load:
             self.told[str(number)] = [self.insist("/tasks/order", number, name=str(number)) for _ in range(2)]
             self.insist("/tasks/ticket", number, n=number)
 
+    def is_acknowledged(self, number):
+        self.source.server = self.nodes[next(self.turns) % len(self.nodes)]
+        try:
+            reply = self.source.send(number)
+        except CUT_OFF:
+            return False
+        assert reply.status in (200, 202, 503), reply
+        return reply.status == 200 and sequences.ranges(reply) == [(1, number)]
+
+    def number_messages(self):
+        while not self.enough.wait(0.05):
+            for _ in range(2):
+                eventually(lambda: self.is_acknowledged(self.numbered + 1), "an acknowledgement")
+            self.numbered += 1
+
     def await_more(self):
-        orders, events = len(self.told) + 12, len(self.offsets) + 2
-        eventually(lambda: len(self.told) >= orders and len(self.offsets) >= events, "more orders and events")
+        orders, events, numbered = len(self.told) + 12, len(self.offsets) + 2, self.numbered + 2
+        eventually(lambda: len(self.told) >= orders and len(self.offsets) >= events and self.numbered >= numbered,
+                   "more orders, events and reliable messages")
 
 
 def check_events(offsets, pushed, pulled):
@@ -88,6 +108,16 @@ def check_events(offsets, pushed, pulled):
     assert sum(later != earlier + 1 for earlier, later in zip(places, places[1:])) <= 1, "one steward was lost"
 
 
+def check_sequence(node, last):
+    eventually(lambda: len(sequences.noted(node)) >= last, "the last message's effect")
+    assert drain(node, "<stringValue>noted</stringValue>", "<wildcard>long</wildcard>") == [
+        (str(number),) for number in range(1, last + 1)]
+
+
+def await_crossing(site, count):
+    eventually(lambda: (figure(site, "link_received_total") or 0) >= count, "the events at the other site")
+
+
 def hold_job(victim, others):
     """A job that is in the middle of a call on `victim`, and that any other node would finish."""
     for node in others:
@@ -97,26 +127,34 @@ def hold_job(victim, others):
     return job
 
 
-def test_nothing_is_lost_or_repeated_and_work_moves_whatever_fails(tmp_path):
-    with PostgreSQL() as primary:
+def test_nothing_is_lost_or_repeated_and_work_moves_whatever_fails(serve, tmp_path):
+    with PostgreSQL() as primary, Nats(tmp_path) as nats, Cable(nats.port) as cable:
         primary.query("ALTER SYSTEM SET wal_retrieve_retry_interval = 100")
+        site = serve({"lather.yaml": "name: far\nnetwork: {interest: [news]}"}, options=["--broker", nats.url])
+        linking = ["--broker", f"nats://127.0.0.1:{cable.port}"]
         with (PostgreSQL(primary) as standby, Relay(primary) as relay,
-              Cluster(tmp_path, APP, f"{primary.url},{standby.folder}") as cluster, Sink() as sink,
-              ThreadPoolExecutor(5) as pool):
+              Cluster(tmp_path, APP, f"{primary.url},{standby.folder}", linking) as cluster, Sink() as sink,
+              ThreadPoolExecutor(6) as pool):
             set_standbys(primary, "*")
             # The steward is the first to start, and the first to be lost.
             load = Load([cluster.add() for _ in range(3)][::-1])
+            eventually(lambda: figure(load.nodes[2], "link_wanted_patterns") == 1, "the other site's interest")
             Subscription(load.nodes[0], "news", url=sink.url)
             pulled = Subscription(load.nodes[0], "news")
-            callers = [pool.submit(load.publish), *(pool.submit(load.call, number) for number in range(4))]
+            callers = [pool.submit(load.publish), pool.submit(load.number_messages),
+                       *(pool.submit(load.call, number) for number in range(4))]
             try:
                 lose_nodes(cluster, load, sink, relay, primary.url.replace(str(primary.folder), str(relay.folder)))
+                lose_network(load, cable, site)
                 lose_database(load, primary, standby)
             finally:
                 load.enough.set()
             for each in callers:
                 each.result()
             check_events(load.offsets, sink.messages, pulled)
+            await_crossing(site, len(load.offsets))
+            assert streaming.stored(site, "news") == [{"n": number} for number in range(len(load.offsets))]
+            check_sequence(load.nodes[0], load.numbered)
             check_history(load.nodes[0], load.told, map(int, load.told))
             assert load.nodes[0].stored("SELECT count(*) FROM tuples") == [3], "each held job writes one tuple"
 
@@ -151,6 +189,16 @@ def lose_nodes(cluster, load, sink, relay, relayed_url):
     assert_turned_away(victim.post("/tasks/held", {}, ASYNC))
     relay.is_cut = False
     await_exit(victim, "another node has taken the store over")
+
+
+def lose_network(load, cable, site):
+    load.await_more()
+    cable.cut()
+    load.await_more()
+    assert figure(site, "link_received_total") < len(load.offsets)
+    cable.mend()
+    with promptly("a cut link catches up"):
+        await_crossing(site, len(load.offsets))
 
 
 def lose_database(load, primary, standby):
