@@ -20,6 +20,23 @@ bool lt_users_file_save(const char *folder, const struct lt_value *users, struct
 /* NULL on failure. */
 const char *lt_password_hash(const char *password, struct lt_error *error);
 
+/* user.c: these do not touch the file. Each that returns a user gives NULL on failure. */
+
+/* Of a user or a group. */
+bool lt_user_name_check(const char *name, struct lt_error *error);
+bool lt_password_check(struct lt_text password, struct lt_error *error);
+
+/* It has no token, and lives in the error's arena. */
+const struct lt_value *lt_user_new(const char *password, const struct lt_value *groups, bool has_digest,
+                                   struct lt_error *error);
+
+/* A copy in which that member is replaced, or with NULL removed. */
+const struct lt_value *lt_user_with(struct lt_arena *arena, const struct lt_value *user, const char *member,
+                                    const struct lt_value *value);
+
+/* NULL, with LT_NOT_FOUND, where the file's record has no such user. */
+const struct lt_value *lt_user_find(const struct lt_value *users, const char *name, struct lt_error *error);
+
 /* The file as a server uses it: read again whenever it has changed. It lives in `arena`, and any thread may use it. */
 struct lt_users_file;
 

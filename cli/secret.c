@@ -4,7 +4,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "auth/authenticator.h"
+#include "auth/users_file.h"
 #include "base/buffer.h"
 
 /* Ctrl-C, as it arrives while signals are off: a signal would leave the terminal without echo. */
@@ -21,10 +21,7 @@ static const char *read_line(const struct lt_invocation *invocation, int descrip
     struct lt_text text = lt_buffer_finish(&line, invocation->arena);
     if (byte == INTERRUPTION)
         lt_error_set(invocation->error, LT_CANCELLED, "interrupted");
-    else if (!text.size || text.size > LT_LONGEST_PASSWORD || strlen(text.data) != text.size || !lt_is_utf8(text))
-        lt_error_set(invocation->error, LT_INVALID_INPUT, "a password is one line of UTF-8, of 1 to %d bytes",
-                     LT_LONGEST_PASSWORD);
-    else
+    else if (lt_password_check(text, invocation->error))
         return text.data;
     return NULL;
 }

@@ -22,19 +22,13 @@ static bool check_app(const struct lt_invocation *invocation)
            lt_fail(invocation->error, LT_INVALID_INPUT, "%s has no lather.yaml, so it is no app", folder);
 }
 
-static bool check_name(const struct lt_invocation *invocation, const char *name)
-{
-    return lt_is_user_name(name) || lt_fail(invocation->error, LT_INVALID_INPUT, "%s: a name is " LT_USER_NAME_RULE,
-                                            lt_quote(invocation->arena, lt_text_of(name)));
-}
-
 /* NULL on failure. */
 static const struct lt_value *read_groups(const struct lt_invocation *invocation)
 {
     struct lt_value *groups = lt_list_new(invocation->arena);
     for (struct lt_text rest = lt_text_of(lt_option(invocation, "group", "")); rest.size;) {
         const char *group = lt_text_copy(invocation->arena, lt_text_trim(lt_text_split(&rest, ','))).data;
-        if (!check_name(invocation, group))
+        if (!lt_user_name_check(group, invocation->error))
             return NULL;
         lt_list_add(invocation->arena, groups, lt_value_string(invocation->arena, group));
     }
@@ -53,18 +47,14 @@ static enum lt_exit add(const struct lt_invocation *invocation)
     const char *folder = invocation->words[APP_WORD];
     const char *name = invocation->words[NAME_WORD];
     const struct lt_value *groups =
-        check_app(invocation) && check_name(invocation, name) ? read_groups(invocation) : NULL;
+        check_app(invocation) && lt_user_name_check(name, invocation->error) ? read_groups(invocation) : NULL;
     const char *password = groups ? lt_read_new_password(invocation) : NULL;
-    const char *hash = password ? lt_password_hash(password, invocation->error) : NULL;
-    struct lt_value *users = hash ? lt_users_file_edit(arena, folder, invocation->error) : NULL;
+    bool has_digest = lt_option(invocation, "digest", NULL) != NULL;
+    const struct lt_value *user = password ? lt_user_new(password, groups, has_digest, invocation->error) : NULL;
+    struct lt_value *users = user ? lt_users_file_edit(arena, folder, invocation->error) : NULL;
     if (!users)
         return lt_remote_fail(invocation);
-    bool has_digest = lt_option(invocation, "digest", NULL) != NULL;
     bool was_there = lt_record_get(users, name) != NULL;
-    struct lt_value *user = lt_record_new(arena);
-    lt_record_add(arena, user, "hash", lt_value_string(arena, hash));
-    lt_record_add(arena, user, "groups", groups);
-    lt_record_add(arena, user, "password", has_digest ? lt_value_string(arena, password) : NULL);
     if (!save(invocation, users, user))
         return lt_remote_fail(invocation);
     fprintf(stderr, was_there ? "Replaced %s, with any groups and token.\n" : "Added %s.\n", name);
@@ -83,10 +73,7 @@ static struct lt_value *edit_known(const struct lt_invocation *invocation)
     struct lt_value *users = check_app(invocation)
                                  ? lt_users_file_edit(invocation->arena, invocation->words[APP_WORD], invocation->error)
                                  : NULL;
-    if (!users || lt_record_get(users, name))
-        return users;
-    lt_error_set(invocation->error, LT_NOT_FOUND, "there is no user %s", lt_quote(invocation->arena, lt_text_of(name)));
-    return NULL;
+    return users && lt_user_find(users, name, invocation->error) ? users : NULL;
 }
 
 static enum lt_exit remove_user(const struct lt_invocation *invocation)
@@ -104,11 +91,9 @@ static enum lt_exit make_token(const struct lt_invocation *invocation)
     const char *token = NULL;
     if (!lt_option(invocation, "revoke", NULL))
         token = lt_arena_format(arena, "lather_%016lx%016lx%016lx", lt_random(), lt_random(), lt_random());
-    const struct lt_value *old = lt_record_get(users, invocation->words[NAME_WORD]);
-    struct lt_value *user = lt_record_new(arena);
-    for (size_t i = 0; i < old->record.count; i++)
-        lt_record_add(arena, user, old->record.members[i].name, old->record.members[i].value);
-    lt_record_set(arena, user, "token", token ? lt_value_string(arena, lt_digest(arena, lt_text_of(token))) : NULL);
+    const struct lt_value *user =
+        lt_user_with(arena, lt_record_get(users, invocation->words[NAME_WORD]), "token",
+                     token ? lt_value_string(arena, lt_digest(arena, lt_text_of(token))) : NULL);
     if (!save(invocation, users, user))
         return lt_remote_fail(invocation);
     if (token)

@@ -24,6 +24,9 @@ struct lt_management {
     struct lt_job_service service; /* first, for the operations that are shared with /jobs */
     struct lt_local_node *node;
     struct lt_workshop *workshop;
+    struct lt_pool *pool;
+    const char *home; /* the app's folder on this machine, which has its users */
+    const struct lt_test_bed *test_bed;
 };
 
 struct lt_inventory;

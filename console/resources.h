@@ -10,6 +10,35 @@ enum lt_move lt_manage_pause_queue(struct lt_stub_call *call, const void *reques
 enum lt_move lt_manage_resume_queue(struct lt_stub_call *call, const void *request);
 enum lt_move lt_manage_list_spaces(struct lt_stub_call *call, const void *request);
 
+/* components.c */
+enum lt_move lt_manage_list_components(struct lt_stub_call *call, const void *request);
+enum lt_move lt_manage_get_component(struct lt_stub_call *call, const void *request);
+enum lt_move lt_manage_stop_component(struct lt_stub_call *call, const void *request);
+enum lt_move lt_manage_start_component(struct lt_stub_call *call, const void *request);
+enum lt_move lt_manage_put_component(struct lt_stub_call *call, const void *request);
+
+/* users.c */
+enum lt_move lt_manage_list_users(struct lt_stub_call *call, const void *request);
+enum lt_move lt_manage_get_user(struct lt_stub_call *call, const void *request);
+enum lt_move lt_manage_create_user(struct lt_stub_call *call, const void *request);
+enum lt_move lt_manage_put_user(struct lt_stub_call *call, const void *request);
+enum lt_move lt_manage_delete_user(struct lt_stub_call *call, const void *request);
+
+/* groups.c */
+enum lt_move lt_manage_list_groups(struct lt_stub_call *call, const void *request);
+
+/* rights.c */
+enum lt_move lt_manage_list_rights(struct lt_stub_call *call, const void *request);
+
+/* services.c */
+enum lt_move lt_manage_list_services(struct lt_stub_call *call, const void *request);
+enum lt_move lt_manage_list_operations(struct lt_stub_call *call, const void *request);
+enum lt_move lt_manage_get_operation(struct lt_stub_call *call, const void *request);
+enum lt_move lt_manage_write_envelope(struct lt_stub_call *call, const void *request);
+
+/* trials.c */
+enum lt_move lt_manage_try_operation(struct lt_stub_call *call, const void *request);
+
 /* sequences.c */
 enum lt_move lt_manage_list_sequences(struct lt_stub_call *call, const void *request);
 

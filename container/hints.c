@@ -1,6 +1,7 @@
 /* Passes what other nodes have done on to the services that wait for it. */
 #include "container/server.h"
 #include "store/shared.h"
+#include "workflow/steering.h"
 
 static void tuple_is_ready(void *server, int64_t key)
 {
@@ -48,6 +49,7 @@ static void all_may_have_changed(void *server)
     messages_may_have_changed(server);
     lt_contexts_look_again(((struct lt_server *)server)->context_service.contexts);
     lt_jobs_hear_of_pause(((struct lt_server *)server)->jobs);
+    lt_jobs_hear_of_steering(((struct lt_server *)server)->jobs);
     lt_space_look_again(((struct lt_server *)server)->host.space);
     job_is_ready(server);
     job_has_ended(server, NULL);
@@ -63,6 +65,8 @@ static void hear(void *server, struct lt_news news)
         nodes_have_orders(server);
     else if (news.kind == LT_NEWS_OF_PAUSE)
         lt_jobs_hear_of_pause(((struct lt_server *)server)->jobs);
+    else if (news.kind == LT_NEWS_OF_COMPONENTS)
+        lt_jobs_hear_of_steering(((struct lt_server *)server)->jobs);
     else
         hear_as_messenger(server, news);
 }

@@ -70,5 +70,6 @@ void lt_delivery_key_check(struct lt_reader *reader, const struct lt_node *manif
 /* Reads `message_log`, after the tasks, and adds their sensitive fields (message_log.c). The caller lets go of it. */
 struct lt_log_rules *lt_message_log_read(struct lt_reader *reader, const struct lt_node *node,
                                          const struct lt_app *app);
+void lt_log_rules_add_sensitive(struct lt_log_rules *rules, const struct lt_app *app);
 
 #endif

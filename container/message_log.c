@@ -55,11 +55,9 @@ static void search_service(struct search *search, const struct lt_service *servi
     }
 }
 
-struct lt_log_rules *lt_message_log_read(struct lt_reader *reader, const struct lt_node *node, const struct lt_app *app)
+void lt_log_rules_add_sensitive(struct lt_log_rules *rules, const struct lt_app *app)
 {
-    struct search search = {lt_log_rules_read(reader, node), reader->arena};
-    if (!search.rules)
-        return NULL;
+    struct search search = {rules, lt_arena_new()};
     search_type(&search, app->types);
     for (size_t i = 0; i < app->channels.count; i++)
         search_type(&search, app->channels.items[i].type);
@@ -75,5 +73,13 @@ struct lt_log_rules *lt_message_log_read(struct lt_reader *reader, const struct 
     }
     for (size_t i = 0; i < app->service_count; i++)
         search_service(&search, app->services[i]);
-    return search.rules;
+    lt_arena_free(search.arena);
+}
+
+struct lt_log_rules *lt_message_log_read(struct lt_reader *reader, const struct lt_node *node, const struct lt_app *app)
+{
+    struct lt_log_rules *rules = lt_log_rules_read(reader, node);
+    if (rules)
+        lt_log_rules_add_sensitive(rules, app);
+    return rules;
 }

@@ -4,6 +4,7 @@
 #include "components/worker/binding.h"
 #include "console/files.h"
 #include "console/management.h"
+#include "container/trial/trial.h"
 #include "context/soap/binding.h"
 #include "contract/policy_write.h"
 #include "contract/wsdl_write.h"
@@ -154,6 +155,9 @@ static bool add_job_services(struct lt_routes *routes, struct lt_error *error)
     management->service = (struct lt_job_service){server->jobs, server->host.store, &server->environment};
     management->node = lt_membership_node(server->membership);
     management->workshop = lt_workshop_new(arena, server);
+    management->pool = server->host.pool;
+    management->home = server->folder;
+    management->test_bed = lt_test_bed_new(server);
     routes->management = lt_management_endpoint(arena, management, error);
     add_web_route(routes, "management-json", "/management/", POST, lt_stub_json_endpoint(routes->management));
     /* The pages hold no data, and one of them is the login. */
@@ -243,6 +247,14 @@ static const struct route *find_route(const struct lt_routes *routes, const char
             return routes->all[i];
     }
     return NULL;
+}
+
+struct lt_text lt_routes_wsdl(const struct lt_routes *routes, const char *path)
+{
+    for (size_t i = 0; i < routes->count; i++)
+        if (routes->all[i]->endpoint.is_soap && lt_same(routes->all[i]->path, path))
+            return routes->all[i]->wsdl;
+    return LT_TEXT("");
 }
 
 /* The route of the same path that takes the method, or else `route`. */

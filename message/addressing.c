@@ -78,3 +78,19 @@ bool lt_reference_read(struct lt_arena *arena, const xmlNode *element, const str
     reference->parameters = lt_buffer_finish(&blocks, arena);
     return is_fit;
 }
+
+void lt_addressing_start(struct lt_xml_writer *writer, const struct lt_addressing_version *version, const char *name)
+{
+    lt_xml_start(writer, name);
+    lt_xml_set(writer, "xmlns:wsa", version->ns);
+}
+
+void lt_addressing_add(struct lt_xml_writer *writer, const struct lt_addressing_version *version, const char *name,
+                       const char *text)
+{
+    if (!text)
+        return;
+    lt_addressing_start(writer, version, name);
+    lt_xml_add_text(writer, lt_text_of(text));
+    lt_xml_end(writer, name);
+}

@@ -3,6 +3,7 @@
 #define LT_MESSAGE_ADDRESSING_H
 
 #include "base/xml.h"
+#include "base/xml_writer.h"
 #include "message/soap.h"
 
 struct lt_addressing_version {
@@ -20,6 +21,13 @@ struct lt_addressing_version {
 
 /* NULL for another namespace. */
 const struct lt_addressing_version *lt_addressing_version_of(const char *ns);
+
+/* Starts a header block, whose name has the prefix `wsa`. */
+void lt_addressing_start(struct lt_xml_writer *writer, const struct lt_addressing_version *version, const char *name);
+
+/* Adds such a block that holds only `text`, unless that is NULL. */
+void lt_addressing_add(struct lt_xml_writer *writer, const struct lt_addressing_version *version, const char *name,
+                       const char *text);
 
 struct lt_reference {
     const char *address;       /* NULL where the message gives no such endpoint */

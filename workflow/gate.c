@@ -20,7 +20,11 @@ struct lt_gate {
     int64_t failures_before_pause; /* 0 for no pause */
     int64_t pause;
 
+    bool is_stopped;
+    int64_t instances; /* in place of the component's, or 0 */
+
     struct lt_link waiting;
+    int64_t waiting_count;
     int64_t running;
     int64_t failures; /* in a row */
     double next_start;
@@ -146,6 +150,24 @@ static void start(struct lt_call *call)
     lt_call_finish(call);
 }
 
+static int64_t places_of(const struct lt_component *component)
+{
+    const struct lt_gate *gate = component->gate;
+    return gate->is_stopped ? 0 : gate->instances ? gate->instances : component->instances;
+}
+
+static void shrink(struct lt_component *component)
+{
+    if (component->kind->shrink && component->state)
+        component->kind->shrink(component, places_of(component));
+}
+
+static void leave_line(struct lt_attempt *attempt)
+{
+    lt_link_remove(&attempt->link);
+    gate_of(attempt)->waiting_count--;
+}
+
 static void admit(struct lt_gate *gate);
 
 static void admit_when_due(struct lt_timer *timer)
@@ -164,7 +186,7 @@ static void admit(struct lt_gate *gate)
         const struct lt_component *component = attempt->call.method->component;
         struct lt_loop *loop = attempt->call.host->loop;
         double now = (double)lt_loop_now(loop);
-        if (gate->running >= (is_paused(gate) ? 1 : component->instances))
+        if (gate->running >= places_of(component) || (gate->running && is_paused(gate)))
             break;
         if (gate->next_start > now) {
             lt_timer_start(loop, &gate->timer, (int64_t)(gate->next_start - now), admit_when_due);
@@ -172,12 +194,26 @@ static void admit(struct lt_gate *gate)
         }
         gate->next_start = fmax(gate->next_start, now - TIMER_SLACK) + gate->interval;
         gate->running++;
-        lt_link_remove(&attempt->link);
+        leave_line(attempt);
         attempt->stage = LT_RUNNING;
         lt_timer_start(loop, &attempt->timer, attempt->timeout, time_out);
         start(&attempt->call);
     }
     gate->is_admitting = false;
+}
+
+void lt_gate_steer(struct lt_component *component, bool is_stopped, int64_t instances)
+{
+    component->gate->is_stopped = is_stopped;
+    component->gate->instances = instances;
+    shrink(component);
+    admit(component->gate);
+}
+
+struct lt_gate_figures lt_gate_figures(const struct lt_component *component)
+{
+    const struct lt_gate *gate = component->gate;
+    return (struct lt_gate_figures){gate->running, gate->waiting_count, is_paused(gate)};
 }
 
 static void come_back(struct lt_letter *letter)
@@ -272,7 +308,8 @@ void lt_call_finish(struct lt_call *call)
     if (call->error.kind)
         log_failure(call);
     note_answer(gate, call);
-    gate->running--;
+    if (gate->running-- > places_of(call->method->component))
+        shrink(call->method->component);
     send_back(attempt);
     admit(gate);
 }
@@ -305,6 +342,7 @@ static void arrive(struct lt_letter *letter)
            LT_CONTAINER(place->previous, struct lt_attempt, link)->call.priority < attempt->call.priority)
         place = place->previous;
     lt_link_add(place, &attempt->link);
+    gate->waiting_count++;
     admit(gate);
 }
 
@@ -330,7 +368,7 @@ static void heed_wish(struct lt_letter *letter)
 {
     struct lt_attempt *attempt = LT_CONTAINER(letter, struct lt_attempt, wish_letter);
     if (attempt->stage == LT_AT_GATE) {
-        lt_link_remove(&attempt->link);
+        leave_line(attempt);
         attempt->call.effect = LT_NOT_SENT;
         explain_cancellation(attempt);
         send_back(attempt);

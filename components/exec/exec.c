@@ -215,5 +215,6 @@ const struct lt_component_kind lt_exec_kind = {
     .read_method = read_method,
     .start = start,
     .cancel = cancel,
+    .shrink = lt_residents_shrink,
     .close = close_component,
 };

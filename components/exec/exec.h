@@ -42,6 +42,7 @@ void lt_one_shot_cancel(struct lt_call *call);
 
 void lt_resident_start(struct lt_call *call);
 void lt_resident_cancel(struct lt_call *call);
+void lt_residents_shrink(struct lt_component *component, int64_t most);
 void lt_residents_close(struct lt_component *component);
 
 #endif

@@ -297,15 +297,28 @@ void lt_resident_cancel(struct lt_call *call)
     finish(request);
 }
 
+static void dismiss(struct resident *resident)
+{
+    lt_link_remove(&resident->link);
+    lt_remarks_log(&resident->remarks, resident->component->name, NULL);
+    resident->component = NULL;
+    lt_process_dismiss(resident->process, TIME_TO_LEAVE);
+}
+
+void lt_residents_shrink(struct lt_component *component, int64_t most)
+{
+    const struct house *house = component->state;
+    int64_t count = 0;
+    LT_EACH_LINK (link, &house->residents)
+        count += !LT_CONTAINER(link, struct resident, link)->is_killed;
+    for (struct resident *idle; count > most && (idle = find_idle(house)); count--)
+        dismiss(idle);
+}
+
 void lt_residents_close(struct lt_component *component)
 {
     struct house *house = component->state;
-    LT_EACH_LINK (link, &house->residents) {
-        struct resident *resident = LT_CONTAINER(link, struct resident, link);
-        lt_link_remove(link);
-        lt_remarks_log(&resident->remarks, component->name, NULL);
-        resident->component = NULL;
-        lt_process_dismiss(resident->process, TIME_TO_LEAVE);
-    }
+    LT_EACH_LINK (link, &house->residents)
+        dismiss(LT_CONTAINER(link, struct resident, link));
     free(house);
 }

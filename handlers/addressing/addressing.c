@@ -15,22 +15,6 @@ struct lt_addressing_properties *lt_addressing_of(const struct lt_exchange *exch
     return lt_exchange_slot_of(exchange, LT_PHASE_ADDRESSING);
 }
 
-static void start_header(struct lt_xml_writer *writer, const struct lt_addressing_version *version, const char *name)
-{
-    lt_xml_start(writer, name);
-    lt_xml_set(writer, "xmlns:wsa", version->ns);
-}
-
-void lt_addressing_add(struct lt_xml_writer *writer, const struct lt_addressing_version *version, const char *name,
-                       const char *text)
-{
-    if (!text)
-        return;
-    start_header(writer, version, name);
-    lt_xml_add_text(writer, lt_text_of(text));
-    lt_xml_end(writer, name);
-}
-
 static const char *new_message_id(const struct lt_handler_settings *settings, struct lt_arena *arena)
 {
     return lt_arena_format(arena, "urn:uuid:%s", lt_uuid(arena, lt_clock_now(settings->clock)));
@@ -53,7 +37,7 @@ static enum lt_move address_request(const struct lt_handler_settings *settings, 
     lt_addressing_add(&writer, version, "wsa:To", exchange->out.wire.path);
     if (given_id)
         return LT_NEXT;
-    start_header(&writer, version, "wsa:ReplyTo");
+    lt_addressing_start(&writer, version, "wsa:ReplyTo");
     lt_xml_add_element(&writer, "wsa:Address", version->anonymous);
     lt_xml_end(&writer, "wsa:ReplyTo");
     return LT_NEXT;
@@ -157,12 +141,12 @@ static void write_problem(struct lt_exchange *exchange, const struct lt_addressi
     struct lt_buffer detail = {0};
     struct lt_xml_writer writer = {.out = exchange->soap->has_subcodes ? &detail : &exchange->out.blocks};
     if (!exchange->soap->has_subcodes)
-        start_header(&writer, request->version, "wsa:FaultDetail");
+        lt_addressing_start(&writer, request->version, "wsa:FaultDetail");
     if (request->problem.header) {
         lt_addressing_add(&writer, request->version, "wsa:ProblemHeaderQName",
                           lt_arena_format(exchange->arena, "wsa:%s", request->problem.header));
     } else {
-        start_header(&writer, request->version, "wsa:ProblemAction");
+        lt_addressing_start(&writer, request->version, "wsa:ProblemAction");
         lt_xml_add_element(&writer, "wsa:Action", request->action);
         lt_xml_end(&writer, "wsa:ProblemAction");
     }

@@ -10,10 +10,6 @@
 /* Those of a server's request, once the handler has read them; or NULL. */
 struct lt_addressing_properties *lt_addressing_of(const struct lt_exchange *exchange);
 
-/* Adds nothing where `text` is NULL. */
-void lt_addressing_add(struct lt_xml_writer *writer, const struct lt_addressing_version *version, const char *name,
-                       const char *text);
-
 /* Sets the exchange's error from the request's problem, and yields LT_FAULT. */
 enum lt_move lt_addressing_fault(struct lt_exchange *exchange, const struct lt_addressing_properties *request);
 

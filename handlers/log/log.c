@@ -46,6 +46,14 @@ struct lt_log_rules *lt_message_log_swap_rules(struct lt_message_log *log, struc
     return earlier;
 }
 
+struct lt_log_rules *lt_message_log_hold_rules(struct lt_message_log *log)
+{
+    pthread_mutex_lock(&log->lock);
+    struct lt_log_rules *rules = lt_log_rules_hold(log->rules);
+    pthread_mutex_unlock(&log->lock);
+    return rules;
+}
+
 static void add_fact(struct lt_log_record *record, const char *name, const char *text)
 {
     if (text)
@@ -127,9 +135,7 @@ static struct lt_log_record *begin(struct lt_message_log *log, struct lt_exchang
 {
     if (!atomic_load_explicit(&log->rules, memory_order_relaxed))
         return NULL;
-    pthread_mutex_lock(&log->lock);
-    struct lt_log_rules *rules = lt_log_rules_hold(log->rules);
-    pthread_mutex_unlock(&log->lock);
+    struct lt_log_rules *rules = lt_message_log_hold_rules(log);
     if (!rules)
         return NULL;
     struct lt_arena *arena = lt_arena_new();

@@ -32,4 +32,7 @@ void lt_message_log_join(struct lt_message_log *log, struct lt_chain *chain);
 /* Holds `rules`, and hands the caller its hold of the earlier ones. NULL stands for off. Any thread may call it. */
 struct lt_log_rules *lt_message_log_swap_rules(struct lt_message_log *log, struct lt_log_rules *rules);
 
+/* The present rules, held for the caller; or NULL. */
+struct lt_log_rules *lt_message_log_hold_rules(struct lt_message_log *log);
+
 #endif

@@ -125,18 +125,24 @@ static void read_settings(struct lt_reader *reader, const struct lt_node *node, 
         read_mask(reader, masks->children[i], rules);
 }
 
-struct lt_log_rules *lt_log_rules_read(struct lt_reader *reader, const struct lt_node *node)
+struct lt_log_rules *lt_log_rules_new(void)
 {
     static const char *const always[] = {"Password", "Nonce",     "Authorization", "Proxy-Authorization",
                                          "Cookie",   "Set-Cookie"};
-    bool has_settings = node && node->kind == LT_NODE_MAPPING && !lt_node_is_secret(node);
-    if (!has_settings && !lt_read_boolean(reader, node, false))
-        return NULL;
     struct lt_arena *arena = lt_arena_new();
     struct lt_log_rules *rules = LT_NEW(arena, struct lt_log_rules);
     *rules = (struct lt_log_rules){arena, 1, USUAL_SIZE};
     for (size_t i = 0; i < LT_COUNT(always); i++)
         lt_log_rules_add_name(rules, always[i]);
+    return rules;
+}
+
+struct lt_log_rules *lt_log_rules_read(struct lt_reader *reader, const struct lt_node *node)
+{
+    bool has_settings = node && node->kind == LT_NODE_MAPPING && !lt_node_is_secret(node);
+    if (!has_settings && !lt_read_boolean(reader, node, false))
+        return NULL;
+    struct lt_log_rules *rules = lt_log_rules_new();
     if (has_settings)
         read_settings(reader, node, rules);
     return rules;

@@ -23,6 +23,9 @@ struct lt_log_rules {
     size_t program_count;
 };
 
+/* With one holder, and the names that are always masked. */
+struct lt_log_rules *lt_log_rules_new(void);
+
 /* With one holder; NULL where `node` is NULL or false. */
 struct lt_log_rules *lt_log_rules_read(struct lt_reader *reader, const struct lt_node *node);
 

@@ -189,7 +189,7 @@ static void serve(struct deployment *deployment)
 bool lt_jobs_deploy(struct lt_jobs *jobs, struct lt_app *app, struct lt_error *error)
 {
     struct deployment deployment = {jobs, app, &jobs->app, error, lt_unit_new()};
-    if (find_triggers(&deployment) && commit_app(&deployment))
+    if ((jobs->app || lt_steering_read(jobs, error)) && find_triggers(&deployment) && commit_app(&deployment))
         serve(&deployment);
     lt_unit_free(deployment.unit);
     return deployment.is_stored;

@@ -81,6 +81,7 @@ void lt_jobs_free(struct lt_jobs *jobs)
     for (size_t i = 0; i < jobs->setup.loop_count; i++)
         lt_loop_call(jobs->setup.loops[i], free_station, &jobs->stations[i]);
     lt_loop_call(jobs->setup.host->loop, free_on_host, jobs);
+    lt_unit_free(jobs->steering);
     lt_table_free(&jobs->watches);
     pthread_mutex_destroy(&jobs->lock);
     lt_arena_free(jobs->arena);

@@ -58,6 +58,7 @@ struct lt_jobs {
     /* The host's loop's. */
     struct lt_app *app;
     struct lt_link versions;
+    struct lt_unit *steering; /* has the components' settings as they were last read */
     atomic_bool is_woken;
     struct lt_letter wake_letter;
     atomic_bool is_claiming;
@@ -168,8 +169,19 @@ struct lt_version_request {
 void lt_versions_request(struct lt_jobs *jobs, const char *name, struct lt_version_request *request);
 void lt_versions_add(struct lt_jobs *jobs, struct lt_app *app);
 
+/* Calls `visit` for each version that is loaded. */
+void lt_versions_visit(struct lt_jobs *jobs, void (*visit)(void *visitor, struct lt_app *app), void *visitor);
+
 /* Frees the versions that nobody has used for a while; with `all`, every one. */
 void lt_versions_sweep(struct lt_jobs *jobs, bool all);
+
+/* steering.c */
+
+/* Reads the components' settings before the first version is added, from a thread that is no loop's. */
+bool lt_steering_read(struct lt_jobs *jobs, struct lt_error *error);
+
+/* Gives them to a version's gates, on the host's loop. */
+void lt_steering_apply(void *jobs, struct lt_app *app);
 
 /* deploy.c, triggers.c and catch_up.c */
 

@@ -44,6 +44,7 @@ static void set_app(struct version *version, struct lt_app *app)
     for (size_t i = 0; i < app->task_count; i++)
         app->tasks[i]->queue = lt_queue_of(jobs, app->tasks[i]->name);
     pthread_mutex_unlock(&jobs->lock);
+    lt_steering_apply(jobs, app);
 }
 
 void lt_versions_add(struct lt_jobs *jobs, struct lt_app *app)
@@ -149,6 +150,13 @@ void lt_jobs_find_version(struct lt_jobs *jobs, struct lt_version_search *search
     struct errand *errand = LT_NEW(search->arena, struct errand);
     *errand = (struct errand){{.done = send_back}, .jobs = jobs, .search = search};
     lt_loop_post(jobs->setup.host->loop, &errand->letter, search_on_host);
+}
+
+void lt_versions_visit(struct lt_jobs *jobs, void (*visit)(void *visitor, struct lt_app *app), void *visitor)
+{
+    LT_EACH_LINK (link, &jobs->versions)
+        if (LT_CONTAINER(link, struct version, link)->app)
+            visit(visitor, LT_CONTAINER(link, struct version, link)->app);
 }
 
 void lt_versions_sweep(struct lt_jobs *jobs, bool all)
