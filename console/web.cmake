@@ -4,6 +4,11 @@ file(GLOB_RECURSE own_web_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_LIST_
      ${CMAKE_CURRENT_LIST_DIR}/web/*.svg)
 list(TRANSFORM own_web_files REPLACE ".+" "\\0=${CMAKE_CURRENT_LIST_DIR}/web/\\0" OUTPUT_VARIABLE web_files)
 
+include(${CMAKE_CURRENT_LIST_DIR}/packages.cmake)
+file(GLOB_RECURSE vendor_files RELATIVE ${vendor} ${vendor}/*)
+list(TRANSFORM vendor_files REPLACE ".+" "vendor/\\0=${vendor}/\\0")
+list(APPEND web_files ${vendor_files})
+
 list(TRANSFORM web_files REPLACE "^[^=]+=(.*)" "\\1" OUTPUT_VARIABLE web_sources)
 set(embedded ${PROJECT_BINARY_DIR}/generated/web_files.c)
 add_custom_command(
