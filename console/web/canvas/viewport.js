@@ -1,0 +1,90 @@
+/* Panning and zooming. The chart is kept fitted to its frame until the visitor zooms. */
+
+const SMALLEST = 0.2;
+const SMALLEST_LEGIBLE = 0.75;
+const LARGEST = 2;
+const MARGIN = 24;
+
+/** @param {number} value @param {number} a @param {number} b */
+const between = (value, a, b) => Math.min(Math.max(value, Math.min(a, b)), Math.max(a, b));
+
+export class Viewport {
+  #paper;
+  #size = { width: 1, height: 1 };
+  #isFitted = true;
+
+  /** @param {import('@joint/core').dia.Paper} paper */
+  constructor(paper) {
+    this.#paper = paper;
+    paper.el.addEventListener('wheel', (event) => this.#onWheel(event), { passive: false });
+  }
+
+  get #scale() {
+    return this.#paper.scale().sx;
+  }
+
+  /** Call it when the chart or the frame has a new size. @param {{width: number, height: number}} size */
+  adapt(size = this.#size) {
+    const widening = size.width - this.#size.width;
+    this.#size = size;
+    const { clientWidth, clientHeight } = this.#paper.el;
+    if (!clientWidth) return;
+    if (!this.#isFitted) {
+      this.pan((-widening * this.#scale) / 2, 0);
+      return;
+    }
+    const byHeight = Math.max(clientHeight / size.height, SMALLEST_LEGIBLE);
+    this.#centre(between(Math.min(clientWidth / size.width, byHeight), 0.5, 1));
+  }
+
+  showAll() {
+    const { clientWidth, clientHeight } = this.#paper.el;
+    this.#isFitted = false;
+    this.#centre(Math.min(clientWidth / this.#size.width, clientHeight / this.#size.height, 1));
+  }
+
+  /** @param {number} scale */
+  #centre(scale) {
+    this.#paper.scale(scale);
+    const left = Math.round((this.#paper.el.clientWidth - this.#size.width * scale) / 2);
+    this.#paper.translate(left, this.#paper.translate().ty);
+    this.pan(0, 0);
+  }
+
+  /** Keeps the chart from leaving the frame, and tells whether it moved. @param {number} x @param {number} y */
+  pan(x, y) {
+    const { clientWidth, clientHeight } = this.#paper.el;
+    const { tx, ty } = this.#paper.translate();
+    const left = between(tx + x, 0, clientWidth - this.#size.width * this.#scale);
+    const top = between(ty + y, 0, Math.min(0, clientHeight - this.#size.height * this.#scale));
+    this.#paper.translate(left, top);
+    return left !== tx || top !== ty;
+  }
+
+  /** @param {number} factor @param {import('./chart.js').Point} [client] what stays put; by default the middle */
+  zoom(factor, client) {
+    const frame = this.#paper.el.getBoundingClientRect();
+    const point = this.#paper.clientToLocalPoint(
+      client ?? { x: frame.x + frame.width / 2, y: frame.y + frame.height / 2 },
+    );
+    this.#isFitted = false;
+    this.#paper.scaleUniformAtPoint(between(this.#scale * factor, SMALLEST, LARGEST), point);
+    this.pan(0, 0);
+  }
+
+  /** @param {import('./chart.js').Box} box */
+  reveal({ x, y, width, height }) {
+    const { clientWidth, clientHeight } = this.#paper.el;
+    const shown = this.#paper.localToPaperRect({ x, y, width, height });
+    /** @param {number} start @param {number} length @param {number} room */
+    const needed = (start, length, room) => Math.max(MARGIN - start, Math.min(0, room - MARGIN - start - length));
+    this.pan(needed(shown.x, shown.width, clientWidth), needed(shown.y, shown.height, clientHeight));
+  }
+
+  /** At the chart's end the wheel scrolls the page again. @param {WheelEvent} event */
+  #onWheel(event) {
+    const unit = event.deltaMode ? 16 : 1;
+    if (event.ctrlKey) this.zoom(2 ** between((-event.deltaY * unit) / 100, -0.25, 0.25), event);
+    if (event.ctrlKey || this.pan(-event.deltaX * unit, -event.deltaY * unit)) event.preventDefault();
+  }
+}
