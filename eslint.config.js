@@ -6,7 +6,8 @@ const globals = require('globals');
 module.exports = [
   { ignores: ['build/', 'build-*/'] },
   js.configs.recommended,
-  { ignores: ['console/web/**'], languageOptions: { sourceType: 'commonjs', globals: globals.node } },
+  { files: ['**/*.mjs'], languageOptions: { globals: globals.node } },
+  { ignores: ['console/web/**', '**/*.mjs'], languageOptions: { sourceType: 'commonjs', globals: globals.node } },
   { files: ['console/web/**'], languageOptions: { sourceType: 'module', globals: globals.browser } },
   {
     rules: { eqeqeq: 'error', 'no-var': 'error', 'prefer-const': 'error', 'max-len': ['error', 120] },
