@@ -8,9 +8,7 @@
 #define IS_TIMED "ready_at > 0" IN_POSTGRESQL(" AND (holder IN (0, ?1) OR holder NOT IN (SELECT id FROM nodes))")
 
 enum {
-    MOST_SEEKS_PER_MATCH = 8192,
-    BYTES_PER_SEEK = 1024, /* judging a large tuple is work too */
-    LOCKED_PAUSE = 20,     /* before looking again at what is due, but in another node's hands */
+    LOCKED_PAUSE = 20, /* before looking again at what is due, but in another node's hands */
     MOST_PER_UPKEEP = 512,
     MOST_BYTES_PER_UPKEEP = 16 * 1024 * 1024,
 };
@@ -49,7 +47,7 @@ struct lt_stored_tuple *lt_tables_keep_tuple(struct lt_database *database, struc
     return tuple;
 }
 
-static struct lt_rows *find_row(struct lt_database *database, int64_t id)
+struct lt_rows *lt_tables_tuple_row(struct lt_database *database, int64_t id)
 {
     struct lt_rows *row = LT_QUERY(database, "SELECT " TUPLE_COLUMNS " FROM tuples WHERE id = ?", INTEGER(id));
     return lt_database_next(database, row) ? row : NULL;
@@ -142,87 +140,9 @@ static bool act_on_named(struct lt_database *database, struct lt_named_tuple *na
     return true;
 }
 
-/* Moves `rest` on to the first tuple that has every key. Each key's list leaps to where the last one stopped, so the
- * work follows the rarest key and not the commonest. */
-static bool seek_keys(struct lt_database *database, struct lt_tuple_match *match, int *seeks)
-{
-    struct lt_position *at = &match->rest;
-    for (size_t agreeing = 0, turn = 0; agreeing < match->keys.count; turn++) {
-        match->is_unfinished = ++*seeks > MOST_SEEKS_PER_MATCH;
-        if (match->is_unfinished)
-            return false;
-        struct lt_rows *row =
-            LT_QUERY(database,
-                     "SELECT rank, tuple FROM tuple_keys WHERE key = ? AND (rank, tuple) >= (?, ?)"
-                     " ORDER BY rank, tuple LIMIT 1",
-                     INTEGER(match->keys.items[turn % match->keys.count]), INTEGER(at->rank), INTEGER(at->id));
-        if (!lt_database_next(database, row))
-            return false;
-        struct lt_position found = {lt_column_integer(row, 0), lt_column_integer(row, 1)};
-        agreeing = found.id == at->id && found.rank == at->rank ? agreeing + 1 : 1;
-        *at = found;
-    }
-    return true;
-}
-
-static enum lt_verdict judge_row(const struct lt_tuple_match *match, struct lt_rows *row)
-{
-    struct lt_stored_tuple tuple = {
-        .id = lt_column_integer(row, 0),
-        .space = match->space,
-        .priority = -lt_column_integer(row, 2),
-        .expires_at = lt_column_integer(row, 4),
-        .fields = lt_column_view(row, 6),
-    };
-    if ((tuple.expires_at && tuple.expires_at <= match->now) || !lt_text_is(lt_column_view(row, 1), match->space))
-        return LT_PASS_OVER;
-    return match->judge(match->seeker, &tuple);
-}
-
-/* Whether the tuple, which was judged without a lock, is still the same and now this transaction's to take. */
-static bool lock_tuple(struct lt_database *database, struct lt_rows *row, bool waits)
-{
-#define LOCK(manner) "SELECT 1 FROM tuples WHERE id = ? AND ready_at + 0 = 0 AND fields = ? FOR UPDATE" manner
-    return LT_NUMBER(database, waits ? LOCK("") : LOCK(" SKIP LOCKED"), INTEGER(lt_column_integer(row, 0)),
-                     BLOB(lt_column_view(row, 6)));
-}
-
-/* False when it has passed over a tuple that it could not lock. */
-static bool find_tuples(struct lt_database *database, struct lt_tuple_match *match, bool waits)
-{
-    bool locks = database->overlaps && (match->action == LT_MATCH_TAKE || match->action == LT_MATCH_HOLD);
-    bool has_seen_all = true;
-    size_t bytes = 0;
-    match->found = (struct lt_tuples){0};
-    match->count = 0;
-    match->rest = match->from;
-    for (int seeks = 0; seek_keys(database, match, &seeks); match->rest.id++) {
-        struct lt_rows *row = find_row(database, match->rest.id);
-        if (!row)
-            continue;
-        enum lt_verdict verdict = judge_row(match, row);
-        if (verdict == LT_STOP)
-            break;
-        seeks += (int)(lt_column_view(row, 6).size / BYTES_PER_SEEK);
-        if (verdict == LT_ACCEPT && locks && !lock_tuple(database, row, waits)) {
-            has_seen_all = false;
-            continue;
-        }
-        match->count += verdict == LT_ACCEPT;
-        if (verdict == LT_PASS_OVER || match->action == LT_MATCH_COUNT)
-            continue;
-        bytes += lt_tables_keep_tuple(database, row, &match->found)->fields.size;
-        if (match->found.count == match->most || bytes >= match->most_bytes)
-            break;
-    }
-    return has_seen_all;
-}
-
 static void match_tuples(struct lt_database *database, struct lt_tuple_match *match)
 {
-    /* The node that has a lock may yet roll back, so "there is none" must wait for it. */
-    if (!find_tuples(database, match, false) && !match->found.count)
-        find_tuples(database, match, true);
+    lt_tables_search(database, match);
     for (size_t i = 0; i < match->found.count; i++) {
         if (match->action == LT_MATCH_TAKE)
             remove_tuple(database, &match->found.items[i]);
@@ -245,7 +165,7 @@ static bool settle_tuple(struct lt_database *database, struct lt_tuple_settle *s
             INTEGER(id), INTEGER(settle->token), INTEGER(settle->now), INTEGER(settle->lease.ready_at),
             INTEGER(settle->lease.token), INTEGER(settle->lease.holder), BLOB(settle->fields)))
         return false;
-    struct lt_rows *row = settle->lease.ready_at ? NULL : find_row(database, id);
+    struct lt_rows *row = settle->lease.ready_at ? NULL : lt_tables_tuple_row(database, id);
     if (row)
         add_keys(database, lt_tables_keep_tuple(database, row, &settle->readied), id);
     return true;
