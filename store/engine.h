@@ -2,6 +2,8 @@
 #ifndef LT_STORE_ENGINE_H
 #define LT_STORE_ENGINE_H
 
+#include <stdatomic.h>
+
 #include "store/shared.h"
 
 enum lt_commit {
@@ -25,6 +27,7 @@ struct lt_engine {
     void (*listen)(struct lt_engine *engine, const struct lt_hearer *hearer);
     int64_t node;
     bool has_company;
+    atomic_int_fast64_t sure_until; /* of its lease, as lt_steady_now(); any thread may read it */
     struct lt_store_traffic traffic;
     struct lt_depot *depot; /* or NULL; any thread may use it */
 };

@@ -22,6 +22,9 @@ int64_t lt_store_node(const struct lt_store *store);
 /* Whether other nodes may change the store, so that nothing in memory is sure to be current. */
 bool lt_store_has_company(const struct lt_store *store);
 
+/* False while the node's lease may have ended, so that another may have its duties. */
+bool lt_store_is_sure_of_lease(const struct lt_store *store);
+
 /* Where a store that has company keeps blobs (io/depot.h); otherwise NULL. */
 struct lt_depot *lt_store_depot(const struct lt_store *store);
 

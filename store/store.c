@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/failpoint.h"
 #include "base/log.h"
 #include "store/engine.h"
@@ -309,6 +310,11 @@ int64_t lt_store_node(const struct lt_store *store)
 bool lt_store_has_company(const struct lt_store *store)
 {
     return store->engine->has_company;
+}
+
+bool lt_store_is_sure_of_lease(const struct lt_store *store)
+{
+    return !store->engine->has_company || lt_steady_now() < store->engine->sure_until;
 }
 
 struct lt_depot *lt_store_depot(const struct lt_store *store)

@@ -1,5 +1,6 @@
 /* What a subscriber does next: read from the log, deliver, answer its pull, or wait. */
 #include "eventing/hub/hub.h"
+#include "store/shared.h"
 
 void lt_subscriber_wake(struct lt_subscriber *subscriber)
 {
@@ -49,8 +50,11 @@ size_t lt_subscriber_appetite(const struct lt_subscriber *subscriber, size_t *mo
     return !most ? 1 : most < LT_LARGEST_BATCH ? most : LT_LARGEST_BATCH;
 }
 
-static bool waits_to_retry(struct lt_subscriber *subscriber)
+/* A steward that has been frozen or cut off may have a successor, whose deliveries its own would follow. */
+static bool waits_to_deliver(struct lt_subscriber *subscriber)
 {
+    if (subscriber->is_stored && !lt_store_is_sure_of_lease(subscriber->hub->setup.store))
+        return lt_subscriber_waits(subscriber, LT_STORE_RETRY_DELAY);
     return lt_subscriber_waits(subscriber, subscriber->retry_at - lt_loop_now(subscriber->hub->client.loop));
 }
 
@@ -58,7 +62,7 @@ static bool takes_events_now(struct lt_subscriber *subscriber)
 {
     if (subscriber->is_paused)
         return false;
-    return subscriber->pull || (subscriber->courier && subscriber->courier->deliver && !waits_to_retry(subscriber));
+    return subscriber->pull || (subscriber->courier && subscriber->courier->deliver && !waits_to_deliver(subscriber));
 }
 
 static void push(struct lt_subscriber *subscriber, size_t count, bool is_full, bool has_just_read)
@@ -118,7 +122,7 @@ static void pump(struct lt_subscriber *subscriber, bool has_just_read)
         return;
     if (subscriber->ending) {
         bool is_on_disk = lt_link_is_empty(&subscriber->among_unsaved);
-        if (is_on_disk && lt_subscriber_is_told_of_end(subscriber) && !waits_to_retry(subscriber) &&
+        if (is_on_disk && lt_subscriber_is_told_of_end(subscriber) && !waits_to_deliver(subscriber) &&
             gets_room_to_deliver(subscriber))
             lt_subscriber_deliver(subscriber, 0);
     } else if (lt_subscriber_has_expired(subscriber)) {

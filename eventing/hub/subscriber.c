@@ -118,6 +118,9 @@ void lt_subscriber_adopt(struct lt_subscriber *subscriber)
     struct lt_subscriber *old = lt_subscriber_find(hub, subscriber->terms.id);
     if (old && subscriber->takes_over)
         take_over(subscriber, old);
+    /* Otherwise it would be told that the subscription is gone. */
+    if (old && old->pull)
+        lt_subscriber_answer_pull(old, 0);
     if (old)
         lt_subscriber_remove(old);
     lt_table_add(&hub->subscribers, &subscriber->entry, lt_hash(lt_text_of(subscriber->terms.id)));

@@ -75,8 +75,15 @@ void lt_trip_begin(struct lt_errand *errand)
 void lt_trips_begin_again(struct lt_events *hub)
 {
     struct lt_company *company = hub->company;
-    for (size_t left = company->trips.count; left; left--)
-        lt_errand_perform(end_trip(company, LT_CONTAINER(company->away.next, struct trip, link)->errand->ticket));
+    for (size_t left = company->trips.count; left; left--) {
+        struct lt_errand *errand =
+            end_trip(company, LT_CONTAINER(company->away.next, struct trip, link)->errand->ticket);
+        /* Its subscription may be newer than the list that a new steward has read. */
+        if (hub->is_steward && !hub->is_stopping)
+            lt_company_await_look(errand);
+        else
+            lt_errand_perform(errand);
+    }
 }
 
 void lt_trip_add_receipt(const struct lt_errand *pull, struct lt_unit *unit, int64_t offset)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "store/duties.h"
 #include "store/postgresql/node.h"
@@ -13,6 +14,7 @@ enum {
     LINE_KEY = 0x4C544C49, /* "LTLI" */
     TURN_PATIENCE = 3000,
     TURN_SILENCE = 1500, /* after which a node loses its turn, with its session */
+    LEASE_MARGIN = 500,  /* for what a node begins while it is still sure of its lease */
     MILLISECOND = 1000 * 1000,
     BEAT_PAUSE = 450 * MILLISECOND,
 };
@@ -173,7 +175,10 @@ void lt_turn_beat(struct lt_store_node *node)
         return;
     node->next_beat = now + BEAT_PAUSE;
     lt_database_run(database, LT_NO_FLUSH);
-    LT_EXECUTE(database, "UPDATE nodes SET seen_at = clock_timestamp() WHERE id = ?", INTEGER(database->engine.node));
+    int64_t asked_at = lt_steady_now();
+    if (LT_CHANGE(database, "UPDATE nodes SET seen_at = clock_timestamp() WHERE id = ?",
+                  INTEGER(database->engine.node)))
+        database->engine.sure_until = asked_at + LT_NODE_SILENCE - LEASE_MARGIN;
     bool has_dead = LT_NUMBER(database, "SELECT 1 FROM nodes WHERE " IS_DEAD, INTEGER(LT_NODE_SILENCE));
     lt_database_close_statements(database);
     /* When the database has been away, the others need time to come back too. */

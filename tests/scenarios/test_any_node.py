@@ -9,6 +9,7 @@ import pytest
 import streaming
 import workers
 from brokers import Nats, figure
+from clusters import Cluster, Relay
 from contexts import Contexts
 from destinations import Destination, wsdl
 from devices import reading
@@ -153,6 +154,23 @@ def test_subscriptions_go_on_without_their_steward(nodes, blow):
         steward.start()
     assert len(jobs_of(one, "noted")) == 10 and (one.log + other.log).count(STEWARD) == 1
     assert_sound(one)
+
+
+def test_a_steward_that_is_cut_off_stops_delivering_before_another_begins(tmp_path):
+    url = common().new_database()
+    files = {"lather.yaml": "name: test\nlimits: {retry_time: 100ms}"}
+    with Relay(common()) as relay, Sink(lambda message: 503) as sink, Cluster(tmp_path, files, url) as cluster:
+        steward, other = cluster.add(url.replace(str(common().folder), str(relay.folder))), cluster.add()
+        Subscription(other, "a", url=sink.url)
+        publish(other, "a", 0), publish(other, "a", 1)
+        eventually(lambda: sink.attempts)
+        relay.is_cut = True
+        eventually(lambda: STEWARD in other.log)
+        sink.answer = lambda message: 202
+        assert sink.bodies(2) == [0, 1]
+        relay.is_cut = False
+        await_exit(steward, "another node has taken the store over")
+        assert sink.bodies(2) == [0, 1]
 
 
 def test_the_limits_of_subscriptions_and_topics_hold_on_each_node(nodes):
