@@ -138,6 +138,7 @@ struct lt_reply_action {
     struct lt_text reply;
 
     bool is_found;
+    bool is_coming; /* another node, which lives, is about to fill it */
     int64_t reply_number;
     const char *job;
 };

@@ -179,6 +179,9 @@ static enum lt_move answer_repeat(struct lt_visit *visit, const struct lt_unit *
     /* The inbox may know the job of a request whose reply has been forgotten here. */
     if (!stored->is_found)
         return exchange->once.job ? LT_NEXT : lt_visit_reply_empty(visit, unit);
+    if (stored->is_coming && visit->sequence->rules.assurance != LT_AT_LEAST_ONCE)
+        return lt_fault(exchange, LT_UNAVAILABLE,
+                        "the request has taken effect, and another node is still storing its reply; send it again");
     visit->reply_number = stored->reply_number;
     if (stored->reply.size) {
         visit->has_answer = true;

@@ -6,8 +6,12 @@
     "(job IS NULL AND EXISTS (SELECT 1 FROM inbox" \
     " WHERE queue = (SELECT id FROM sequences WHERE key = ?1) AND inbox.number = replies.number))"
 
+/* Of a row that has no content yet, with ?1 this node. */
+#define IS_COMING EITHER("0", "owed_by <> ?1 AND owed_until > clock_timestamp() AND owed_by IN (SELECT id FROM nodes)")
+
 enum {
-    LARGEST_IN_STATE = 256
+    LARGEST_IN_STATE = 256,
+    SECONDS_TO_FILL = 30, /* a node that lives may have failed to */
 };
 
 static void insert(struct lt_database *database, struct lt_state_row *row, struct lt_latest_reply reply)
@@ -72,6 +76,11 @@ bool lt_tables_add_reply(struct lt_database *database, struct lt_state_row *row,
         row->latest = reply;
     else
         insert(database, row, reply);
+    if (!reply.job && !reply.content.size && database->engine.has_company)
+        LT_EXECUTE(database,
+                   "UPDATE replies SET owed_by = ?, owed_until = clock_timestamp() + ? * interval '1 s'"
+                   " WHERE sequence = ? AND number = ?",
+                   INTEGER(database->engine.node), INTEGER(SECONDS_TO_FILL), INTEGER(row->key), INTEGER(reply.number));
     return true;
 }
 
@@ -101,17 +110,19 @@ static void get(struct lt_database *database, struct lt_reply_action *action)
     action->reply_number = row.state.reply_count;
     action->job = row.latest.job;
     action->reply = row.latest.content;
+    action->is_coming = false;
     if (action->is_found)
         return;
-    struct lt_rows *older =
-        LT_QUERY(database, "SELECT reply_number, job, content FROM replies WHERE sequence = ? AND number = ?",
-                 INTEGER(action->key), INTEGER(action->number));
+    struct lt_rows *older = LT_QUERY(
+        database, "SELECT reply_number, job, content, " IS_COMING " FROM replies WHERE sequence = ?2 AND number = ?3",
+        INTEGER(database->engine.node), INTEGER(action->key), INTEGER(action->number));
     action->is_found = lt_database_next(database, older);
     if (!action->is_found)
         return;
     action->reply_number = lt_column_integer(older, 0);
     action->job = lt_column_string(database, older, 1);
     action->reply = lt_column_bytes(database, older, 2);
+    action->is_coming = !action->reply.size && lt_column_integer(older, 3);
 }
 
 void lt_tables_reply_operation(struct lt_database *database, struct lt_operation *operation)

@@ -68,6 +68,7 @@ const struct lt_migration lt_migrations[] = {
     TRIGGER("replies_fill", "UPDATE OF content ON replies", "true",
         "  UPDATE sequence_accounts SET bytes = bytes + ifnull(length(new.content), 0) - ifnull(length(old.content), 0)"
         "  WHERE caller IN ('', (SELECT ifnull(owner, '/' || host) FROM sequences WHERE key = new.sequence));")
+    IN_POSTGRESQL("ALTER TABLE replies ADD owed_by INTEGER, ADD owed_until timestamptz;")
     TRIGGER("replies_shrink", "DELETE ON replies", "length(old.content) > 0",
         "  UPDATE sequence_accounts SET bytes = bytes - length(old.content)"
         "  WHERE caller IN ('', (SELECT ifnull(owner, '/' || host) FROM sequences WHERE key = old.sequence));")

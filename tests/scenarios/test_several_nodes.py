@@ -179,6 +179,38 @@ def test_a_sequence_goes_on_through_any_node(nodes):
     assert sequences.noted(three[2]) == list(range(1, 10))
 
 
+def test_a_repeat_is_put_off_while_a_living_node_owes_its_reply(nodes):
+    one, other = nodes(2, files=sequences.TASKS)
+    source = sequences.Source(one, path="/space").create(offers=True)
+
+    def write(node, number):
+        source.server = node
+        return source.space(number, "Write", fields("tuple", [number]) + "<leaseMs>60000</leaseMs>")
+
+    assert write(one, 1).all("lease")[0].text == write(other, 1).text("lease")
+    # As if the second commit were still to come.
+    one.change_store("ALTER TABLE replies ADD CHECK (content IS NULL) NOT VALID")
+    assert write(one, 2).text("lease")
+    early = write(other, 2)
+    assert early.status == 503 and early.headers["Retry-After"] and "still storing its reply" in early.reason
+    one.kill()
+    eventually(lambda: write(other, 2).text("code") == "ReplyLost")
+    assert Space(other, None).count(ANY) == 2
+
+
+def test_a_long_search_takes_few_round_trips(nodes):
+    [node] = nodes(1)
+    space, large = Space(node, "s"), "x" * 5000
+    for start in range(0, 9000, 1000):
+        space.write_batch([(n % 2, n % 3, n, large if n == 2994 else "") for n in range(start, start + 1000)])
+    before = node.metric("lather_store_round_trips_total")
+    assert [space.count(*keys, ANY, ANY) for keys in ((0, 0), (0, ANY), (ANY, ANY))] == [1500, 4500, 9000]
+    assert space.take(0, ANY, ANY, ANY, predicate="$tuple[2] = 2994") == [(0, 0, 2994, large)]
+    taken = found(space.search("TakeBatch", 1, 2, ANY, ANY, maxCount=400))
+    assert [each[2] for each in taken] == list(range(5, 2400, 6))
+    assert node.metric("lather_store_round_trips_total") - before < 300
+
+
 def test_a_nonce_is_used_once_among_all_nodes(nodes):
     one, other = map(with_digests, nodes(2, files=app_with_users()))
     assert securing.send(one, digested(b"once")).status == 200
