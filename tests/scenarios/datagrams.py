@@ -42,9 +42,10 @@ class ListeningServer(Server):
 
     def start(self, **env):
         listens = [f"--listen={url}" for url in (f"{self.host}:{self.port}", *self.urls)]
+        store = ["--store", self.store] if self.store else []
         with self.log_path.open("ab") as log:
             self.process = subprocess.Popen(
-                [*self.prefix, LATHER, "serve", self.app, *listens],
+                [*self.prefix, LATHER, "serve", self.app, *listens, *store],
                 stdout=subprocess.PIPE,
                 stderr=log,
                 env={**os.environ, **env},

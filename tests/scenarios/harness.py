@@ -29,7 +29,7 @@ JOINING_COMMITS = int(IS_ON_POSTGRESQL)  # a node that starts on a shared store 
 STORES = {}
 
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="uses other people's files in ../shared, which is absent")
-needs_sqlite = pytest.mark.skipif(IS_ON_POSTGRESQL, reason="uses SQLite's files")
+needs_sqlite = pytest.mark.skipif(IS_ON_POSTGRESQL, reason="is about SQLite itself")
 
 
 def write_files(folder, files):
@@ -241,6 +241,17 @@ class Server:
             return [next(iter(json.loads(line).values())) for line in lines]
         with closing(sqlite3.connect(f"file:{self.data}/store.db?mode=ro", uri=True, timeout=PATIENCE)) as store:
             return [row[0] for row in store.execute(query)]
+
+    def change_store(self, script):
+        """Runs SQL on the store, behind the server's back."""
+        if self.store:
+            subprocess.run(["psql", "-Xq", "-c", f"SET search_path = lather; {script}", self.store], check=True)
+            return
+        with closing(sqlite3.connect(self.data / "store.db", timeout=PATIENCE)) as store:
+            store.executescript(script)
+
+    def bytes_literal(self, content):
+        return f"'\\x{content.hex()}'" if self.store else f"x'{content.hex()}'"
 
     def metric(self, name):
         lines = self.get("/metrics").body.decode().splitlines()

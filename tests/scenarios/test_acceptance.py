@@ -1,13 +1,10 @@
 """A job's first steps share the commit that accepts it, so where that is refused they leave nothing behind."""
 
-import sqlite3
-from contextlib import closing
 
 import pytest
 
 from event_tasks import assert_sound, await_parked, bodies, jobs_command, publish, stored, waits
 from flowcharts import tasks
-from harness import needs_sqlite
 
 APP = tasks(eager="""
     inputs: {n: long}
@@ -48,11 +45,9 @@ def test_a_failed_commit_leaves_no_step_done(serve, failing_disk, tmp_path):
     assert_only_one_began(server, submit(server, 1).json["id"])
 
 
-@needs_sqlite
 def test_a_pause_of_which_only_the_store_knows_leaves_the_job_queued(serve):
     server = serve(APP)
-    with closing(sqlite3.connect(server.data / "store.db", timeout=30)) as store, store:
-        store.execute("INSERT INTO paused_spaces VALUES ('@jobs/eager')")
+    server.change_store("INSERT INTO paused_spaces VALUES ('@jobs/eager')")
     job = submit(server, 1).json["id"]
     assert server.job(job)["state"] == "queued" and bodies(server, "begun") == waits(server) == []
     jobs_command(server, "resume", "eager")

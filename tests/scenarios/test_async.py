@@ -14,7 +14,7 @@ import securing
 from elsewhere import (
     ANONYMOUS, NONE, TASKS, accepted, addressed, app, assert_drained, body_of, call, endpoint, read, rows, tuples_of,
 )
-from harness import SOAP11, SOAP12, envelope, eventually, needs_sqlite
+from harness import JOINING_COMMITS, SOAP11, SOAP12, envelope, eventually, needs_sqlite
 from logins import SECURED, app_with_users, callers, password_of
 from soap_events import FOREIGN, NOWHERE, WSA, WSA04
 
@@ -133,7 +133,7 @@ def test_a_kill_at_each_commit(serve, sink, edge, operation):
     server, told, name = serve(app()), [], "noted" if operation == "note" else "counted"
     for commit in range(1, 30):
         text = f"n{commit}"
-        server.restart(LATHER_FAILPOINT=f"{edge}:{commit}")
+        server.restart(LATHER_FAILPOINT=f"{edge}:{commit + JOINING_COMMITS}")
         fields = "".join(f"<field><stringValue>{value}</stringValue></field>" for value in (name, text))
         try:
             accepted(server.soap("/space", f'<Write xmlns="{SPACE}"><tuple>{fields}</tuple></Write>',

@@ -1,15 +1,13 @@
 """WS-ReliableMessaging with replies that go to another address, as in WCF's dual binding, or are fetched."""
 
-import contextlib
 import http.client
 import signal
-import sqlite3
 import uuid
 
 import pytest
 
 from elsewhere import WSMC, accepted, addressed, assert_drained, endpoint, fetch, fetched, mailbox, read, rows
-from harness import eventually, needs_sqlite
+from harness import JOINING_COMMITS, eventually
 from sequences import RM, RM05, Source, app, fault_of, noted, ranges
 
 
@@ -125,7 +123,7 @@ def test_an_acknowledged_request_is_answered_whenever_the_server_dies(serve, sin
     server = serve(app())
     source = opened(server, sink, None)
     for number in range(1, 9):
-        server.restart(LATHER_FAILPOINT=f"{edge}:{number}")
+        server.restart(LATHER_FAILPOINT=f"{edge}:{number + JOINING_COMMITS}")
         try:
             source.send(number)
         except (OSError, http.client.HTTPException):
@@ -181,7 +179,6 @@ def test_an_offer_is_its_makers_for_as_long_as_a_reply_waits_in_it(serve):
     assert_drained(server)
 
 
-@needs_sqlite
 def test_replies_that_are_given_up_are_logged(serve):
     server = serve(app())
     source = Source(server).create(offers=True)
@@ -190,8 +187,7 @@ def test_replies_that_are_given_up_are_logged(serve):
     eventually(lambda: rows(server, "outbox") == 2)
     source.terminate()
     server.stop()
-    with contextlib.closing(sqlite3.connect(server.data / "store.db")) as store:
-        store.executescript("UPDATE sequence_states SET active_at = 1; UPDATE sequences SET due_at = 1")
+    server.change_store("UPDATE sequence_states SET active_at = 1; UPDATE sequences SET due_at = 1")
     server.start()
     eventually(lambda: "given up, unacknowledged 10 minutes after their sequence ended: 2" in server.log)
     assert source.id not in server.log and source.offer not in server.log

@@ -13,8 +13,10 @@ from threading import Event
 
 import pytest
 
-from harness import Server, eventually, lather, write_files
+from harness import Server, eventually, lather, needs_sqlite, write_files
 from tuples import LONG, Space
+
+pytestmark = needs_sqlite
 
 APP = {
     "lather.yaml": "name: test\n",

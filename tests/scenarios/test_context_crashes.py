@@ -2,7 +2,6 @@
 
 import contextlib
 import signal
-import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPException
@@ -10,7 +9,7 @@ from http.client import HTTPException
 import pytest
 
 from contexts import Contexts, assert_sound, ok, texts
-from harness import PATIENCE, eventually, lather, needs_sqlite
+from harness import JOINING_COMMITS, PATIENCE, eventually, lather
 from securing import moment
 from sinks import Subscription
 
@@ -34,7 +33,7 @@ def test_a_change_commits_with_its_event(server, edge, has_effect):
     contexts = Contexts(server)
     id = contexts.begin()
     server.stop()
-    server.start(LATHER_FAILPOINT=f"{edge}:1")
+    server.start(LATHER_FAILPOINT=f"{edge}:{1 + JOINING_COMMITS}")
     with pytest.raises(CUT_OFF):
         contexts.put(id, "a", "b")
     assert server.process.wait(PATIENCE) == -signal.SIGKILL
@@ -72,19 +71,13 @@ def test_all_that_was_acknowledged_is_there_after_a_kill_under_load(server):
     assert texts(contexts.own("Lookup"), "name") == ["kept"]
 
 
-def change_store(server, sql):
-    with contextlib.closing(sqlite3.connect(server.data / "store.db")) as store:
-        store.executescript(sql)
-
-
-@needs_sqlite
 def test_time_passes_while_the_server_is_down(server):
     contexts = Contexts(server)
     done = contexts.begin()
     ok(contexts.standard("complete", done))
     id = contexts.begin(expiresAt=moment(0.4))
     server.kill()
-    change_store(server, f"UPDATE contexts SET expires_at = expires_at - 3600000 WHERE id = '{done}'")
+    server.change_store(f"UPDATE contexts SET expires_at = expires_at - 3600000 WHERE id = '{done}'")
     time.sleep(0.4)
     server.start()
     assert contexts.status(id) == "InvalidContext"
@@ -93,14 +86,14 @@ def test_time_passes_while_the_server_is_down(server):
     assert_sound(server)
 
 
-@needs_sqlite
 def test_verify_finds_damage(serve):
     contexts = Contexts(serve({}))
     child = contexts.begin(contexts.begin())
     ok(contexts.put(child, "a", "b"))
     contexts.server.stop()
-    change_store(contexts.server, """
-        UPDATE contexts SET expires_at = expires_at + 1, participants = 1, access = x'ff' WHERE number = 2;
+    damage = contexts.server.bytes_literal(b"\xff")
+    contexts.server.change_store(f"""
+        UPDATE contexts SET expires_at = expires_at + 1, participants = 1, access = {damage} WHERE number = 2;
         UPDATE context_items SET version = 9;
         INSERT INTO context_items VALUES (7, 0, 'a', 1, 0, NULL);
         UPDATE context_accounts SET count = 5 WHERE name = '';

@@ -15,7 +15,7 @@ from threading import Event
 import pytest
 
 from flowcharts import EFFECT, called, calls, tasks
-from harness import LATHER, eventually, lather, needs_sqlite
+from harness import JOINING_COMMITS, LATHER, eventually, lather, needs_sqlite
 
 # Each job takes one ticket, forks, and notes in the space each thing that must happen once. The steps of its branches
 # wait for each other, sleep, loop, fail and call, so that a commit of every sort is among the job's.
@@ -103,7 +103,7 @@ def test_a_kill_at_each_commit(serve, edge):
         name = f"order-{commit}"
         server.run("ticket", n=commit)
         server.stop()
-        server.start(LATHER_FAILPOINT=f"{edge}:{commit}")
+        server.start(LATHER_FAILPOINT=f"{edge}:{commit + JOINING_COMMITS}")
         first = send(server, "order", name, name=name)
         try:
             survivals += bool(first) and server.get(f"/jobs/{first}?wait=20s").json["state"] == "done"

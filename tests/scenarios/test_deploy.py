@@ -15,7 +15,7 @@ import pytest
 
 import keys
 from deployments import HEAD, command, deploy, edition, listing, served
-from harness import LATHER, PATIENCE, ROOT, eventually, lather, needs_sqlite, write_files
+from harness import LATHER, PATIENCE, ROOT, eventually, lather, write_files
 from logins import Caller, app_with_users, basic, password_of
 from test_native import compile_library
 from workers import running
@@ -192,7 +192,6 @@ def test_the_service_refuses_paths_that_leave_the_folder_and_keys(serve, tmp_pat
     assert "outside the app's folder" in eventually(lambda: listing(server, "nodes")[0].get("problem"))
 
 
-@needs_sqlite
 def test_files_are_checked_against_their_hashes(serve, tmp_path):
     server, large = serve({}), random.Random(1).randbytes(1_200_000)
     version = deploy(server, edition(tmp_path, "1", files={"data/large": large}))
@@ -204,8 +203,8 @@ def test_files_are_checked_against_their_hashes(serve, tmp_path):
     deploy(server, edition(tmp_path, "2"))
     server.stop()
     (copy / "edition").unlink()
-    with closing(sqlite3.connect(server.data / "store.db")) as store, store:
-        store.execute("UPDATE pieces SET content = x'39' WHERE digest = ?", [hashlib.sha256(b"1").hexdigest()])
+    digest = hashlib.sha256(b"1").hexdigest()
+    server.change_store(f"UPDATE pieces SET content = {server.bytes_literal(b'9')} WHERE digest = '{digest}'")
     assert "a damaged one" in (result := lather("verify", server.app)).stdout + result.stderr
     refusal = command(server.start(), "deploy", "--rollback", status=1).stderr
     assert "data/edition: what the store has of it does not match its hash" in refusal and served(server) == "2"

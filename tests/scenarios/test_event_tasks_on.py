@@ -1,14 +1,12 @@
 """Tasks that events start."""
 
-import sqlite3
 import time
-from contextlib import closing
 
 from event_tasks import (
     assert_sound, await_bodies, await_parked, bodies, jobs_command, jobs_of, logged, publish, reload, stored, trace
 )
 from flowcharts import act, tasks
-from harness import eventually, lather, needs_sqlite, write_files
+from harness import eventually, lather, write_files
 
 ECHO = "steps: [{publish: seen, with: $event.body}]"
 
@@ -255,7 +253,6 @@ def test_jobs_that_wait_for_their_key_are_limited_and_the_other_events_wait_in_t
     assert numbers(server, 12) == list(range(1, 13))
 
 
-@needs_sqlite
 def test_after_a_restart_a_debounced_job_waits_for_all_that_the_log_has(serve):
     server = serve({"lather.yaml": "name: test\nlimits: {queued: 1}",
                     **tasks(burst=BURST, job="on: {topic: t, debounce: 1h}\n" + ECHO)})
@@ -263,8 +260,8 @@ def test_after_a_restart_a_debounced_job_waits_for_all_that_the_log_has(serve):
     eventually(lambda: "or their quiet time" in server.log)
     (first,) = jobs_of(server, "job")
     server.kill()
-    with closing(sqlite3.connect(server.data / "store.db")) as store, store:
-        assert store.execute("UPDATE tuples SET ready_at = 1").rowcount == 1  # as if the hour had passed
+    assert server.stored("SELECT count(*) FROM tuples") == [1]
+    server.change_store("UPDATE tuples SET ready_at = 1")  # as if the hour had passed
     write_files(server.app, {"lather.yaml": "name: test"})
     server.start()
     last = logged(server, "t")[-1]["offset"]

@@ -6,7 +6,7 @@ import pytest
 from lxml import etree
 
 import sequences
-from harness import SOAP11, eventually
+from harness import JOINING_COMMITS, SOAP11, eventually
 from legacy import answer, block, call, fault, proxies
 from logins import basic, users_file
 from remote_peers import recorder
@@ -94,7 +94,7 @@ def test_a_call_between_two_sequences_takes_effect_once_across_a_crash(serve, co
     destination = serve(sequences.app())
     server = serve(proxies(sure={"url": destination.url + "/tasks", "reliable": True}))
     source = Source(server, soap=SOAP11, path="/sure").create(offers=True)
-    server.restart(LATHER_FAILPOINT=f"after-commit:{commit + 2}")
+    server.restart(LATHER_FAILPOINT=f"after-commit:{commit + 2 + JOINING_COMMITS}")
     persistent = Persistent(server)
     for number in range(1, 5):
         assert persistent(source.send, number, "double").text("twice") == str(2 * number)

@@ -1,14 +1,13 @@
 """Queued calls: /jobs through a client that knows only its WSDL, and the engine's keys, priorities and limits."""
 
 import json
-import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from lxml import etree
 
 from flowcharts import called, tasks
-from harness import eventually, needs_sqlite
+from harness import eventually
 from queued import APP, asleep, ended, ids, jobs_of, management_of, refusal, submit
 
 MORE = tasks(
@@ -283,7 +282,6 @@ def test_a_retry_after_a_restart_goes_on_from_the_failed_step(serve):
     assert called(server) == ["x.first", "x.second", "x.second"]
 
 
-@needs_sqlite
 def test_retention_empties_the_store(serve):
     brief = "inputs: {ok: boolean}\nretention: 1ms\nsteps:\n- set: {x: 1}\n- if: NOT $ok\n  then:\n"
     server = serve({**APP, **tasks(brief=brief + "  - fail: {code: No, reason: never}\n")})
@@ -295,9 +293,8 @@ def test_retention_empties_the_store(serve):
     eventually(lambda: ids(jobs.List()) == [kept], "the purge")
     assert "retention" in refusal(jobs.Get, gone[0])
     server.stop()
-    store = sqlite3.connect(next(server.data.glob("*.db")))
     for rows in ("tuples", "variables", "steps WHERE job NOT IN (SELECT number FROM jobs)"):
-        assert store.execute(f"SELECT count(*) FROM {rows}").fetchone() == (0,)
+        assert server.stored(f"SELECT count(*) FROM {rows}") == [0]
 
 
 def test_a_full_queue_refuses_new_jobs_until_there_is_room(serve):

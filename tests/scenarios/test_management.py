@@ -1,15 +1,13 @@
 """What operators do: /management through zeep, and `lather jobs` and `lather space`."""
 
-import contextlib
 import json
-import sqlite3
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from flowcharts import called
-from harness import LATHER, eventually, lather, needs_sqlite
+from harness import LATHER, eventually, lather
 from queued import APP, asleep, ended, ids, jobs_of, management_of, queue, refusal, submit
 
 
@@ -193,15 +191,13 @@ def test_a_tuple_that_cannot_be_printed_stays(server, run):
     assert run("space", "take", "?") == '["precious"]' and run("space", "list", "--json") == "[]"
 
 
-@needs_sqlite
 def test_a_listing_goes_on_past_pages_in_which_nothing_matches(serve):
     server = serve({"tasks/rare.yaml": "{}", "tasks/usual.yaml": "{}"})
     rare = server.ended(server.submit("rare"))["id"]
     server.stop()
-    with contextlib.closing(sqlite3.connect(server.data / "store.db")) as store, store:
-        store.execute("WITH RECURSIVE n(i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < 50000)"
-                      " INSERT INTO jobs (id, task, version, state, priority, created_at, inputs)"
-                      " SELECT i, 'usual', version, state, 0, created_at, inputs FROM n, jobs WHERE number = 1")
+    server.change_store("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 50000)"
+                        " INSERT INTO jobs (number, id, task, version, state, priority, created_at, inputs)"
+                        " SELECT number + i, i, 'usual', version, state, 0, created_at, inputs FROM n, jobs")
     server.start()
     first = jobs_of(server).List(task="rare")
     assert not first.job and first.nextPage

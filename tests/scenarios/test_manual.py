@@ -10,7 +10,7 @@ import subprocess
 
 import pytest
 
-from harness import LATHER, ROOT, Server, assert_sanitizers_silent, write_files
+from harness import IS_ON_POSTGRESQL, LATHER, ROOT, Server, assert_sanitizers_silent, write_files
 from remote_peers import refusing_port
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -44,6 +44,8 @@ def run(command, expected, server):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if "```console" in page.read_text()], ids=name_of)
 def test_the_examples_of_a_page(page, tmp_path):
+    if IS_ON_POSTGRESQL and re.search(r"^\$ lather (backup|verify)", page.read_text(), re.MULTILINE):
+        pytest.skip("is about SQLite itself")
     server, files = Server(tmp_path), {"lather.yaml": "name: example\n"}
     with refusing_port() as port:
         peer_port = str(port)

@@ -12,7 +12,8 @@ from lxml import etree
 
 from datagrams import ListeningServer, Peer, message
 from elsewhere import read, rows
-from harness import MEDIA_TYPES, PATIENCE, SHARED, SOAP11, SOAP12, assert_valid, envelope, eventually, lather
+from harness import (IS_ON_POSTGRESQL, MEDIA_TYPES, PATIENCE, SHARED, SOAP11, SOAP12, assert_valid, envelope,
+                     eventually, lather)
 from sequences import RM, RM05, TEMPLATE, WSA, Source, app, fault_of, listed, noted, ranges, reply_number
 
 versions = pytest.mark.parametrize("ns", [RM, RM05], ids=["1.1", "2005"])
@@ -198,7 +199,8 @@ def test_a_job_costs_no_more_commits_in_a_sequence(serve):
         return min(commits(call, number) for number in range(2, 7))
 
     source.send(1, "double")
-    assert fewest(lambda n: source.send(n, "double", source.acknowledgement((1, n - 1)))) == fewest(
+    look_ups = int(IS_ON_POSTGRESQL)  # there the sequence is read afresh, in a commit that waits for the standby
+    assert fewest(lambda n: source.send(n, "double", source.acknowledgement((1, n - 1)))) == look_ups + fewest(
         lambda n: server.run("double", n=n))
 
 

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import eventually, lather
+from harness import JOINING_COMMITS, eventually, lather
 from sequences import TEMPLATE, Persistent, Source, app, noted, ranges, reply_number
 
 
@@ -14,7 +14,7 @@ def at_each_commit(serve, edge, path, story):
     server = serve(app())
     for count in itertools.count(1):
         source = Source(server, path=path).create(offers=True)
-        server.restart(LATHER_FAILPOINT=f"{edge}:{count}")
+        server.restart(LATHER_FAILPOINT=f"{edge}:{count + JOINING_COMMITS}")
         persist = Persistent(server)
         story(server, source, persist)
         if not persist.deaths:

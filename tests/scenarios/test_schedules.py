@@ -2,15 +2,13 @@
 
 import resource
 import signal
-import sqlite3
 import time
-from contextlib import closing
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
 
-from harness import eventually, lather, needs_sqlite, write_files
+from harness import JOINING_COMMITS, eventually, lather, needs_sqlite, write_files
 from tuples import ANY, fields, found, request
 
 HOUR = 3_600_000
@@ -44,19 +42,14 @@ def gaps(dues):
     return {later - earlier for earlier, later in zip(dues, dues[1:])}
 
 
-def in_store(server, sql, *arguments):
-    with closing(sqlite3.connect(server.data / "store.db")) as store, store:
-        return store.execute(sql, arguments).fetchall()
-
-
 def await_idle(server):
-    eventually(lambda: in_store(server, "SELECT count(*) FROM jobs WHERE state < 2") == [(0,)], "the end of all jobs")
+    eventually(lambda: server.stored("SELECT count(*) FROM jobs WHERE state < 2") == [0], "the end of all jobs")
 
 
 def stop_as_if_for(server, milliseconds):
-    eventually(lambda: in_store(server, "SELECT 1 FROM marks WHERE name = 'schedules'"))
+    eventually(lambda: server.stored("SELECT 1 FROM marks WHERE name = 'schedules'"))
     server.stop()
-    in_store(server, "UPDATE marks SET value = value - ? WHERE name LIKE 'schedule/%'", milliseconds)
+    server.change_store(f"UPDATE marks SET value = value - {milliseconds} WHERE name LIKE 'schedule/%'")
 
 
 def reload(server, files):
@@ -71,20 +64,18 @@ def far_from_now():
     return f'cron: "30 {(datetime.now(ZoneInfo("Asia/Kolkata")).hour + 12) % 24} * * *", zone: Asia/Kolkata'
 
 
-@needs_sqlite
 def test_each_firing_has_one_job_through_crashes_at_each_commits_edges(serve):
     server = serve(app(tick="every: 100ms, missed: all"))
     dues = firings(server, "tick", 1)
     for edge in ("before-commit", "after-commit"):
         for number in range(3, 9):
-            server.restart(LATHER_FAILPOINT=f"{edge}:{number}").process.wait(30)
+            server.restart(LATHER_FAILPOINT=f"{edge}:{number + JOINING_COMMITS}").process.wait(30)
     reload(server.start(), app())
     await_idle(server.restart())
     dues = sorted(dues + firings(server, "tick", 6))
     assert gaps(dues) == {timedelta(milliseconds=100)}
 
 
-@needs_sqlite
 def test_missed_firings_follow_the_policy(serve):
     daily = far_from_now()
     server = serve(app(usual=daily, none=f"{daily}, missed: skip", each=f"{daily}, missed: all"))
@@ -97,10 +88,9 @@ def test_missed_firings_follow_the_policy(serve):
     for name, remedy in ("usual", "running the last"), ("none", "skipping them"), ("each", "running all"):
         eventually(lambda: f"schedule {name} {span}; {remedy}" in server.log)
     server.restart().stop()
-    assert server.log.count(" missed ") == 3 and in_store(server, "SELECT count(*) FROM jobs") == [(4,)]
+    assert server.log.count(" missed ") == 3 and server.stored("SELECT count(*) FROM jobs") == [4]
 
 
-@needs_sqlite
 def test_making_up_is_bounded(serve):
     server = serve(app(each=f"{far_from_now()}, missed: all"))
     stop_as_if_for(server, 3000 * 24 * HOUR)
@@ -108,10 +98,10 @@ def test_making_up_is_bounded(serve):
     eventually(lambda: server.log.count(" fired ") >= 1000)
     server.stop()
     assert "missed over 1000 firings" in server.log and "running the last 1000" in server.log
-    assert in_store(server, "SELECT count(*), count(DISTINCT inputs) FROM jobs") == [(1000, 1000)]
+    assert server.stored("SELECT count(*) FROM jobs") == [1000]
+    assert server.stored("SELECT count(DISTINCT inputs) FROM jobs") == [1000]
 
 
-@needs_sqlite
 def test_a_schedule_that_was_changed_or_absent_has_missed_nothing(serve):
     daily = far_from_now()
     server = serve(app(kept=daily, changed='cron: "@yearly"', absent=daily))
@@ -125,7 +115,6 @@ def test_a_schedule_that_was_changed_or_absent_has_missed_nothing(serve):
     assert "schedule changed" not in server.log and "schedule absent" not in server.log
 
 
-@needs_sqlite
 def test_schedules_follow_a_reload(serve):
     steady = "every: 100ms, missed: all"
     server = serve(app(kept=steady, removed=steady))
@@ -155,7 +144,6 @@ def test_a_firing_waits_for_a_full_disk(serve):
     assert gaps(sorted(dues + firings(server, "tick"))) == {timedelta(milliseconds=100)}
 
 
-@needs_sqlite
 def test_a_firing_that_can_have_no_job_is_logged_and_passed_over(serve):
     server = serve({
         "lather.yaml": """
@@ -170,14 +158,13 @@ def test_a_firing_that_can_have_no_job_is_logged_and_passed_over(serve):
     })
     for words in ("unfit has no job", "clashing has no job", "the task's key already has job"):
         eventually(lambda: server.log.count(words) >= 2, words)
-    assert in_store(server, "SELECT count(*) FROM jobs") == [(2,)]
+    assert server.stored("SELECT count(*) FROM jobs") == [2]
 
 
-@needs_sqlite
 def test_a_mark_that_another_moved_is_read_again(serve):
     server = serve(app(tick="every: 100ms"))
     firings(server, "tick", 1)
-    in_store(server, "UPDATE marks SET value = ? WHERE name = 'schedule/tick'", int(time.time() * 1000) + HOUR)
+    server.change_store(f"UPDATE marks SET value = {int(time.time() * 1000) + HOUR} WHERE name = 'schedule/tick'")
     eventually(lambda: "schedule tick has fired ahead of the clock" in server.log)
 
 

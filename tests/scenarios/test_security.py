@@ -5,13 +5,12 @@ import copy
 import json
 import shutil
 import signal
-import sqlite3
 
 import pytest
 import xmlsec
 from lxml import etree
 
-from harness import SOAP11, SOAP12, assert_valid, envelope, eventually, lather, needs_shared, needs_sqlite, write_files
+from harness import SOAP11, SOAP12, assert_valid, envelope, eventually, lather, needs_shared, write_files
 from securing import (
     ECHO, ID, WSA, app, assert_xmlsec1_verifies, find, policy, refusal, security, send, signed, timestamp,
 )
@@ -192,19 +191,15 @@ def test_a_replay_is_refused_also_after_a_crash(serve, keys):
     assert "replay" in refusal(server, send(server, message))[1]
 
 
-@needs_sqlite
 def test_only_what_passed_is_remembered_and_only_until_it_expires(serve, keys):
     server = serve(app(policy(keys, "timestamp, signature")))
     server.kill()
-    with sqlite3.connect(server.data / "store.db") as store:
-        store.executemany("INSERT INTO nonces VALUES (?, 1)", [(bytes([i]),) for i in range(10)])
-    store.close()
+    expired = ", ".join(f"({server.bytes_literal(bytes([i]))}, 1)" for i in range(10))
+    server.change_store(f"INSERT INTO nonces VALUES {expired}")
     server.start()
     assert [send(server, signed(keys, name)).status for name in ("other/stranger", "client")] == [500, 200]
     server.kill()
-    store = sqlite3.connect(server.data / "store.db")
-    assert store.execute("SELECT count(*), min(expires_at) > 1 FROM nonces").fetchone() == (1, 1)
-    store.close()
+    assert [expiry > 1 for expiry in server.stored("SELECT expires_at FROM nonces")] == [True]
 
 
 def encrypted_request(server, keys, *options):

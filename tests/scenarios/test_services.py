@@ -10,7 +10,7 @@ from lxml import etree
 
 import packages
 from elsewhere import accepted, addressed
-from harness import SOAP11, SOAP12, envelope, eventually, lather
+from harness import JOINING_COMMITS, SOAP11, SOAP12, envelope, eventually, lather
 from sequences import Persistent, Source, noted, ranges
 from serving import CONTRACTS, DEPOT, PATH, QUOTES, client_of, element, example_files, small_wsdl
 from sinks import Subscription
@@ -225,11 +225,11 @@ NOTING = {
 }
 
 
-@pytest.mark.parametrize("failpoint", ["before-commit:1", "after-commit:1", "after-commit:2"])
-def test_a_repeat_in_a_sequence_is_answered_from_its_job(serve, failpoint):
+@pytest.mark.parametrize("edge, commit", [("before-commit", 1), ("after-commit", 1), ("after-commit", 2)])
+def test_a_repeat_in_a_sequence_is_answered_from_its_job(serve, edge, commit):
     server = serve(NOTING)
     source = Source(server, path=PATH).create(offers=True)
-    server.restart(LATHER_FAILPOINT=failpoint)
+    server.restart(LATHER_FAILPOINT=f"{edge}:{commit + JOINING_COMMITS}")
     persist = Persistent(server)
 
     def send(number):

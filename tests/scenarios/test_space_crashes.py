@@ -10,7 +10,7 @@ from http.client import HTTPException
 
 import pytest
 
-from harness import PATIENCE, eventually
+from harness import JOINING_COMMITS, PATIENCE, eventually
 from tuples import LONG, Space, found
 
 CUT_OFF = (OSError, HTTPException)
@@ -23,7 +23,7 @@ def test_a_crash_at_a_commit_leaves_all_of_it_or_none(serve, operation, edge, ha
     space = Space(server, None)
     space.write_batch([[1], [2], [3], [4]])
     receipts = [receipt.text for receipt in space.search("Hold", LONG, maxCount=2, holdMs=600000).all("receipt")]
-    server.restart(LATHER_FAILPOINT=f"{edge}:1")
+    server.restart(LATHER_FAILPOINT=f"{edge}:{1 + JOINING_COMMITS}")
     act, ready_afterwards = {
         "WriteBatch": (lambda: space.write_batch([[5], [6]]), 4),
         "TakeBatch": (lambda: space.search("TakeBatch", LONG, maxCount=2), 0),
