@@ -40,7 +40,8 @@ void lt_brokers_free(struct lt_brokers *brokers);
  * once it has answered avgLatency and jitter. */
 const struct lt_value *lt_brokers_links(struct lt_brokers *brokers, struct lt_arena *arena);
 
-/* A list with a record for each route: bridge, direction, address, up, messages and rejects. */
+/* A list with a record for each route: bridge, direction, address, up, messages, rejects, and throughput since an
+ * earlier call. */
 const struct lt_value *lt_brokers_routes(struct lt_brokers *brokers, struct lt_arena *arena);
 
 /* For brokers.c: a kind of broker, which a build may lack. */

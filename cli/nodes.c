@@ -75,6 +75,29 @@ static enum lt_exit change(struct lt_remote *remote, bool drains, const char *na
     return lt_remote_fail(invocation);
 }
 
+static const char *show_words(struct lt_arena *arena, const struct lt_value *list)
+{
+    struct lt_buffer words = {0};
+    for (size_t i = 0; i < list->list.count; i++)
+        lt_buffer_format(&words, "%s%s", i ? "," : "", list->list.items[i]->text.data);
+    return lt_buffer_finish(&words, arena).data;
+}
+
+static enum lt_exit show_workers(struct lt_remote *remote, bool follows_nodes)
+{
+    static const struct lt_column columns[] = {
+        {"WORKER", "name"}, {"HOST", "host"}, {"USER", "user"}, {"RUNS", "runs", show_words}, {"SEEN", "seen"}, {0},
+    };
+    const struct lt_value *workers = lt_remote_list(remote, "ListWorkers", "worker");
+    if (!workers)
+        return lt_remote_fail(remote->invocation);
+    if (follows_nodes && workers->list.count)
+        putchar('\n');
+    if (!follows_nodes || workers->list.count)
+        lt_print_table(remote->invocation, columns, workers);
+    return LT_EXIT_DONE;
+}
+
 static enum lt_exit run(const struct lt_invocation *invocation)
 {
     static const struct lt_column columns[] = {
@@ -83,25 +106,27 @@ static enum lt_exit run(const struct lt_invocation *invocation)
         {"RUNNING", "running"}, {"PROBLEM", "problem"}, {0},
     };
     struct lt_remote remote = {invocation, LT_MANAGEMENT_SERVICE};
+    if (invocation->word_count == 1 && lt_same(invocation->words[0], "workers"))
+        return show_workers(&remote, false);
     if (invocation->word_count) {
         bool drains = lt_same(invocation->words[0], "drain");
         if (invocation->word_count != 2 || !(drains || lt_same(invocation->words[0], "resume")))
-            return lt_command_misuse(invocation, "expected `drain NODE` or `resume NODE`");
+            return lt_command_misuse(invocation, "expected `workers`, `drain NODE` or `resume NODE`");
         return change(&remote, drains, invocation->words[1]);
     }
     const struct lt_value *nodes = lt_await_nodes(&remote, NULL, NULL, 0);
     if (!nodes)
         return lt_remote_fail(invocation);
     lt_print_table(invocation, columns, nodes);
-    return LT_EXIT_DONE;
+    return lt_option(invocation, "json", NULL) ? LT_EXIT_DONE : show_workers(&remote, true);
 }
 
 const struct lt_command lt_nodes_command = {
     .name = "nodes",
-    .usage = "[drain NODE | resume NODE] [--url URL] [--json]",
-    .summary =
-        "Lists the nodes of a store, with the version that each serves.\n`drain` has one start no more jobs, and "
-        "waits until it has none.",
+    .usage = "[workers | drain NODE | resume NODE] [--url URL] [--json]",
+    .summary = "Lists the nodes of a store, with the version that each serves, and the remote workers.\n`workers` "
+               "lists only those, also with --json. `drain` has one start no more jobs, and "
+               "waits until it has none.",
     .most_words = 2,
     .options = (const struct lt_option[]){LT_SERVICE_OPTIONS, {LT_PATIENCE_OPTION}, {LT_JSON_OPTION}, {0}},
     .run = run,

@@ -155,6 +155,23 @@ const struct lt_value *lt_remote_call_in(struct lt_arena *arena, struct lt_remot
     return call.output;
 }
 
+const struct lt_value *lt_remote_list(struct lt_remote *remote, const char *operation, const char *item)
+{
+    struct lt_arena *arena = remote->invocation->arena;
+    struct lt_value *request = lt_record_new(arena);
+    struct lt_value *items = lt_list_new(arena);
+    do {
+        const struct lt_value *response = lt_remote_call(remote, operation, request);
+        if (!response)
+            return NULL;
+        const struct lt_value *page = lt_items_of(response, item);
+        for (size_t i = 0; i < page->list.count; i++)
+            lt_list_add(arena, items, page->list.items[i]);
+        lt_record_set(arena, request, "after", lt_record_get(response, "next"));
+    } while (lt_record_get(request, "after"));
+    return items;
+}
+
 enum lt_exit lt_remote_fail(const struct lt_invocation *invocation)
 {
     if (invocation->error->kind == LT_INVALID_INPUT)

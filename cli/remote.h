@@ -76,6 +76,9 @@ const struct lt_value *lt_remote_call_in(struct lt_arena *arena, struct lt_remot
 /* Makes a call that is ready, in a sequence if the service requires one. `remote` has its client and its contract. */
 void lt_remote_send(struct lt_remote *remote, struct lt_soap_call *call);
 
+/* The items of that name from all pages of a listing that takes `after` and gives `next`; or NULL likewise. */
+const struct lt_value *lt_remote_list(struct lt_remote *remote, const char *operation, const char *item);
+
 /* Prints the invocation's error. Input that was refused before it was sent is wrong usage. */
 enum lt_exit lt_remote_fail(const struct lt_invocation *invocation);
 

@@ -157,11 +157,15 @@ static enum lt_exit run_list(const struct lt_invocation *invocation)
     static const struct lt_column columns[] = {
         {"SPACE", "name"}, {"READY", "ready"}, {"HELD", "held"}, {"OLDEST", "ageMs", lt_show_age}, {0},
     };
-    const struct lt_value *response =
-        lt_remote_call(&(struct lt_remote){invocation, LT_MANAGEMENT_SERVICE}, "ListSpaces", &lt_empty_record);
-    if (!response)
+    const struct lt_value *spaces =
+        lt_remote_list(&(struct lt_remote){invocation, LT_MANAGEMENT_SERVICE}, "ListSpaces", "space");
+    if (!spaces)
         return lt_remote_fail(invocation);
-    lt_print_table(invocation, columns, lt_items_of(response, "space"));
+    lt_print_table(invocation, columns, spaces);
+    for (size_t i = 0; i < spaces->list.count; i++)
+        if (lt_record_get(spaces->list.items[i], "capped"))
+            fprintf(stderr, "counting stopped early in %s; `lather space count` counts all that match\n",
+                    lt_record_string(spaces->list.items[i], "name"));
     return LT_EXIT_DONE;
 }
 

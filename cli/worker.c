@@ -7,6 +7,7 @@
 #include "cli/worker_fetch.h"
 #include "components/kinds.h"
 #include "components/worker/runner/runner.h"
+#include "container/discovery/discovery.h"
 #include "handlers/handlers.h"
 #include "workflow/inventory.h"
 
@@ -65,8 +66,9 @@ static sigset_t block_signals(void)
     return signals;
 }
 
-static bool work_until_stopped(const struct lt_runner_setup *setup)
+static bool work_until_stopped(struct lt_arena *arena, struct lt_runner_setup *setup)
 {
+    setup->name = lt_arena_format(arena, "%s/%d", lt_discovery_host(arena), getpid());
     sigset_t signals = block_signals();
     struct lt_runner *runner = lt_runner_start(setup);
     int received;
@@ -96,7 +98,7 @@ static enum lt_exit work_for_labels(const struct lt_invocation *invocation, cons
     if (!lt_labels_check(labels, invocation->error) ||
         !lt_worker_fetch_from_server(invocation, invocation->word_count ? invocation->words[0] : ".", &setup))
         return lt_remote_fail(invocation);
-    return work_until_stopped(&setup) ? LT_EXIT_DONE : LT_EXIT_FAILED;
+    return work_until_stopped(invocation->arena, &setup) ? LT_EXIT_DONE : LT_EXIT_FAILED;
 }
 
 static enum lt_exit run(const struct lt_invocation *invocation)
@@ -125,7 +127,7 @@ static enum lt_exit run(const struct lt_invocation *invocation)
                                     .gave_up = ask_to_stop,
                                     .proxy = loading.settings.proxy};
     if (choose_components(invocation, &setup))
-        return work_until_stopped(&setup) ? LT_EXIT_DONE : LT_EXIT_FAILED;
+        return work_until_stopped(invocation->arena, &setup) ? LT_EXIT_DONE : LT_EXIT_FAILED;
     lt_app_free(app, NULL);
     return lt_command_fail(invocation, LT_EXIT_USAGE);
 }

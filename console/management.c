@@ -1,3 +1,4 @@
+#include "console/data.h"
 #include "console/resources.h"
 
 static const struct lt_stub_operation operations[] = {
@@ -22,6 +23,33 @@ static const struct lt_stub_operation operations[] = {
     LT_REPEATABLE_OPERATION(management, WriteEnvelope, lt_manage_write_envelope),
     LT_STUB_OPERATION(management, TryOperation, lt_manage_try_operation),
     LT_REPEATABLE_OPERATION(management, ListSpaces, lt_manage_list_spaces),
+    LT_REPEATABLE_OPERATION(management, GetSpace, lt_manage_get_space),
+    LT_REPEATABLE_OPERATION(management, ListTuples, lt_manage_list_tuples),
+    LT_REPEATABLE_OPERATION(management, GetTuple, lt_manage_get_tuple),
+    LT_STUB_OPERATION(management, CreateTuple, lt_manage_create_tuple),
+    LT_STUB_OPERATION(management, DeleteTuple, lt_manage_delete_tuple),
+    LT_REPEATABLE_OPERATION(management, ListTopics, lt_manage_list_topics),
+    LT_REPEATABLE_OPERATION(management, GetTopic, lt_manage_get_topic),
+    LT_REPEATABLE_OPERATION(management, ListEvents, lt_manage_list_events),
+    LT_REPEATABLE_OPERATION(management, GetEvent, lt_manage_get_event),
+    LT_STUB_OPERATION(management, PublishEvent, lt_manage_publish_event),
+    LT_REPEATABLE_OPERATION(management, ListSubscriptions, lt_manage_list_subscriptions),
+    LT_REPEATABLE_OPERATION(management, GetSubscription, lt_manage_get_subscription),
+    LT_STUB_OPERATION(management, PauseSubscription, lt_manage_pause_subscription),
+    LT_STUB_OPERATION(management, ResumeSubscription, lt_manage_resume_subscription),
+    LT_STUB_OPERATION(management, ReplaySubscription, lt_manage_replay_subscription),
+    LT_STUB_OPERATION(management, DeleteSubscription, lt_manage_delete_subscription),
+    LT_REPEATABLE_OPERATION(management, ListContexts, lt_manage_list_contexts),
+    LT_REPEATABLE_OPERATION(management, GetContext, lt_manage_get_context),
+    LT_STUB_OPERATION(management, DeleteContext, lt_manage_delete_context),
+    LT_REPEATABLE_OPERATION(management, ListStreams, lt_manage_list_streams),
+    LT_REPEATABLE_OPERATION(management, GetStream, lt_manage_get_stream),
+    LT_STUB_OPERATION(management, DeleteStream, lt_manage_delete_stream),
+    LT_REPEATABLE_OPERATION(management, ListWorkers, lt_manage_list_workers),
+    LT_REPEATABLE_OPERATION(management, GetWorker, lt_manage_get_worker),
+    LT_REPEATABLE_OPERATION(management, ListLinks, lt_manage_list_links),
+    LT_REPEATABLE_OPERATION(management, GetLink, lt_manage_get_link),
+    LT_REPEATABLE_OPERATION(management, GetSequence, lt_manage_get_sequence),
     LT_REPEATABLE_OPERATION(management, ListSequences, lt_manage_list_sequences),
     LT_REPEATABLE_OPERATION(management, ListJobs, lt_manage_list_jobs),
     LT_REPEATABLE_OPERATION(management, InsertJob, lt_manage_insert_job),
@@ -58,8 +86,8 @@ static bool permits(const struct lt_stub_call *call)
     if ((serve == lt_manage_list_tasks || serve == lt_manage_get_chart) && caller->rights && lt_may_deploy(call))
         return true;
     /* Whoever deploys must see what came of it. */
-    if ((serve == lt_manage_list_versions || serve == lt_manage_list_nodes) && caller->rights &&
-        lt_caller_is_among(caller, caller->rights->modify))
+    if ((serve == lt_manage_list_versions || serve == lt_manage_list_nodes || serve == lt_manage_list_workers) &&
+        caller->rights && lt_caller_is_among(caller, caller->rights->modify))
         return true;
     return lt_permit_managing(call->exchange);
 }

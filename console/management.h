@@ -27,6 +27,9 @@ struct lt_management {
     struct lt_pool *pool;
     const char *home; /* the app's folder on this machine, which has its users */
     const struct lt_test_bed *test_bed;
+    struct lt_space *space;
+    const struct lt_event_service *events;
+    const struct lt_stream_service *streams; /* which has the contexts */
 };
 
 struct lt_inventory;

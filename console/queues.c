@@ -1,4 +1,4 @@
-/* Queues and tuple spaces. A task's queue is a private space, of which only the depth is shown. */
+/* Queues. A task's queue is a private space, of which only the depth is shown. */
 #include <stdlib.h>
 
 #include "console/resources.h"
@@ -53,26 +53,6 @@ enum lt_move lt_manage_list_queues(struct lt_stub_call *call, const void *reques
 {
     (void)request;
     return survey(call, LT_JOB_SPACES, conclude_queues);
-}
-
-static enum lt_move conclude_spaces(struct lt_stub_call *call, const struct lt_unit *unit)
-{
-    const struct lt_space_survey *found = call->state;
-    struct management__Space *spaces = LT_NEW_ARRAY(unit->arena, struct management__Space, found->count);
-    int count = 0;
-    for (size_t i = 0; i < found->count; i++) {
-        const struct lt_space_depth *depth = &found->spaces[i];
-        if (!lt_text_starts_with(lt_text_of(depth->space), LT_PRIVATE_SPACE))
-            spaces[count++] =
-                (struct management__Space){(char *)depth->space, depth->ready, depth->held, age_of(call, depth)};
-    }
-    return lt_stub_reply(call, &(struct _management__ListSpacesResponse){count, spaces});
-}
-
-enum lt_move lt_manage_list_spaces(struct lt_stub_call *call, const void *request)
-{
-    (void)request;
-    return survey(call, "", conclude_spaces);
 }
 
 /* A task that has left the app keeps its queue while that has jobs. */

@@ -8,7 +8,6 @@
 enum lt_move lt_manage_list_queues(struct lt_stub_call *call, const void *request);
 enum lt_move lt_manage_pause_queue(struct lt_stub_call *call, const void *request);
 enum lt_move lt_manage_resume_queue(struct lt_stub_call *call, const void *request);
-enum lt_move lt_manage_list_spaces(struct lt_stub_call *call, const void *request);
 
 /* components.c */
 enum lt_move lt_manage_list_components(struct lt_stub_call *call, const void *request);
@@ -41,6 +40,7 @@ enum lt_move lt_manage_try_operation(struct lt_stub_call *call, const void *requ
 
 /* sequences.c */
 enum lt_move lt_manage_list_sequences(struct lt_stub_call *call, const void *request);
+enum lt_move lt_manage_get_sequence(struct lt_stub_call *call, const void *request);
 
 /* deployments.c */
 bool lt_may_deploy(const struct lt_stub_call *call);

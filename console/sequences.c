@@ -1,15 +1,12 @@
 /* Reliable sequences. */
 #include "store/sequences.h"
 
+#include "console/listing.h"
 #include "console/resources.h"
 #include "message/reliable/destination.h"
 #include "store/calls.h"
 
 #define OUTGOING "out " /* begins the `after` of a page that is past the incoming ones */
-
-enum {
-    PAGE = 1000
-};
 
 static char *text_of(struct lt_arena *arena, const struct lt_ranges *ranges)
 {
@@ -46,9 +43,12 @@ static struct management__Sequence describe_incoming(struct lt_arena *arena, con
     return sequence;
 }
 
-static struct management__Sequence describe_outgoing(struct lt_arena *arena, const struct lt_listed_source *row,
-                                                     int64_t idle_time)
+static struct management__Sequence describe_outgoing(const struct lt_stub_call *call,
+                                                     const struct lt_listed_source *row)
 {
+    struct lt_arena *arena = call->exchange->arena;
+    int64_t idle_time =
+        lt_management_now(call) - (row->expires_at - lt_management_of(call)->service.environment->limits->reply_time);
     struct lt_ranges pending = {0};
     struct lt_ranges settled = {0};
     lt_ranges_read(&pending, lt_text_of(row->pending));
@@ -75,32 +75,52 @@ static enum lt_move conclude(struct lt_stub_call *call, const struct lt_unit *un
 {
     const struct lt_sequence_list *list = call->state;
     const struct lt_source_list *outgoing = (const struct lt_source_list *)list->operation.next;
-    const struct lt_environment *environment = ((const struct lt_job_service *)call->self)->environment;
-    int64_t now = lt_clock_now(environment->clock);
+    size_t most = (size_t)outgoing->most;
     struct _management__ListSequencesResponse response = {0};
     for (size_t i = 0; i < list->count; i++)
         *LT_PUSH(unit->arena, response.sequence, response.__sizesequence) =
-            describe_incoming(unit->arena, &list->sequences[i], now);
-    for (size_t i = 0; i < outgoing->count && list->count < PAGE; i++)
+            describe_incoming(unit->arena, &list->sequences[i], lt_management_now(call));
+    for (size_t i = 0; i < outgoing->count && list->count + i < most; i++)
         *LT_PUSH(unit->arena, response.sequence, response.__sizesequence) =
-            describe_outgoing(unit->arena, &outgoing->sources[i],
-                              now - (outgoing->sources[i].expires_at - environment->limits->reply_time));
-    if (list->count == PAGE)
-        response.next = (char *)list->sequences[PAGE - 1].id;
-    else if (outgoing->count == PAGE)
-        response.next = lt_arena_format(unit->arena, OUTGOING "%s", outgoing->sources[PAGE - 1].source.id);
+            describe_outgoing(call, &outgoing->sources[i]);
+    if (list->count + outgoing->count >= most)
+        response.next =
+            lt_arena_format(unit->arena, "%s%s", list->count < most ? OUTGOING : "", response.sequence[most - 1].id);
     return lt_stub_reply(call, &response);
 }
 
 enum lt_move lt_manage_list_sequences(struct lt_stub_call *call, const void *request)
 {
-    const char *after = ((const struct _management__ListSequences *)request)->after;
+    const struct _management__ListSequences *given = request;
+    size_t most;
+    if (!lt_page_read_size(call, given->maxCount, &most))
+        return LT_FAULT;
     struct lt_sequence_list *list = call->state = LT_ADD(lt_stub_unit(call), LT_SEQUENCE_LIST, struct lt_sequence_list);
-    list->after = lt_arena_string(call->exchange->arena, after ? after : "");
+    list->after = lt_arena_string(call->exchange->arena, given->after ? given->after : "");
     bool is_past = lt_text_starts_with(lt_text_of(list->after), OUTGOING);
-    list->most = is_past ? 0 : PAGE;
+    list->most = is_past ? 0 : most;
     struct lt_source_list *outgoing = LT_ADD(lt_stub_unit(call), LT_SOURCE_LIST, struct lt_source_list);
     outgoing->after = is_past ? list->after + strlen(OUTGOING) : "";
-    outgoing->most = PAGE;
+    outgoing->most = (int64_t)most;
     return lt_stub_submit(call, ((const struct lt_job_service *)call->self)->store, conclude);
+}
+
+static enum lt_move conclude_one(struct lt_stub_call *call, const struct lt_unit *unit)
+{
+    const struct lt_sequence_find *find = call->state;
+    const struct lt_source_list *outgoing = (const struct lt_source_list *)find->operation.next;
+    if (!find->found.key && !outgoing->count)
+        return lt_manage_miss(call, "sequence", find->id);
+    struct management__Sequence sequence = find->found.key
+                                               ? describe_incoming(unit->arena, &find->found, lt_management_now(call))
+                                               : describe_outgoing(call, outgoing->sources);
+    return lt_stub_reply(call, &(struct _management__GetSequenceResponse){&sequence});
+}
+
+enum lt_move lt_manage_get_sequence(struct lt_stub_call *call, const void *request)
+{
+    struct lt_sequence_find *find = call->state = LT_ADD(lt_stub_unit(call), LT_SEQUENCE_FIND, struct lt_sequence_find);
+    find->id = lt_arena_string(call->exchange->arena, ((const struct _management__GetSequence *)request)->id);
+    LT_ADD(lt_stub_unit(call), LT_SOURCE_LIST, struct lt_source_list)->id = find->id;
+    return lt_stub_submit(call, lt_management_of(call)->service.store, conclude_one);
 }

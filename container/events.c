@@ -1,4 +1,6 @@
 /* The wiring of events: who carries them, and what their bindings know of the server. */
+#include "components/worker/attendance.h"
+#include "console/data.h"
 #include "container/routes.h"
 #include "eventing/soap/binding.h"
 #include "eventing/web/web.h"
@@ -26,6 +28,12 @@ bool lt_server_open_events(struct lt_server *server, struct lt_error *error)
     *LT_PUSH(server->arena, couriers, count) = (struct lt_courier){LT_LINK_COURIER};
     *LT_PUSH(server->arena, couriers, count) = (struct lt_courier){LT_BRIDGE_COURIER};
     *LT_PUSH(server->arena, couriers, count) = lt_sources_courier(&server->sources);
+    server->attendance = lt_attendance_new(
+        server->arena, &(struct lt_attendance_setup){LT_WORKERS_COURIER, &server->host.events,
+                                                     server->environment.clock, server, lt_caller_host});
+    *LT_PUSH(server->arena, couriers, count) = lt_attendance_courier(server->attendance);
+    *LT_PUSH(server->arena, couriers, count) = lt_links_courier(server);
+    *LT_PUSH(server->arena, couriers, count) = lt_standings_courier();
 
     const struct lt_callbacks *callbacks = &server->settings.callbacks;
     server->host.events =

@@ -158,6 +158,9 @@ static bool add_job_services(struct lt_routes *routes, struct lt_error *error)
     management->pool = server->host.pool;
     management->home = server->folder;
     management->test_bed = lt_test_bed_new(server);
+    management->space = server->host.space;
+    management->events = &server->event_service;
+    management->streams = &server->stream_service;
     routes->management = lt_management_endpoint(arena, management, error);
     add_web_route(routes, "management-json", "/management/", POST, lt_stub_json_endpoint(routes->management));
     /* The pages hold no data, and one of them is the login. */
@@ -229,7 +232,8 @@ struct lt_routes *lt_routes_new(struct lt_server *server, struct lt_error *error
         return NULL;
     /* Frames are known by their token, and those of a secured stream by its key. */
     add_web_route(routes, "frames", LT_FRAMES_PATH, POST, lt_frames_endpoint(&server->stream_service))->is_open = true;
-    struct lt_workers *workers = lt_workers_new(arena, &server->host, server->jobs, &server->environment);
+    struct lt_workers *workers =
+        lt_workers_new(arena, &server->host, server->jobs, &server->environment, server->attendance);
     add_web_route(routes, "workers-json", "/workers/", POST, lt_workers_web_endpoint(workers));
     if (!add_service(routes, "/workers", lt_workers_soap_endpoint(arena, workers, error), lt_workers_wsdl()))
         return NULL;

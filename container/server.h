@@ -63,7 +63,8 @@ struct lt_server {
     struct lt_stream_ports *stream_ports;
     struct lt_scheduler *scheduler;
     struct lt_sources *sources;
-    struct lt_brokers *brokers;
+    struct lt_brokers *_Atomic brokers;
+    struct lt_attendance *attendance;
     struct lt_duties *duties;
     struct lt_discovery discovery;
     struct lt_sweeper *sweeper;
@@ -121,6 +122,9 @@ void lt_server_open_sources(struct lt_server *server);
 
 /* For server.c (brokers.c), after the app is deployed. */
 void lt_server_open_brokers(struct lt_server *server, const char *urls);
+
+/* For events.c (brokers.c): it tells the management service of the links. */
+struct lt_courier lt_links_courier(struct lt_server *server);
 
 /* For server.c (duties.c), after those two: gives sources and brokers their plans, once this node is the steward. */
 bool lt_server_open_duties(struct lt_server *server, const struct lt_loading *loading, struct lt_error *error);

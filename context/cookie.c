@@ -2,7 +2,6 @@
 #include "context/service.h"
 
 #define COOKIE "lather-context"
-#define SESSION_TYPE LT_CONTEXT_TYPES "session"
 
 /* It lives in its exchange's arena. */
 struct visit {
@@ -70,7 +69,8 @@ static enum lt_move open_session(struct visit *visit, const char *id)
 {
     const struct lt_context_service *service = visit->service;
     struct lt_context_use use = lt_context_use_of(service, visit->exchange, lt_unit_new(), id);
-    struct lt_new_context session = {SESSION_TYPE, service->host(service->server, visit->exchange), visit->timeout};
+    struct lt_new_context session = {LT_SESSION_CONTEXT_TYPE, service->host(service->server, visit->exchange),
+                                     visit->timeout};
     use.caller = id ? NULL : use.caller;
     visit->action = id ? lt_context_set_timeout(&use, visit->timeout) : lt_context_begin(&use, &session);
     if (visit->action) {
@@ -91,7 +91,8 @@ static enum lt_move judge_cookie(struct visit *visit, const struct lt_unit *unit
     }
     if (read->verdict)
         return open_session(visit, NULL);
-    if (lt_same(read->context.type, SESSION_TYPE) && read->context.expires_at - read->now < visit->timeout / 2)
+    if (lt_same(read->context.type, LT_SESSION_CONTEXT_TYPE) &&
+        read->context.expires_at - read->now < visit->timeout / 2)
         return open_session(visit, read->context.id);
     exchange->context = lt_context_as_served(visit->service, exchange, &read->context);
     return go_on(visit);

@@ -7,6 +7,9 @@
 
 #define LT_CONTEXT_PATH "/context"
 
+/* The id of such a context is its browser's cookie. */
+#define LT_SESSION_CONTEXT_TYPE LT_CONTEXT_TYPES "session"
+
 /* What the bindings know of the server. It outlives them. */
 struct lt_context_service {
     struct lt_contexts *contexts;

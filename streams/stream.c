@@ -63,7 +63,7 @@ const struct lt_value *lt_stream_entries(struct lt_arena *arena, const struct lt
     return entries;
 }
 
-static bool restore(struct lt_stream *stream, const struct lt_stored_context *context, struct lt_error *error)
+bool lt_stream_restore(struct lt_stream *stream, const struct lt_stored_context *context, struct lt_error *error)
 {
     struct lt_arena *arena = error->arena;
     const struct lt_value *entries = lt_record_get(lt_context_value(arena, context), "entries");
@@ -133,8 +133,9 @@ static enum lt_move opened(struct lt_stream_call *call, const struct lt_unit *un
     struct lt_error *error = &call->exchange->error;
     if (read->is_absent || !lt_same(read->context.type, LT_STREAM_CONTEXT_TYPE))
         return lt_stream_disown(call);
-    return lt_context_succeeded(unit, read, error) && restore(&call->stream, &read->context, error) ? call->then(call)
-                                                                                                    : LT_FAULT;
+    return lt_context_succeeded(unit, read, error) && lt_stream_restore(&call->stream, &read->context, error)
+               ? call->then(call)
+               : LT_FAULT;
 }
 
 enum lt_move lt_stream_open(struct lt_stream_call *call, const char *id, lt_stream_step *then)

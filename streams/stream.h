@@ -64,6 +64,9 @@ static inline bool lt_stream_came_by_tls(const struct lt_stream_call *call)
 
 /* stream.c */
 
+/* From its context, whose entries have been read, into the error's arena. It sets all but the id. */
+bool lt_stream_restore(struct lt_stream *stream, const struct lt_stored_context *context, struct lt_error *error);
+
 /* Reads the stream of that context. */
 enum lt_move lt_stream_open(struct lt_stream_call *call, const char *id, lt_stream_step *then);
 

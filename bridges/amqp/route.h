@@ -18,6 +18,11 @@ struct lt_route {
     bool has_failed;  /* and has said so */
     atomic_bool is_up;
     atomic_int_fast64_t messages, rejects;
+
+    /* For whoever asks for its figures. */
+    int64_t gauged_at;
+    int64_t gauged_messages;
+    double throughput;
 };
 
 /* One connection, with one session. It starts zeroed but for the first two members. */

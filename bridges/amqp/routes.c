@@ -1,4 +1,6 @@
 /* The routes of an app's bridges, each of which connects again for as long as it takes. */
+#include <math.h>
+
 #include "base/backoff.h"
 #include "base/log.h"
 #include "base/secrets.h"
@@ -7,6 +9,7 @@
 enum {
     FIRST_PAUSE = 100,
     LONGEST_PAUSE = 5000,
+    SHORTEST_GAUGING = 1000,
 };
 
 struct lt_proton_functions lt_proton;
@@ -72,6 +75,7 @@ static void *start(const struct lt_quay *quay, const struct lt_broker_plans *pla
     for (size_t i = 0; i < routes->count; i++) {
         struct lt_route *route = &routes->all[i];
         route->plan = &plans->routes[i];
+        route->gauged_at = lt_steady_now();
         route->name = lt_route_name(arena, route->plan);
         route->origin = lt_arena_format(arena, "bridge:%s", route->plan->bridge->name);
         route->subscription = lt_quay_subscription(quay, arena, route->name);
@@ -83,11 +87,24 @@ static void *start(const struct lt_quay *quay, const struct lt_broker_plans *pla
     return routes;
 }
 
+static double gauge(struct lt_route *route)
+{
+    int64_t now = lt_steady_now();
+    int64_t messages = route->messages;
+    if (now - route->gauged_at >= SHORTEST_GAUGING) {
+        route->throughput =
+            round((double)(messages - route->gauged_messages) * 1e6 / (double)(now - route->gauged_at)) / 1000;
+        route->gauged_at = now;
+        route->gauged_messages = messages;
+    }
+    return route->throughput;
+}
+
 static const struct lt_value *figures(void *self, struct lt_arena *arena)
 {
     const struct routes *routes = self;
     struct lt_value *all = lt_list_new(arena);
-    for (const struct lt_route *route = routes->all; route < routes->all + routes->count; route++) {
+    for (struct lt_route *route = routes->all; route < routes->all + routes->count; route++) {
         struct lt_value *one = lt_record_new(arena);
         lt_record_add_string(arena, one, "bridge", route->plan->bridge->name);
         lt_record_add_string(arena, one, "direction", route->plan->sends ? "send" : "receive");
@@ -95,6 +112,7 @@ static const struct lt_value *figures(void *self, struct lt_arena *arena)
         lt_record_add(arena, one, "up", lt_value_boolean(route->is_up));
         lt_record_add(arena, one, "messages", lt_value_long(arena, route->messages));
         lt_record_add(arena, one, "rejects", lt_value_long(arena, route->rejects));
+        lt_record_add(arena, one, "throughput", lt_value_double(arena, gauge(route)));
         lt_list_add(arena, all, one);
     }
     return all;

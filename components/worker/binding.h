@@ -6,11 +6,12 @@
 #include "message/exchange.h"
 #include "workflow/jobs.h"
 
+struct lt_attendance;
 struct lt_workers;
 
-/* It lives in `arena`, as does the SOAP endpoint; the rest outlives it. */
+/* It lives in `arena`, as does the SOAP endpoint; the rest outlives it. `attendance` may be NULL. */
 struct lt_workers *lt_workers_new(struct lt_arena *arena, const struct lt_host *host, struct lt_jobs *jobs,
-                                  const struct lt_environment *environment);
+                                  const struct lt_environment *environment, struct lt_attendance *attendance);
 
 /* For the paths below /workers/. */
 struct lt_endpoint lt_workers_web_endpoint(struct lt_workers *workers);

@@ -83,6 +83,9 @@ static void settle(struct settling *settling, const struct lt_stored_tuple *tupl
         lt_exchange_resume(exchange, LT_FAULT);
         return;
     }
+    lt_attendance_note(request->workers->attendance, exchange, request->offer.worker,
+                       lt_offer_queue(exchange->arena, &request->offer), LT_WORKER_WORKS,
+                       settling->settlement == LT_EXTEND ? request->offer.lease : 0);
     struct lt_unit *unit = lt_unit_take(&exchange->unit);
     lt_space_settle(host->space, unit, settling->receipt, settling->settlement, request->offer.lease);
     if (settling->settlement != LT_CONFIRM || add_answer(settling, unit)) {

@@ -7,6 +7,13 @@ const char *lt_work_space(struct lt_arena *arena, const char *component)
     return lt_arena_format(arena, LT_PRIVATE_SPACE "workers/%s", component);
 }
 
+const char *lt_offer_queue(struct lt_arena *arena, const struct lt_offer *offer)
+{
+    struct lt_text label = lt_text_of(offer->label);
+    return offer->place ? lt_arena_format(arena, LT_LABEL_MARK "%s", offer->place)
+                        : lt_text_copy(arena, lt_text_split(&label, '.')).data;
+}
+
 const struct lt_value *lt_offer_fields(struct lt_arena *arena, const struct lt_offer *offer)
 {
     struct lt_value *rest = lt_record_new(arena);
@@ -18,6 +25,7 @@ const struct lt_value *lt_offer_fields(struct lt_arena *arena, const struct lt_o
     lt_record_add(arena, rest, "lease", lt_value_long(arena, offer->lease));
     lt_record_add(arena, rest, "at_most_once", lt_value_boolean(offer->is_at_most_once));
     lt_record_add(arena, rest, "taken", lt_value_boolean(offer->was_taken));
+    lt_record_add_string(arena, rest, "worker", offer->worker);
     lt_record_add(arena, rest, "inputs", offer->inputs);
     lt_record_add(arena, rest, "outputs", offer->outputs);
     lt_record_add(arena, rest, "fault", offer->fault);
@@ -41,6 +49,7 @@ struct lt_offer lt_offer_read(struct lt_arena *arena, const struct lt_value *fie
         .lease = lt_record_get(rest, "lease")->integer,
         .is_at_most_once = lt_record_get(rest, "at_most_once")->boolean,
         .was_taken = lt_record_get(rest, "taken")->boolean,
+        .worker = lt_record_string(rest, "worker"),
         .inputs = lt_record_get(rest, "inputs"),
         .outputs = lt_record_get(rest, "outputs"),
         .fault = lt_record_get(rest, "fault"),
@@ -63,10 +72,7 @@ struct lt_tuple_write *lt_offer_write(struct lt_space *space, struct lt_unit *un
                                       int64_t priority, struct lt_error *error)
 {
     struct lt_arena *arena = unit->arena;
-    struct lt_text label = lt_text_of(offer->label);
-    const char *component = offer->place ? lt_arena_format(arena, LT_LABEL_MARK "%s", offer->place)
-                                         : lt_text_copy(arena, lt_text_split(&label, '.')).data;
-    struct lt_new_tuple tuple = {offer->inputs ? lt_work_space(arena, component) : LT_ANSWER_SPACE,
+    struct lt_new_tuple tuple = {offer->inputs ? lt_work_space(arena, lt_offer_queue(arena, offer)) : LT_ANSWER_SPACE,
                                  lt_offer_fields(arena, offer), priority};
     struct lt_tuple_write *write = lt_space_write(space, unit, &tuple, error);
     if (write) {

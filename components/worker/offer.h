@@ -35,6 +35,7 @@ struct lt_offer {
     int64_t lease;
     bool is_at_most_once;
     bool was_taken;
+    const char *worker;            /* that took it last, if that gave a name */
     const struct lt_value *inputs; /* NULL in an answer */
 
     /* An answer has one of these two. */
@@ -44,6 +45,9 @@ struct lt_offer {
 };
 
 const char *lt_work_space(struct lt_arena *arena, const char *component);
+
+/* The component, or the label with its mark, that a worker asks for to get it. */
+const char *lt_offer_queue(struct lt_arena *arena, const struct lt_offer *offer);
 
 const struct lt_value *lt_offer_fields(struct lt_arena *arena, const struct lt_offer *offer);
 struct lt_offer lt_offer_read(struct lt_arena *arena, const struct lt_value *fields);

@@ -2,6 +2,7 @@
 #ifndef LT_COMPONENTS_WORKER_SERVICE_H
 #define LT_COMPONENTS_WORKER_SERVICE_H
 
+#include "components/worker/attendance.h"
 #include "components/worker/binding.h"
 #include "components/worker/offer.h"
 
@@ -9,6 +10,7 @@ struct lt_workers {
     const struct lt_host *host;
     struct lt_jobs *jobs;
     const struct lt_environment *environment;
+    struct lt_attendance *attendance;
 };
 
 /* It and all that it points to live in the exchange's arena. */
@@ -24,8 +26,9 @@ struct lt_worker_request {
     const char *loss;      /* after a heartbeat, why the work is no longer the worker's; or NULL */
 };
 
-/* Each returns LT_FAULT or LT_SUSPEND. */
-enum lt_move lt_worker_take(struct lt_worker_request *request, const char *component, int64_t timeout);
+/* Each returns LT_FAULT or LT_SUSPEND. `worker` is the name that it gives itself, or NULL. */
+enum lt_move lt_worker_take(struct lt_worker_request *request, const char *component, const char *worker,
+                            int64_t timeout);
 enum lt_move lt_worker_heartbeat(struct lt_worker_request *request);
 enum lt_move lt_worker_release(struct lt_worker_request *request);
 enum lt_move lt_worker_complete(struct lt_worker_request *request, const struct lt_value *outputs);

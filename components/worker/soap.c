@@ -92,7 +92,7 @@ static bool read_output(struct lt_stub_call *call, const struct workers__Field *
 static enum lt_move take(struct lt_stub_call *call, const void *request)
 {
     const struct _workers__Take *given = request;
-    return lt_worker_take(new_request(call, NULL, answer_take), given->component,
+    return lt_worker_take(new_request(call, NULL, answer_take), given->component, given->worker,
                           given->timeoutMs ? *given->timeoutMs : 0);
 }
 

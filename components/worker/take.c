@@ -20,6 +20,8 @@ enum {
 
 struct taking {
     struct lt_worker_request *request;
+    const char *component; /* unless it is unknown */
+    const char *worker;
     struct lt_pattern patterns[LT_OFFER_FIELDS];
     struct lt_search search;
     struct lt_error unknown; /* about the component */
@@ -31,11 +33,19 @@ struct taking {
 };
 
 struct lt_workers *lt_workers_new(struct lt_arena *arena, const struct lt_host *host, struct lt_jobs *jobs,
-                                  const struct lt_environment *environment)
+                                  const struct lt_environment *environment, struct lt_attendance *attendance)
 {
     struct lt_workers *workers = LT_NEW(arena, struct lt_workers);
-    *workers = (struct lt_workers){host, jobs, environment};
+    *workers = (struct lt_workers){host, jobs, environment, attendance};
     return workers;
+}
+
+static void note_presence(const struct taking *taking, enum lt_worker_activity activity, int64_t duration)
+{
+    const struct lt_worker_request *request = taking->request;
+    if (taking->component)
+        lt_attendance_note(request->workers->attendance, request->exchange, taking->worker, taking->component, activity,
+                           duration);
 }
 
 static void lease_work(struct taking *taking);
@@ -80,6 +90,7 @@ static void hand_over(struct taking *taking, struct lt_receipt receipt)
         give_back(taking, receipt);
         return;
     }
+    note_presence(taking, LT_WORKER_WORKS, request->offer.lease);
     request->lease = lt_arena_format(exchange->arena, "%s%c%s", lt_receipt_text(exchange->arena, receipt),
                                      LT_LEASE_SEPARATOR, request->offer.key);
     lt_error_clear(&exchange->error);
@@ -176,6 +187,7 @@ static void search_ended(struct lt_search *search)
     if (search->found_count) {
         request->offer = lt_offer_read(exchange->arena, search->found->fields);
         request->offer.was_taken = true;
+        request->offer.worker = taking->worker;
         if (exchange->once.is_promised)
             lease_with_reply(taking);
         else
@@ -198,6 +210,8 @@ static void interrupt(void *waiter, enum lt_interruption why)
                      "the worker closed its side of the connection, so no work was taken");
     taking->is_interrupted = true;
     taking->has_left = why != LT_SERVER_STOPPING;
+    if (taking->has_left)
+        note_presence(taking, LT_WORKER_LEAVES, 0);
     lt_space_abandon(taking->request->workers->host->space, &taking->search);
 }
 
@@ -218,7 +232,8 @@ static bool check_component(const struct lt_app *app, const char *name, struct l
                    lt_quote(error->arena, lt_text_of(name)), lt_nearest_hint(error->arena, &nearest));
 }
 
-enum lt_move lt_worker_take(struct lt_worker_request *request, const char *component, int64_t timeout)
+enum lt_move lt_worker_take(struct lt_worker_request *request, const char *component, const char *worker,
+                            int64_t timeout)
 {
     struct lt_exchange *exchange = request->exchange;
     const struct lt_workers *workers = request->workers;
@@ -226,6 +241,8 @@ enum lt_move lt_worker_take(struct lt_worker_request *request, const char *compo
         return LT_FAULT;
     if (timeout < 0)
         return lt_fault(exchange, LT_INVALID_INPUT, "timeoutMs is %" PRId64 ", and must be 0 or more", timeout);
+    if (worker && (!*worker || strlen(worker) > LT_LONGEST_WORKER_NAME))
+        return lt_fault(exchange, LT_INVALID_INPUT, "worker: a name has 1 to %d bytes", LT_LONGEST_WORKER_NAME);
     struct taking *taking = LT_NEW(exchange->arena, struct taking);
     taking->request = request;
     taking->unknown.arena = exchange->arena;
@@ -242,6 +259,9 @@ enum lt_move lt_worker_take(struct lt_worker_request *request, const char *compo
         .caller = exchange->peer ? exchange->peer : "",
         .done = search_ended,
     };
+    taking->component = is_known ? lt_arena_string(exchange->arena, component) : NULL;
+    taking->worker = lt_arena_string(exchange->arena, worker);
+    note_presence(taking, LT_WORKER_WAITS, taking->search.timeout);
     if (exchange->once.is_promised)
         lt_search_make_provisional(&taking->search);
     lt_exchange_release_input(exchange);

@@ -65,7 +65,7 @@ static enum lt_move take(struct lt_worker_request *request, const struct lt_valu
 {
     const struct lt_value *timeout = lt_record_get(given, "timeoutMs");
     request->answer = answer_take;
-    return lt_worker_take(request, lt_record_string(given, "component"),
+    return lt_worker_take(request, lt_record_string(given, "component"), lt_record_string(given, "worker"),
                           lt_value_is_null(timeout) ? 0 : timeout->integer);
 }
 
@@ -89,7 +89,9 @@ static enum lt_move release(struct lt_worker_request *request, const struct lt_v
 }
 
 static const struct operation operations[] = {
-    {"take", {{"component", LT_TYPE_STRING}, {"timeoutMs", LT_TYPE_LONG, true}}, take},
+    {"take",
+     {{"component", LT_TYPE_STRING}, {"timeoutMs", LT_TYPE_LONG, true}, {"worker", LT_TYPE_STRING, true}},
+     take},
     {"heartbeat", {{"lease", LT_TYPE_STRING}}, heartbeat},
     {"complete", {{"lease", LT_TYPE_STRING}, {"outputs", LT_TYPE_ANY, true}}, complete},
     {"fail",

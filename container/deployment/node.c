@@ -176,7 +176,7 @@ void lt_membership_start(struct lt_membership *membership, struct lt_server *ser
     node->is_only_local = is_only_local(server);
     if (membership->labels->list.count) {
         membership->workers = lt_workers_web_endpoint(
-            lt_workers_new(membership->arena, &server->host, server->jobs, &server->environment));
+            lt_workers_new(membership->arena, &server->host, server->jobs, &server->environment, NULL));
         membership->runner = lt_runner_start(&(struct lt_runner_setup){
             .labels = membership->labels,
             .load = load_label,

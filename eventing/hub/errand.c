@@ -15,17 +15,23 @@ static void answer_arrives(struct lt_letter *letter)
     lt_errand_come_back(LT_CONTAINER(letter, struct lt_errand, letter));
 }
 
-static struct lt_standing standing_of(struct lt_arena *arena, const struct lt_subscriber *subscriber)
+struct lt_standing lt_subscriber_standing(const struct lt_subscriber *subscriber)
 {
-    struct lt_standing standing = {
+    return (struct lt_standing){
         .terms = subscriber->terms,
         .cursor = lt_queue_cursor(subscriber, LT_ANY_PRIORITY),
         .head = subscriber->hub->logged,
         .is_behind = lt_subscriber_is_behind(subscriber),
         .is_paused = subscriber->is_paused,
         .failures = subscriber->failures,
-        .failure = lt_arena_string(arena, subscriber->failure),
+        .failure = subscriber->failure,
     };
+}
+
+static struct lt_standing standing_of(struct lt_arena *arena, const struct lt_subscriber *subscriber)
+{
+    struct lt_standing standing = lt_subscriber_standing(subscriber);
+    standing.failure = lt_arena_string(arena, standing.failure);
     struct lt_terms *terms = &standing.terms;
     terms->id = lt_arena_string(arena, terms->id);
     terms->courier = lt_arena_string(arena, terms->courier);

@@ -114,7 +114,7 @@ struct lt_events {
 
     struct lt_tree *tree;
     struct lt_table subscribers;
-    struct lt_link all;
+    struct lt_link all; /* first those that are not stored */
     struct lt_link behind;
     struct lt_link holders; /* those with a queue; the longest without progress first */
     size_t held_bytes;
@@ -367,6 +367,9 @@ void lt_hub_learn_head(struct lt_events *hub, int64_t head);
 void lt_hub_note_staged(struct lt_events *hub);
 
 /* errand.c */
+
+/* It points into the subscriber. */
+struct lt_standing lt_subscriber_standing(const struct lt_subscriber *subscriber);
 
 /* Answers its pull with the first `count` events; or, when it has ended, with that error. */
 void lt_subscriber_answer_pull(struct lt_subscriber *subscriber, size_t count);

@@ -124,7 +124,7 @@ void lt_subscriber_adopt(struct lt_subscriber *subscriber)
     if (old)
         lt_subscriber_remove(old);
     lt_table_add(&hub->subscribers, &subscriber->entry, lt_hash(lt_text_of(subscriber->terms.id)));
-    lt_link_add(&hub->all, &subscriber->link);
+    lt_link_add(subscriber->is_stored ? &hub->all : hub->all.next, &subscriber->link);
     subscriber->sent_at = lt_loop_now(hub->client.loop);
     if (!subscriber->ending) {
         subscriber->leaf = lt_tree_add(hub->tree, subscriber->selector, subscriber);

@@ -15,6 +15,8 @@ struct lt_text lt_events_wsdl(void);
 #define LT_SOAP_PULL_COURIER "soap-pull"
 #define LT_PULL_POINT_COURIER "pull-point"
 
+#define LT_PULL_POINT_TOPICS LT_OWN_TOPICS "pull-points/"
+
 struct lt_courier lt_soap_courier(const struct lt_event_service *service);
 struct lt_courier lt_soap_pull_courier(const struct lt_event_service *service);
 struct lt_courier lt_pull_point_courier(const struct lt_event_service *service);

@@ -7,12 +7,11 @@
 #include "eventing/soap/parcel.h"
 
 #define FAULT(name) ((struct lt_name){LT_NS_NOTIFICATION, name})
-#define PULL_POINT_TOPICS LT_OWN_TOPICS "pull-points/"
 
 /* Anybody may read a topic's name, and whoever knows the id may take the messages. */
 static const char *topic_of(struct lt_arena *arena, const char *id)
 {
-    return lt_arena_format(arena, PULL_POINT_TOPICS "%.32s", lt_digest(arena, lt_text_of(id)));
+    return lt_arena_format(arena, LT_PULL_POINT_TOPICS "%.32s", lt_digest(arena, lt_text_of(id)));
 }
 
 static struct lt_event event_for(struct lt_arena *arena, const char *id, const char *header, const char *message)
@@ -189,7 +188,7 @@ static void forward(struct lt_errand *search)
     struct lt_unit *unit = lt_unit_new();
     for (size_t i = 0; i < delivery->count; i++) {
         /* A subscription that covers the pull points' own topics would otherwise feed on itself. */
-        if (lt_text_starts_with(lt_text_of(delivery->events[i]->topic), PULL_POINT_TOPICS))
+        if (lt_text_starts_with(lt_text_of(delivery->events[i]->topic), LT_PULL_POINT_TOPICS))
             continue;
         if (!add_forwarded(forwarding, unit, delivery->events[i])) {
             lt_unit_free(unit);

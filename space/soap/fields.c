@@ -30,8 +30,8 @@ static int count_members(const struct space__Field *field)
     return count + (field->bytesValue && (!count || field->bytesValue->__size));
 }
 
-static const struct lt_value *parse_text(struct lt_arena *arena, enum lt_kind kind, struct lt_text text,
-                                         struct lt_error *error)
+const struct lt_value *lt_field_parse(struct lt_arena *arena, enum lt_kind kind, struct lt_text text,
+                                      struct lt_error *error)
 {
     if (kind == LT_XML)
         return lt_xml_value(arena, text, &lt_default_limits, error);
@@ -47,7 +47,7 @@ static const struct lt_value *read_value(struct lt_arena *arena, const struct sp
 {
     for (size_t i = 0; i < LT_COUNT(text_members); i++)
         if (*text_member(field, i))
-            return parse_text(arena, text_members[i].kind, lt_text_of(*text_member(field, i)), error);
+            return lt_field_parse(arena, text_members[i].kind, lt_text_of(*text_member(field, i)), error);
     if (field->longValue)
         return lt_value_long(arena, *field->longValue);
     if (field->booleanValue)

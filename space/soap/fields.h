@@ -6,6 +6,10 @@
 #include "space/space.h"
 #include "stubs/codec.h"
 
+/* A field from its text. NULL on failure. */
+const struct lt_value *lt_field_parse(struct lt_arena *arena, enum lt_kind kind, struct lt_text text,
+                                      struct lt_error *error);
+
 /* NULL on failure. `path` is the tuple's, for the error. */
 const struct lt_value *lt_fields_read(struct lt_arena *arena, const struct space__Tuple *tuple,
                                       const struct lt_path *path, struct lt_error *error);

@@ -93,6 +93,13 @@ static enum lt_turn turn_for(const struct lt_operation *operation)
     case LT_EVENT_LATEST:
     case LT_EVENT_LOCATE:
     case LT_REPORT_LIST:
+    case LT_BROWSE_TOPICS:
+    case LT_BROWSE_EVENTS:
+    case LT_BROWSE_SUBSCRIPTIONS:
+    case LT_BROWSE_SPACES:
+    case LT_BROWSE_TUPLES:
+    case LT_BROWSE_TUPLE:
+    case LT_BROWSE_CONTEXT:
     /* Memos are added in line, and each has one reader. */
     case LT_MEMO_TAKE:
         return LT_ABREAST;

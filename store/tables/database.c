@@ -1,5 +1,7 @@
 #include "store/tables/database.h"
 
+#include "store/tables/browse.h"
+
 const char lt_wrong_guess[] = "a guess was wrong";
 
 const char *lt_column_string(struct lt_database *database, struct lt_rows *rows, int column)
@@ -30,6 +32,8 @@ static bool run_operation(struct lt_database *database, struct lt_operation *ope
 {
     if (operation->kind >= LT_DUTY_CLAIM && operation->kind <= LT_MEMO_TAKE)
         return lt_tables_duty_operation(database, operation);
+    if (operation->kind >= LT_BROWSE_TOPICS && operation->kind <= LT_TUPLE_EVICT)
+        return lt_tables_browse_operation(database, operation);
     if (operation->kind >= LT_CONTEXT_ADD && operation->kind <= LT_CONTEXT_DUE)
         return lt_tables_context_operation(database, operation);
     if (operation->kind >= LT_PIECE_PUT && operation->kind <= LT_NODE_LIST)

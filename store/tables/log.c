@@ -1,5 +1,7 @@
 /* Reading the log of events, and trimming it. */
-#include "store/tables/database.h"
+#include <sys/param.h>
+
+#include "store/tables/browse.h"
 
 enum {
     MOST_LOOKED_AT = 4096,
@@ -125,6 +127,40 @@ static void read_events(struct lt_database *database, struct lt_event_read *read
         *LT_PUSH(database->arena, read->events, read->count) = whole_event_of(database, rows);
         found += (size_t)lt_stored_event_count(&read->events[read->count - 1]);
         bytes += (size_t)lt_column_integer(rows, SIZE);
+    }
+}
+
+void lt_tables_browse_events(struct lt_database *database, struct lt_browse_events *list)
+{
+#define BETWEEN EVENTS " WHERE number > ? AND number <= ?"
+    list->events = NULL;
+    list->count = 0;
+    list->head = lt_tables_log_head(database);
+    int64_t until = MIN(list->until, list->head);
+    /* The entry that has that offset may be a batch which ends later. */
+    int64_t last = MAX(until, LT_NUMBER(database, "SELECT number FROM events WHERE number >= ? ORDER BY number LIMIT 1",
+                                        INTEGER(until)));
+    struct lt_rows *rows =
+        list->topic ? LT_SCAN(database, BETWEEN " AND topic = ? ORDER BY number DESC", INTEGER(list->since),
+                              INTEGER(last), TEXT(list->topic))
+                    : LT_SCAN(database, BETWEEN " ORDER BY number DESC", INTEGER(list->since), INTEGER(last));
+    int64_t found = 0;
+    size_t bytes = 0;
+    list->rest = 0;
+    for (int looked_at = 0; lt_database_next(database, rows); looked_at++) {
+        int64_t offset = lt_column_integer(rows, NUMBER);
+        int64_t records = lt_column_integer(rows, RECORDS);
+        int64_t before = offset - MAX(records, 1);
+        if (looked_at == MOST_LOOKED_AT || found >= (int64_t)list->most || bytes >= LT_MOST_BROWSED_BYTES) {
+            list->rest = offset;
+            break;
+        }
+        if (records == LT_LINK_ENTRY || before >= until || !list->wants(list->reader, lt_column_text(rows, TOPIC)))
+            continue;
+        struct lt_stored_event *event = LT_PUSH(database->arena, list->events, list->count);
+        *event = whole_event_of(database, rows);
+        found += MIN(offset, until) - MAX(before, list->since);
+        bytes += event->content.size + event->data.size;
     }
 }
 

@@ -30,6 +30,7 @@ const struct lt_migration lt_migrations[] = {
     "  name TEXT, keys BLOB, fields BLOB NOT NULL);"
     "CREATE UNIQUE INDEX tuples_by_name ON tuples (name) WHERE name IS NOT NULL;"
     "CREATE INDEX tuples_ready ON tuples (space, rank, id) WHERE ready_at = 0;"
+    "CREATE INDEX tuples_held ON tuples (space, rank, id) WHERE ready_at > 0 AND keys IS NOT NULL;"
     "CREATE INDEX tuples_due ON tuples (ready_at, holder) WHERE ready_at > 0;"
     "CREATE INDEX tuples_expiring ON tuples (expires_at) WHERE expires_at > 0;"
     "CREATE TABLE tuple_keys ("

@@ -73,6 +73,13 @@ static void remove_tuple(struct lt_database *database, const struct lt_stored_tu
     LT_EXECUTE(database, "DELETE FROM tuples WHERE id = ?", INTEGER(tuple->id));
 }
 
+void lt_tables_remove_tuple(struct lt_database *database, int64_t id)
+{
+    struct lt_rows *row = find_row(database, id);
+    if (row)
+        remove_tuple(database, lt_tables_keep_tuple(database, row, &(struct lt_tuples){0}));
+}
+
 void lt_tables_set_lease(struct lt_database *database, struct lt_stored_tuple *tuple, struct lt_lease lease)
 {
     /* Its node's id, negated, so that it ends with that node's burial and is not renewed. */

@@ -20,6 +20,9 @@ void lt_tables_search(struct lt_database *database, struct lt_tuple_match *match
 /* The caller has locked the tuple's row, unless nothing overlaps. */
 void lt_tables_set_lease(struct lt_database *database, struct lt_stored_tuple *tuple, struct lt_lease lease);
 
+/* Likewise. */
+void lt_tables_remove_tuple(struct lt_database *database, int64_t id);
+
 void lt_tables_claim_tuples(struct lt_database *database, struct lt_tuple_claim *claim);
 
 #endif

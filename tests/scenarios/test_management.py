@@ -38,7 +38,7 @@ def test_queues_show_their_depth_and_age(server):
     assert depths == [("double", 0, 0, 0), ("nap", 0, 0, 1), ("refuse", 0, 0, 0), ("work", 2, 1, 0)]
     assert queues[0].ageMs is None
     eventually(lambda: queue(management, "work").ageMs > queues[3].ageMs, "ageing")
-    assert not management.ListSpaces()
+    assert not management.ListSpaces().space
     (server.app / "go").touch()
 
 

@@ -51,6 +51,10 @@ enum lt_move lt_jobs_refuse(struct lt_stub_call *call, const struct lt_job_actio
 
 char *lt_wire_json(struct lt_arena *arena, const struct lt_value *value);
 char *lt_wire_time(struct lt_arena *arena, int64_t time);
+
+/* `text` itself unless it has more than `size` bytes; and then its start, with dots. */
+char *lt_wire_abridged(struct lt_arena *arena, char *text, size_t size);
+
 struct jobs__Failure *lt_wire_failure(struct lt_arena *arena, const struct lt_value *fault);
 struct jobs__Job *lt_wire_job_status(struct lt_arena *arena, const struct lt_job_status *status);
 

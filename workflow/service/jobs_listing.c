@@ -43,9 +43,8 @@ bool lt_jobs_read_filter(struct lt_stub_call *call, const struct _jobs__List *fi
            read_page(error, filter->maxCount, filter->page, &list->most, &list->before);
 }
 
-static char *abridge(struct lt_arena *arena, char *text)
+char *lt_wire_abridged(struct lt_arena *arena, char *text, size_t size)
 {
-    size_t size = LONGEST_LISTED_TEXT;
     if (!text || strnlen(text, size + 1) <= size)
         return text;
     while ((text[size] & 0xC0) == 0x80)
@@ -58,8 +57,8 @@ static struct jobs__Job write_listed(struct lt_arena *arena, const struct lt_sto
 {
     struct jobs__Job *job = lt_wire_job(arena, stored);
     if (job->fault) {
-        job->fault->code = abridge(arena, job->fault->code);
-        job->fault->reason = abridge(arena, job->fault->reason);
+        job->fault->code = lt_wire_abridged(arena, job->fault->code, LONGEST_LISTED_TEXT);
+        job->fault->reason = lt_wire_abridged(arena, job->fault->reason, LONGEST_LISTED_TEXT);
     }
     return *job;
 }

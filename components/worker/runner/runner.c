@@ -80,6 +80,7 @@ static void poll_now(struct lt_timer *timer)
     struct lt_value *body = lt_record_new(scratch);
     lt_record_add(scratch, body, "component", lt_value_string(scratch, lane->name));
     lt_record_add(scratch, body, "timeoutMs", lt_value_long(scratch, lane->is_connected ? POLL_TIME : 0));
+    lt_record_add_string(scratch, body, "worker", lane->runner->setup.name);
     lt_inquire(lane->runner, &lane->inquiry, "take", body, POLL_TIMEOUT, polled);
     lt_arena_free(scratch);
 }

@@ -27,7 +27,8 @@ struct lt_runner_setup {
     const struct lt_endpoint *workers;
 
     const struct lt_limits *limits;
-    const char *url; /* the server's root, without a final slash */
+    const char *url;  /* the server's root, without a final slash */
+    const char *name; /* that it gives the server, or NULL */
     struct lt_access access;
     const struct lt_chain *chain;
     void (*gave_up)(void);        /* called on the runner's loop when it has nothing to do, and should be stopped */

@@ -1,0 +1,17 @@
+/* How subscriptions stand, as records with the members of a Subscription. They hold nothing secret but `key`, the id
+ * that the hub knows. Nodes of different versions exchange them. */
+#ifndef LT_CONSOLE_STANDINGS_H
+#define LT_CONSOLE_STANDINGS_H
+
+#include "eventing/events.h"
+
+/* Its petition is a list of the hub's ids, and it grants a list of the records of those that it has. */
+#define LT_STANDINGS_COURIER "standings"
+
+/* The id by which an operator knows a subscription. That of a link or a route lacks its token. */
+const char *lt_shown_subscription(struct lt_arena *arena, const char *key);
+
+/* Call on the hub's loop. NULL where it has no such subscription. */
+const struct lt_value *lt_standing_record(const struct lt_events *events, struct lt_arena *arena, const char *key);
+
+#endif
