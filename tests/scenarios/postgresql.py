@@ -23,7 +23,9 @@ class PostgreSQL:
         # PostgreSQL refuses to run as root.
         self.account = {"user": "postgres", "group": "postgres"} if os.geteuid() == 0 else {}
         if self.account:
-            shutil.chown(self.folder, **self.account)
+            # In a user namespace, root enters only as a member of the folder's group.
+            shutil.chown(self.folder, user="postgres", group=os.getegid())
+            self.folder.chmod(0o710)
         if primary:
             self.run("pg_basebackup", "-D", "data", "-d", primary.url, "-R", "-c", "fast", "--no-sync")
         else:

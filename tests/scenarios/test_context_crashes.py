@@ -93,7 +93,7 @@ def test_verify_finds_damage(serve):
     contexts.server.stop()
     damage = contexts.server.bytes_literal(b"\xff")
     contexts.server.change_store(f"""
-        UPDATE contexts SET expires_at = expires_at + 1, participants = 1, access = {damage} WHERE number = 2;
+        UPDATE contexts SET expires_at = expires_at + 1, participants = 1, access = {damage} WHERE parent IS NOT NULL;
         UPDATE context_items SET version = 9;
         INSERT INTO context_items VALUES (7, 0, 'a', 1, 0, NULL);
         UPDATE context_accounts SET count = 5 WHERE name = '';
