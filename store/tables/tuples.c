@@ -75,7 +75,7 @@ static void remove_tuple(struct lt_database *database, const struct lt_stored_tu
 
 void lt_tables_remove_tuple(struct lt_database *database, int64_t id)
 {
-    struct lt_rows *row = find_row(database, id);
+    struct lt_rows *row = lt_tables_tuple_row(database, id);
     if (row)
         remove_tuple(database, lt_tables_keep_tuple(database, row, &(struct lt_tuples){0}));
 }
