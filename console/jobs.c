@@ -1,4 +1,5 @@
 /* Jobs, for operators. */
+#include "base/calendar.h"
 #include "console/resources.h"
 
 /* Where /jobs answers for us, it fills in the structure of its own response. */
@@ -8,6 +9,9 @@
 
 ALIKE(ListJobsResponse, ListResponse);
 ALIKE(ListDeadLettersResponse, ListResponse);
+ALIKE(GetJobResponse, GetResponse);
+ALIKE(TraceJobResponse, TraceResponse);
+ALIKE(CancelJobResponse, GetResponse);
 ALIKE(InsertJobResponse, SubmitResponse);
 ALIKE(DeleteJobResponse, GetResponse);
 ALIKE(RetryJobResponse, GetResponse);
@@ -16,10 +20,48 @@ ALIKE(RetryJobResponse, GetResponse);
     (&(struct _jobs__List){(request)->task, (request)->state, (request)->client, (request)->uncollected, \
                            (request)->maxCount, (request)->page})
 
+/* Takes NULL, for which it leaves 0. */
+static bool read_time(struct lt_error *error, const char *name, const char *text, int64_t *time)
+{
+    struct lt_moment moment;
+    if (!text)
+        return true;
+    if (!lt_moment_parse(lt_text_trim(lt_text_of(text)), true, &moment) || moment.seconds <= 0)
+        return lt_fail(error, LT_INVALID_INPUT, "%s: expected a time after 1970 began, found %s", name,
+                       lt_quote(error->arena, lt_text_of(text)));
+    *time = moment.seconds;
+    for (size_t i = 0; i < strlen("000"); i++)
+        *time = *time * 10 + (i < moment.fraction.size ? moment.fraction.data[i] - '0' : 0);
+    return true;
+}
+
 enum lt_move lt_manage_list_jobs(struct lt_stub_call *call, const void *request)
 {
-    const struct _management__ListJobs *list = request;
-    return lt_jobs_serve_list(call, FILTER_OF(list));
+    const struct _management__ListJobs *search = request;
+    struct lt_error *error = &call->exchange->error;
+    struct lt_job_list *list = LT_ADD(lt_stub_unit(call), LT_JOB_LIST, struct lt_job_list);
+    list->key = lt_arena_string(lt_stub_unit(call)->arena, search->key);
+    if (!read_time(error, "since", search->since, &list->since) ||
+        !read_time(error, "until", search->until, &list->until))
+        return LT_FAULT;
+    return lt_jobs_serve_search(call, FILTER_OF(search), list);
+}
+
+enum lt_move lt_manage_get_job(struct lt_stub_call *call, const void *request)
+{
+    return lt_jobs_serve_action(call, LT_JOB_GET, ((const struct _management__GetJob *)request)->id);
+}
+
+enum lt_move lt_manage_trace_job(struct lt_stub_call *call, const void *request)
+{
+    const struct _management__TraceJob *trace = request;
+    return lt_jobs_serve_trace(call, &(struct _jobs__Trace){trace->id, trace->maxCount, trace->page});
+}
+
+enum lt_move lt_manage_cancel_job(struct lt_stub_call *call, const void *request)
+{
+    const struct _management__CancelJob *cancel = request;
+    return lt_jobs_serve_with_force(call, LT_JOB_CANCEL, cancel->id, cancel->force);
 }
 
 enum lt_move lt_manage_list_dead_letters(struct lt_stub_call *call, const void *request)

@@ -3,6 +3,7 @@
 
 static const struct lt_stub_operation operations[] = {
     LT_REPEATABLE_OPERATION(management, ListQueues, lt_manage_list_queues),
+    LT_REPEATABLE_OPERATION(management, GetFigures, lt_manage_get_figures),
     LT_STUB_OPERATION(management, PauseQueue, lt_manage_pause_queue),
     LT_STUB_OPERATION(management, ResumeQueue, lt_manage_resume_queue),
     LT_REPEATABLE_OPERATION(management, ListComponents, lt_manage_list_components),
@@ -52,6 +53,9 @@ static const struct lt_stub_operation operations[] = {
     LT_REPEATABLE_OPERATION(management, GetSequence, lt_manage_get_sequence),
     LT_REPEATABLE_OPERATION(management, ListSequences, lt_manage_list_sequences),
     LT_REPEATABLE_OPERATION(management, ListJobs, lt_manage_list_jobs),
+    LT_REPEATABLE_OPERATION(management, GetJob, lt_manage_get_job),
+    LT_REPEATABLE_OPERATION(management, TraceJob, lt_manage_trace_job),
+    LT_STUB_OPERATION(management, CancelJob, lt_manage_cancel_job),
     LT_REPEATABLE_OPERATION(management, InsertJob, lt_manage_insert_job),
     LT_STUB_OPERATION(management, DeleteJob, lt_manage_delete_job),
     LT_STUB_OPERATION(management, DeleteJobs, lt_manage_delete_jobs),

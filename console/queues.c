@@ -4,15 +4,6 @@
 #include "console/resources.h"
 #include "workflow/rights.h"
 
-static enum lt_move survey(struct lt_stub_call *call, const char *prefix,
-                           enum lt_move (*conclude)(struct lt_stub_call *call, const struct lt_unit *unit))
-{
-    struct lt_space_survey *operation = LT_ADD(lt_stub_unit(call), LT_SPACE_SURVEY, struct lt_space_survey);
-    operation->prefix = prefix;
-    call->state = operation;
-    return lt_stub_submit(call, ((const struct lt_job_service *)call->self)->store, conclude);
-}
-
 static LONG64 *age_of(const struct lt_stub_call *call, const struct lt_space_depth *depth)
 {
     int64_t age = lt_clock_now(((const struct lt_job_service *)call->self)->environment->clock) - depth->oldest;
@@ -45,14 +36,24 @@ static enum lt_move conclude_queues(struct lt_stub_call *call, const struct lt_u
         if (!bsearch(&empty, queues, found->count, sizeof empty, compare_queues))
             queues[count++] = empty;
     }
+    static enum xsd__boolean yes = xsd__boolean__true_;
+    for (size_t i = 0; found->most && i < count; i++) {
+        queues[i].moreQueued = queues[i].queued == found->most ? &yes : NULL;
+        queues[i].moreUnderWay = found->has_more_unready ? &yes : NULL;
+    }
     qsort(queues, count, sizeof *queues, compare_queues);
     return lt_stub_reply(call, &(struct _management__ListQueuesResponse){(int)count, queues});
 }
 
 enum lt_move lt_manage_list_queues(struct lt_stub_call *call, const void *request)
 {
-    (void)request;
-    return survey(call, LT_JOB_SPACES, conclude_queues);
+    const int *most = ((const struct _management__ListQueues *)request)->countUpTo;
+    if (most && *most < 1)
+        return lt_fault(call->exchange, LT_INVALID_INPUT, "countUpTo: expected 1 or more, found %d", *most);
+    struct lt_space_survey *survey = call->state = LT_ADD(lt_stub_unit(call), LT_SPACE_SURVEY, struct lt_space_survey);
+    survey->prefix = LT_JOB_SPACES;
+    survey->most = most ? *most : 0;
+    return lt_stub_submit(call, ((const struct lt_job_service *)call->self)->store, conclude_queues);
 }
 
 /* A task that has left the app keeps its queue while that has jobs. */

@@ -4,6 +4,9 @@
 
 #include "console/management.h"
 
+/* figures.c */
+enum lt_move lt_manage_get_figures(struct lt_stub_call *call, const void *request);
+
 /* queues.c */
 enum lt_move lt_manage_list_queues(struct lt_stub_call *call, const void *request);
 enum lt_move lt_manage_pause_queue(struct lt_stub_call *call, const void *request);
@@ -63,6 +66,9 @@ enum lt_move lt_manage_deploy_draft(struct lt_stub_call *call, const void *reque
 
 /* jobs.c */
 enum lt_move lt_manage_list_jobs(struct lt_stub_call *call, const void *request);
+enum lt_move lt_manage_get_job(struct lt_stub_call *call, const void *request);
+enum lt_move lt_manage_trace_job(struct lt_stub_call *call, const void *request);
+enum lt_move lt_manage_cancel_job(struct lt_stub_call *call, const void *request);
 enum lt_move lt_manage_insert_job(struct lt_stub_call *call, const void *request);
 enum lt_move lt_manage_delete_job(struct lt_stub_call *call, const void *request);
 enum lt_move lt_manage_delete_jobs(struct lt_stub_call *call, const void *request);

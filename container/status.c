@@ -62,6 +62,25 @@ static void add_jobs(struct lt_buffer *out, const struct lt_task_figures *tasks,
                              lt_job_state_name((enum lt_job_state)state), tasks[i].ended[state]);
 }
 
+static void add_latencies(struct lt_buffer *out, const struct lt_task_figures *tasks, size_t count)
+{
+    lt_metric_describe(out, "job_seconds", "histogram", "The time from a job's acceptance to its end.");
+    for (size_t at = 0; at < count; at++) {
+        const struct lt_task_figures *task = &tasks[at];
+        int64_t total = 0;
+        for (size_t i = 0; i < LT_LATENCY_BOUNDS; i++) {
+            total += task->latencies->counts[i];
+            lt_buffer_format(out, "lather_job_seconds_bucket{task=\"%s\",le=\"%g\"} %ld\n", task->task,
+                             (double)lt_latency_bounds[i] / 1e6, total);
+        }
+        total += task->latencies->counts[LT_LATENCY_BOUNDS];
+        lt_buffer_format(out, "lather_job_seconds_bucket{task=\"%s\",le=\"+Inf\"} %ld\n", task->task, total);
+        lt_buffer_format(out, "lather_job_seconds_sum{task=\"%s\"} %.6f\n", task->task,
+                         (double)task->latencies->sum / 1e6);
+        lt_buffer_format(out, "lather_job_seconds_count{task=\"%s\"} %ld\n", task->task, total);
+    }
+}
+
 static void add_events(struct lt_buffer *out, struct lt_event_figures events)
 {
     add_metric(out, "events_total", "counter", "Events that have entered the log: its head.", events.head);
@@ -112,6 +131,7 @@ enum lt_move lt_serve_metrics(void *server, struct lt_exchange *exchange)
     size_t count;
     const struct lt_task_figures *tasks = lt_jobs_figures(own->jobs, exchange->arena, &count);
     add_jobs(out, tasks, count);
+    add_latencies(out, tasks, count);
     add_metric(out, "space_waiting", "gauge", "Callers and jobs that wait for a tuple.",
                lt_space_waiting(own->host.space));
     add_events(out, lt_events_figures(own->host.events));

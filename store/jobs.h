@@ -175,7 +175,10 @@ struct lt_job_end {
 struct lt_job_list {
     struct lt_operation operation;
     const char *task;   /* or NULL for all */
-    const char *client; /* or NULL for all */
+    const char *client; /* likewise */
+    const char *key;    /* likewise */
+    int64_t since;      /* they were made then or later; or 0 */
+    int64_t until;      /* and before then; or 0 */
     struct lt_job_scope scope;
     bool has_state;
     enum lt_job_state state;

@@ -176,9 +176,11 @@ struct lt_space_depth {
 struct lt_space_survey {
     struct lt_operation operation;
     const char *prefix;
+    int64_t most; /* that are counted of each space's ready tuples, and of all others together; 0 counts all */
 
     struct lt_space_depth *spaces;
     size_t count;
+    bool has_more_unready; /* than were counted */
 };
 
 #endif

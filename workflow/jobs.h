@@ -11,6 +11,7 @@
 #include "eventing/subscription.h"
 #include "space/space.h"
 #include "store/jobs.h"
+#include "workflow/latency.h"
 #include "workflow/task.h"
 
 /* A task's name follows. */
@@ -178,13 +179,15 @@ struct lt_task_figures {
     int64_t running;
     int64_t queued;
     int64_t ended[LT_JOB_CANCELLED + 1]; /* by state */
+    const struct lt_latencies
+        *latencies; /* from acceptance to end, of those that ran; it lasts as long as the server */
 };
 
 struct lt_task_figures *lt_jobs_figures(struct lt_jobs *jobs, struct lt_arena *arena, size_t *count);
 
 bool lt_jobs_is_paused(const struct lt_task *task);
 
-/* Counts a job of an immediate task, which ran without us. */
-void lt_jobs_count(const struct lt_task *task, enum lt_job_state state);
+/* Counts a job of an immediate task, which ran without us from `began`, by lt_latency_now(). */
+void lt_jobs_count(const struct lt_task *task, enum lt_job_state state, int64_t began);
 
 #endif

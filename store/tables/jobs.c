@@ -1,20 +1,15 @@
-#include "store/jobs.h"
+#include "store/tables/jobs.h"
 
 #include "base/pack.h"
-#include "store/tables/database.h"
 
-#define SUMMARY                                                                                                    \
-    "SELECT number, id, task, version, state, client, key, digest, priority, created_at, ended_at, is_cancelling," \
-    " is_collected, fault, owner"
 #define WHOLE SUMMARY ", request, inputs, outputs, signals"
 
 enum {
-    MOST_JOBS_SCANNED = 20000,
     MOST_JOBS_PER_PURGE = 256,
     MOST_STEPS_PER_PURGE = 20000,
 };
 
-static void read_row(struct lt_database *database, struct lt_rows *row, struct lt_stored_job *job)
+void lt_tables_read_job(struct lt_database *database, struct lt_rows *row, struct lt_stored_job *job)
 {
     *job = (struct lt_stored_job){
         .number = lt_column_integer(row, 0),
@@ -45,7 +40,7 @@ static bool read_first(struct lt_database *database, struct lt_rows *rows, struc
 {
     *job = (struct lt_stored_job){0};
     if (lt_database_next(database, rows))
-        read_row(database, rows, job);
+        lt_tables_read_job(database, rows, job);
     lt_database_close_statements(database);
     return job->id != NULL;
 }
@@ -313,39 +308,9 @@ static void heed_job(struct lt_database *database, struct lt_job_heed *heed)
         wake_tuple(database, lt_tables_job(database, heed->job));
 }
 
-static void list_jobs(struct lt_database *database, struct lt_job_list *list)
-{
-#define FILTERS                                                                                              \
-    " number < ?1 AND (?2 IS NULL OR task = ?2) AND (?3 < 0 OR state = ?3) AND (?4 = 0 OR is_collected = 0)" \
-    " AND (?8 IS NULL OR owner = ?8 OR instr(?9, ' ' || task || ' ') > 0) ORDER BY number DESC LIMIT ?6"
-    /* Each form lets SQLite see that an index serves it. */
-    const char *sql = SUMMARY " FROM jobs WHERE number >= ?7 AND" FILTERS;
-    int64_t before = list->before ? list->before : INT64_MAX;
-    int64_t lowest = 0; /* where no index serves, so that other units need not wait for a long scan */
-    if (list->client)
-        sql = SUMMARY " FROM jobs WHERE client = ?5 AND" FILTERS;
-    else if (list->scope.owner && !*list->scope.tasks)
-        sql = SUMMARY " FROM jobs WHERE owner = ?8 AND" FILTERS;
-    else if (list->has_state && list->state > LT_JOB_DONE)
-        sql = SUMMARY " FROM jobs WHERE state > 2 AND state = ?3 AND" FILTERS;
-    else
-        lowest =
-            LT_NUMBER(database, "SELECT max(number) FROM jobs WHERE number < ?", INTEGER(before)) - MOST_JOBS_SCANNED;
-    struct lt_rows *rows =
-        LT_QUERY(database, sql, INTEGER(before), TEXT(list->task), INTEGER(list->has_state ? (int)list->state : -1),
-                 INTEGER(list->only_uncollected), TEXT(list->client), INTEGER(list->most + 1), INTEGER(lowest),
-                 TEXT(list->scope.owner), TEXT(list->scope.tasks));
-    list->count = 0;
-    while (lt_database_next(database, rows))
-        read_row(database, rows, LT_PUSH(database->arena, list->jobs, list->count));
-    list->next = list->count > list->most ? list->jobs[--list->count].number + 1 : 0;
-    if (!list->next && LT_NUMBER(database, "SELECT 1 FROM jobs WHERE number < ?", INTEGER(lowest)))
-        list->next = lowest;
-}
-
 static void delete_listed_jobs(struct lt_database *database, struct lt_job_list *list)
 {
-    list_jobs(database, list);
+    lt_tables_list_jobs(database, list);
     size_t listed = list->count;
     size_t at = 0;
     list->count = 0;
@@ -391,7 +356,7 @@ bool lt_tables_job_operation(struct lt_database *database, struct lt_operation *
         end_job(database, (struct lt_job_end *)operation);
         return true;
     case LT_JOB_LIST:
-        list_jobs(database, (struct lt_job_list *)operation);
+        lt_tables_list_jobs(database, (struct lt_job_list *)operation);
         return true;
     case LT_JOB_DELETE_LISTED:
         delete_listed_jobs(database, (struct lt_job_list *)operation);

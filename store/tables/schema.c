@@ -82,10 +82,12 @@ const struct lt_migration lt_migrations[] = {
     "  signals INTEGER NOT NULL DEFAULT 0, is_blocked INTEGER NOT NULL DEFAULT 0, quiet_until INTEGER, lane TEXT,"
     "  owner TEXT, fault BLOB, remains BLOB, request BLOB, inputs BLOB, outputs BLOB);"
     "CREATE UNIQUE INDEX jobs_by_id ON jobs (id);"
-    "CREATE UNIQUE INDEX jobs_by_key ON jobs (task, key, ifnull(client, ''), ifnull(owner, '/')) WHERE key IS NOT NULL;"
+    "CREATE UNIQUE INDEX jobs_by_key ON jobs (key, task, ifnull(client, ''), ifnull(owner, '/')) WHERE key IS NOT NULL;"
     "CREATE INDEX jobs_by_owner ON jobs (owner" THEN("number") ") WHERE owner IS NOT NULL;"
     "CREATE INDEX jobs_by_client ON jobs (client" THEN("number") ") WHERE client IS NOT NULL;"
-    "CREATE INDEX jobs_gone_wrong ON jobs (state" THEN("number") ") WHERE state > 2;"
+    /* Every task has a name. Only listings say so, which keeps other statements to their narrower indexes. */
+    "CREATE INDEX jobs_by_task ON jobs (task" THEN("number") ") WHERE task <> '';"
+    "CREATE INDEX jobs_by_state ON jobs (state" THEN("number") ") WHERE state <> 2 AND task <> '';"
     IN_POSTGRESQL("CREATE INDEX jobs_cancelling ON jobs (number) WHERE is_cancelling <> 0;")
     "CREATE INDEX jobs_expiring ON jobs (expires_at) WHERE expires_at IS NOT NULL;"
     "CREATE INDEX jobs_by_lane ON jobs (lane, is_blocked" THEN("number") ") WHERE lane IS NOT NULL AND state < 2;"

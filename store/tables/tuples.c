@@ -245,18 +245,29 @@ static void pause_space(struct lt_database *database, const struct lt_space_paus
         LT_EXECUTE(database, "DELETE FROM paused_spaces WHERE space = ?", TEXT(pause->space));
 }
 
+/* It leaps from one space's name to the next. */
 static void survey_spaces(struct lt_database *database, struct lt_space_survey *survey)
 {
+#define FIRST_READY \
+    " FROM (SELECT written_at FROM tuples WHERE ready_at = 0 AND space = found ORDER BY rank, id LIMIT ?2) AS few"
+    survey->has_more_unready =
+        survey->most &&
+        LT_NUMBER(database, "SELECT 1 FROM tuples WHERE ready_at > 0 ORDER BY ready_at LIMIT 1 OFFSET ?",
+                  INTEGER(survey->most));
     struct lt_rows *rows =
         LT_QUERY(database,
-                 "SELECT space, sum(ready), sum(held), sum(asleep), min(oldest), max(paused) FROM ("
-                 "  SELECT space, count(*) AS ready, 0 AS held, 0 AS asleep, min(written_at) AS oldest, 0 AS paused"
-                 "    FROM tuples WHERE ready_at = 0 AND space >= ?1 AND space < ?1 || char(0x10FFFF) GROUP BY space"
+                 "WITH RECURSIVE names (found) AS (SELECT min(space) FROM tuples WHERE ready_at = 0 AND space >= ?1"
+                 "  UNION ALL SELECT (SELECT min(space) FROM tuples WHERE ready_at = 0 AND space > found) FROM names"
+                 "    WHERE found < ?1 || char(0x10FFFF))"
+                 " SELECT space, sum(ready), sum(held), sum(asleep), min(oldest), max(paused) FROM ("
+                 "  SELECT found AS space, (SELECT count(*)" FIRST_READY ") AS ready, 0 AS held, 0 AS asleep,"
+                 "    (SELECT min(written_at)" FIRST_READY ") AS oldest, 0 AS paused"
+                 "    FROM names WHERE found < ?1 || char(0x10FFFF)"
                  "  UNION ALL SELECT space, 0, iif(token = 0, 0, 1), iif(token = 0, 1, 0), NULL, 0"
-                 "    FROM tuples WHERE ready_at > 0"
+                 "    FROM (SELECT space, token FROM tuples WHERE ready_at > 0 ORDER BY ready_at LIMIT ?2) AS unready"
                  "  UNION ALL SELECT space, 0, 0, 0, NULL, 1 FROM paused_spaces) AS parts"
                  " WHERE substr(space, 1, length(?1)) = ?1 GROUP BY space ORDER BY space",
-                 TEXT(survey->prefix));
+                 TEXT(survey->prefix), INTEGER(survey->most ? survey->most : INT64_MAX));
     survey->count = 0;
     while (lt_database_next(database, rows))
         *LT_PUSH(database->arena, survey->spaces, survey->count) = (struct lt_space_depth){

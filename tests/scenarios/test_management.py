@@ -192,14 +192,15 @@ def test_a_tuple_that_cannot_be_printed_stays(server, run):
 
 
 def test_a_listing_goes_on_past_pages_in_which_nothing_matches(serve):
-    server = serve({"tasks/rare.yaml": "{}", "tasks/usual.yaml": "{}"})
-    rare = server.ended(server.submit("rare"))["id"]
+    server = serve({"tasks/usual.yaml": "{}"})
+    rare = server.ended(server.submit("usual"))["id"]
     server.stop()
-    server.change_store("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 50000)"
-                        " INSERT INTO jobs (number, id, task, version, state, priority, created_at, inputs)"
-                        " SELECT number + i, i, 'usual', version, state, 0, created_at, inputs FROM n, jobs")
+    server.change_store("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 5000)"
+                        " INSERT INTO jobs (number, id, task, version, state, priority, created_at, inputs,"
+                        " is_collected) SELECT number + i, i, task, version, state, 0, created_at, inputs, 1"
+                        " FROM n, jobs")
     server.start()
-    first = jobs_of(server).List(task="rare")
+    first = jobs_of(server).List(uncollected=True)
     assert not first.job and first.nextPage
-    listed = lather("jobs", "list", "--task", "rare", "--json", "--url", server.url)
+    listed = lather("jobs", "list", "--uncollected", "--json", "--url", server.url)
     assert [job["id"] for job in json.loads(listed.stdout)] == [rare]

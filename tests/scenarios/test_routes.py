@@ -125,4 +125,5 @@ def test_health_and_metrics(server):
         if line.startswith("# TYPE"):
             typed.add(line.split()[2])
         elif not line.startswith("# HELP"):
-            assert re.fullmatch(r'(\w+)(\{\w+="[^"]*"(,\w+="[^"]*")*\})? \d+', line)[1] in typed
+            sample = r'(\w+?)(_bucket|_sum|_count)?(\{\w+="[^"]*"(,\w+="[^"]*")*\})? \d+(\.\d+)?'
+            assert re.fullmatch(sample, line)[1] in typed

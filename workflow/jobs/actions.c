@@ -160,7 +160,9 @@ static void pauses_read(struct lt_unit *unit)
 void lt_jobs_hear_of_pause(struct lt_jobs *jobs)
 {
     struct lt_unit *unit = lt_unit_new();
-    LT_ADD(unit, LT_SPACE_SURVEY, struct lt_space_survey)->prefix = LT_JOB_SPACES;
+    struct lt_space_survey *survey = LT_ADD(unit, LT_SPACE_SURVEY, struct lt_space_survey);
+    survey->prefix = LT_JOB_SPACES;
+    survey->most = 1;
     pthread_mutex_lock(&jobs->lock);
     jobs->chores++;
     pthread_mutex_unlock(&jobs->lock);

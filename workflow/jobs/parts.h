@@ -13,6 +13,7 @@ struct lt_queue {
     const char *space;
     const char *task;
     atomic_int_fast64_t ended[LT_JOB_CANCELLED + 1];
+    struct lt_latencies latencies;
 
     /* Under the lock. `queued` is a hint, which a claim that finds the queue empty corrects. */
     int64_t concurrency;

@@ -104,8 +104,9 @@ void lt_queue_pass_turn(struct lt_jobs *jobs)
     lt_space_expect(jobs->setup.host->space, 0);
 }
 
-void lt_jobs_count(const struct lt_task *task, enum lt_job_state state)
+void lt_jobs_count(const struct lt_task *task, enum lt_job_state state, int64_t began)
 {
+    lt_latencies_add(&task->queue->latencies, began);
     atomic_fetch_add_explicit(&task->queue->ended[state], 1, memory_order_relaxed);
 }
 
@@ -116,7 +117,7 @@ struct lt_task_figures *lt_jobs_figures(struct lt_jobs *jobs, struct lt_arena *a
     pthread_mutex_lock(&jobs->lock);
     for (const struct lt_queue *queue = jobs->queues; queue; queue = queue->next) {
         struct lt_task_figures *figures = LT_PUSH(arena, all, *count);
-        *figures = (struct lt_task_figures){queue->task, queue->running, queue->queued};
+        *figures = (struct lt_task_figures){queue->task, queue->running, queue->queued, .latencies = &queue->latencies};
         for (size_t state = 0; state < LT_COUNT(figures->ended); state++)
             figures->ended[state] = queue->ended[state];
     }

@@ -50,8 +50,10 @@ static void run_over(struct lt_run *run)
     lt_queue_settle(jobs, queue, true, 0);
     if (run->has_passed_turn)
         lt_queue_pass_turn(jobs);
-    if (run->end == LT_RUN_ENDED || !run->job.number)
+    if (run->end == LT_RUN_ENDED || !run->job.number) {
+        lt_latencies_add(&queue->latencies, run->job.began);
         lt_jobs_report(jobs, station->loop, queue, &status);
+    }
     lt_run_free(run);
 }
 
@@ -70,6 +72,8 @@ struct lt_run *lt_station_new_durable_run(struct lt_jobs *jobs, struct lt_run_st
     start->priority = job->priority;
     start->inputs = lt_unpack(scratch, job->inputs);
     start->signals = job->signals;
+    int64_t age = lt_jobs_now(jobs) - job->created_at;
+    start->began = lt_latency_now() - (age > 0 ? age * 1000 : 0);
     const struct lt_value *kept = lt_unpack(scratch, job->request);
     const struct lt_value *since = lt_record_get(kept, "since");
     start->occasion = (struct lt_occasion){lt_record_get(kept, "request"), lt_record_get(kept, "context")};

@@ -249,6 +249,7 @@ static void run_in_memory(const struct lt_submission *submission, struct lt_watc
         .inputs = submission->inputs,
         .occasion = submission->occasion,
         .since = submission->since,
+        .began = lt_latency_now(),
     };
     lt_station_launch(lt_station_new_run(watch->jobs, &start));
     lt_watch_stop_reading_soon(watch);

@@ -36,6 +36,7 @@ struct lt_run_start {
     struct lt_occasion occasion;
     int64_t since;              /* its waits see the events after this offset */
     struct lt_witness *witness; /* or NULL */
+    int64_t began;              /* when it was accepted, by lt_latency_now() */
 
     int64_t number;  /* of a durable job, as is the rest; 0 for one in memory */
     int64_t signals; /* how many of the job's it knows */

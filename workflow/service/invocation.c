@@ -161,8 +161,9 @@ static enum lt_move answer_at_once(struct lt_task_call *call, struct lt_occasion
     struct lt_exchange *exchange = call->exchange;
     const struct lt_task *task = call->task;
     struct lt_job_status job = {.task = task->name, .state = LT_JOB_DONE};
+    int64_t began = lt_latency_now();
     job.outputs = lt_task_answer(task, call->inputs, occasion, exchange->arena, &exchange->error);
-    lt_jobs_count(task, job.outputs ? LT_JOB_DONE : LT_JOB_FAILED);
+    lt_jobs_count(task, job.outputs ? LT_JOB_DONE : LT_JOB_FAILED, began);
     if (job.outputs)
         return call->answer(call, &job);
     struct lt_error *error = &exchange->error;

@@ -35,6 +35,10 @@ bool lt_jobs_check_found(struct lt_stub_call *call, const struct lt_job_list *li
 /* The response has the content of ListResponse. */
 enum lt_move lt_jobs_serve_list(struct lt_stub_call *call, const void *request);
 
+/* The same with `list`, which is in the call's unit and may have more filters. */
+enum lt_move lt_jobs_serve_search(struct lt_stub_call *call, const struct _jobs__List *filter,
+                                  struct lt_job_list *list);
+
 enum lt_move lt_jobs_serve_trace(struct lt_stub_call *call, const void *request);
 
 /* Fills in what `list` asks for, with copies in the arena of the call's unit. */

@@ -86,12 +86,16 @@ static enum lt_move conclude_list(struct lt_stub_call *call, const struct lt_uni
     return lt_stub_reply(call, &response);
 }
 
-enum lt_move lt_jobs_serve_list(struct lt_stub_call *call, const void *request)
+enum lt_move lt_jobs_serve_search(struct lt_stub_call *call, const struct _jobs__List *filter, struct lt_job_list *list)
 {
     const struct lt_job_service *service = call->self;
-    call->state = LT_ADD(lt_stub_unit(call), LT_JOB_LIST, struct lt_job_list);
-    return lt_jobs_read_filter(call, request, call->state) ? lt_stub_submit(call, service->store, conclude_list)
-                                                           : LT_FAULT;
+    call->state = list;
+    return lt_jobs_read_filter(call, filter, list) ? lt_stub_submit(call, service->store, conclude_list) : LT_FAULT;
+}
+
+enum lt_move lt_jobs_serve_list(struct lt_stub_call *call, const void *request)
+{
+    return lt_jobs_serve_search(call, request, LT_ADD(lt_stub_unit(call), LT_JOB_LIST, struct lt_job_list));
 }
 
 struct jobs__Step lt_wire_step(struct lt_arena *arena, const struct lt_stored_step *step)
