@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import servers
+from harness import engines, servers
 from harness.disk import data_folder
 from harness.rounds import Figure, in_turn
 from harness.servers import HOST, Server
@@ -35,14 +35,16 @@ TAIL = b"\r\n--edge--\r\n"
 class Passage:
     megabytes: float
     seconds: float
+    job: str | None = None
 
 
 def run(settings: Settings) -> None:
     """The memory and the time that a 1 GiB MTOM attachment takes, in and out again."""
     sides = in_turn(settings, lambda: _through_lather(settings, "carry"),
-                    lambda: _through_lather(settings, "durableCarry"), lambda: _by_command(settings), _through_gsoap)
-    labels = ["lather, a task with `durable: false`", "lather, a durable task", "`lather call`, from and to a file",
-              "gSOAP, streaming through a file"]
+                    lambda: _through_lather(settings, "durableCarry"), lambda: _through_postgresql(settings),
+                    lambda: _by_command(settings), _through_gsoap)
+    labels = ["lather, a task with `durable: false`", "lather, a durable task", "the same on PostgreSQL",
+              "`lather call`, from and to a file", "gSOAP, streaming through a file"]
     gsoap = Figure(passage.seconds for passage in sides[-1])
     rows = []
     for label, side in zip(labels, sides):
@@ -52,12 +54,27 @@ def run(settings: Settings) -> None:
                      *(goal if side is not sides[-1] else [])])
     print_table(["1 GiB", "peak memory, MB", "seconds", "time against gSOAP", "goal", "result"], *rows)
     print_note("Memory is the process's VmHWM, without the kernel's cache of files. Each server syncs the attachment"
-               " before it replies, and what comes back is compared with what was sent.")
+               " before it replies, and what comes back is compared with what was sent. On PostgreSQL a second node"
+               " then serves the job's output, which is not timed, and the memory is the greater of the two.")
 
 
 def _through_lather(settings: Settings, task: str) -> Passage:
     with data_folder() as data, servers.lather(settings, APP, data) as server:
         return _carry(server, task)
+
+
+def _through_postgresql(settings: Settings) -> Passage:
+    with engines.postgresql() as url, data_folder() as data, data_folder() as other_data:
+        store = ["--store", engines.new_database(url, "attachments")]
+        with (servers.lather(settings, APP, data, *store) as server,
+              servers.lather(settings, APP, other_data, *store) as other,
+              closing(http.client.HTTPConnection(HOST, other.port)) as connection):
+            passage = _carry(server, "durableCarry")
+            connection.request("GET", f"/jobs/{passage.job}")
+            reply = connection.getresponse()
+            if sum(map(len, iter(lambda: reply.read(len(BLOCK)), b""))) < SIZE * 4 // 3:
+                raise Failure(f"the other node did not serve the attachment; the status is {reply.status}")
+            return Passage(max(passage.megabytes, other.peak_resident_bytes() / 1e6), passage.seconds)
 
 
 def _through_gsoap() -> Passage:
@@ -77,8 +94,8 @@ def _carry(server: Server, task: str) -> Passage:
     with closing(http.client.HTTPConnection(HOST, server.port)) as connection:
         fields = {"Content-Type": CONTENT_TYPE, "Content-Length": str(len(head) + SIZE + len(TAIL))}
         connection.request("POST", "/tasks", body(), fields)
-        _check(connection.getresponse())
-    return Passage(server.peak_resident_bytes() / 1e6, time.perf_counter() - start)
+        _check(reply := connection.getresponse())
+    return Passage(server.peak_resident_bytes() / 1e6, time.perf_counter() - start, reply.getheader("Lather-Job"))
 
 
 def _check(reply: http.client.HTTPResponse) -> None:

@@ -253,14 +253,14 @@ struct lt_depot *lt_postgresql_depot_new(const char *url, int64_t node)
     return &depot->depot;
 }
 
-void lt_postgresql_depot_free(struct lt_depot *self)
+void lt_postgresql_depot_free(struct lt_depot *depot)
 {
-    struct depot *depot = depot_of(self);
+    struct depot *own = depot_of(depot);
     for (size_t i = 0; i < MOST_CONNECTIONS; i++)
-        close_hatch(&depot->hatches[i]);
-    pthread_cond_destroy(&depot->has_room);
-    pthread_mutex_destroy(&depot->lock);
-    free(depot);
+        close_hatch(&own->hatches[i]);
+    pthread_cond_destroy(&own->has_room);
+    pthread_mutex_destroy(&own->lock);
+    free(own);
 }
 
 #endif

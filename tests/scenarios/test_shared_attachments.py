@@ -11,9 +11,10 @@ from lxml import etree
 from clusters import Cluster
 from elsewhere import addressed
 from harness import SOAP11, Server, eventually, lather, needs_sqlite, write_files
-from packages import mtom, post
+from packages import ECHO_TASK, Package, call_of, mtom, optimised, post
 from postgresql import common
 from remote_peers import Answer, recorder
+from securing import assert_xmlsec1_verifies, policy, signed
 from sequences import Source
 from test_attachments_on_disk import DATA, PLAIN, TEXT, app, digest_of, files_of
 
@@ -55,6 +56,15 @@ def test_another_node_goes_on_with_all_that_a_dead_one_took_in(cluster):
     eventually(lambda: stored_bytes(other) == len(DATA), "the removal of all but the output")
     assert lather("jobs", "delete", kept, "--url", other.url).returncode == 0
     await_empty(other)
+
+
+def test_a_node_signs_what_another_took_in(keys, tmp_path):
+    files = {**app(f"security: {policy(keys, 'timestamp, signature')}"), "tasks/once.yaml": "key: k\n" + ECHO_TASK}
+    with Cluster(tmp_path, files, common().new_database()) as cluster:
+        first, repeat = (post(cluster.add(), optimised(signed(keys, body=call_of("once", TEXT)), "data"))
+                         for _ in range(2))
+    assert first.headers["Lather-Job"] == repeat.headers["Lather-Job"] and Package(repeat).attachments == [DATA]
+    assert_xmlsec1_verifies(Package(repeat).whole, keys / "server.pem", tmp_path)
 
 
 def test_what_a_crash_leaves_of_an_upload_is_swept(cluster):
