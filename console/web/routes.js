@@ -9,4 +9,8 @@
 /** @type {Route[]} */
 export const routes = [
   { path: '', title: 'Overview', group: 'Work', load: () => import('./pages/overview.js') },
+  { path: 'try', title: 'Try', group: 'Work', load: () => import('./pages/try.js') },
+  { path: 'components', title: 'Components', group: 'Work', load: () => import('./pages/components.js') },
+  { path: 'users', title: 'Users', group: 'Access', load: () => import('./pages/users.js') },
+  { path: 'rights', title: 'Rights', group: 'Access', load: () => import('./pages/rights.js') },
 ];

@@ -1,0 +1,69 @@
+/* Changes a task's `allow` in its file, and leaves the rest of the text as it is. */
+import { call } from '../api.js';
+import { removeValue, setValue } from '../designer/yaml/edit.js';
+import { read } from '../designer/yaml/source.js';
+import { dialog } from '../ui/dialog.js';
+import { h } from '../ui/dom.js';
+import { field } from '../ui/form.js';
+import { notify } from '../ui/notice.js';
+
+const RIGHTS = {
+  execute: ['Who may execute it', 'Empty leaves it to the app’s default.'],
+  modify: ['Who may modify it', 'They see and steer its jobs, and edit its file. Managers always may.'],
+};
+
+/** @param {string} [text] */
+function holdersIn(text = '') {
+  return text.split('\n').map((line) => line.trim()).filter(Boolean);
+}
+
+/**
+ * A right that was not touched stays as it is written, also where that is an empty list.
+ * @param {string} text
+ * @param {Record<string, string>} before
+ * @param {Record<string, string>} after
+ */
+function withAllow(text, before, after) {
+  for (const right of Object.keys(RIGHTS)) {
+    const holders = holdersIn(after[right]);
+    if (holders.join('\n') === before[right]) continue;
+    text = holders.length ? setValue(text, ['allow', right], holders) : removeValue(text, ['allow', right]);
+  }
+  return Object.keys(allowIn(text)).length ? text : removeValue(text, ['allow']);
+}
+
+/**
+ * @param {string} text
+ * @returns {Record<string, string[]>}
+ */
+function allowIn(text) {
+  return /** @type {any} */ (read(text))?.allow ?? {};
+}
+
+/**
+ * @param {string} task
+ * @returns {Promise<boolean>} whether it was changed
+ */
+export async function changeAllow(task) {
+  /** @type {{name: string, file: string}[]} */
+  const tasks = (await call('ListTasks')).task;
+  const { path, text, revision } = await call('GetFile', { path: tasks.find(({ name }) => name === task)?.file });
+  const allow = allowIn(text);
+  const before = Object.fromEntries(Object.keys(RIGHTS).map((right) => [right, [allow[right] ?? []].flat().join('\n')]));
+  const fields = Object.entries(RIGHTS).map(([name, [label, hint]]) => {
+    const remark = allow[name]?.length === 0 ? 'Its list is empty now, and stays so unless you add to it.' : hint;
+    return field(label, h('textarea', { name, rows: 3, spellcheck: 'false' }, before[name]), remark);
+  });
+  return dialog({
+    title: `Who may use ${task}`,
+    body: [h('p.muted', 'One to a line: user:NAME, group:NAME, users or anyone.'), fields],
+    verb: 'Save and deploy',
+    async submit(values) {
+      const file = [{ path, revision, text: withAllow(text, before, values) }];
+      /** @type {{saved: boolean, mistake: {message: string, warning: boolean}[]}} */
+      const { saved, mistake } = await call('DeployDraft', { file });
+      if (!saved) throw new Error(mistake.find(({ warning }) => !warning)?.message);
+      notify(`Changed ${path}.`);
+    },
+  });
+}

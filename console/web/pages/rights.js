@@ -1,0 +1,128 @@
+/* Who holds each right, what one user may do, and the changing of a task's `allow`. */
+import { call } from '../api.js';
+import { address } from '../page.js';
+import { h, loadStyles, refill } from '../ui/dom.js';
+import { field, filters, input } from '../ui/form.js';
+import { badge, button, card, empty, link, problem } from '../ui/parts.js';
+import { table } from '../ui/table.js';
+
+/**
+ * @typedef {object} Right
+ * @property {string} subject
+ * @property {string} [name]
+ * @property {string} right
+ * @property {string[]} holder
+ * @property {boolean} inherited
+ * @property {string[]} needs
+ * @property {boolean} [held]
+ */
+
+/** @type {Record<string, string>} */
+const MEANINGS = {
+  default: 'Each right that nothing else gives',
+  manage: 'This console; all jobs, subscriptions and contexts',
+  modify: 'Deploying, and changing users',
+  monitor: 'Metrics and sources',
+  work: 'Answering the calls of worker components',
+};
+
+/** @param {string} holder */
+function holderChip(holder) {
+  const isGroup = holder.startsWith('group:');
+  return isGroup ? h('a.chip', { href: address(['users'], { group: holder.slice('group:'.length) }) }, holder) : h('span.chip', holder);
+}
+
+/** @param {Right} right */
+function holders({ holder, inherited, needs, held }) {
+  return h(
+    'div.holders',
+    held !== undefined && badge(held ? 'yes' : 'no', held ? 'good' : 'bad'),
+    holder.length ? holder.map(holderChip) : h('span.muted', 'nobody'),
+    inherited && h('span.muted', 'by default'),
+    needs.length > 0 && h('span.muted', `who may also execute ${needs.join(', ')}`),
+  );
+}
+
+/**
+ * @param {Right[]} rights
+ * @param {() => Promise<void>} refresh
+ */
+function taskTable(rights, refresh) {
+  /**
+   * @param {string | undefined} task
+   * @param {string} name
+   */
+  const rightOf = (task, name) => /** @type {Right} */ (rights.find((each) => each.name === task && each.right === name));
+  /** @param {Right} row */
+  const changer = ({ name = '' }) => {
+    const change = async () => (await (await import('./allow.js')).changeAllow(name)) && refresh();
+    const element = button('Change', change, 'small');
+    element.ariaLabel = `Change who may use ${name}`;
+    return element;
+  };
+  /** @type {import('../ui/table.js').Column<Right>[]} */
+  const columns = [
+    { title: 'Task', class: 'wrap', cell: ({ name }) => name },
+    { title: 'Execute', class: 'wrap', cell: holders },
+    { title: 'Modify', class: 'wrap', cell: ({ name }) => holders(rightOf(name, 'modify')) },
+    { title: '', cell: changer },
+  ];
+  return table(columns, rights.filter(({ right }) => right === 'execute'), 'This app has no tasks.');
+}
+
+/**
+ * @param {Right[]} rights
+ * @param {() => Promise<void>} refresh
+ */
+function cards(rights, refresh) {
+  /** @param {string[]} subjects */
+  const of = (...subjects) => rights.filter(({ subject }) => subjects.includes(subject));
+  /** @type {import('../ui/table.js').Column<Right>[]} */
+  const common = [
+    { title: 'Right', cell: ({ right }) => right },
+    { title: 'Held by', class: 'wrap', cell: holders },
+  ];
+  /** @type {import('../ui/table.js').Column<Right>} */
+  const meaning = { title: 'For', class: 'wrap optional', cell: ({ right }) => h('span.muted', MEANINGS[right]) };
+  /** @type {import('../ui/table.js').Column<Right>} */
+  const what = { title: 'Of', class: 'wrap', cell: ({ subject, name }) => [h('span.muted', subject), ' ', name] };
+  const services = of('service', 'component');
+  return [
+    card('Tasks', taskTable(of('task'), refresh)),
+    services.length > 0 && card('Services and components', table([what, ...common], services)),
+    card('The app', table([...common, meaning], of('app'))),
+    card('Topics, spaces and contexts', table([what, ...common], of('topic', 'space', 'contexts'))),
+  ];
+}
+
+/** @param {import('../page.js').Page} page */
+export default async function (page) {
+  await loadStyles('pages/steering.css');
+  let wanted = Object.fromEntries(page.query);
+  const body = h('div.stack.rights');
+  if (!(await call('ListRights')).restricted) {
+    const hint = ['Once a ', link(address(['users']), 'user'), ' is in the group admins, add security or allow to lather.yaml.'];
+    page.root.append(h('div.card', empty('This app lets everyone do everything.', hint)));
+    return;
+  }
+  const refresh = async () => {
+    const { user, groups } = wanted;
+    const group = groups?.split(',').map((name) => name.trim()).filter(Boolean);
+    page.title(user ? `What ${user} may do` : 'Rights');
+    try {
+      refill(body, cards((await call('ListRights', { user, groups: group && { group } })).right, refresh));
+    } catch (error) {
+      refill(body, problem(error, user && !groups && 'For one who is not in the users file, give the groups too.'));
+    }
+  };
+  const fields = [
+    field('What may this user do?', input('user', { value: wanted.user, placeholder: 'Name' })),
+    field('With these groups', input('groups', { value: wanted.groups, placeholder: 'As in the users file' })),
+  ];
+  const search = filters(page, fields, (values) => {
+    wanted = values;
+    return refresh();
+  });
+  await refresh();
+  page.root.append(search, body);
+}
