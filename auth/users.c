@@ -17,6 +17,7 @@ struct lt_users lt_users_read(struct lt_reader *reader, const struct lt_node *no
     struct lt_users users = {
         .file = lt_users_file_new(reader->arena, reader->files.home ? reader->files.home : folder),
         .certificates = lt_certificates_read(reader, lt_node_get(node, "certificates"), trusted),
+        .lists_certificates = lt_node_get(node, "certificates") != NULL,
         .cache_time = lt_read_duration(reader, cache, USUAL_CACHE_TIME),
         .edition = lt_random(),
     };

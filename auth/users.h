@@ -10,6 +10,7 @@ struct lt_users {
     struct lt_authenticator *others; /* are asked in this order */
     size_t other_count;
     struct lt_authenticator certificates; /* accepts those that are listed, and does not block */
+    bool lists_certificates;
     int64_t cache_time;
     int64_t edition; /* differs with each reading, so that what was cached does not outlast a reload */
 };

@@ -31,12 +31,12 @@ struct lt_recorded_move {
 };
 
 /* It lives in the arena of `outer`, which is suspended meanwhile, and so do its results. */
-struct lt_trial {
+struct lt_soap_trial {
     struct lt_exchange *outer; /* whose login and address the trial has */
     const char *path;
     const char *action; /* or NULL */
     struct lt_text envelope;
-    void (*done)(struct lt_trial *trial); /* on the outer one's loop, later */
+    void (*done)(struct lt_soap_trial *trial); /* on the outer one's loop, later */
     void *owner;
 
     /* Secrets are masked in all of these. */
@@ -54,7 +54,7 @@ struct lt_test_bed {
     /* From any thread. */
     struct lt_soap_route *(*list)(void *server, const struct lt_app *app, struct lt_arena *arena, size_t *count);
     /* False, with the outer exchange's error set, where no SOAP service is at the path. */
-    bool (*start)(void *server, struct lt_trial *trial);
+    bool (*start)(void *server, struct lt_soap_trial *trial);
 };
 
 #endif

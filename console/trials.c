@@ -30,7 +30,7 @@ static struct management__HandlerMove wire_move(struct lt_arena *arena, const st
     };
 }
 
-static void answer(struct lt_trial *trial)
+static void answer(struct lt_soap_trial *trial)
 {
     struct lt_arena *arena = trial->outer->arena;
     struct _management__TryOperationResponse response = {
@@ -63,12 +63,12 @@ enum lt_move lt_manage_try_operation(struct lt_stub_call *call, const void *requ
         return lt_fault(exchange, LT_LIMIT_EXCEEDED, "a path or an action can have %d bytes at most", LONGEST_ADDRESS);
     if (given->action && strpbrk(given->action, "\"\\\r\n"))
         return lt_fault(exchange, LT_INVALID_INPUT, "action: expected a URI, without quotes");
-    struct lt_trial *trial = LT_NEW(arena, struct lt_trial);
-    *trial = (struct lt_trial){exchange,
-                               lt_arena_string(arena, given->path),
-                               lt_arena_string(arena, given->action),
-                               lt_text_copy(arena, lt_text_of(given->envelope)),
-                               answer,
-                               call};
+    struct lt_soap_trial *trial = LT_NEW(arena, struct lt_soap_trial);
+    *trial = (struct lt_soap_trial){exchange,
+                                    lt_arena_string(arena, given->path),
+                                    lt_arena_string(arena, given->action),
+                                    lt_text_copy(arena, lt_text_of(given->envelope)),
+                                    answer,
+                                    call};
     return test_bed->start(test_bed->server, trial) ? LT_SUSPEND : LT_FAULT;
 }

@@ -10,7 +10,7 @@ enum {
     USUAL_PAGE = 100,
     LONGEST_PAGE = 1000,
     MOST_GROUPS = 1000,
-    MOST_NOTICES = 2,
+    MOST_NOTICES = 3,
 };
 
 struct listing {
@@ -90,12 +90,14 @@ static int gather_notices(const struct lt_aside *aside, char *notices[MOST_NOTIC
     const struct lt_regime *regime = aside->app->regime;
     int count = 0;
     if (!regime)
-        notices[count++] = "This app has no `security`, `users` or `allow`, so nobody logs in, and everyone may do "
+        notices[count++] = "This app sets no `security`, `users` or `allow`, so nobody logs in, and everyone may do "
                            "everything.";
     else if (regime->users.other_count)
         notices[count++] = "Users also come from LDAP or a task, as `users` in lather.yaml says. Those are not listed "
                            "here, and are changed where they are kept. A user here takes the place of a directory's "
                            "entry with the same name.";
+    if (regime && regime->users.lists_certificates)
+        notices[count++] = "The holders of certificates are not listed here, but under `users` in lather.yaml.";
     if (lt_store_has_company(aside->management->service.store))
         notices[count++] = "Each node has a users file of its own, and this is that of the node which answered. Unless "
                            "they share one, make each change on every node.";

@@ -39,8 +39,8 @@ static const char *shown_note(const struct lt_masking *masking, const char *note
                     : lt_mask_noted(masking, note);
 }
 
-void lt_trial_show(struct lt_trial *trial, const struct lt_log_rules *rules, const struct lt_limits *limits,
-                   struct lt_text reply)
+void lt_soap_trial_show(struct lt_soap_trial *trial, const struct lt_log_rules *rules, const struct lt_limits *limits,
+                        struct lt_text reply)
 {
     struct lt_arena *arena = trial->outer->arena;
     struct lt_masking masking = lt_masking_begin(lt_arena_new(), rules);

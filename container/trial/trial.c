@@ -9,7 +9,7 @@
 /* It lives in the outer exchange's arena. */
 struct run {
     struct lt_server *server;
-    struct lt_trial *trial;
+    struct lt_soap_trial *trial;
     const struct lt_app *app;
     struct lt_exchange *exchange; /* NULL once it has finished */
     struct lt_log_rules *rules;   /* the message log's, or NULL */
@@ -73,7 +73,7 @@ static const char *mover_of(const struct lt_exchange *exchange)
 static void observe(struct lt_exchange *exchange, enum lt_move move)
 {
     struct run *run = exchange->owner;
-    struct lt_trial *trial = run->trial;
+    struct lt_soap_trial *trial = run->trial;
     if (move == LT_SUSPEND) {
         run->has_suspended = true;
         return;
@@ -97,7 +97,7 @@ static void mask(struct lt_work *work)
         run->rules = lt_log_rules_new();
         lt_log_rules_add_sensitive(run->rules, run->app);
     }
-    lt_trial_show(run->trial, run->rules, &run->server->settings.limits, run->reply);
+    lt_soap_trial_show(run->trial, run->rules, &run->server->settings.limits, run->reply);
     lt_log_rules_let_go(run->rules);
 }
 
@@ -110,7 +110,7 @@ static void masked(struct lt_work *work)
 static void finish(struct lt_exchange *exchange)
 {
     struct run *run = exchange->owner;
-    struct lt_trial *trial = run->trial;
+    struct lt_soap_trial *trial = run->trial;
     struct lt_arena *arena = run->seen.arena;
     struct lt_text reply = exchange->out.root.size ? exchange->out.root : lt_buffer_text(&exchange->out.wire.body);
     trial->status = exchange->out.wire.status;
@@ -164,7 +164,7 @@ static void lend_login(const struct lt_exchange *outer, struct lt_exchange *exch
 }
 
 /* The envelope's own namespace is the first that it names. */
-static void write_request(const struct lt_trial *trial, struct lt_exchange *exchange)
+static void write_request(const struct lt_soap_trial *trial, struct lt_exchange *exchange)
 {
     struct lt_arena *arena = exchange->arena;
     struct lt_wire *wire = &exchange->in.wire;
@@ -183,7 +183,7 @@ static void write_request(const struct lt_trial *trial, struct lt_exchange *exch
     lt_buffer_add_text(&wire->body, trial->envelope);
 }
 
-static bool start(void *self, struct lt_trial *trial)
+static bool start(void *self, struct lt_soap_trial *trial)
 {
     struct lt_server *server = self;
     struct lt_exchange *outer = trial->outer;

@@ -21,7 +21,7 @@ struct lt_sightings {
 void lt_note_changes(struct lt_sightings *seen, const struct lt_exchange *exchange, struct lt_recorded_move *move);
 
 /* shown.c. Sets the trial's request and reply, and masks those and its notes as the message log would. It blocks. */
-void lt_trial_show(struct lt_trial *trial, const struct lt_log_rules *rules, const struct lt_limits *limits,
-                   struct lt_text reply);
+void lt_soap_trial_show(struct lt_soap_trial *trial, const struct lt_log_rules *rules, const struct lt_limits *limits,
+                        struct lt_text reply);
 
 #endif

@@ -3,7 +3,7 @@
 import pytest
 
 from harness import eventually
-from logins import Caller, basic, password_of, users_file, whoami
+from logins import Caller, basic, callers, password_of, users_file, whoami
 from steering import APP, await_calls, press, stored_users
 
 
@@ -103,19 +103,32 @@ def test_users_are_added_changed_and_deleted(server, admin, browser):
     eventually(lambda: [row[0] for row in browser.rows('[aria-label="In the users file"]')] == ["ann"], "the filter")
 
 
-def test_rights_are_shown_for_all_and_for_one_user(admin, browser):
+def test_rights_are_shown_and_a_tasks_are_changed(admin, browser):
     def tasks():
         return {row[0]: [" ".join(cell.split()) for cell in row[1:3]] for row in browser.rows("[aria-label=Tasks]")}
 
     enter(browser, admin, "rights")
-    assert tasks()["report"] == ["group:analysts", "user:bob"]
-    assert tasks()["book"][0] == "anyone by default who may also execute ledger"
+    assert tasks()["report"] == ["group:analysts", "user:bob and managers"]
+    assert tasks()["book"][0] == "anyone by default, if they may execute ledger"
     browser.look("rights")
     browser.fill(user="bob")
     browser.press("ENTER")
     browser.find(".badge", "yes")
-    assert tasks()["report"] == ["no group:analysts", "yes user:bob"]
+    assert tasks()["report"] == ["no group:analysts", "yes user:bob and managers"]
     browser.look("rights-of-user")
+
+    activate(browser, "Change who may use report")
+    browser.find("dialog")
+    browser.fill(execute="bob")
+    browser.click("Save and deploy")
+    browser.find("dialog .problem", "expected user:NAME")
+    browser.look("rights-changing")
+    browser.fill(execute="user:bob\ngroup:night shift", modify="")
+    browser.click("Save and deploy")
+    eventually(lambda: tasks()["report"][0] == "yes user:bob group:night shift", "the new rights")
+    assert [caller.post("/tasks/report", {}).status for caller in callers(admin, "bob", "ann")] == [200, 403]
+    text = (admin.app / "tasks/report.yaml").read_text()
+    assert "# For the board." in text and "# plain" in text and "modify" not in text
 
 
 def test_a_tasks_form_has_lists_optionals_bytes_and_xml(admin, browser, tmp_path):
@@ -143,7 +156,7 @@ def test_a_tasks_form_has_lists_optionals_bytes_and_xml(admin, browser, tmp_path
 def test_a_foreign_contracts_form_has_choices_and_types_and_its_envelope_can_be_edited(admin, browser):
     enter(browser, admin, "try")
     browser.fill(service="shop")
-    browser.fill(**{"speed": "fast", "one of": "voucher", "voucher": "many", "type": "Locker", "town": "Hull", "box": "7"})
+    browser.fill(speed="fast", **{"one of": "voucher"}, voucher="many", type="Locker", box="7")
     browser.find('[aria-label="note is nil"]').click()
     browser.click("Send")
     browser.find(".problem", "voucher: expected")

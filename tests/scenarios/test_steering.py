@@ -35,6 +35,7 @@ def test_a_stop_lets_calls_finish_and_keeps_the_rest_across_a_reload_and_a_crash
     (server.app / "go").touch()
     pid = server.ended(first)["outputs"]["pid"]
     eventually(lambda: not is_alive(pid), "the resident's end")
+    assert manage(server, "TestDraft", task="flatten", timeoutMs=400)["fault"]["code"] == "Timeout"
 
     path = server.app / "components/press.yaml"
     path.write_text(path.read_text().replace("Presses", "Irons"))

@@ -18,6 +18,7 @@ struct lt_trial_slot {
     struct lt_queue queue;
     struct lt_jobs *jobs;
     struct lt_app *app;
+    struct lt_letter steering_letter;
     struct lt_letter letter;
 };
 
@@ -42,6 +43,13 @@ static void see_step(struct lt_witness *witness, const struct lt_stored_step *st
     kept->inputs = keep(trial, step->inputs);
     kept->outputs = keep(trial, step->outputs);
     kept->fault = keep(trial, step->fault);
+}
+
+/* A component that an operator has stopped takes no call of a test run either. */
+static void steer(struct lt_letter *letter)
+{
+    const struct lt_trial_slot *slot = LT_CONTAINER(letter, struct lt_trial_slot, steering_letter);
+    lt_steering_apply(slot->jobs, slot->app);
 }
 
 static void free_slot(struct lt_letter *letter)
@@ -129,6 +137,7 @@ bool lt_trial_start(struct lt_jobs *jobs, struct lt_trial *trial, const struct l
         free(slot);
         return false;
     }
+    lt_loop_post(jobs->setup.host->loop, &slot->steering_letter, steer);
     trial->witness.see = see_step;
     trial->duration = lt_jobs_now(jobs);
     struct lt_run_start start = {

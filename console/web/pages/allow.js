@@ -1,7 +1,8 @@
 /* Changes a task's `allow` in its file, and leaves the rest of the text as it is. */
 import { call } from '../api.js';
+import { loadYaml } from '../canvas/packages.js';
 import { removeValue, setValue } from '../designer/yaml/edit.js';
-import { read } from '../designer/yaml/source.js';
+import { read, useParser } from '../designer/yaml/source.js';
 import { dialog } from '../ui/dialog.js';
 import { h } from '../ui/dom.js';
 import { field } from '../ui/form.js';
@@ -9,7 +10,7 @@ import { notify } from '../ui/notice.js';
 
 const RIGHTS = {
   execute: ['Who may execute it', 'Empty leaves it to the app’s default.'],
-  modify: ['Who may modify it', 'They see and steer its jobs, and edit its file. Managers always may.'],
+  modify: ['Who may modify it', 'They see, cancel and retry its jobs, and can change it, as managers can.'],
 };
 
 /** @param {string} [text] */
@@ -37,7 +38,7 @@ function withAllow(text, before, after) {
  * @returns {Record<string, string[]>}
  */
 function allowIn(text) {
-  return /** @type {any} */ (read(text))?.allow ?? {};
+  return read(text)?.allow ?? {};
 }
 
 /**
@@ -45,11 +46,13 @@ function allowIn(text) {
  * @returns {Promise<boolean>} whether it was changed
  */
 export async function changeAllow(task) {
+  useParser(await loadYaml());
   /** @type {{name: string, file: string}[]} */
   const tasks = (await call('ListTasks')).task;
   const { path, text, revision } = await call('GetFile', { path: tasks.find(({ name }) => name === task)?.file });
   const allow = allowIn(text);
-  const before = Object.fromEntries(Object.keys(RIGHTS).map((right) => [right, [allow[right] ?? []].flat().join('\n')]));
+  const lines = Object.keys(RIGHTS).map((right) => [right, [allow[right] ?? []].flat().join('\n')]);
+  const before = Object.fromEntries(lines);
   const fields = Object.entries(RIGHTS).map(([name, [label, hint]]) => {
     const remark = allow[name]?.length === 0 ? 'Its list is empty now, and stays so unless you add to it.' : hint;
     return field(label, h('textarea', { name, rows: 3, spellcheck: 'false' }, before[name]), remark);

@@ -90,13 +90,16 @@ async function showAll(page) {
     { title: 'Description', class: 'wrap optional', cell: ({ description }) => h('span.muted', description) },
     { title: 'State', cell: ({ state }) => badge(state) },
     { title: 'Running', class: 'number optional', cell: ({ running }) => count(running) },
-    { title: 'Waiting', class: 'number', cell: ({ waiting }) => count(waiting) },
+    { title: 'Waiting', class: 'number optional', cell: ({ waiting }) => count(waiting) },
     {
       title: 'Instances',
       class: 'number optional',
       cell: (row) => [row.overridden && [badge('set', 'busy'), ' '], count(row.instances)],
     },
-    { title: '', cell: (row) => [sizer(row.name, refreshNow, 'small optional'), switcher(row, refreshNow, 'small switch')] },
+    {
+      title: '',
+      cell: (row) => [sizer(row.name, refreshNow, 'small optional'), switcher(row, refreshNow, 'small switch')],
+    },
   ];
   const nothing = empty('This app has no components.', 'Each file in components/ is one, which tasks can call.');
   const refreshNow = () => refresh();
@@ -163,7 +166,7 @@ async function showOne(page, name) {
     const component = (await call('GetComponent', { name })).component;
     refill(about, component.description);
     about.hidden = !component.description;
-    if (!isAsking()) refill(actions, sizer(name, refreshNow), switcher(component, refreshNow, 'primary'));
+    if (!isAsking()) refill(actions, sizer(name, refreshNow), switcher(component, refreshNow));
     refill(stats, figures(component));
     refill(methods, ...component.method.map((method) => methodCard(component, method)));
   });

@@ -28,18 +28,21 @@ const MEANINGS = {
 
 /** @param {string} holder */
 function holderChip(holder) {
-  const isGroup = holder.startsWith('group:');
-  return isGroup ? h('a.chip', { href: address(['users'], { group: holder.slice('group:'.length) }) }, holder) : h('span.chip', holder);
+  const group = /^group:(.*)/s.exec(holder)?.[1];
+  return group ? h('a.chip', { href: address(['users'], { group }) }, holder) : h('span.chip', holder);
 }
 
 /** @param {Right} right */
-function holders({ holder, inherited, needs, held }) {
+function holders({ subject, right, holder, inherited, needs, held }) {
+  const remarks = [
+    inherited ? 'by default' : subject === 'task' && right === 'modify' && 'and managers',
+    needs.length > 0 && `if they may execute ${needs.join(', ')}`,
+  ];
   return h(
     'div.holders',
     held !== undefined && badge(held ? 'yes' : 'no', held ? 'good' : 'bad'),
     holder.length ? holder.map(holderChip) : h('span.muted', 'nobody'),
-    inherited && h('span.muted', 'by default'),
-    needs.length > 0 && h('span.muted', `who may also execute ${needs.join(', ')}`),
+    h('span.muted', remarks.filter(Boolean).join(', ')),
   );
 }
 
@@ -48,11 +51,7 @@ function holders({ holder, inherited, needs, held }) {
  * @param {() => Promise<void>} refresh
  */
 function taskTable(rights, refresh) {
-  /**
-   * @param {string | undefined} task
-   * @param {string} name
-   */
-  const rightOf = (task, name) => /** @type {Right} */ (rights.find((each) => each.name === task && each.right === name));
+  const modifying = new Map(rights.filter(({ right }) => right === 'modify').map((each) => [each.name, each]));
   /** @param {Right} row */
   const changer = ({ name = '' }) => {
     const change = async () => (await (await import('./allow.js')).changeAllow(name)) && refresh();
@@ -63,8 +62,8 @@ function taskTable(rights, refresh) {
   /** @type {import('../ui/table.js').Column<Right>[]} */
   const columns = [
     { title: 'Task', class: 'wrap', cell: ({ name }) => name },
-    { title: 'Execute', class: 'wrap', cell: holders },
-    { title: 'Modify', class: 'wrap', cell: ({ name }) => holders(rightOf(name, 'modify')) },
+    { title: 'Execute', class: 'wrap execute', cell: holders },
+    { title: 'Modify', class: 'wrap modify', cell: ({ name }) => holders(/** @type {Right} */ (modifying.get(name))) },
     { title: '', cell: changer },
   ];
   return table(columns, rights.filter(({ right }) => right === 'execute'), 'This app has no tasks.');
@@ -88,7 +87,7 @@ function cards(rights, refresh) {
   const what = { title: 'Of', class: 'wrap', cell: ({ subject, name }) => [h('span.muted', subject), ' ', name] };
   const services = of('service', 'component');
   return [
-    card('Tasks', taskTable(of('task'), refresh)),
+    card('Tasks', h('div.stacking', taskTable(of('task'), refresh))),
     services.length > 0 && card('Services and components', table([what, ...common], services)),
     card('The app', table([...common, meaning], of('app'))),
     card('Topics, spaces and contexts', table([what, ...common], of('topic', 'space', 'contexts'))),
@@ -101,7 +100,8 @@ export default async function (page) {
   let wanted = Object.fromEntries(page.query);
   const body = h('div.stack.rights');
   if (!(await call('ListRights')).restricted) {
-    const hint = ['Once a ', link(address(['users']), 'user'), ' is in the group admins, add security or allow to lather.yaml.'];
+    const [user, setting] = [link(address(['users']), 'a user'), h('code', 'security: {require: [username]}')];
+    const hint = ['To change that, put ', user, ' into the group admins, and add ', setting, ' to lather.yaml.'];
     page.root.append(h('div.card', empty('This app lets everyone do everything.', hint)));
     return;
   }
@@ -116,8 +116,8 @@ export default async function (page) {
     }
   };
   const fields = [
-    field('What may this user do?', input('user', { value: wanted.user, placeholder: 'Name' })),
-    field('With these groups', input('groups', { value: wanted.groups, placeholder: 'As in the users file' })),
+    field('For the user', input('user', { value: wanted.user, placeholder: 'Name' })),
+    field('With the groups', input('groups', { value: wanted.groups, placeholder: 'As in the users file' })),
   ];
   const search = filters(page, fields, (values) => {
     wanted = values;

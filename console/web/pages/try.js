@@ -21,7 +21,7 @@ const EMPTY_ENVELOPE = '<s:Envelope xmlns:s="http://schemas.xmlsoap.org/soap/env
 /** @param {Request} request */
 function envelopeEditor({ path, action, envelope }) {
   const text = envelope.length < LONGEST_INDENTED ? viewer(envelope).textContent : envelope;
-  const area = h('textarea', { name: 'envelope', class: 'envelope', rows: 14, spellcheck: 'false' }, text);
+  const area = h('textarea', { name: 'envelope', class: 'envelope', rows: 18, spellcheck: 'false' }, text);
   const [where, what] = [input('path', { value: path }), input('action', { value: action })];
   return {
     area,
@@ -133,26 +133,30 @@ export default async function (page) {
   async function show(binding, name) {
     const turn = ++latest;
     const service = services[servicePicker.selectedIndex];
-    const all = known.get(service.name) ?? (await call('ListOperations', { service: service.name })).operation;
-    known.set(service.name, all);
-    if (turn !== latest) return;
     /** @type {Operation[]} */
-    const operations = all;
+    const operations = known.get(service.name) ?? (await call('ListOperations', { service: service.name })).operation;
+    known.set(service.name, operations);
+    if (turn !== latest) return;
     const bindings = new Map(operations.map((each) => [each.binding, `${each.binding} (SOAP ${each.soapVersion})`]));
     offer(bindingPicker, [...bindings], binding);
     const own = operations.filter((each) => each.binding === bindingPicker.value);
     offer(operationPicker, own.map((each) => [each.name, each.name]), name);
     page.remember({ service: service.name, binding: bindingPicker.value, operation: operationPicker.value });
-    const hint = ['Each task is one. Make one in the ', link(address(['designer']), 'designer'), ', or choose another service.'];
+    const hint = ['Each task is one. Make one in the ', link(address(['designer']), 'designer'), '.'];
+    bindingPicker.disabled = operationPicker.disabled = own.length === 0;
     const shown = own.length
       ? await bench(page, service, own[operationPicker.selectedIndex]).catch(problem)
       : h('div.card', empty('This service has no operations.', hint));
     if (turn === latest) body.replaceChildren(shown);
   }
 
-  const pickers = [field('Service', servicePicker), field('Operation', operationPicker), field('Binding', bindingPicker)];
+  const pickers = [
+    field('Service', servicePicker),
+    field('Operation', operationPicker),
+    field('Binding', bindingPicker),
+  ];
   const onchange = () => show(bindingPicker.value, operationPicker.value).catch(complain);
   await show(page.query.get('binding'), page.query.get('operation'));
   page.title('Try an operation', h('span.muted', 'A request is real, and is sent with your login.'));
-  page.root.append(h('div.filters', { onchange }, pickers), body);
+  page.root.append(h('div.filters.pickers', { onchange }, pickers), body);
 }

@@ -97,6 +97,19 @@ function remove({ name }) {
   });
 }
 
+/** @type {[string, (user: User) => Promise<boolean>][]} */
+const CHANGES = [['Groups', changeGroups], ['Password', changePassword], ['Delete', remove]];
+
+/** @param {User} user */
+function userCell({ name, manages }) {
+  return [link(address(['rights'], { user: name }), name), ' ', manages && badge('manager', 'busy')];
+}
+
+/** @param {string} text in which backquotes stand round settings */
+function remark(text) {
+  return h('p.remark', sentence(text).split('`').map((part, index) => (index % 2 ? h('code', part) : part)));
+}
+
 /** @param {User} user */
 function logins({ digest, token }) {
   return ['password', digest && 'digest', token && 'token'].filter(Boolean).join(', ');
@@ -111,7 +124,7 @@ function groupTable() {
   /** @type {import('../ui/table.js').Column<Group>[]} */
   const columns = [
     { title: 'Group', class: 'wrap', cell: ({ name }) => groupLink(name) },
-    { title: 'Rights', class: 'wrap', cell: ({ named }) => h('span.muted', named ? 'holds some' : 'none name it') },
+    { title: 'Has rights', cell: ({ named }) => (named ? 'yes' : h('span.muted', 'no')) },
     { title: 'Members', class: 'number', cell: ({ members }) => count(members) },
   ];
   /** @param {string} [after] */
@@ -147,28 +160,22 @@ export default async function (page) {
 
   /** @type {import('../ui/table.js').Column<User>[]} */
   const columns = [
-    {
-      title: 'User',
-      class: 'wrap',
-      cell: ({ name, manages }) => [link(address(['rights'], { user: name }), name), ' ', manages && badge('manager', 'busy')],
-    },
-    { title: 'Groups', class: 'wrap optional', cell: ({ group }) => group.map((name, index) => [index > 0 && ', ', groupLink(name)]) },
+    { title: 'User', class: 'wrap', cell: userCell },
+    { title: 'Groups', class: 'wrap', cell: ({ group }) => group.map((name, at) => [at > 0 && ', ', groupLink(name)]) },
     { title: 'Logs in by', class: 'optional', cell: logins },
-    {
-      title: '',
-      class: 'folding',
-      cell: (user) => [action(user, 'Groups', changeGroups), action(user, 'Password', changePassword), action(user, 'Delete', remove)],
-    },
+    { title: '', class: 'below', cell: (user) => CHANGES.map(([label, change]) => action(user, label, change)) },
   ];
   /** @param {string} [after] */
   const load = async (after) => {
     const { user, next, notice, readOnly } = await call('ListUsers', { ...wanted, maxCount: PAGE_SIZE, after });
     const remarks = [...notice, ...(readOnly ? [`You cannot change users here: ${readOnly}`] : [])];
-    refill(notices, remarks.map((text) => h('p.remark', sentence(text.replaceAll('`', '')))));
+    refill(notices, remarks.map(remark));
     adder.hidden = Boolean(readOnly);
     return { rows: user, next };
   };
-  const users = pagedTable(columns, load, empty('No users found.', 'They are kept in users.json, in the app’s folder.'));
+  const nothing = empty('No users found.', 'They are kept in users.json, in the app’s folder.');
+  const users = pagedTable(columns, load, nothing);
+  users.element.classList.add('stacking');
   const groups = groupTable();
   const fields = [
     field('Name begins with', input('prefix', { value: wanted.prefix })),

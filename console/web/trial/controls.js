@@ -18,14 +18,25 @@ import { concreteShapes, messageShape } from './shape.js';
 const MOST_BLANKS = 3;
 
 /** @type {Record<string, string>} */
-const TITLES = { _headers: 'header blocks', _body: 'body', _text: 'text', _any: 'any element', _attributes: 'attributes' };
+const TITLES = {
+  _headers: 'header blocks',
+  _body: 'body',
+  _text: 'text',
+  _any: 'any element',
+  _attributes: 'attributes',
+};
 
 /**
+ * A wrapper of one single value is that value.
  * @param {Site} site
  * @param {Field} field
  */
-function shapeOf({ types }, { type }) {
-  return typeof type === 'number' ? types[type] : type;
+function shapeOf({ types }, field) {
+  /** @param {Field} own */
+  const declared = ({ type }) => (typeof type === 'number' ? types[type] : type);
+  const shape = declared(field);
+  const inner = shape.kind === 'wrapper' ? shape.fields?.[0] : undefined;
+  return inner && !inner.repeats && !declared(inner).fields ? declared(inner) : shape;
 }
 
 /**
@@ -106,7 +117,8 @@ function recordControl(site, shape, record) {
   const members = kinds.length
     ? [alternatives('type', labels, labels.indexOf(record?._type), ofKind)]
     : membersOf(inner, shape, record);
-  const element = h('div.members', members.length ? members.map((each) => each.element) : h('p.muted', 'Nothing to fill in.'));
+  const element = h('div.members', members.map((each) => each.element));
+  if (!members.length) element.append(h('p.muted', 'Nothing to fill in.'));
   return { element, read: () => `{${readMembers(members)}}` };
 }
 
@@ -129,7 +141,9 @@ function folded(build) {
 /** @param {HTMLElement} element */
 function focusWithin(element) {
   const controls = /** @type {HTMLElement[]} */ ([element, ...element.querySelectorAll('*')]);
-  controls.find((each) => each.matches('input, select, textarea, button'))?.focus();
+  const first = controls.find((each) => each.matches('input, select, textarea, button'));
+  first?.focus();
+  if (first instanceof HTMLInputElement) first.select();
 }
 
 /**
@@ -165,7 +179,8 @@ function listControl(site, field, values) {
       row.remove();
       adder.focus();
     };
-    const remover = h('button.small.quiet', { type: 'button', 'aria-label': `Remove from ${field.name}`, onclick: remove }, 'Remove');
+    const remover = button('Remove', remove, 'small quiet');
+    remover.ariaLabel = `Remove from ${field.name}`;
     const row = h('div.item', item.element, remover);
     items.add(item);
     adder.before(row);
@@ -187,6 +202,14 @@ function valueControl(site, field, value) {
 }
 
 /**
+ * @param {string} label
+ * @param {boolean} checked
+ */
+function checkbox(label, checked) {
+  return h('input', { type: 'checkbox', checked, 'aria-label': label });
+}
+
+/**
  * @param {Site} site
  * @param {Field} field
  * @param {any} value
@@ -195,8 +218,8 @@ function valueControl(site, field, value) {
 function member(site, field, value) {
   const { name, optional, repeats, nillable, description } = field;
   const shape = shapeOf(site, field);
-  const given = optional && !repeats && h('input', { type: 'checkbox', checked: value !== undefined, 'aria-label': `Give ${name}` });
-  const nil = nillable && !repeats && h('input', { type: 'checkbox', checked: value === null, 'aria-label': `${name} is nil` });
+  const given = optional && !repeats && checkbox(`Give ${name}`, value !== undefined);
+  const nil = nillable && !repeats && checkbox(`${name} is nil`, value === null);
   const place = h('div.value');
   /** @type {Control | undefined} */
   let control;
@@ -218,7 +241,8 @@ function member(site, field, value) {
   const hint = [description, !shape.options && shape.expected].filter(Boolean).join(' ');
   const element = h('div.member', { class: shape.fields && 'nested' }, title, hint && h('small.hint', hint), place);
   if (shape.fields || repeats) Object.assign(element, { role: 'group', ariaLabel: name });
-  return { element, read: () => (isOut() ? undefined : `${JSON.stringify(name)}:${isNil() ? 'null' : control?.read()}`) };
+  const read = () => (isOut() ? undefined : `${JSON.stringify(name)}:${isNil() ? 'null' : control?.read()}`);
+  return { element, read };
 }
 
 /**

@@ -57,7 +57,10 @@ const COLUMNS = [
 
 /** @param {Trial} trial */
 export function outcome({ status, fault, microseconds, request, reply, omitted, move }) {
-  const summary = [badge(fault ?? 'answered', fault ? 'bad' : 'good'), h('span.muted', `HTTP ${status}, ${timeTaken(microseconds)}`)];
+  const summary = [
+    badge(fault ?? 'answered', fault ? 'bad' : 'good'),
+    h('span.muted', `HTTP ${status}, ${timeTaken(microseconds)}`),
+  ];
   const absence = omitted ? `It is not shown: ${omitted}.` : 'It is empty.';
   return [
     h(

@@ -25,7 +25,8 @@ function withFileChooser(text, name) {
     const isTooLarge = file !== undefined && file.size > LARGEST_FILE;
     text.setCustomValidity(isTooLarge ? 'A file can have 512 KiB at most.' : '');
     if (!file || !text.reportValidity()) return;
-    text.value = btoa(Array.from(new Uint8Array(await file.arrayBuffer()), (byte) => String.fromCharCode(byte)).join(''));
+    const bytes = new Uint8Array(await file.arrayBuffer());
+    text.value = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(''));
   });
   text.addEventListener('input', () => text.setCustomValidity(''));
   const opener = button('From a file', () => chooser.click(), 'small');
@@ -70,7 +71,7 @@ export function scalarControl({ kind, options, expected }, { name, sensitive }, 
     const element = area(text);
     return { element, read: () => JSON.stringify(element.value) };
   }
-  const line = input(name, { ...attributes, type: sensitive && 'password', autocomplete: sensitive ? 'new-password' : 'off' });
+  const line = input(name, { ...attributes, ...(sensitive && { type: 'password', autocomplete: 'new-password' }) });
   line.value = text;
   return {
     element: kind === 'bytes' ? withFileChooser(line, name) : line,
