@@ -16,10 +16,10 @@ struct mentions {
 
 static void mention(struct mentions *mentions, const char *name, bool is_named)
 {
-    const struct lt_name_page *page = mentions->aside->wish;
+    const struct lt_name_range *page = mentions->aside->wish;
     struct lt_arena *arena = mentions->aside->scratch;
     char *shown = lt_stub_string(arena, name);
-    if (!page->after || strcmp(shown, page->after) > 0)
+    if (strcmp(shown, page->from) >= 0)
         *LT_PUSH(arena, mentions->all, mentions->count) =
             (struct management__Group){shown, !is_named, lt_wire_boolean(is_named)};
 }
@@ -47,7 +47,7 @@ static void gather(struct mentions *mentions, const struct lt_value *users)
 
 static enum lt_move list(const struct lt_aside *aside)
 {
-    const struct lt_name_page *page = aside->wish;
+    const struct lt_name_range *page = aside->wish;
     const struct lt_value *users = lt_users_file_load(aside->scratch, aside->management->home, aside->error);
     if (!users)
         return LT_FAULT;
@@ -72,8 +72,8 @@ static enum lt_move list(const struct lt_aside *aside)
 enum lt_move lt_manage_list_groups(struct lt_stub_call *call, const void *request)
 {
     const struct _management__ListGroups *given = request;
-    struct lt_name_page page;
-    if (!lt_name_page_read(call->exchange, given->after, given->maxCount, &page))
+    struct lt_name_range page;
+    if (!lt_page_read_range(call, NULL, given->after, given->maxCount, &page))
         return LT_FAULT;
     return lt_serve_aside(call, list, &page, sizeof page);
 }

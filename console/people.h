@@ -3,15 +3,9 @@
 #define LT_CONSOLE_PEOPLE_H
 
 #include "console/aside.h"
+#include "console/listing.h"
 
-/* A page of a listing by name. */
-struct lt_name_page {
-    const char *after; /* the last name of the page before, or NULL */
-    size_t most;
-};
-
-/* users.c. Each copies into the exchange's arena, and sets its error on failure. */
-bool lt_name_page_read(struct lt_exchange *exchange, const char *after, const int *most, struct lt_name_page *read);
+/* users.c. It copies into the exchange's arena, and is NULL on failure. */
 const struct lt_value *lt_group_names_read(struct lt_exchange *exchange, struct management__GroupNames names);
 
 /* rights.c. All the app's rights, in the scratch arena; with `user`, they say which that one holds. */

@@ -16,22 +16,17 @@ struct survey {
     size_t count;
 };
 
-/* `holders` may be NULL, for nobody. */
 static struct management__Right *add(struct survey *survey, const char *right, const struct lt_value *holders,
                                      bool is_inherited)
 {
     struct management__Right *added = LT_PUSH(survey->arena, survey->all, survey->count);
-    holders = holders ? holders : &lt_empty_list;
     *added = (struct management__Right){
         .subject = (char *)survey->subject,
         .name = lt_stub_string(survey->arena, survey->name),
         .right = (char *)right,
-        .__sizeholder = (int)holders->list.count,
-        .holder = LT_NEW_ARRAY(survey->arena, char *, holders->list.count),
         .inherited = lt_wire_boolean(is_inherited),
     };
-    for (size_t i = 0; i < holders->list.count; i++)
-        added->holder[i] = lt_stub_string(survey->arena, holders->list.items[i]->text.data);
+    added->holder = lt_wire_strings(survey->arena, holders, &added->__sizeholder);
     if (survey->trial) {
         added->held = LT_NEW(survey->arena, enum xsd__boolean);
         *added->held = lt_wire_boolean(lt_caller_is_among(&survey->trial->caller, holders));

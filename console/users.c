@@ -7,16 +7,13 @@
 #include "store/shared.h"
 
 enum {
-    USUAL_PAGE = 100,
-    LONGEST_PAGE = 1000,
     MOST_GROUPS = 1000,
     MOST_NOTICES = 3,
 };
 
 struct listing {
-    struct lt_name_page page;
-    const char *prefix; /* each may be NULL */
-    const char *group;
+    struct lt_name_range page;
+    const char *group; /* or NULL */
 };
 
 struct edit {
@@ -30,14 +27,6 @@ struct edit {
     const struct lt_value *groups;
     const struct lt_value *digest;
 };
-
-bool lt_name_page_read(struct lt_exchange *exchange, const char *after, const int *most, struct lt_name_page *read)
-{
-    if (most && (*most < 1 || *most > LONGEST_PAGE))
-        return lt_fail(&exchange->error, LT_INVALID_INPUT, "maxCount: expected from 1 to %d", LONGEST_PAGE);
-    *read = (struct lt_name_page){lt_arena_string(exchange->arena, after), most ? (size_t)*most : USUAL_PAGE};
-    return true;
-}
 
 static bool has_string(const struct lt_value *list, const char *string)
 {
@@ -72,12 +61,11 @@ static struct lt_caller caller_of(const struct lt_aside *aside, const struct lt_
 static struct management__User wire_user(const struct lt_aside *aside, const struct lt_member *user)
 {
     struct lt_caller caller = caller_of(aside, user);
-    char **groups = LT_NEW_ARRAY(aside->scratch, char *, caller.groups->list.count);
-    for (size_t i = 0; i < caller.groups->list.count; i++)
-        groups[i] = lt_stub_string(aside->scratch, caller.groups->list.items[i]->text.data);
+    int count = 0;
+    char **groups = lt_wire_strings(aside->scratch, caller.groups, &count);
     return (struct management__User){
         .name = lt_stub_string(aside->scratch, user->name),
-        .__sizegroup = (int)caller.groups->list.count,
+        .__sizegroup = count,
         .group = groups,
         .digest = lt_wire_boolean(lt_record_get(user->value, "password")),
         .token = lt_wire_boolean(lt_record_get(user->value, "token")),
@@ -126,8 +114,8 @@ static int compare_users(const void *left, const void *right)
 
 static bool is_listed(const struct listing *listing, const struct lt_member *user)
 {
-    return (!listing->page.after || strcmp(user->name, listing->page.after) > 0) &&
-           (!listing->prefix || lt_text_starts_with(lt_text_of(user->name), listing->prefix)) &&
+    return strcmp(user->name, listing->page.from) >= 0 &&
+           lt_text_starts_with(lt_text_of(user->name), listing->page.prefix) &&
            (!listing->group || has_string(lt_record_get(user->value, "groups"), listing->group));
 }
 
@@ -160,9 +148,8 @@ static enum lt_move list(const struct lt_aside *aside)
 enum lt_move lt_manage_list_users(struct lt_stub_call *call, const void *request)
 {
     const struct _management__ListUsers *given = request;
-    struct lt_arena *arena = call->exchange->arena;
-    struct listing listing = {{0}, lt_arena_string(arena, given->prefix), lt_arena_string(arena, given->group)};
-    if (!lt_name_page_read(call->exchange, given->after, given->maxCount, &listing.page))
+    struct listing listing = {.group = lt_arena_string(call->exchange->arena, given->group)};
+    if (!lt_page_read_range(call, given->prefix, given->after, given->maxCount, &listing.page))
         return LT_FAULT;
     return lt_serve_aside(call, list, &listing, sizeof listing);
 }
