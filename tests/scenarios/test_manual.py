@@ -12,6 +12,7 @@ import pytest
 
 from harness import IS_ON_POSTGRESQL, LATHER, ROOT, Server, assert_sanitizers_silent, write_files
 from remote_peers import refusing_port
+from shells import environment
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
@@ -30,7 +31,7 @@ def run(command, expected, server):
     result = subprocess.run(
         ["bash", "-c", command.replace(ADDRESS, address)],
         cwd=server.app,
-        env={**os.environ, "PATH": f"{LATHER.parent}:{os.environ['PATH']}", "LATHER_URL": server.url},
+        env=environment(server.app, PATH=f"{LATHER.parent}:{os.environ['PATH']}", LATHER_URL=server.url),
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
