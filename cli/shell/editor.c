@@ -202,7 +202,9 @@ bool lt_shell_converse(struct lt_shell *shell)
     struct lt_arena *arena = shell->invocation->arena;
     if (!lt_library_load(LT_EDIT_LIBRARY, names, &edit, shell->invocation->error))
         return false;
-    struct editor editor = {shell};
+    /* It lasts as long as the process, because el_end() leaks. */
+    static struct editor editor;
+    editor.shell = shell;
     struct lt_error trouble = {arena};
     const char *folder = lt_shell_state_folder(arena);
     if (folder && lt_folder_create(folder, S_IRWXU, &trouble))
@@ -213,8 +215,6 @@ bool lt_shell_converse(struct lt_shell *shell)
     fputs("lather " LATHER_VERSION ". help() lists what there is, Tab completes, and Ctrl-D leaves.\n", stderr);
     while (take_line(&editor))
         continue;
-    edit.el_end(editor.line);
-    edit.history_end(editor.history);
     lt_buffer_free(&editor.statement);
     return true;
 }

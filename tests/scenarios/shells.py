@@ -102,6 +102,9 @@ class Terminal:
 
     def leave(self):
         self.type("\x04")
+        with contextlib.suppress(AssertionError):
+            self.expect("\0")
+        assert_sanitizers_silent(self.unread.decode())
         return self.process.wait(PATIENCE)
 
     def __enter__(self):

@@ -53,7 +53,7 @@ def test_a_script_comes_from_stdin_too_and_a_missing_one_is_wrong_usage(tmp_path
 @pytest.mark.parametrize("script, error", [
     ("print('first');\nvar a = ;\n", "script.js:2: SyntaxError: "),
     ("function inner() {\n  return read('file:absent');\n}\ninner();", "script.js:2: NotFound: cannot read absent: "),
-    ("\n\nthrow 'plain \\x1b[2J';", "script.js:3: plain \\x1b[2J\n"),
+    ("\n\nthrow 'plain \\x1b[2J';", "script.js:3: plain \\x1B[2J\n"),
     ("follow('script.js', function () {\n  throw {code: 'Own', reason: 'why'};\n}, {from: 'start'});",
      "script.js:2: Own: why\n"),
     ("load('other.js');\nbroken();", "other.js:3: TypeError: "),

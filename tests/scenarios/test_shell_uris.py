@@ -11,7 +11,7 @@ import keys
 import postgresql
 from harness import PATIENCE, eventually, write_files
 from logins import HEAD, app_with_users, basic, password_of
-from remote_peers import Answer, recorder, refusing_port, running, spyne_shop
+from remote_peers import Answer, recorder, refusing_port, running, spyne_shop, tls_identity
 from shells import results, run, started
 
 BIG = "9007199254740993"
@@ -76,7 +76,8 @@ def test_http_goes_by_content_type_and_a_refusal_is_thrown(tmp_path):
     def typed(kind, body):
         return Answer(200, body=body, headers={"Content-Type": kind})
 
-    with recorder(keys.server_context()) as peer, refusing_port() as closed:
+    context, _ = tls_identity(tmp_path)
+    with recorder(context) as peer, refusing_port() as closed:
         peer.expect(
             typed("application/json", f'{{"n": {BIG}}}'),
             typed("application/atom+xml", "<feed><entry/></feed>"),
@@ -98,7 +99,7 @@ def test_http_goes_by_content_type_and_a_refusal_is_thrown(tmp_path):
             note(failure(function () { follow(url, note); }).split(':')[0]);
             note(failure(function () { read(url, {headers: {a: 'b\\r\\nc: d'}}); }).split(':')[0]);
             note(failure(function () { read('http://127.0.0.1:' + args[1]); }).split(':')[0]);
-        """, peer.url, closed, "--tls-trust", keys.path("ca.pem"), "--url", peer.url + "1", LATHER_TOKEN="the shell's")
+        """, peer.url, closed, "--tls-trust", "certificate.pem", "--url", f"{peer.url}/ours", LATHER_TOKEN="unsent")
     assert found == [[{"n": BIG}, 1, "café"], [201, "/new"], ["Http404", 404, "gone"], "a\nb", "c", [1], [2],
                      "Http403", "InvalidInput", "Unavailable"]
     put = peer.requests[3]
@@ -194,8 +195,7 @@ def test_topics_are_written_read_and_followed(tmp_path, server):
     """, "--url", server.url)
     assert found == [["shop/a b?", True, {"region": "north"}, "<not xml", 3], ["shop/xml"],
                      [[{"total": 5}], 1, 2, []], "50", "InvalidInput"]
-    assert server.metric("lather_subscriptions") in (0, None) or eventually(
-        lambda: server.metric("lather_subscriptions") == 0)
+    eventually(lambda: server.metric("lather_subscriptions") == 0, "the end of the subscriptions")
 
 
 def test_a_topic_is_followed_across_a_crash_with_no_gap_or_repeat(tmp_path, server):

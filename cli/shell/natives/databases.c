@@ -93,6 +93,10 @@ static bool execute(struct database *database, const struct lt_sql_script *scrip
     bool transacts = !database->is_in_transaction && (script->count > 1 || engine->always_transacts);
     if (!connect_if_needed(database, run))
         return false;
+    /* Opening may have run queries of its own. */
+    lt_sql_begin_result(run);
+    run->changes = 0;
+    run->outputs = lt_type_record_new(run->arena);
     bool is_done = !transacts || engine->transact(database->connection, LT_SQL_BEGIN, run);
     for (size_t i = 0; is_done && i < script->count; i++)
         is_done = engine->execute(database->connection, &script->statements[i], run);
@@ -108,7 +112,6 @@ static bool query(struct lt_native_call *call)
     struct use use = new_use(call, lt_native_deadline(call, 3));
     struct lt_sql_run *run = &use.run;
     run->inputs = lt_native_value(call, 2, NULL);
-    run->outputs = lt_type_record_new(call->arena);
     struct lt_sql_script script = {0};
     size_t offset;
     if (!lt_sql_scan(call->arena, &database->place.engine->dialect, text, LT_SQL_SPLIT | LT_SQL_PARAMETERS, &script,
@@ -120,7 +123,7 @@ static bool query(struct lt_native_call *call)
     if (!execute(database, &script, run))
         return fail(call, database, run);
     struct lt_value *result = lt_record_new(call->arena);
-    lt_record_add(call->arena, result, "rows", run->rows ? run->rows : &lt_empty_list);
+    lt_record_add(call->arena, result, "rows", run->rows);
     lt_record_add(call->arena, result, "changes", lt_value_long(call->arena, run->changes));
     call->result = result;
     return true;
