@@ -94,6 +94,9 @@ static enum lt_exit run(const struct lt_invocation *invocation)
 {
     struct lt_shell shell = {invocation};
     struct script script = {0};
+    for (size_t i = 0; i < invocation->word_count; i++)
+        if (!lt_is_utf8(lt_text_of(invocation->words[i])))
+            return lt_command_misuse(invocation, "an argument is not UTF-8");
     const char *root = read_script(invocation, &script) ? lt_server_root(invocation) : NULL;
     if (!root || !prepare_client(&shell))
         return lt_command_fail(invocation, LT_EXIT_USAGE);

@@ -4,20 +4,23 @@
 #include <langinfo.h>
 #include <locale.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "bridges/library.h"
 #include "cli/shell/shell.h"
 
-#define FUNCTIONS(EACH)                                                                                         \
-    EACH(el_init)                                                                                               \
-    EACH(el_end)                                                                                                \
-    EACH(el_set) EACH(el_get) EACH(el_source) EACH(el_gets) EACH(el_line) EACH(el_insertstr) EACH(history_init) \
-        EACH(history_end) EACH(history)
+#define FUNCTIONS(EACH)                                                                                              \
+    EACH(el_init)                                                                                                    \
+    EACH(el_resize)                                                                                                  \
+    EACH(el_set)                                                                                                     \
+    EACH(el_get) EACH(el_source) EACH(el_gets) EACH(el_line) EACH(el_insertstr) EACH(history_init) EACH(history_end) \
+        EACH(history)
 
 enum {
     HISTORY_LINES = 1000,
@@ -28,6 +31,9 @@ enum {
 static struct {
     FUNCTIONS(LT_FUNCTION_POINTER)
 } edit;
+
+static struct termios editing_modes;
+static volatile sig_atomic_t is_editing;
 
 struct editor {
     struct lt_shell *shell;
@@ -50,11 +56,24 @@ static const char *prompt(EditLine *line)
     return editor_of(line)->statement.size ? "   ...> " : "lather> ";
 }
 
+/* Whoever had the terminal since Ctrl-Z has changed its modes. libedit's handlers would mend that too, but they pass
+ * each signal on to the whole group of processes. */
+static void on_continue(int number)
+{
+    (void)number;
+    int cause = errno;
+    if (is_editing)
+        tcsetattr(STDIN_FILENO, TCSANOW, &editing_modes);
+    errno = cause;
+}
+
 /* libedit's own reading misses a signal that comes just before it, or to another thread. */
 static int read_character(EditLine *line, wchar_t *character)
 {
     (void)line;
     mbstate_t state = {0};
+    if (!is_editing)
+        is_editing = tcgetattr(STDIN_FILENO, &editing_modes) == 0;
     for (char byte;;) {
         if (!lt_shell_await(STDIN_FILENO, POLLIN, INT64_MAX)) {
             errno = EINTR;
@@ -160,7 +179,9 @@ static enum lt_shell_outcome run_statement(struct editor *editor, unsigned manne
 static bool take_line(struct editor *editor)
 {
     int count;
+    edit.el_resize(editor->line);
     const char *line = edit.el_gets(editor->line, &count);
+    is_editing = false;
     enum lt_shell_outcome stop = lt_shell_resume();
     if (line && stop == LT_SHELL_DONE) {
         remember(editor, line);
@@ -186,7 +207,6 @@ static void set_up(struct editor *editor)
     edit.el_set(line, EL_PROMPT, prompt);
     edit.el_set(line, EL_GETCFN, read_character);
     edit.el_set(line, EL_EDITOR, "emacs");
-    edit.el_set(line, EL_SIGNAL, 1);
     edit.el_set(line, EL_HIST, edit.history, editor->history);
     edit.el_set(line, EL_ADDFN, "complete", "Complete a name", complete);
     edit.el_set(line, EL_BIND, "^I", "complete", NULL);
@@ -194,6 +214,7 @@ static void set_up(struct editor *editor)
     edit.el_set(line, EL_BIND, "^W", "ed-delete-prev-word", NULL);
     edit.el_set(line, EL_BIND, "\033[3~", "ed-delete-next-char", NULL);
     edit.el_source(line, NULL);
+    sigaction(SIGCONT, &(struct sigaction){.sa_handler = on_continue, .sa_flags = SA_RESTART}, NULL);
 }
 
 bool lt_shell_converse(struct lt_shell *shell)

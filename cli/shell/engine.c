@@ -155,8 +155,23 @@ static void push_text(duk_context *context, struct lt_arena *arena, struct lt_te
     lt_javascript_push(context, arena, lt_value_text(arena, LT_STRING, text));
 }
 
+static void require_utf8(duk_context *context, const char *file, struct lt_text source)
+{
+    for (int line = 1; source.size; line++) {
+        if (lt_is_utf8(lt_text_split(&source, '\n')))
+            continue;
+        duk_push_error_object(context, DUK_ERR_SYNTAX_ERROR, "this line is not UTF-8");
+        duk_push_string(context, file);
+        duk_put_prop_literal(context, -2, "fileName");
+        duk_push_int(context, line);
+        duk_put_prop_literal(context, -2, "lineNumber");
+        (void)duk_throw(context);
+    }
+}
+
 void lt_shell_compile(duk_context *context, struct lt_arena *arena, const char *file, struct lt_text source)
 {
+    require_utf8(context, file, source);
     push_text(context, arena, lt_text_without_bom(source));
     duk_dup_top(context);
     duk_push_string(context, file);

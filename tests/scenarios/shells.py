@@ -88,7 +88,7 @@ class Terminal:
 
     def prompt(self, prompt=PROMPT):
         """Waits until it takes keys, which is after it has shown the prompt."""
-        before = self.expect(prompt)
+        before = self.expect(prompt) if prompt else ""
         deadline = time.monotonic() + PATIENCE
         while termios.tcgetattr(self.master)[3] & termios.ICANON:
             assert time.monotonic() < deadline

@@ -4,6 +4,7 @@ import re
 import signal
 import socket
 import stat
+import termios
 from pathlib import Path
 
 import pytest
@@ -57,11 +58,12 @@ def test_a_script_comes_from_stdin_too_and_a_missing_one_is_wrong_usage(tmp_path
     ("follow('script.js', function () {\n  throw {code: 'Own', reason: 'why'};\n}, {from: 'start'});",
      "script.js:2: Own: why\n"),
     ("load('other.js');\nbroken();", "other.js:3: TypeError: "),
+    ("1;\n'caf\xe9';", "script.js:2: SyntaxError: this line is not UTF-8\n"),
     ("function down() {\n  down();\n}\ndown();", "script.js:2: RangeError: "),
 ])
 def test_an_error_is_at_the_users_line(tmp_path, script, error):
     write_files(tmp_path, {"other.js": "function broken() {\n\n  null.x;\n}"})
-    (tmp_path / "script.js").write_text(script)
+    (tmp_path / "script.js").write_text(script, "latin-1")
     result = lather("shell", "script.js", cwd=tmp_path)
     assert (result.returncode, result.stdout) == (1, "") and result.stderr.startswith(error), result.stderr
 
@@ -81,7 +83,7 @@ def test_syntax_of_later_editions_gets_a_hint_at_its_line(tmp_path):
         "'let x => `' 1;": None,
         "'unended": None,
     }
-    write_files(tmp_path, {f"{i}.js": f"var before;\n// let => `\n{line}\nvar after;\n" for i, line in enumerate(hints)})
+    write_files(tmp_path, {f"{i}.js": f"var a;\n// let => `\n{line}\nvar b;\n" for i, line in enumerate(hints)})
     errors = results(tmp_path, f"""
         for (var i = 0; i < {len(hints)}; i++)
           try {{ load(i + '.js'); }} catch (e) {{ note([e.fileName, e.lineNumber, e.message]); }}
@@ -148,7 +150,8 @@ def test_help_covers_every_global_and_a_services_operations(terminal):
     "read('http://127.0.0.1:PORT/')",
     "service('http://127.0.0.1:PORT/?wsdl')",
     "read('tcp://127.0.0.1:PORT')",
-    "db.transaction(function () { db.query('WITH n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT max(i) FROM n') })",
+    "db.transaction(function () {"
+    " db.query('WITH n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT max(i) FROM n') })",
 ])
 def test_ctrl_c_stops_the_statement_and_not_the_shell(terminal, statement):
     terminal.enter("var db = db || database('sqlite:c.db', {create: true}), kept = 41; write('quiet', '')")
@@ -166,6 +169,16 @@ def test_ctrl_c_at_the_prompt_drops_what_was_typed(terminal):
     terminal.type("half a line").expect("half a line")
     terminal.type("\x03").prompt()
     assert terminal.enter("2") == "2"
+
+
+def test_the_terminal_is_taken_again_after_a_suspension(terminal):
+    terminal.type("6 *").expect("6 *")
+    modes = termios.tcgetattr(terminal.master)
+    modes[3] |= termios.ICANON | termios.ECHO
+    termios.tcsetattr(terminal.master, termios.TCSANOW, modes)
+    terminal.process.send_signal(signal.SIGCONT)
+    terminal.prompt("")
+    assert terminal.enter(" 7") == "42"
 
 
 def test_history_is_kept_between_runs_without_secrets(tmp_path):

@@ -2,8 +2,11 @@
 
 import contextlib
 import json
+import random
+import socket
 import socketserver
 import sqlite3
+import time
 
 import pytest
 
@@ -28,7 +31,7 @@ def server(serve_for_module):
 def test_files_are_read_by_their_kind_and_keep_every_digit(tmp_path):
     write_files(tmp_path, {
         "in.json": f'{{"big": {BIG}, "exact": 0.1234567890123456789012, "small": 12}}',
-        "a b.xml": '<?xml version="1.0" encoding="ISO-8859-1"?><r xmlns="urn:r"><i n="1">é</i><i/></r>'.encode("latin-1"),
+        "a b.xml": b'<?xml version="1.0" encoding="ISO-8859-1"?><r xmlns="urn:r"><i n="1">\xe9</i><i/></r>',
         "binary": b"\xff\x00",
         "dtd.xml": '<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>',
     })
@@ -130,6 +133,26 @@ def test_a_tcp_peer_is_read_written_and_followed(tmp_path):
     assert found == ["B", "ONE", "TWO", "Timeout", "Unavailable"] and heard[1] == b'{"n":1}\n'
 
 
+def test_server_sent_events_arrive_whole_however_they_are_cut(tmp_path):
+    chance = random.Random(10)
+    pieces = ["a", " ", ":", "é", "😀", "\n", "\0", "\u2028", "data:", "id: 1", "x" * 700]
+    messages = ["".join(chance.choices(pieces, k=chance.randrange(9))) for _ in range(150)]
+    lines = [line for text in messages for line in [": aside", *map("data: {}".format, text.split("\n")), ""]]
+    stream = "".join(line + chance.choice(["\n", "\r\n"]) for line in lines).encode()
+
+    class Stutterer(socketserver.StreamRequestHandler):
+        def handle(self):
+            self.connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            next(line for line in self.rfile if line == b"\r\n")
+            rest = b"HTTP/1.0 200 OK\r\nContent-Type: text/event-stream\r\n\r\n" + stream
+            while rest:
+                rest = rest[self.wfile.write(rest[:chance.choice([1, 2, 7, 900])]):]
+                time.sleep(0.0002)
+
+    with running(socketserver.TCPServer(("127.0.0.1", 0), Stutterer)) as peer:
+        assert results(tmp_path, "follow(args[0], note);", peer.url) == messages
+
+
 @pytest.mark.parametrize("engine", ["sqlite", "postgresql", "odbc"])
 def test_a_database_binds_parameters_and_gives_rows_as_objects_and_xml(tmp_path, engine):
     uri = postgresql.common().new_database() if engine == "postgresql" else {
@@ -215,7 +238,8 @@ def test_a_wsdl_becomes_an_object_whose_faults_are_exceptions(tmp_path):
             var shop = service(args[0] + '/?wsdl');
             var lines = [{item: 'tea', price: '12345678901234567890.10'}, {item: 'jam', price: 0.25}];
             var receipt = shop.order({number: args[1], lines: lines});
-            note([Object.keys(shop), receipt.orderResult.number, receipt.orderResult.total, xpath(receipt, '//string')]);
+            var result = receipt.orderResult;
+            note([Object.keys(shop), result.number, result.total, xpath(receipt, '//string')]);
             write('shop.wsdl', read(args[0] + '/?wsdl'));
             try { service('file:shop.wsdl').order({number: 1}); } catch (e) { note([e.code, e.reason, e.detail]); }
             note(failure(function () { shop.order({number: Number(args[1]) + 2, lines: lines}); }));
@@ -239,6 +263,8 @@ def test_tasks_and_management_are_ready_made(tmp_path, server):
 def test_the_login_and_tls_options_serve_every_way_to_the_server(tmp_path, serve):
     manifest = HEAD + f"tls: {keys.settings('server')}\nsecurity: {{require: [username]}}\nallow: {{default: users}}\n"
     secured = serve(app_with_users(manifest), tls=keys.client_context("client"))
+    options = ["--url", secured.url, "--user", "root", "--tls-trust", keys.path("ca.pem"),
+               "--tls-key", keys.path("client.key"), "--tls-certificate", keys.path("client.pem")]
     found = results(tmp_path, """
         note([tasks.whoami().caller, service(args[0] + '/tasks?wsdl').whoami().caller]);
         note(write(args[0] + '/tasks/whoami', {}).caller);
@@ -247,7 +273,5 @@ def test_the_login_and_tls_options_serve_every_way_to_the_server(tmp_path, serve
         follow('topic://a', function (event) { note(event.publisher); }, {from: 'start', count: 1});
         note(management.ListNodes().node.length);
         note(failure(function () { connect(args[0], {token: 'wrong'}).read('topic://a'); }).split(':')[0]);
-    """, secured.url, password_of("bob"), "--url", secured.url, "--user", "root", "--tls-trust", keys.path("ca.pem"),
-        "--tls-key", keys.path("client.key"), "--tls-certificate", keys.path("client.pem"),
-        LATHER_PASSWORD=password_of("root"))
+    """, secured.url, password_of("bob"), *options, LATHER_PASSWORD=password_of("root"))
     assert found == [["root", "root"], "root", "bob", "root", 1, "Unauthenticated"]

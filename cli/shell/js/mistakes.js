@@ -5,8 +5,9 @@ var native = require('./native');
 var printing = require('./printing');
 
 var LINE_NOTE = / \(line (\d+)(, end of input)?\)$/;
+var LONGEST_LOOK = 1000;
 var BEYOND_MENDING = /unterminated (string|regexp)|invalid label|return not in function/;
-var STRING_OR_COMMENT = /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\/\/.*|\/\*.*?\*\//g;
+var STRING_OR_COMMENT = /"[^"\\]*(?:\\.[^"\\]*)*"|'[^'\\]*(?:\\.[^'\\]*)*'|\/\/.*|\/\*.*?\*\//g;
 
 /** @type {[RegExp, string][]} What later editions have, and what to write in its place. */
 var NOVELTIES = [
@@ -25,8 +26,13 @@ var NOVELTIES = [
 ];
 
 /** @param {string} line */
+function codeOf(line) {
+  return line.slice(0, LONGEST_LOOK).replace(STRING_OR_COMMENT, '0');
+}
+
+/** @param {string} line */
 function hintFor(line) {
-  var code = line.replace(STRING_OR_COMMENT, '""');
+  var code = codeOf(line);
   var found = NOVELTIES.filter(function (novelty) { return novelty[0].test(code); })[0];
   return found ? '; this is ECMAScript 5, which has ' + found[1] : '';
 }
@@ -37,14 +43,13 @@ function hintFor(line) {
  */
 function ofSyntax(source, error, file) {
   var note = LINE_NOTE.exec(error.message);
-  var lines = source.replace(/\n+$/, '').split('\n');
+  var lines = source.split('\n');
+  while (lines.length > 1 && !lines[lines.length - 1]) lines.pop();
   var line = Math.max(1, Math.min(note ? Number(note[1]) : 1, lines.length));
   var message = error.message.replace(LINE_NOTE, '');
   // A token that cannot be read has the line of the one before it.
   if (/^(invalid token|unterminated string)/.test(message)) {
-    var stray = lines.slice(line - 1).map(function (text) {
-      return /[`@#'"]/.test(text.replace(STRING_OR_COMMENT, ''));
-    });
+    var stray = lines.slice(line - 1).map(function (text) { return /[`@#'"]/.test(codeOf(text)); });
     line += Math.max(0, stray.indexOf(true));
   }
   var hint = hintFor(lines[line - 1]);

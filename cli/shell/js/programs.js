@@ -9,6 +9,7 @@ var SIGKILL = 9;
 var SIGTERM = 15;
 var PATIENCE = 60000;
 var LINES_SHOWN = 10;
+var OWN_SECRETS = ['LATHER_PASSWORD', 'LATHER_TOKEN'];
 
 /** @typedef {{program?: import('./native').Program, url?: string} & Record<string, any>} Entry */
 
@@ -70,7 +71,9 @@ function stop(record) {
  */
 function start(folder, record, plan) {
   /** @type {Record<string, any>} */
-  var variables = Object.assign(native.environment(), plan.env);
+  var variables = native.environment();
+  OWN_SECRETS.forEach(function (name) { delete variables[name]; });
+  Object.assign(variables, plan.env);
   var environment = Object.keys(variables).map(function (name) { return name + '=' + variables[name]; });
   var isRecorded = false;
   native.makeFolder(folder);

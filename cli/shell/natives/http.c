@@ -1,4 +1,6 @@
 /* One HTTP request, and its whole reply. */
+#include <ctype.h>
+
 #include "base/clock.h"
 #include "cli/shell/native.h"
 #include "client/blocking.h"
@@ -27,7 +29,7 @@ static const struct lt_value *describe(struct lt_arena *arena, const struct lt_w
     for (size_t i = 0; i < reply->field_count; i++) {
         char *name = lt_arena_string(arena, reply->fields[i].name);
         for (char *letter = name; *letter; letter++)
-            *letter = lt_is_letter(*letter) ? (char)(*letter | ('a' - 'A')) : *letter;
+            *letter = (char)tolower((unsigned char)*letter);
         if (lt_is_utf8(lt_text_of(reply->fields[i].value)))
             lt_record_set(arena, headers, name, lt_value_string(arena, reply->fields[i].value));
     }
