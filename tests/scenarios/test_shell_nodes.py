@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from brokers import Nats
+from brokers import Cable, Nats
 from harness import PATIENCE, assert_sanitizers_silent, eventually, write_files
 from shells import results, run, started
 
@@ -63,14 +63,15 @@ def test_linked_nodes_share_events_and_are_found_again(tmp_path, home):
     assert not is_alive(broker) and not os.listdir(home)
 
 
-def test_nodes_link_through_a_given_broker_and_end_with_a_killed_shell(tmp_path, home):
+def test_nodes_link_through_a_given_slow_broker_and_end_with_a_killed_shell(tmp_path, home):
     script = """
         var pair = ['a', 'b'].map(function (name) { return nodes.start(name, {broker: args[0]}); });
         nodes.link(pair, {broker: args[0]});
-        print(pair[0].links().xpath('link/@id'));
+        print(xpath(pair[0].links(), '//link[avgLatency>5.0]/@id'));
         sleep('1h');
     """
-    with Nats(tmp_path / "nats") as nats, started(tmp_path, script, nats.url) as process:
+    with (Nats(tmp_path / "nats") as nats, Cable(nats.port, delay=0.003) as slow,
+          started(tmp_path, script, f"nats://127.0.0.1:{slow.port}") as process):
         assert process.stdout.readline() == '["b"]\n' and sorted(pids_in(home)) == ["a", "b"]
         process.kill()
         eventually(lambda: not any(map(is_alive, pids_in(home).values())), "the end of the nodes")

@@ -275,3 +275,6 @@ def test_the_login_and_tls_options_serve_every_way_to_the_server(tmp_path, serve
         note(failure(function () { connect(args[0], {token: 'wrong'}).read('topic://a'); }).split(':')[0]);
     """, secured.url, password_of("bob"), *options, LATHER_PASSWORD=password_of("root"))
     assert found == [["root", "root"], "root", "bob", "root", 1, "Unauthenticated"]
+    write_files(tmp_path, {"security.yaml": json.dumps({"user": "root", "password": password_of("root")})})
+    script = "note([tasks.whoami().caller, management.ListNodes().node.length]);"
+    assert results(tmp_path, script, *options[:2], *options[4:], "--security", "security.yaml") == [["root", 1]]
