@@ -15,12 +15,11 @@
 #include "bridges/library.h"
 #include "cli/shell/shell.h"
 
-#define FUNCTIONS(EACH)                                                                                              \
-    EACH(el_init)                                                                                                    \
-    EACH(el_resize)                                                                                                  \
-    EACH(el_set)                                                                                                     \
-    EACH(el_get) EACH(el_source) EACH(el_gets) EACH(el_line) EACH(el_insertstr) EACH(history_init) EACH(history_end) \
-        EACH(history)
+/* clang-format off */
+#define FUNCTIONS(EACH) \
+    EACH(el_init) EACH(el_set) EACH(el_get) EACH(el_source) EACH(el_resize) EACH(el_gets) EACH(el_line) \
+    EACH(el_insertstr) EACH(history_init) EACH(history_end) EACH(history)
+/* clang-format on */
 
 enum {
     HISTORY_LINES = 1000,
