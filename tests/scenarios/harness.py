@@ -3,6 +3,7 @@
 import http.client
 import json
 import os
+import shutil
 import signal
 import socket
 import sqlite3
@@ -124,7 +125,7 @@ class Server:
         self.log_path = self.app / "server.log"
         self.host, self.port = host, 0
         self.env, self.tls, self.popen = env or {}, tls, popen
-        self.options, self.process = options, None
+        self.options, self.process, self.has_failpoint = options, None, False
         self.urls = dict.fromkeys(listen)
         if IS_ON_POSTGRESQL and not store and self.app not in STORES:
             from postgresql import common
@@ -138,6 +139,7 @@ class Server:
         address = f"[{self.host}]" if ":" in self.host else self.host
         others = [f"--listen={url or f'{scheme}://{address}:0'}" for scheme, url in self.urls.items()]
         store = ["--store", self.store] if self.store else []
+        self.has_failpoint = bool(env.get("LATHER_FAILPOINT"))
         with self.log_path.open("ab") as log:
             self.process = subprocess.Popen(
                 [LATHER, "serve", self.app, "--listen", f"{address}:{self.port}", *others, *store, *self.options],
@@ -163,10 +165,18 @@ class Server:
         self.kill()
         return self.start(**env)
 
+    def lose_store(self):
+        """For a server that is not running."""
+        shutil.rmtree(self.data)
+        if self.store:
+            self.change_store("SET client_min_messages = warning; DROP SCHEMA lather CASCADE")
+
     def stop(self):
         self.process.send_signal(signal.SIGTERM)
         try:
-            assert self.process.wait(PATIENCE) == 0, self.log
+            status = self.process.wait(PATIENCE)
+            # A node commits as it leaves a shared store.
+            assert status == 0 or (self.store and self.has_failpoint and status == -signal.SIGKILL), self.log
         finally:
             self.kill()
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import http.client
-import shutil
 import signal
 import textwrap
 import threading
@@ -282,7 +281,7 @@ def test_a_site_with_a_new_store_is_heard_although_its_offsets_begin_again(site)
     numbers(paris, "orders/new", 1, 9)
     eventually(lambda: figure(rome, "link_received_total", id="paris") == 9)
     paris.kill()
-    shutil.rmtree(paris.data)
+    paris.lose_store()
     await_interest(paris.start(), "rome")
     numbers(paris, "orders/new", 10, 10)
     assert_whole(rome, subscription, 10)

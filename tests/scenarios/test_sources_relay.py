@@ -60,12 +60,12 @@ def test_either_side_may_be_killed(serve):
     assert device.metric("lather_subscriptions") == len(names)
 
 
-def test_a_device_that_has_lost_its_store_is_subscribed_to_again_and_its_offsets_are_no_repeats(serve, tmp_path):
+def test_a_device_that_has_lost_its_store_is_subscribed_to_again_and_its_offsets_are_no_repeats(serve):
     device, sink, names = relay(serve)
     say(device, 0, 1)
     reaches(sink, events=1)
     device.kill()
-    device.data.rename(tmp_path / "lost")
+    device.lose_store()
     device.start()
     for shown in reaches(sink, state="up", resubscriptions=1):
         assert "it has forgotten our subscription" in shown["lastError"]
