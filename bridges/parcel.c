@@ -46,6 +46,7 @@ struct lt_text lt_item_write(struct lt_arena *arena, const struct lt_event *cons
     lt_record_add_string(arena, item, "action", event->action);
     lt_record_add_string(arena, item, "replyTo", event->reply_to);
     lt_record_add_string(arena, item, "successor", event->successor);
+    lt_trace_add_to_record(arena, item, event->trace);
     lt_record_add(arena, item, "tags", event->tags);
     lt_record_add(arena, item, "follows", event->follows);
     lt_record_add(arena, item, "headers", event->headers);
@@ -148,6 +149,7 @@ bool lt_item_read(struct lt_text bytes, struct lt_log_place after, const struct 
         .priority = lt_record_long(record, "priority"),
         .occurred_at = lt_record_long(record, "occurred"),
         .expires_at = lt_record_long(record, "expires"),
+        .trace = lt_trace_of_record(error->arena, record),
     };
     if (!item->event.topic || !are_header_blocks(item->event.headers) || !is_sound(record, limits, error->arena))
         return lt_fail(error, LT_MALFORMED, "it has a value that is damaged, or past this site's limits");

@@ -21,12 +21,31 @@ static const struct lt_value *describe_mistakes(struct lt_arena *arena, const st
     return report;
 }
 
+static void print_mistakes(const struct lt_loading *loading)
+{
+    for (size_t i = 0; i < loading->mistake_count; i++) {
+        const char *text = lt_mistake_text(loading->arena, &loading->mistakes[i]);
+        if (lt_log_is_json())
+            lt_log(loading->mistakes[i].is_warning ? LT_WARNING : LT_ERROR, "%s", text);
+        else
+            fprintf(stderr, "%s\n", text);
+    }
+}
+
 struct lt_loading lt_load_and_report(struct lt_arena *arena, const char *folder)
 {
     struct lt_loading loading = {arena, folder};
     lt_app_load(&loading);
-    for (size_t i = 0; i < loading.mistake_count; i++)
-        fprintf(stderr, "%s\n", lt_mistake_text(arena, &loading.mistakes[i]));
+    print_mistakes(&loading);
+    return loading;
+}
+
+struct lt_loading lt_load_to_run(struct lt_arena *arena, const char *folder)
+{
+    struct lt_loading loading = {arena, folder};
+    lt_app_load(&loading);
+    lt_log_prefer(loading.log_format);
+    print_mistakes(&loading);
     return loading;
 }
 

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/json.h"
+#include "base/log_format.h"
 
 const char *lt_option(const struct lt_invocation *invocation, const char *name, const char *fallback)
 {
@@ -18,9 +19,21 @@ static void complain(const char *complaint)
     lt_buffer_free(&line);
 }
 
+bool lt_choose_log_format(const struct lt_invocation *invocation)
+{
+    const char *name = lt_option(invocation, "log-format", NULL);
+    if (name && !lt_same(name, "text") && !lt_same(name, "json"))
+        return lt_fail(invocation->error, LT_INVALID_INPUT, "--log-format takes text or json");
+    lt_log_insist_on(!name ? LT_LOG_UNSAID : lt_same(name, "json") ? LT_LOG_JSON : LT_LOG_TEXT);
+    return true;
+}
+
 enum lt_exit lt_command_fail(const struct lt_invocation *invocation, enum lt_exit status)
 {
-    complain(invocation->error->reason);
+    if (lt_log_is_json())
+        lt_log(LT_ERROR, "%s", invocation->error->reason);
+    else
+        complain(invocation->error->reason);
     return status;
 }
 

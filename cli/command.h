@@ -46,6 +46,14 @@ enum lt_exit lt_command_run(const struct lt_command *command, int count, char **
 /* The option's value, which is empty for a flag that was given; or `fallback`. */
 const char *lt_option(const struct lt_invocation *invocation, const char *name, const char *fallback);
 
+#define LT_LOG_FORMAT_OPTION                                              \
+    {                                                                     \
+        "log-format", "text|json", "the log's; json is one object a line" \
+    }
+
+/* Heeds that option. */
+bool lt_choose_log_format(const struct lt_invocation *invocation);
+
 /* Prints the invocation's error, and returns `status`. */
 enum lt_exit lt_command_fail(const struct lt_invocation *invocation, enum lt_exit status);
 

@@ -40,4 +40,7 @@ extern const struct lt_command lt_verify_command;
 /* Loads an app, and prints its mistakes to stderr. */
 struct lt_loading lt_load_and_report(struct lt_arena *arena, const char *folder);
 
+/* The same for a command that keeps a log, which then has the app's `log_format`. */
+struct lt_loading lt_load_to_run(struct lt_arena *arena, const char *folder);
+
 #endif

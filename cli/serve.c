@@ -62,6 +62,8 @@ enum lt_exit lt_serve_until_stopped(const struct lt_invocation *invocation, cons
 static enum lt_exit run(const struct lt_invocation *invocation)
 {
     lt_block_signals();
+    if (!lt_choose_log_format(invocation))
+        return lt_command_fail(invocation, LT_EXIT_USAGE);
     const char *folder = invocation->words[0];
     const char *listen = lt_option(invocation, "listen", LT_DEFAULT_ADDRESS);
     struct lt_server_options options = {
@@ -79,7 +81,7 @@ static enum lt_exit run(const struct lt_invocation *invocation)
         return lt_command_misuse(invocation, "--name takes a name, in UTF-8");
     if (!lt_labels_check(options.labels, invocation->error))
         return lt_command_fail(invocation, LT_EXIT_USAGE);
-    struct lt_loading loading = lt_load_and_report(invocation->arena, folder);
+    struct lt_loading loading = lt_load_to_run(invocation->arena, folder);
     if (!loading.app)
         return LT_EXIT_USAGE;
     bool has_security = loading.settings.waives_security || loading.app->policies.usual;
@@ -107,6 +109,7 @@ const struct lt_command lt_serve_command = {
             {"name", "NAME", "this node's, in `lather nodes`; default HOST:PORT"},
             {"label", "LABEL", "run the deployed components that have this label", .repeats = true},
             {"from-folder", NULL, "serve APP itself, whatever is deployed"},
+            LT_LOG_FORMAT_OPTION,
             {0},
         },
     .run = run,

@@ -103,6 +103,8 @@ static enum lt_exit work_for_labels(const struct lt_invocation *invocation, cons
 
 static enum lt_exit run(const struct lt_invocation *invocation)
 {
+    if (!lt_choose_log_format(invocation))
+        return lt_command_fail(invocation, LT_EXIT_USAGE);
     const char *url = lt_server_root(invocation);
     struct lt_access access = {0};
     if (!url || !lt_read_tls_options(invocation, &access.tls) || !lt_read_login(invocation, true, &access))
@@ -112,7 +114,7 @@ static enum lt_exit run(const struct lt_invocation *invocation)
         return work_for_labels(invocation, labels, url, access);
     if (!invocation->word_count)
         return lt_command_misuse(invocation, "give APP, or --label");
-    struct lt_loading loading = lt_load_and_report(invocation->arena, invocation->words[0]);
+    struct lt_loading loading = lt_load_to_run(invocation->arena, invocation->words[0]);
     struct lt_app *app = loading.app;
     if (!app)
         return LT_EXIT_USAGE;
@@ -139,6 +141,7 @@ const struct lt_command lt_worker_command = {
                "component of the same name. SIGTERM or Ctrl-C stops it.",
     .most_words = SIZE_MAX,
     .options = (const struct lt_option[]){LT_SERVER_OPTIONS,
+                                          LT_LOG_FORMAT_OPTION,
                                           {"label", "LABEL",
                                            "fetch and run the deployed components that have it; DIR has the secrets",
                                            .repeats = true},

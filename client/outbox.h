@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/ranges.h"
+#include "base/trace.h"
 #include "client/request.h"
 #include "message/soap.h"
 #include "store/store.h"
@@ -65,6 +66,8 @@ struct lt_outgoing {
     /* Of a request that the proxy of `service` has queued. It is given up when its peer blames the sender. */
     const char *operation;
     struct lt_text envelope; /* in place of `blocks` and `payload`, where nothing is to be added; or empty */
+
+    struct lt_trace trace;
 };
 
 /* A message as the store keeps it. Unpacking is false for damaged bytes. */

@@ -1,6 +1,6 @@
 #include "components/outcome.h"
 
-#include "base/log.h"
+#include "base/log_format.h"
 #include "base/quantity.h"
 #include "base/scalar.h"
 #include "base/secrets.h"
@@ -67,8 +67,8 @@ void lt_remarks_log(struct lt_buffer *remarks, const char *label, const struct l
         const char *all = lt_buffer_string(remarks);
         struct lt_text masked = lt_text_trim(lt_text_of(call ? lt_call_mask(call, all) : lt_mask_settings(arena, all)));
         struct lt_text tail = lt_text_from(masked, masked.size > REMARKS_LOGGED ? masked.size - REMARKS_LOGGED : 0);
-        lt_log(call && call->error.kind ? LT_WARNING : LT_INFO, "%s (%s) said: %.*s", label,
-               call ? call->key : "between calls", (int)tail.size, tail.data);
+        lt_log_traced(call ? call->trace : (struct lt_trace){0}, call && call->error.kind ? LT_WARNING : LT_INFO,
+                      "%s (%s) said: %.*s", label, call ? call->key : "between calls", (int)tail.size, tail.data);
         lt_arena_free(arena);
     }
     lt_buffer_free(remarks);

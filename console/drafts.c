@@ -5,6 +5,7 @@
 #include "base/unicode.h"
 #include "base/xml_writer.h"
 #include "console/drafting.h"
+#include "message/trace.h"
 #include "workflow/trial.h"
 
 enum {
@@ -230,7 +231,8 @@ enum lt_move lt_manage_test_draft(struct lt_stub_call *call, const void *request
     struct test *test = visit->state;
     test->visit = visit;
     test->json = lt_arena_string(visit->arena, given->inputs ? given->inputs : "{}");
-    test->trial = (struct lt_trial){visit->arena, call->exchange->loop, timeout, tested};
+    test->trial =
+        (struct lt_trial){visit->arena, call->exchange->loop, timeout, tested, lt_exchange_trace(call->exchange)};
     visit->task = lt_arena_string(visit->arena, given->task);
     visit->run = prepare_test;
     visit->conclude = start_test;

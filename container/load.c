@@ -16,7 +16,7 @@
 
 #define APP_KEYS                                                                                  \
     "name namespace description types namespaces headers topics schedules tls users allow audit " \
-    "message_log network discovery " LT_SETTINGS_KEYS
+    "log_format message_log network discovery " LT_SETTINGS_KEYS
 
 static bool has_file(const struct lt_files *files, const char *path)
 {
@@ -114,6 +114,8 @@ static void read_app(struct lt_reader *reader, struct lt_app *app, struct lt_loa
     if (!node)
         return;
     read_identity(reader, node, app);
+    int log_format = lt_read_choice(reader, lt_node_get(node, "log_format"), "text json", -1);
+    loading->log_format = log_format < 0 ? LT_LOG_UNSAID : log_format ? LT_LOG_JSON : LT_LOG_TEXT;
     lt_read_named_types(reader, lt_node_get(node, "types"));
     app->types = reader->types;
     if (loading->label) {

@@ -2,6 +2,7 @@
 #ifndef LT_CONTAINER_LOAD_H
 #define LT_CONTAINER_LOAD_H
 
+#include "base/log_format.h"
 #include "bridges/plan.h"
 #include "container/discovery/plan.h"
 #include "container/settings.h"
@@ -35,7 +36,8 @@ struct lt_loading {
     struct lt_tls_client delivery_tls;       /* in the app's arena; empty of such a version */
     const struct lt_policy *delivery_policy; /* likewise, or NULL */
     struct lt_log_rules *log_rules;          /* NULL where there is no message log, and of such a version */
-    struct lt_mistake *mistakes;             /* by file, line and column */
+    enum lt_log_format log_format;
+    struct lt_mistake *mistakes; /* by file, line and column */
     size_t mistake_count;
 };
 

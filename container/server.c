@@ -155,7 +155,9 @@ static bool deploy(struct lt_server *server, const struct lt_loading *loading, s
         lt_users_file_watch(loading->app->regime->users.file);
     struct lt_log_rules *earlier = lt_message_log_swap_rules(server->message_log, loading->log_rules);
     bool is_deployed = lt_jobs_deploy(server->jobs, loading->app, error);
-    if (!is_deployed)
+    if (is_deployed)
+        lt_log_prefer(loading->log_format);
+    else
         lt_log_rules_let_go(lt_message_log_swap_rules(server->message_log, earlier));
     lt_log_rules_let_go(earlier);
     return is_deployed;

@@ -3,6 +3,7 @@
 #define LT_EVENTING_EVENT_H
 
 #include "base/layout/layout.h"
+#include "base/trace.h"
 #include "base/xml.h"
 
 #define LT_NS_EVENTS "urn:lather:events:1"
@@ -32,7 +33,8 @@ struct lt_event {
     const char *origin;   /* `site:NAME` or `bridge:NAME`, where it came from outside; only the server sets it */
     int64_t priority;
     int64_t occurred_at;
-    int64_t expires_at; /* nobody gets it after this */
+    int64_t expires_at;    /* nobody gets it after this */
+    struct lt_trace trace; /* of the request or the job that published it */
 
     /* The log's. */
     int64_t offset;

@@ -5,6 +5,7 @@
 #include "client/status.h"
 #include "eventing/hub/hub.h"
 #include "message/policy.h"
+#include "message/trace.h"
 
 enum {
     GONE = 410,
@@ -106,6 +107,15 @@ static void free_exchange(void *exchange)
     lt_exchange_free(exchange);
 }
 
+/* A batch of several traces' events is in none. */
+static struct lt_trace trace_of(const struct lt_delivery *delivery)
+{
+    for (size_t i = 1; i < delivery->count; i++)
+        if (!lt_text_equal(lt_trace_id(delivery->events[i]->trace), lt_trace_id(delivery->events[0]->trace)))
+            return (struct lt_trace){0};
+    return delivery->count ? delivery->events[0]->trace : (struct lt_trace){0};
+}
+
 struct lt_push *lt_push_new(struct lt_delivery *delivery, const char *url)
 {
     static const struct lt_endpoint sender = {.serve = post};
@@ -123,6 +133,7 @@ void lt_push_send(struct lt_push *push)
 {
     if (push->exchange->soap)
         push->exchange->policy = lt_policy_copy(push->exchange->arena, push->delivery->hub->policy);
+    lt_trace_write_fields(push->exchange->arena, &push->exchange->out.wire, trace_of(push->delivery));
     push->delivery->cancel = cancel;
     push->delivery->state = push->exchange;
     lt_exchange_start(push->exchange, finish, LT_CONTAINER(push, struct posting, push));
@@ -180,6 +191,7 @@ void lt_push_send_reliably(struct lt_push *push, struct lt_reliability reliabili
                   out->addressing_ns, parameters, .keep_time = KEEP_TIME},
         .action = out->action,
         .message_id = out->message_id,
+        .trace = trace_of(delivery),
         .blocks = lt_buffer_text(&out->blocks),
         .payload = lt_buffer_text(&out->payload),
         .is_idempotent = true,

@@ -37,6 +37,8 @@ static struct lt_exchange *exchange_within(struct lt_exchange *outer, const stru
     inner->credentials = outer->credentials;
     inner->caller = outer->caller;
     inner->context = outer->context;
+    inner->traceparent = outer->traceparent;
+    inner->tracestate = outer->tracestate;
     inner->once = outer->once;
     return inner;
 }

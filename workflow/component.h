@@ -7,6 +7,7 @@
 #define LT_WORKFLOW_COMPONENT_H
 
 #include "base/config/reader.h"
+#include "base/trace.h"
 #include "client/effect.h"
 #include "io/pool.h"
 
@@ -72,6 +73,7 @@ struct lt_call {
     const struct lt_method *method;
     const struct lt_value *inputs;
     const struct lt_value *context; /* its job's `$context`, or NULL */
+    struct lt_trace trace;          /* its job's */
     const char *key;                /* the same for every attempt of a step, also after a crash */
     int64_t attempt;                /* from 1; one that a crash cut short has the same number again */
     int64_t priority;

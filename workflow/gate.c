@@ -4,7 +4,7 @@
 
 #include "base/blob.h"
 #include "base/convert.h"
-#include "base/log.h"
+#include "base/log_format.h"
 #include "base/quantity.h"
 #include "base/scalar.h"
 #include "workflow/discretion.h"
@@ -276,8 +276,9 @@ static void log_failure(struct lt_call *call)
 {
     call->error.reason = lt_call_mask(call, call->error.reason);
     if (call->error.kind != LT_CANCELLED)
-        lt_log(LT_WARNING, "%s failed in step %s: %s%s%s", call->method->label, call->key, call->error.reason,
-               call->error.cause ? "; " : "", call->error.cause ? lt_call_mask(call, call->error.cause) : "");
+        lt_log_traced(call->trace, LT_WARNING, "%s failed in step %s: %s%s%s", call->method->label, call->key,
+                      call->error.reason, call->error.cause ? "; " : "",
+                      call->error.cause ? lt_call_mask(call, call->error.cause) : "");
 }
 
 static void note_answer(struct lt_gate *gate, const struct lt_call *call)

@@ -83,10 +83,11 @@ enum {
     LT_HIGHEST_PRIORITY = 1000000 /* and its negative is the lowest */
 };
 
-/* What a job knows of the request that it answers: `$request` and `$context`. Each may be NULL. */
+/* What a job knows of the request that it answers: `$request` and `$context`, which may be NULL, and its trace. */
 struct lt_occasion {
     const struct lt_value *request;
     const struct lt_value *context;
+    struct lt_trace trace;
 };
 
 /* Adds those two names to a record. */

@@ -19,6 +19,7 @@ struct lt_trial {
     struct lt_loop *loop;
     int64_t timeout;
     void (*done)(struct lt_trial *trial);
+    struct lt_trace trace;
 
     enum lt_job_state state;
     const struct lt_value *outputs;

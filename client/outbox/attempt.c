@@ -1,6 +1,7 @@
 /* One attempt to send a message of the outbox. */
 #include "client/outbox/parts.h"
 #include "message/policy.h"
+#include "message/trace.h"
 
 const char *lt_outbox_peer(struct lt_arena *arena, const char *url)
 {
@@ -70,6 +71,7 @@ void lt_outbox_attempt(const struct lt_outbox_attempt *given)
         exchange->out.confirmed = message->confirmed;
     exchange->out.addressing_ns = message->addressing_ns;
     exchange->out.message_id = message->message_id;
+    lt_trace_write_fields(exchange->arena, &exchange->out.wire, message->trace);
     lt_buffer_add_text(&exchange->out.blocks, message->blocks);
     lt_buffer_add_text(&exchange->out.payload, message->payload);
     lt_buffer_add_text(&exchange->out.wire.body, message->envelope);

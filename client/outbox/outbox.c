@@ -1,7 +1,7 @@
 /* The outbox's stored messages. One commit at a time reports the attempts that have ended, and claims what is due. */
 #include "base/backoff.h"
 #include "base/identity.h"
-#include "base/log.h"
+#include "base/log_format.h"
 #include "client/outbox/parts.h"
 #include "client/status.h"
 #include "message/html.h"
@@ -83,9 +83,10 @@ static bool is_refused(const struct lt_outbox_attempt *attempt)
         !(lt_text_starts_with(lt_text_of(fault.code), envelope->version->sender_code) ||
           lt_same(fault.code, "MustUnderstand")))
         return false;
-    lt_log(LT_WARNING, "a queued %s of %s is given up: the service refused it with %s", attempt->message.operation,
-           attempt->message.service,
-           lt_quote(exchange->arena, lt_text_of(lt_http_mask(&attempt->post->http, exchange->arena, fault.reason))));
+    lt_log_traced(
+        attempt->message.trace, LT_WARNING, "a queued %s of %s is given up: the service refused it with %s",
+        attempt->message.operation, attempt->message.service,
+        lt_quote(exchange->arena, lt_text_of(lt_http_mask(&attempt->post->http, exchange->arena, fault.reason))));
     return true;
 }
 
@@ -107,10 +108,12 @@ static void log_failure(const struct lt_outbox_attempt *attempt)
     int status = exchange->in.wire.status;
     bool is_first = !attempt->stored.attempts && !attempt->stored.peer_failures;
     if (status == GONE)
-        lt_log(LT_WARNING, "a message for %s is given up: it answered 410", attempt->stored.peer);
+        lt_log_traced(attempt->message.trace, LT_WARNING, "a message for %s is given up: it answered 410",
+                      attempt->stored.peer);
     else if (is_first && !is_taken(attempt) && attempt->outbox->is_running)
-        lt_log(LT_WARNING, "a message for %s will be tried again: %s", attempt->stored.peer,
-               status ? lt_arena_format(exchange->arena, "it answered %d", status) : exchange->error.reason);
+        lt_log_traced(attempt->message.trace, LT_WARNING, "a message for %s will be tried again: %s",
+                      attempt->stored.peer,
+                      status ? lt_arena_format(exchange->arena, "it answered %d", status) : exchange->error.reason);
 }
 
 static void count_attempt(struct lt_outbox *outbox, const struct lt_stored_outgoing *stored, int64_t change)

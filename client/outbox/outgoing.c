@@ -15,6 +15,8 @@ static const struct member {
     {"service", offsetof(struct lt_outgoing, service)},
     {"sequence", offsetof(struct lt_outgoing, sequence)},
     {"operation", offsetof(struct lt_outgoing, operation)},
+    {LT_TRACEPARENT, offsetof(struct lt_outgoing, trace.parent)},
+    {LT_TRACESTATE, offsetof(struct lt_outgoing, trace.state)},
 };
 
 static const struct member texts[] = {

@@ -5,6 +5,7 @@
 #include "client/reliable/acks_to.h"
 #include "client/reliable/channel.h"
 #include "message/addressing.h"
+#include "message/trace.h"
 
 struct writing {
     struct lt_source_attempt *attempt;
@@ -92,6 +93,7 @@ static void write_message(struct writing *writing, const struct lt_source_move *
     if (message->idempotency_key)
         lt_wire_add(writing->arena, &out->wire, "Idempotency-Key",
                     lt_arena_string(writing->arena, message->idempotency_key));
+    lt_trace_write_fields(writing->arena, &out->wire, message->trace);
     lt_buffer_add_text(&out->blocks, message->blocks);
     lt_buffer_add_text(&out->payload, message->payload);
     out->binaries = lt_binaries_copy(writing->arena, message->binaries);

@@ -48,6 +48,7 @@ struct lt_numbered {
     const char *action;
     const char *message_id;
     const char *idempotency_key;
+    struct lt_trace trace;
     struct lt_text blocks;
     struct lt_text payload;
     struct lt_binaries binaries;

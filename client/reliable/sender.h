@@ -7,6 +7,7 @@
 #define LT_CLIENT_RELIABLE_SENDER_H
 
 #include "base/link.h"
+#include "base/trace.h"
 #include "client/outbox.h"
 #include "client/post.h"
 #include "client/reliable/settings.h"
@@ -49,6 +50,7 @@ struct lt_reliable_call {
     const char *action;
     const char *message_id;      /* or NULL for a new one */
     const char *idempotency_key; /* for the HTTP field, or NULL */
+    struct lt_trace trace;
     struct lt_text blocks;
     struct lt_text payload;
     struct lt_binaries binaries;

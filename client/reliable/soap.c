@@ -36,17 +36,23 @@ static struct lt_block_names reply_blocks(struct lt_arena *arena, const struct l
     return names;
 }
 
-/* An Idempotency-Key belongs to the one message, and every other field to its channel. */
+/* An Idempotency-Key and a trace belong to the one message, and every other field to its channel. */
 static void share_fields(struct lt_reliable_call *reliable, const struct lt_request *request)
 {
     struct lt_wire shared = {0};
+    struct lt_trace given = {0};
     for (size_t i = 0; i < request->field_count; i++) {
         const struct lt_wire_field *field = &request->fields[i];
         if (strcasecmp(field->name, "Idempotency-Key") == 0)
             reliable->idempotency_key = field->value;
+        else if (strcasecmp(field->name, LT_TRACEPARENT) == 0)
+            given.parent = field->value;
+        else if (strcasecmp(field->name, LT_TRACESTATE) == 0)
+            given.state = field->value;
         else
             lt_wire_add(reliable->arena, &shared, field->name, field->value);
     }
+    reliable->trace = lt_trace_read(reliable->arena, given.parent, given.state);
     reliable->terms.request.fields = shared.fields;
     reliable->terms.request.field_count = shared.field_count;
 }

@@ -49,6 +49,7 @@ struct lt_text lt_reliable_call_pack(struct lt_arena *arena, const struct lt_rel
                          call->message_id ? call->message_id
                                           : lt_arena_format(arena, "urn:uuid:%s", lt_uuid(arena, now)));
     lt_record_add_string(arena, record, "key", call->idempotency_key);
+    lt_trace_add_to_record(arena, record, call->trace);
     put_text(arena, record, "blocks", call->blocks);
     put_text(arena, record, "payload", call->payload);
     if (call->packaging)
@@ -72,6 +73,7 @@ struct lt_numbered *lt_numbered_new(const struct lt_stored_call *stored)
         .action = lt_record_string(record, "action"),
         .message_id = lt_record_string(record, "id"),
         .idempotency_key = lt_record_string(record, "key"),
+        .trace = lt_trace_of_record(arena, record),
         .blocks = get_text(record, "blocks"),
         .payload = get_text(record, "payload"),
         .binaries = binaries_of(arena, lt_record_get(record, "binaries")),

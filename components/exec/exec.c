@@ -101,6 +101,7 @@ static bool is_inherited(const struct settings *settings, const char *name)
 {
     return !lt_record_get(settings->variables, name) && !lt_is_secret_variable(name) && !lt_same(name, "LATHER_KEY") &&
            !lt_same(name, "LATHER_METHOD") && !lt_same(name, "LATHER_FILES") && !lt_same(name, "LATHER_HOME") &&
+           !lt_same(name, "TRACEPARENT") && !lt_same(name, "TRACESTATE") &&
            !lt_text_starts_with(lt_text_of(name), "LATHER_IN_");
 }
 
@@ -121,6 +122,11 @@ static void add_call(struct environment *environment, const struct lt_call *call
 {
     const struct lt_type *inputs = call->method->inputs;
     add_variable(environment, "LATHER_KEY", call->key);
+    struct lt_trace trace = lt_trace_next(environment->arena, call->trace);
+    if (trace.parent)
+        add_variable(environment, "TRACEPARENT", trace.parent);
+    if (trace.state)
+        add_variable(environment, "TRACESTATE", trace.state);
     if (call->method->name)
         add_variable(environment, "LATHER_METHOD", call->method->name);
     if (lt_exec_folder(call))

@@ -259,6 +259,7 @@ static struct lt_text request_line(const struct lt_call *call)
         lt_record_add(call->arena, request, "method", lt_value_string(call->arena, call->method->name));
     if (lt_exec_folder(call))
         lt_record_add(call->arena, request, "files", lt_value_string(call->arena, lt_exec_folder(call)));
+    lt_trace_add_to_record(call->arena, request, lt_trace_next(call->arena, call->trace));
     lt_record_add(call->arena, request, "inputs", lt_exec_inputs(call));
     struct lt_buffer line = {0};
     lt_json_write(&line, request);

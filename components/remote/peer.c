@@ -2,6 +2,7 @@
 
 #include "client/fields.h"
 #include "client/tokens.h"
+#include "message/trace.h"
 #include "workflow/discretion.h"
 
 const struct lt_node *lt_peer_setting(const struct lt_node *component, const struct lt_node *method, const char *key)
@@ -55,6 +56,7 @@ bool lt_peer_prepare(struct lt_call *call, const struct lt_access *access, const
     const struct lt_host *host = call->host;
     struct lt_wire wire = {0};
     lt_wire_add(call->arena, &wire, "Idempotency-Key", call->key);
+    lt_trace_write_fields(call->arena, &wire, call->trace);
     if (!add_headers(call, headers->of_component, &wire) || !add_headers(call, headers->of_method, &wire))
         return false;
     if (access->login == LT_LOGIN_OAUTH2 && !component->state)

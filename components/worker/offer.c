@@ -22,6 +22,7 @@ const struct lt_value *lt_offer_fields(struct lt_arena *arena, const struct lt_o
     lt_record_add(arena, rest, "version", lt_value_string(arena, offer->version));
     lt_record_add_string(arena, rest, "place", offer->place);
     lt_record_add(arena, rest, "attempt", lt_value_long(arena, offer->attempt));
+    lt_trace_add_to_record(arena, rest, offer->trace);
     lt_record_add(arena, rest, "lease", lt_value_long(arena, offer->lease));
     lt_record_add(arena, rest, "at_most_once", lt_value_boolean(offer->is_at_most_once));
     lt_record_add(arena, rest, "taken", lt_value_boolean(offer->was_taken));
@@ -46,6 +47,7 @@ struct lt_offer lt_offer_read(struct lt_arena *arena, const struct lt_value *fie
         .version = lt_record_string(rest, "version"),
         .place = lt_record_string(rest, "place"),
         .attempt = lt_record_get(rest, "attempt")->integer,
+        .trace = lt_trace_of_record(arena, rest),
         .lease = lt_record_get(rest, "lease")->integer,
         .is_at_most_once = lt_record_get(rest, "at_most_once")->boolean,
         .was_taken = lt_record_get(rest, "taken")->boolean,

@@ -32,6 +32,7 @@ struct lt_offer {
     const char *version;
     const char *place; /* the label of a deployed component; or NULL */
     int64_t attempt;
+    struct lt_trace trace;
     int64_t lease;
     bool is_at_most_once;
     bool was_taken;

@@ -45,6 +45,8 @@ static enum lt_move answer_take(struct lt_worker_request *request)
         .method = (char *)lt_offer_method(offer),
         .key = (char *)offer->key,
         .attempt = offer->attempt,
+        .traceparent = (char *)offer->trace.parent,
+        .tracestate = (char *)offer->trace.state,
         .__sizeinput = (int)count,
         .input = LT_NEW_ARRAY(arena, struct workers__Field, count),
     };

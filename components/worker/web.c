@@ -46,6 +46,7 @@ static enum lt_move answer_take(struct lt_worker_request *request)
     }
     lt_record_add(arena, work, "key", lt_value_string(arena, offer->key));
     lt_record_add(arena, work, "attempt", lt_value_long(arena, offer->attempt));
+    lt_trace_add_to_record(arena, work, offer->trace);
     lt_record_add(arena, work, "inputs", offer->inputs);
     return answer_with(request, "work", work, NULL);
 }

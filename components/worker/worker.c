@@ -183,6 +183,7 @@ static void make_offer(struct waiting *waiting)
         .version = call->version,
         .place = component->label,
         .attempt = call->attempt,
+        .trace = lt_trace_next(call->arena, call->trace),
         .lease = ((const struct settings *)component->settings)->lease,
         .is_at_most_once = call->is_at_most_once,
         .inputs = call->inputs ? call->inputs : &lt_empty_record,

@@ -100,6 +100,7 @@ bool lt_choice_make_first(struct lt_membership *membership, const struct lt_entr
     if (deployed.app) {
         lt_app_free(loading->app, NULL);
         *loading = deployed;
+        lt_log_prefer(loading->log_format);
         lt_log(LT_INFO, "serving version %s, which was deployed, in place of the folder", loading->app->version);
     }
     set_report(membership, loading->app->version, deployed.app != NULL, wanted->revision, problem);

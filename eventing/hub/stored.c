@@ -28,10 +28,10 @@ struct member {
     }
 
 static const struct member event_members[] = {
-    EVENT(body, VALUE),           EVENT(tags, VALUE),         EVENT(follows, VALUE),     EVENT(action, STRING),
-    EVENT(reply_to, STRING),      EVENT(occurred_at, NUMBER), EVENT(expires_at, NUMBER), EVENT(element.ns, STRING),
-    EVENT(element.local, STRING), EVENT(fields, VALUE),       EVENT(headers, VALUE),     EVENT(successor, STRING),
-    EVENT(origin, STRING),
+    EVENT(body, VALUE),           EVENT(tags, VALUE),          EVENT(follows, VALUE),      EVENT(action, STRING),
+    EVENT(reply_to, STRING),      EVENT(occurred_at, NUMBER),  EVENT(expires_at, NUMBER),  EVENT(element.ns, STRING),
+    EVENT(element.local, STRING), EVENT(fields, VALUE),        EVENT(headers, VALUE),      EVENT(successor, STRING),
+    EVENT(origin, STRING),        EVENT(trace.parent, STRING), EVENT(trace.state, STRING),
 };
 
 static const struct member term_members[] = {

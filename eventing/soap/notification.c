@@ -3,6 +3,7 @@
 #include "eventing/soap/filters.h"
 #include "eventing/soap/operations.h"
 #include "eventing/soap/parcel.h"
+#include "message/trace.h"
 
 #define FAULT(name) ((struct lt_name){LT_NS_NOTIFICATION, name})
 
@@ -226,6 +227,7 @@ static bool publish(struct lt_event_call *call, const xmlNode *holder, const xml
         return false;
     if (!lt_topic_check_publishable(event.topic, call->error))
         return lt_call_fault(call, FAULT("TopicNotSupportedFault"), NULL);
+    event.trace = lt_exchange_trace(call->exchange);
     event.body = lt_xml_element_value(call->arena, lt_notification_content(holder));
     return (!header || lt_event_read_header(call->arena, header, &event, call->error)) &&
            lt_permit_publishing(call->exchange, &event) &&

@@ -6,6 +6,7 @@
 #include "base/quantity.h"
 #include "base/scalar.h"
 #include "eventing/web/request.h"
+#include "message/trace.h"
 
 static bool read_field(struct lt_exchange *exchange, const char *name, bool (*parse)(struct lt_text, int64_t *),
                        const char *expected, int64_t *number)
@@ -123,7 +124,7 @@ static bool read_body(struct lt_exchange *exchange, struct lt_event *event)
 bool lt_posted_event_read(const struct lt_event_service *service, struct lt_exchange *exchange, const char *path,
                           struct lt_event *event)
 {
-    *event = (struct lt_event){.topic = lt_path_below(exchange, path)};
+    *event = (struct lt_event){.topic = lt_path_below(exchange, path), .trace = lt_exchange_trace(exchange)};
     if (!event->topic)
         return lt_fail(&exchange->error, LT_INVALID_INPUT, "name a topic, as in %s/orders/new", path);
     return lt_topic_check_publishable(event->topic, &exchange->error) && read_fields(service, exchange, event) &&

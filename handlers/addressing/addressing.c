@@ -1,6 +1,8 @@
 #include "base/identity.h"
+#include "client/transport.h"
 #include "handlers/addressing/parts.h"
 #include "handlers/handlers.h"
+#include "message/trace.h"
 
 static const struct lt_reference back_channel = {0};
 
@@ -99,6 +101,7 @@ static enum lt_move read_headers(void *self, struct lt_exchange *exchange)
     struct lt_addressing_properties *properties = lt_addressing_read(exchange->arena, &exchange->in.envelope);
     if (exchange->is_client)
         return properties ? check_reply(exchange, properties) : LT_NEXT;
+    lt_trace_read_block(exchange);
     if (settings->elsewhere && lt_is_make_connection(exchange))
         lt_elsewhere_serve_fetch(settings->elsewhere, exchange);
     return properties ? check_request(settings, exchange, properties) : LT_NEXT;
@@ -126,6 +129,8 @@ static enum lt_move write_headers(void *self, struct lt_exchange *exchange)
 {
     const struct lt_handler_settings *settings = self;
     const struct lt_outbound *out = &exchange->out;
+    if (exchange->is_client && out->wire.path && lt_transport_of(out->wire.path) == &lt_udp_transport)
+        lt_trace_write_block(&exchange->out);
     if (exchange->is_client)
         return address_request(settings, exchange);
     const struct lt_addressing_properties *request = *lt_exchange_slot(exchange);

@@ -3,6 +3,7 @@
 #include "base/identity.h"
 #include "handlers/addressing/parts.h"
 #include "handlers/security/certificates.h"
+#include "message/trace.h"
 
 static void committed(struct lt_unit *unit)
 {
@@ -72,6 +73,7 @@ enum lt_move lt_elsewhere_send(const struct lt_elsewhere *elsewhere, struct lt_e
         .confirmed = credentials->signature,
         .sequence = out->sequence,
         .number = out->number,
+        .trace = lt_exchange_trace(exchange),
     };
     struct lt_unit *unit = lt_unit_take(&exchange->unit);
     lt_outbox_add(elsewhere->outbox, unit, &message);

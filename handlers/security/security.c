@@ -3,13 +3,14 @@
 #include <openssl/evp.h>
 
 #include "base/identity.h"
-#include "base/log.h"
+#include "base/log_format.h"
 #include "base/log_ration.h"
 #include "handlers/security/binding.h"
 #include "handlers/security/certificates.h"
 #include "handlers/security/names.h"
 #include "handlers/security/sealing.h"
 #include "io/spool.h"
+#include "message/trace.h"
 
 /* The handler's slot. While it is on the pool, that thread has the exchange to itself. */
 struct state {
@@ -97,8 +98,8 @@ enum lt_move lt_refuse_request(struct lt_exchange *exchange, const char *code, c
     const char *path = exchange->in.wire.path;
     static struct lt_log_ration ration = {"security refusals"};
     if (lt_log_ration_take(&ration)) {
-        lt_log(LT_WARNING, "security refusal %s: %s: from %s to %.*s: %s", id, code, exchange->peer,
-               (int)(*path ? 1 + strcspn(path + 1, "/") : 0), path, explanation);
+        lt_log_traced(lt_exchange_trace(exchange), LT_WARNING, "security refusal %s: %s: from %s to %.*s: %s", id, code,
+                      exchange->peer, (int)(*path ? 1 + strcspn(path + 1, "/") : 0), path, explanation);
         lt_error_set(&exchange->error, LT_MALFORMED,
                      "the message was refused; the server's log says why under the id %s", id);
     } else {

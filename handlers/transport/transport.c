@@ -1,4 +1,5 @@
 #include "handlers/handlers.h"
+#include "message/trace.h"
 
 static const char *media_type_of(struct lt_arena *arena, const char *content_type)
 {
@@ -47,6 +48,8 @@ static enum lt_move receive(void *self, struct lt_exchange *exchange)
         in->charset = lt_field_parameter(exchange->arena, content_type, "charset");
         in->packaging = lt_packaging_of(content_type);
     }
+    if (!exchange->is_client)
+        lt_trace_read_fields(exchange);
     /* Until an envelope says otherwise, a fault is in the version that the media type suggests. */
     if (!exchange->is_client && exchange->endpoint->is_soap)
         exchange->soap = suggested_version(in, content_type);

@@ -3,6 +3,7 @@
 #include "base/identity.h"
 #include "client/reliable/soap.h"
 #include "message/reliable/headers.h"
+#include "message/trace.h"
 #include "services/proxy/proxy.h"
 
 struct lt_errand {
@@ -122,6 +123,7 @@ static void begin_reliably(struct lt_letter *letter)
                   out->addressing_ns,
                   .offers = settings->has_replies},
         .action = out->action,
+        .trace = lt_trace_copy(arena, lt_exchange_trace(call->exchange)),
         .blocks = lt_buffer_text(&out->blocks),
         .payload = lt_buffer_text(&out->payload),
         .packaging = out->packaging,

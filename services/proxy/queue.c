@@ -1,5 +1,6 @@
 /* One-way requests that wait in the outbox. They are stored with no login or key, and get those at each attempt. */
 #include "base/identity.h"
+#include "message/trace.h"
 #include "services/proxy/proxy.h"
 
 static void add(struct lt_proxy_visit *visit)
@@ -20,6 +21,7 @@ static void add(struct lt_proxy_visit *visit)
         .service = call->service->name,
         .operation = call->operation->name,
         .expires_at = now + visit->settings->queue_time,
+        .trace = lt_exchange_trace(call->exchange),
     };
     lt_outbox_add(call->host->outbox, lt_unit_in(&call->exchange->unit), &message);
     call->exchange->out.is_empty = true;

@@ -1,11 +1,12 @@
 /* The service's reply or fault, or the lack of one, as the caller gets it. */
 #include <http_parser.h>
 
-#include "base/log.h"
+#include "base/log_format.h"
 #include "base/log_ration.h"
 #include "client/status.h"
 #include "message/forwarding.h"
 #include "message/policy.h"
+#include "message/trace.h"
 #include "services/relay/blocks.h"
 #include "services/relay/relay.h"
 
@@ -25,8 +26,8 @@ static enum lt_move fail(const struct lt_relay *relay, enum lt_error_kind kind, 
     const struct lt_service_call *call = relay->call;
     struct lt_exchange *exchange = call->exchange;
     if (lt_log_ration_take(&ration))
-        lt_log(LT_WARNING, "the service behind %s %s%s%s", call->service->name, words, cause ? ": " : "",
-               cause ? cause : "");
+        lt_log_traced(lt_exchange_trace(exchange), LT_WARNING, "the service behind %s %s%s%s", call->service->name,
+                      words, cause ? ": " : "", cause ? cause : "");
     if (call->is_json && kind != LT_UNAVAILABLE)
         exchange->out.wire.status = kind == LT_TIMEOUT ? HTTP_STATUS_GATEWAY_TIMEOUT : HTTP_STATUS_BAD_GATEWAY;
     return lt_fault(exchange, kind_for(relay, kind), "the service behind %s %s", call->service->name, words);

@@ -2,6 +2,7 @@
 #include <strings.h>
 
 #include "client/fields.h"
+#include "message/trace.h"
 #include "services/relay/relay.h"
 
 #define VIA "1.1 lather"
@@ -19,8 +20,8 @@ static const char *const of_hop[] = {
 
 /* CGI makes `Proxy` the variable that names a program's proxy. */
 static const char *const of_request[] = {
-    "Host", "Expect",          "Accept",        "Accept-Encoding", "SOAPAction",
-    "Via",  "X-Forwarded-For", "Lather-Caller", "Proxy",           NULL,
+    "Host",          "Expect", "Accept",       "Accept-Encoding", "SOAPAction", "Via", "X-Forwarded-For",
+    "Lather-Caller", "Proxy",  LT_TRACEPARENT, LT_TRACESTATE,     NULL,
 };
 
 static const char *const of_reply[] = {"Date", "Retry-After", "MIME-Version", "Vary", NULL};
@@ -114,6 +115,7 @@ bool lt_relay_pass_request_fields(const struct lt_relay *relay)
             add_joined(arena, to, field);
     }
     lt_wire_add(arena, to, "Via", via);
+    lt_trace_write_fields(arena, to, lt_exchange_trace(exchange));
     if (exchange->peer)
         lt_wire_add(arena, to, "X-Forwarded-For", extended(arena, from, "X-Forwarded-For", exchange->peer));
     if (exchange->caller.name)

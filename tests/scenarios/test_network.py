@@ -475,3 +475,12 @@ def test_a_command_takes_the_nearest_node_that_answers(serve):
         assert [lather("nodes", verb, name, "--url", urls).returncode for verb in ("drain", "resume")] == [0, 0]
     assert lather("publish", "t", "n=4", "--url", urls).returncode == 1
     assert "http or https" in lather("publish", "t", "n=4", "--url", f"{far.url},soap.tcp://127.0.0.1:{port}").stderr
+
+
+def test_an_event_keeps_its_trace_at_another_site(site, sink):
+    paris, rome = site("paris"), site("rome")
+    Subscription(rome, "orders/*", url=sink.url)
+    await_interest(paris, "rome")
+    paris.post("/publish/orders/new", {}, {"traceparent": f"00-{'ab' * 16}-{'cd' * 8}-01", "tracestate": "a=1"})
+    fields = eventually(lambda: sink.messages)[0].headers
+    assert (fields["traceparent"].split("-")[1], fields["tracestate"]) == ("ab" * 16, "a=1")

@@ -16,7 +16,7 @@ const char *lt_ending_topic(struct lt_arena *arena, const char *task, enum lt_jo
 
 /* Inputs, outputs and a fault's words are the business of the job's caller, and stay out. */
 void lt_ending_publish(const struct lt_host *host, struct lt_unit *unit, const char *job, const char *task,
-                       enum lt_job_state state, const struct lt_value *fault)
+                       enum lt_job_state state, const struct lt_value *fault, struct lt_trace trace)
 {
     struct lt_arena *arena = unit->arena;
     struct lt_value *body = lt_record_new(arena);
@@ -26,6 +26,7 @@ void lt_ending_publish(const struct lt_host *host, struct lt_unit *unit, const c
     lt_record_add(arena, body, "code", lt_record_get(fault, "code"));
     lt_record_add(arena, body, "step", lt_record_get(fault, "step"));
     struct lt_error error = {.arena = arena};
-    if (!lt_events_publish(host->events, unit, &(struct lt_event){lt_ending_topic(arena, task, state), body}, &error))
+    struct lt_event event = {lt_ending_topic(arena, task, state), body, .trace = trace};
+    if (!lt_events_publish(host->events, unit, &event, &error))
         lt_log(LT_WARNING, "the end of job %s has no event: %s", job, error.reason);
 }

@@ -11,6 +11,6 @@ const char *lt_ending_topic(struct lt_arena *arena, const char *task, enum lt_jo
 
 /* Adds the event to `unit`. `fault` has its secrets masked, or is NULL. */
 void lt_ending_publish(const struct lt_host *host, struct lt_unit *unit, const char *job, const char *task,
-                       enum lt_job_state state, const struct lt_value *fault);
+                       enum lt_job_state state, const struct lt_value *fault, struct lt_trace trace);
 
 #endif

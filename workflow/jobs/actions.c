@@ -49,7 +49,7 @@ static struct lt_queue *add_to_queue(struct lt_jobs *jobs, const char *task, int
 static void report_unqueued(struct lt_jobs *jobs, const struct lt_stored_job *job)
 {
     lt_jobs_report(jobs, NULL, add_to_queue(jobs, job->task, -1),
-                   &(struct lt_job_status){job->id, job->task, LT_JOB_CANCELLED});
+                   &(struct lt_job_status){job->id, job->task, LT_JOB_CANCELLED}, (struct lt_trace){0});
     lt_queue_pass_turn(jobs);
 }
 
@@ -68,7 +68,7 @@ static struct lt_operation *announce_cancellation(void *context, struct lt_arena
     const struct lt_host *host = ((struct lt_jobs *)context)->setup.host;
     struct lt_unit unit = {arena};
     if (lt_ending_has_audience(host))
-        lt_ending_publish(host, &unit, job->id, job->task, job->state, NULL);
+        lt_ending_publish(host, &unit, job->id, job->task, job->state, NULL, lt_job_trace(arena, job));
     return unit.first;
 }
 

@@ -104,6 +104,9 @@ void lt_queue_pass_turn(struct lt_jobs *jobs);
 struct lt_job_add *lt_jobs_add(struct lt_jobs *jobs, struct lt_unit *unit, const struct lt_submission *submission,
                                const char *id, bool has_slot);
 
+/* Of a job that was read whole. */
+struct lt_trace lt_job_trace(struct lt_arena *arena, const struct lt_stored_job *job);
+
 /* Gives the submission the key that its task computes, and checks it. */
 bool lt_submission_complete(struct lt_submission *submission, struct lt_error *error);
 
@@ -128,7 +131,7 @@ void lt_station_interrupt(void *station);
 
 /* Counts and logs a job's end, and tells those who wait for it. */
 void lt_jobs_report(struct lt_jobs *jobs, struct lt_loop *loop, struct lt_queue *queue,
-                    const struct lt_job_status *status);
+                    const struct lt_job_status *status, struct lt_trace trace);
 
 /* watch.c */
 

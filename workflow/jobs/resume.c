@@ -56,7 +56,8 @@ static void failure_stored(struct lt_unit *unit)
     if (!has_committed(resumption))
         return;
     struct lt_job_status status = lt_job_status_of(unit->arena, &resumption->load->job);
-    lt_jobs_report(resumption->jobs, resumption->loop, resumption->queue, &status);
+    lt_jobs_report(resumption->jobs, resumption->loop, resumption->queue, &status,
+                   lt_job_trace(unit->arena, &resumption->load->job));
     lt_queue_pass_turn(resumption->jobs);
     give_up(resumption);
 }
@@ -89,7 +90,7 @@ static void fail_job(struct resumption *resumption, const char *reason)
     const struct lt_host *host = resumption->jobs->setup.host;
     lt_questions_withdraw(host->events, unit, resumption->load);
     if (lt_ending_has_audience(host))
-        lt_ending_publish(host, unit, job->id, job->task, job->state, fault);
+        lt_ending_publish(host, unit, job->id, job->task, job->state, fault, lt_job_trace(unit->arena, job));
     lt_store_submit(host->store, unit, resumption->loop, failure_stored, resumption);
 }
 

@@ -1,16 +1,16 @@
 /* The runs of one loop, from their start to what follows their end. */
-#include "base/log.h"
+#include "base/log_format.h"
 #include "base/pack.h"
 #include "workflow/events/trigger.h"
 #include "workflow/jobs/parts.h"
 
 void lt_jobs_report(struct lt_jobs *jobs, struct lt_loop *loop, struct lt_queue *queue,
-                    const struct lt_job_status *status)
+                    const struct lt_job_status *status, struct lt_trace trace)
 {
     atomic_fetch_add(&queue->ended[status->state], 1);
     if (status->state == LT_JOB_FAILED)
-        lt_log(LT_WARNING, "job %s of %s failed: %s: %s", status->id, status->task,
-               lt_record_string(status->fault, "code"), lt_record_string(status->fault, "reason"));
+        lt_log_traced(trace, LT_WARNING, "job %s of %s failed: %s: %s", status->id, status->task,
+                      lt_record_string(status->fault, "code"), lt_record_string(status->fault, "reason"));
     lt_jobs_announce(jobs, loop, status);
 }
 
@@ -52,7 +52,7 @@ static void run_over(struct lt_run *run)
         lt_queue_pass_turn(jobs);
     if (run->end == LT_RUN_ENDED || !run->job.number) {
         lt_latencies_add(&queue->latencies, run->job.began);
-        lt_jobs_report(jobs, station->loop, queue, &status);
+        lt_jobs_report(jobs, station->loop, queue, &status, run->job.occasion.trace);
     }
     lt_run_free(run);
 }
@@ -76,7 +76,8 @@ struct lt_run *lt_station_new_durable_run(struct lt_jobs *jobs, struct lt_run_st
     start->began = lt_latency_now() - (age > 0 ? age * 1000 : 0);
     const struct lt_value *kept = lt_unpack(scratch, job->request);
     const struct lt_value *since = lt_record_get(kept, "since");
-    start->occasion = (struct lt_occasion){lt_record_get(kept, "request"), lt_record_get(kept, "context")};
+    start->occasion = (struct lt_occasion){lt_record_get(kept, "request"), lt_record_get(kept, "context"),
+                                           lt_trace_of_record(scratch, kept)};
     start->since = since ? since->integer : 0;
     return start->inputs ? lt_station_new_run(jobs, start) : NULL;
 }

@@ -19,15 +19,17 @@ struct acceptance {
     bool has_slot;
 };
 
-/* A job's `request` column is a record of `$request` and `$context`, of its inputs masked where any is sensitive, and
- * of the offset after which its waits look. */
+/* A job's `request` column is a record of `$request` and `$context`, of its inputs masked where any is sensitive, of
+ * the offset after which its waits look, and of its trace. */
 static struct lt_text pack_request(struct lt_arena *arena, const struct lt_submission *submission)
 {
     const struct lt_occasion *occasion = &submission->occasion;
-    if (!occasion->request && !occasion->context && !submission->task->has_secret_inputs && !submission->task->waits)
+    if (!occasion->request && !occasion->context && !occasion->trace.parent && !submission->task->has_secret_inputs &&
+        !submission->task->waits)
         return (struct lt_text){0};
     struct lt_value *kept = lt_record_new(arena);
     lt_occasion_add(arena, kept, *occasion);
+    lt_trace_add_to_record(arena, kept, occasion->trace);
     if (submission->task->waits)
         lt_record_add(arena, kept, "since", lt_value_long(arena, submission->since));
     if (submission->task->has_secret_inputs) {
@@ -43,6 +45,11 @@ const struct lt_value *lt_job_shown_inputs(struct lt_arena *arena, const struct 
 {
     const struct lt_value *shown = lt_record_get(lt_unpack(arena, job->request), "shown");
     return lt_value_without_blobs(arena, shown ? shown : lt_unpack(arena, job->inputs));
+}
+
+struct lt_trace lt_job_trace(struct lt_arena *arena, const struct lt_stored_job *job)
+{
+    return lt_trace_of_record(arena, lt_unpack(arena, job->request));
 }
 
 static void start_accepted(const struct acceptance *acceptance, struct lt_unit *unit)

@@ -145,6 +145,7 @@ bool lt_trial_start(struct lt_jobs *jobs, struct lt_trial *trial, const struct l
         .task = task,
         .id = lt_uuid(trial->arena, lt_jobs_now(jobs)),
         .inputs = inputs,
+        .occasion.trace = trial->trace,
         .since = task->waits ? lt_events_head(jobs->setup.host->events) : 0,
         .witness = &trial->witness,
     };

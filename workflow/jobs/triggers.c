@@ -59,7 +59,7 @@ static void add_misfit(struct intake *intake, struct lt_unit *unit, const struct
     add->job.fault = lt_pack(arena, fault);
     add->expires_at = add->job.created_at + intake->task->retention_when_failed;
     if (lt_ending_has_audience(jobs->setup.host))
-        lt_ending_publish(jobs->setup.host, unit, add->job.id, add->job.task, LT_JOB_FAILED, fault);
+        lt_ending_publish(jobs->setup.host, unit, add->job.id, add->job.task, LT_JOB_FAILED, fault, event->trace);
     intake->entrants[intake->entrant_count++] = (struct entrant){add};
 }
 
@@ -107,7 +107,8 @@ static bool take_event(struct intake *intake, struct lt_unit *unit, const struct
     struct lt_cause cause;
     bool fits = lt_trigger_apply(task, lt_view_value(&(struct lt_event_view){scratch, event, &task->app->environment}),
                                  &cause, &error);
-    struct lt_submission submission = {task, cause.names, .priority = task->priority, .since = event->offset};
+    struct lt_submission submission = {
+        task, cause.names, {.trace = event->trace}, .priority = task->priority, .since = event->offset};
     bool is_taken = true;
     if (fits && lt_submission_complete(&submission, &error))
         is_taken = add_job(intake, unit, &submission, event, cause.lane);
@@ -124,7 +125,7 @@ static void start_job(struct intake *intake, const struct entrant *entrant, stru
     const struct lt_job_add *add = entrant->add;
     if (add->job.state == LT_JOB_FAILED) {
         struct lt_job_status status = lt_job_status_of(arena, &add->job);
-        lt_jobs_report(jobs, NULL, queue, &status);
+        lt_jobs_report(jobs, NULL, queue, &status, lt_job_trace(arena, &add->job));
         return;
     }
     if (add->replaced)

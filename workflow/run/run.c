@@ -1,7 +1,7 @@
 #include "workflow/run/run.h"
 
 #include "base/backoff.h"
-#include "base/log.h"
+#include "base/log_format.h"
 #include "base/pack.h"
 #include "space/space.h"
 #include "workflow/discretion.h"
@@ -29,6 +29,7 @@ struct lt_run *lt_run_new(const struct lt_run_start *start)
     run->job.inputs = lt_value_copy(arena, start->inputs);
     run->job.occasion.request = lt_value_copy(arena, start->occasion.request);
     run->job.occasion.context = lt_value_copy(arena, start->occasion.context);
+    run->job.occasion.trace = lt_trace_copy(arena, start->occasion.trace);
     run->unit = start->acceptance;
     run->state = LT_JOB_RUNNING;
     run->given = lt_empty_record;
@@ -143,8 +144,8 @@ static void submit_again(struct lt_timer *timer)
 
 static void lose(struct lt_run *run, const struct lt_unit *unit)
 {
-    lt_log(LT_WARNING, "job %s is given up here, as %s", run->job.id,
-           unit->outcome == LT_REFUSED ? "a lease of its ran out" : "the store fails");
+    lt_log_traced(run->job.occasion.trace, LT_WARNING, "job %s is given up here, as %s", run->job.id,
+                  unit->outcome == LT_REFUSED ? "a lease of its ran out" : "the store fails");
     run->is_lost = true;
     run->end = LT_RUN_GOES_ON;
     lt_run_interrupt(run, LT_HALT);
@@ -262,7 +263,8 @@ static void end_job(struct lt_run *run)
     run->end = LT_RUN_ENDED;
     run->fault = lt_secrets_mask(run->arena, run->secrets, run->fault);
     if (!run->job.witness && lt_ending_has_audience(run->job.host))
-        lt_ending_publish(run->job.host, lt_run_unit(run), run->job.id, run->job.task->name, run->state, run->fault);
+        lt_ending_publish(run->job.host, lt_run_unit(run), run->job.id, run->job.task->name, run->state, run->fault,
+                          run->job.occasion.trace);
     if (run->state != LT_JOB_DONE)
         note_doubt(run);
     if (run->job.number)

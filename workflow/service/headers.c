@@ -1,6 +1,7 @@
 #include "workflow/service/headers.h"
 
 #include "base/convert.h"
+#include "message/trace.h"
 #include "workflow/service/invocation.h"
 
 #define BLOCK "block"
@@ -145,7 +146,7 @@ static enum lt_move process(struct visit *visit, const struct lt_task *task, con
                         "with its namespaces declared on each block, the Header passes limits.envelope");
     struct lt_submission submission = {
         .task = task,
-        .occasion = {lt_exchange_request(exchange, task, NULL), exchange->context},
+        .occasion = {lt_exchange_request(exchange, task, NULL), exchange->context, lt_exchange_trace(exchange)},
         .priority = task->priority,
     };
     struct lt_conversion conversion = {arena, &exchange->error, task->app->environment.limits, LT_FROM_APP};

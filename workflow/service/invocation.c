@@ -1,9 +1,10 @@
 #include "workflow/service/invocation.h"
 
 #include "base/identity.h"
-#include "base/log.h"
+#include "base/log_format.h"
 #include "base/scalar.h"
 #include "message/once.h"
+#include "message/trace.h"
 #include "workflow/rights.h"
 
 enum {
@@ -143,7 +144,7 @@ bool lt_exchange_submission(struct lt_exchange *exchange, const struct lt_task *
     *submission = (struct lt_submission){
         .task = task,
         .occasion = {lt_exchange_request(exchange, task, form),
-                     task->reads_context || task->calls_remote ? exchange->context : NULL},
+                     task->reads_context || task->calls_remote ? exchange->context : NULL, lt_exchange_trace(exchange)},
         .client = lt_wire_get(wire, "Lather-Client"),
         .key = key_of(exchange->arena, lt_wire_get(wire, "Idempotency-Key")),
         .priority = task->priority,
@@ -168,7 +169,8 @@ static enum lt_move answer_at_once(struct lt_task_call *call, struct lt_occasion
         return call->answer(call, &job);
     struct lt_error *error = &exchange->error;
     exchange->fault.job = lt_uuid(exchange->arena, lt_clock_now(task->app->environment.clock));
-    lt_log(LT_WARNING, "job %s of %s failed: %s: %s", exchange->fault.job, task->name, error->code, error->reason);
+    lt_log_traced(occasion.trace, LT_WARNING, "job %s of %s failed: %s: %s", exchange->fault.job, task->name,
+                  error->code, error->reason);
     error->kind = LT_TASK_FAILED;
     return LT_FAULT;
 }

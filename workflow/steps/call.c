@@ -205,6 +205,7 @@ static void begin(struct lt_frame *frame)
         .method = call->method,
         .inputs = lt_frame_note(frame, LT_NOTE_INPUTS),
         .context = run->job.occasion.context,
+        .trace = run->job.occasion.trace,
         .key = lt_frame_key(arena, frame),
         .attempt = frame->counter,
         .priority = run->job.priority,

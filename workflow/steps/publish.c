@@ -40,7 +40,7 @@ static enum lt_progress advance(struct lt_frame *frame)
     const struct lt_publication *publication = frame->step->settings;
     if (lt_run_now(run) < frame->due)
         return LT_STEP_WAITS;
-    struct lt_event event = {.body = &lt_empty_record};
+    struct lt_event event = {.body = &lt_empty_record, .trace = run->job.occasion.trace};
     if (!lt_publication_evaluate(publication, &(struct lt_evaluator){evaluate, frame, &run->error}, &event))
         return LT_STEP_FAILS;
     if (lt_publication_send(publication, run->job.host->events, lt_run_unit(run), &event, &run->error)) {

@@ -241,6 +241,7 @@ bool lt_errand_start(struct lt_lane *lane, const struct lt_value *work)
     attempt->call = (struct lt_call){
         .arena = arena,
         .host = &runner->host,
+        .trace = lt_trace_of_record(arena, work),
         .key = lt_record_string(work, "key"),
         .attempt = number_in(work, "attempt"),
         .error.arena = arena,
