@@ -114,3 +114,13 @@ def test_the_cluster_script_starts_three_nodes_with_a_standby_and_stops_them(tmp
             stopped = script("stop")
         assert stopped.returncode == 0 and not folder.exists(), stopped.stderr
         eventually(lambda: not processes_naming(folder))
+
+
+def test_a_draft_that_one_node_saves_is_served_by_all(add_node, tmp_path):
+    one, other = add_node("one"), add_node("other")
+    deploy(one, edition(tmp_path, "1"))
+    file = other.post("/management/GetFile", {"path": "tasks/ask.yaml"}).json
+    draft = {"file": [{**file, "text": file["text"].replace("$first.edition", "drafted")}]}
+    assert one.post("/management/DeployDraft", draft).json["saved"]
+    assert other.post("/management/DeployDraft", draft).status == 409
+    eventually(lambda: other.run("ask")["first"] == "drafted")
