@@ -5,6 +5,7 @@
 #include "eventing/oversight.h"
 #include "eventing/rights.h"
 #include "eventing/soap/binding.h"
+#include "message/trace.h"
 #include "workflow/discretion.h"
 
 enum {
@@ -223,7 +224,7 @@ enum lt_move lt_manage_publish_event(struct lt_stub_call *call, const void *requ
     const struct _management__PublishEvent *given = request;
     const struct lt_event_service *events = lt_management_of(call)->events;
     struct lt_exchange *exchange = call->exchange;
-    struct lt_event event = {given->topic};
+    struct lt_event event = {given->topic, .trace = lt_exchange_trace(exchange)};
     if (!lt_topic_check_publishable(event.topic, &exchange->error) || !lt_permit_publishing(exchange, &event) ||
         !(event.body = read_body(call, given)))
         return LT_FAULT;

@@ -187,6 +187,7 @@ def test_events_carry_it_to_tasks_webhooks_and_soap_sinks(server, sink, trace):
               'TopicExpression/Simple">first</Topic><Message><a/></Message></NotificationMessage></Notify>')
     for publish in (lambda: server.post("/tasks/announce", {}, trace.fields),
                     lambda: server.post("/publish/first", {}, trace.fields),
+                    lambda: server.post("/management/PublishEvent", {"topic": "first", "body": "{}"}, trace.fields),
                     lambda: server.soap("/events", notify, http=trace.fields)):
         assert publish().status in (200, 202)
         for fields in last(sink, 3):
