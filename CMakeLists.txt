@@ -37,7 +37,7 @@ target_link_libraries(settings INTERFACE PkgConfig::libraries ${http_parser} Thr
 
 add_subdirectory(stubs)
 
-set(patterns base io message store contract client auth stubs eventing context space streams workflow services console components handlers container)
+set(patterns base io message store contract client auth stubs eventing context space streams workflow flows services console components handlers container)
 list(TRANSFORM patterns APPEND /*.c)
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ${patterns})
 list(FILTER core_sources EXCLUDE REGEX "/client/library/(client|transport|way)\\.c$")

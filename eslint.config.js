@@ -14,7 +14,7 @@ module.exports = [
   },
   {
     // Duktape runs these. Of later editions it has a few built-in objects, and no syntax.
-    files: ['cli/shell/js/**'],
+    files: ['cli/shell/js/**', 'examples/sensors/**'],
     languageOptions: { ecmaVersion: 5, sourceType: 'script', globals: { ...globals.es2020, Duktape: 'readonly' } },
     rules: { 'no-var': 'off', 'prefer-const': 'off', 'no-unused-vars': ['error', { caughtErrors: 'none' }] },
   },

@@ -71,6 +71,14 @@ static const struct lt_stub_operation operations[] = {
     LT_STUB_OPERATION(management, DeployDraft, lt_manage_deploy_draft),
     LT_STUB_OPERATION(management, RollBack, lt_manage_roll_back),
     LT_REPEATABLE_OPERATION(management, ListVersions, lt_manage_list_versions),
+    LT_REPEATABLE_OPERATION(management, ListFlows, lt_manage_flows),
+    LT_REPEATABLE_OPERATION(management, GetFlow, lt_manage_flows),
+    LT_STUB_OPERATION(management, CreateFlow, lt_manage_flows),
+    LT_STUB_OPERATION(management, PutFlow, lt_manage_flows),
+    LT_STUB_OPERATION(management, StartFlow, lt_manage_flows),
+    LT_STUB_OPERATION(management, PauseFlow, lt_manage_flows),
+    LT_STUB_OPERATION(management, StopFlow, lt_manage_flows),
+    LT_STUB_OPERATION(management, DeleteFlow, lt_manage_flows),
     LT_REPEATABLE_OPERATION(management, ListNodes, lt_manage_list_nodes),
     LT_STUB_OPERATION(management, DrainNode, lt_manage_drain_node),
     LT_STUB_OPERATION(management, ResumeNode, lt_manage_resume_node),
@@ -87,7 +95,8 @@ static bool permits(const struct lt_stub_call *call)
     if (serve == lt_manage_get_file || serve == lt_manage_check_draft || serve == lt_manage_test_draft ||
         serve == lt_manage_deploy_draft)
         return true;
-    if ((serve == lt_manage_list_tasks || serve == lt_manage_get_chart) && caller->rights && lt_may_deploy(call))
+    if ((serve == lt_manage_list_tasks || serve == lt_manage_get_chart || serve == lt_manage_flows) && caller->rights &&
+        lt_may_deploy(call))
         return true;
     /* Whoever deploys must see what came of it. */
     if ((serve == lt_manage_list_versions || serve == lt_manage_list_nodes || serve == lt_manage_list_workers) &&

@@ -45,6 +45,9 @@ enum lt_move lt_manage_try_operation(struct lt_stub_call *call, const void *requ
 enum lt_move lt_manage_list_sequences(struct lt_stub_call *call, const void *request);
 enum lt_move lt_manage_get_sequence(struct lt_stub_call *call, const void *request);
 
+/* flows.c serves all operations on flows. */
+enum lt_move lt_manage_flows(struct lt_stub_call *call, const void *request);
+
 /* deployments.c */
 bool lt_may_deploy(const struct lt_stub_call *call);
 bool lt_permit_deploying(const struct lt_stub_call *call);

@@ -1,5 +1,5 @@
-/* Sources and brokers run on the steward alone. Another node keeps their plans, and a thread that waits to take over.
- */
+/* Sources, brokers and flows run on the steward alone. Another node keeps their plans, and a thread that waits to take
+ * over. */
 #include <semaphore.h>
 #include <stdlib.h>
 
@@ -52,6 +52,8 @@ static void *stand_by(void *self)
     struct lt_duties *duties = self;
     while (!duties->is_stopping && !lt_events_is_steward(duties->server->host.events))
         sem_wait(&duties->bell);
+    if (!duties->is_stopping)
+        lt_flows_start(duties->server->flows);
     while (!duties->is_stopping && !take_over(duties)) {
         struct timespec until;
         clock_gettime(CLOCK_MONOTONIC, &until);
@@ -92,8 +94,12 @@ bool lt_server_open_duties(struct lt_server *server, const struct lt_loading *lo
     sem_init(&duties->bell, 0, 0);
     pthread_mutex_init(&duties->lock, NULL);
     duties->is_in_office = lt_events_is_steward(server->host.events);
-    if (duties->is_in_office)
-        return lt_sources_load(server->sources, error) && lt_server_assign_duties(server, loading, error);
+    if (duties->is_in_office) {
+        bool is_assigned = lt_sources_load(server->sources, error) && lt_server_assign_duties(server, loading, error);
+        if (is_assigned)
+            lt_flows_start(server->flows);
+        return is_assigned;
+    }
     lt_server_assign_duties(server, loading, error);
     lt_brokers_begin_late(server->brokers);
     lt_events_await_stewardship(server->host.events, appointed, duties);
@@ -110,6 +116,7 @@ void lt_server_stop_duties(struct lt_server *server)
     if (duties->has_thread)
         pthread_join(duties->thread, NULL);
     drop_plans(duties);
+    lt_flows_stop(server->flows);
     lt_brokers_stop(server->brokers);
     sem_destroy(&duties->bell);
     pthread_mutex_destroy(&duties->lock);

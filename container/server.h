@@ -14,6 +14,7 @@
 #include "context/service.h"
 #include "eventing/service.h"
 #include "eventing/sources/sources.h"
+#include "flows/flows.h"
 #include "handlers/access/access.h"
 #include "handlers/context/context.h"
 #include "handlers/handlers.h"
@@ -65,6 +66,7 @@ struct lt_server {
     struct lt_sources *sources;
     struct lt_brokers *_Atomic brokers;
     struct lt_attendance *attendance;
+    struct lt_flows *flows;
     struct lt_duties *duties;
     struct lt_discovery discovery;
     struct lt_sweeper *sweeper;
@@ -126,7 +128,7 @@ void lt_server_open_brokers(struct lt_server *server, const char *urls);
 /* For events.c (brokers.c): it tells the management service of the links. */
 struct lt_courier lt_links_courier(struct lt_server *server);
 
-/* For server.c (duties.c), after those two: gives sources and brokers their plans, once this node is the steward. */
+/* For server.c (duties.c), after those two: runs sources, brokers and flows, once this node is the steward. */
 bool lt_server_open_duties(struct lt_server *server, const struct lt_loading *loading, struct lt_error *error);
 bool lt_server_assign_duties(struct lt_server *server, const struct lt_loading *loading, struct lt_error *error);
 void lt_server_stop_duties(struct lt_server *server);

@@ -328,6 +328,28 @@ void lt_process_end_input(struct lt_process *process)
     close_input_if_sent(process);
 }
 
+void lt_process_hold_output(struct lt_process *process, bool is_held)
+{
+    uv_stream_t *output = (uv_stream_t *)&process->pipes[STDOUT_FILENO];
+    if (uv_is_closing((uv_handle_t *)output))
+        return;
+    if (is_held)
+        uv_read_stop(output);
+    else
+        uv_read_start(output, lend_buffer, on_read);
+}
+
+int64_t lt_process_id(const struct lt_process *process)
+{
+    return process->id;
+}
+
+void lt_process_terminate(struct lt_process *process)
+{
+    if (!process->has_exited)
+        kill(-process->id, SIGTERM);
+}
+
 void lt_process_kill(struct lt_process *process)
 {
     if (!process->has_exited)

@@ -40,6 +40,14 @@ size_t lt_process_unread(const struct lt_process *process);
 /* Closes the program's input once all that was written has been sent. */
 void lt_process_end_input(struct lt_process *process);
 
+/* While its output is held nothing of that is read, so the program soon waits; what is left still comes at its end. */
+void lt_process_hold_output(struct lt_process *process, bool is_held);
+
+int64_t lt_process_id(const struct lt_process *process);
+
+/* Sends its group SIGTERM. */
+void lt_process_terminate(struct lt_process *process);
+
 void lt_process_kill(struct lt_process *process);
 
 /* Ends the input, and kills the program if it is still there after `grace` milliseconds. */

@@ -36,6 +36,24 @@ struct negotiation {
     struct lt_errand pace;
 };
 
+bool lt_stream_check_fit(const struct lt_layout *layout, const struct lt_channel *channel, struct lt_error *error)
+{
+    const struct lt_type *type = channel->type;
+    for (size_t i = 0; i < layout->type->field_count && !error->kind; i++) {
+        const char *name = layout->type->fields[i].name;
+        if (!lt_type_field(type, name))
+            lt_error_set(error, LT_INVALID_INPUT, "%s is an unknown field%s", name,
+                         lt_type_field_hint(error->arena, type, name));
+    }
+    if (!error->kind && lt_type_fits(layout->type, type, error) != LT_MISFIT) {
+        lt_error_clear(error);
+        return true;
+    }
+    lt_error_recast(error, LT_INVALID_INPUT);
+    lt_error_locate(error, "the layout does not fit %s, the type of the topics %s", type->name, channel->pattern);
+    return false;
+}
+
 /* The first word of the offer that is among `known`, which has a space after each; or NULL. */
 static const char *pick(const struct lt_value *offered, const char *known)
 {
@@ -183,19 +201,25 @@ static enum lt_move make_room(struct lt_stream_call *call, const char *earlier)
     return lt_stream_submit(call, unit, NULL, keep_refusal);
 }
 
+const struct lt_context_action *lt_stream_add_context(struct lt_arena *arena, const struct lt_context_use *use,
+                                                      struct lt_stream *stream, const char *host)
+{
+    const struct lt_context_action *action =
+        lt_context_begin(use, &(struct lt_new_context){.type = LT_STREAM_CONTEXT_TYPE,
+                                                       .host = host,
+                                                       .timeout = stream->lifetime,
+                                                       .entries = lt_stream_entries(arena, stream),
+                                                       .is_kept = true});
+    stream->id = action ? lt_arena_string(arena, action->given.id) : NULL;
+    return action;
+}
+
 static const struct lt_context_action *begin_context(struct lt_stream_call *call, struct lt_context_use *use)
 {
     const struct lt_event_service *events = call->service->events;
     struct lt_exchange *exchange = call->exchange;
     use->caller = &exchange->caller;
-    const struct lt_context_action *action =
-        lt_context_begin(use, &(struct lt_new_context){.type = LT_STREAM_CONTEXT_TYPE,
-                                                       .host = events->caller(events->server, exchange),
-                                                       .timeout = call->stream.lifetime,
-                                                       .entries = lt_stream_entries(exchange->arena, &call->stream),
-                                                       .is_kept = true});
-    call->stream.id = action ? lt_arena_string(exchange->arena, action->given.id) : NULL;
-    return action;
+    return lt_stream_add_context(exchange->arena, use, &call->stream, events->caller(events->server, exchange));
 }
 
 static const struct lt_context_action *change_context(struct lt_stream_call *call, const struct lt_context_use *use)

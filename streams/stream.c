@@ -40,6 +40,7 @@ static const struct member {
     {"groups", offsetof(struct lt_stream, caller.groups), VALUE},
     {"listed", offsetof(struct lt_stream, caller.is_of_users_file), FLAG},
     {"subscription", offsetof(struct lt_stream, subscription), STRING},
+    {"ofStage", offsetof(struct lt_stream, is_of_stage), FLAG},
 };
 
 const struct lt_value *lt_stream_entries(struct lt_arena *arena, const struct lt_stream *stream)
@@ -133,9 +134,9 @@ static enum lt_move opened(struct lt_stream_call *call, const struct lt_unit *un
     struct lt_error *error = &call->exchange->error;
     if (read->is_absent || !lt_same(read->context.type, LT_STREAM_CONTEXT_TYPE))
         return lt_stream_disown(call);
-    return lt_context_succeeded(unit, read, error) && lt_stream_restore(&call->stream, &read->context, error)
-               ? call->then(call)
-               : LT_FAULT;
+    if (!lt_context_succeeded(unit, read, error) || !lt_stream_restore(&call->stream, &read->context, error))
+        return LT_FAULT;
+    return call->stream.is_of_stage ? lt_stream_disown(call) : call->then(call);
 }
 
 enum lt_move lt_stream_open(struct lt_stream_call *call, const char *id, lt_stream_step *then)

@@ -24,6 +24,7 @@ struct lt_stream {
     struct lt_caller caller;  /* without its rights */
     const char *owner;        /* as lt_caller_as_owner() gave it */
     const char *subscription; /* of a receiver */
+    bool is_of_stage;         /* of a dataflow, so no request can use it */
 
     int64_t position; /* of a sender: the number of its last record */
     int64_t checksum; /* of that record, after a negotiation */
@@ -117,6 +118,13 @@ struct lt_stream_answer {
     const char *security;
     struct lt_open_port port;
 };
+
+/* Whether a sender's records can be those of a topic that has a type. */
+bool lt_stream_check_fit(const struct lt_layout *layout, const struct lt_channel *channel, struct lt_error *error);
+
+/* Adds the context of a stream whose terms are settled, and sets its id. `host` is NULL for one of a stage. */
+const struct lt_context_action *lt_stream_add_context(struct lt_arena *arena, const struct lt_context_use *use,
+                                                      struct lt_stream *stream, const char *host);
 
 /* Begins the call's stream, or changes the one that it has opened. A receiver's position is then its cursor. The offer
  * and the answer last as long as the call. */

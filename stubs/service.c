@@ -131,6 +131,7 @@ static enum lt_move serve(void *self, struct lt_exchange *exchange)
     call->exchange = exchange;
     call->self = bound->self;
     call->operation = find_row(bound->service, operation);
+    call->declared = operation;
     if (bound->service->permits && !bound->service->permits(call))
         return LT_FAULT;
     if (exchange->once.is_repeat && !call->operation->is_repeatable)

@@ -15,6 +15,7 @@ struct lt_stub_call {
     struct lt_exchange *exchange;
     void *self; /* what the endpoint was made with */
     const struct lt_stub_operation *operation;
+    const struct lt_contract_operation *declared; /* the same in the schema model */
 
     /* For lt_stub_submit(). */
     void *state; /* the function's own */

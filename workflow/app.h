@@ -87,6 +87,11 @@ struct lt_definition {
     const struct lt_node *node; /* NULL when it cannot be read */
 };
 
+/* Adds one more component to the app, from settings that are no file of it. */
+const struct lt_component *lt_component_read(struct lt_reader *reader, struct lt_app *app,
+                                             const struct lt_definition *definition,
+                                             const struct lt_component_kind *kind);
+
 /* The files of a subfolder that have usable names, in the order of those. */
 struct lt_definition *lt_definitions_read(struct lt_reader *reader, const char *subfolder, size_t *count);
 

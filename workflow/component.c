@@ -136,6 +136,28 @@ static const char *read_label(struct lt_reader *reader, const struct lt_node *pa
     return label;
 }
 
+static struct lt_component *add_component(struct lt_reader *reader, struct lt_app *app,
+                                          const struct lt_definition *definition)
+{
+    struct lt_component *component = LT_NEW(reader->arena, struct lt_component);
+    component->home = reader->files.home ? reader->files.home : app->folder;
+    component->name = definition->name;
+    component->place = definition->place;
+    component->folder = app->folder;
+    component->environment = &app->environment;
+    return *LT_PUSH(reader->arena, app->components, app->component_count) = component;
+}
+
+const struct lt_component *lt_component_read(struct lt_reader *reader, struct lt_app *app,
+                                             const struct lt_definition *definition,
+                                             const struct lt_component_kind *kind)
+{
+    struct lt_component *component = add_component(reader, app, definition);
+    component->kind = kind;
+    read_component(reader, definition->node, component, NULL);
+    return component;
+}
+
 void lt_components_read(struct lt_reader *reader, struct lt_app *app, const struct lt_component_kind *const *kinds,
                         struct lt_placement placement)
 {
@@ -149,17 +171,11 @@ void lt_components_read(struct lt_reader *reader, struct lt_app *app, const stru
                           NULL);
             continue;
         }
-        struct lt_component *component = LT_NEW(reader->arena, struct lt_component);
+        struct lt_component *component = add_component(reader, app, &definitions[i]);
         component->label = label;
-        component->home = reader->files.home ? reader->files.home : app->folder;
-        component->name = definitions[i].name;
-        component->place = definitions[i].place;
-        component->folder = app->folder;
-        component->environment = &app->environment;
         /* One that cannot be read stays without a kind or methods, so that its callers add no mistakes of their own. */
         component->kind = definitions[i].node ? read_kind(reader, definitions[i].node, kinds) : NULL;
         if (component->kind)
             read_component(reader, definitions[i].node, component, label ? placement.stand_in : NULL);
-        *LT_PUSH(reader->arena, app->components, app->component_count) = component;
     }
 }

@@ -1,8 +1,8 @@
 """The benchmarks, in the order they run. Each is a module and a row here; its `run` has a one-line docstring."""
 
-from benchmarks import (attachments, contexts, contracts, durable, echo, events, idle, latency, matching, network,
-                        nodes, parked, parsers, proxy, reliable, security, sleepers, steps, streams, subscriptions, tcp,
-                        workflows)
+from benchmarks import (attachments, contexts, contracts, durable, echo, events, flows, idle, latency, matching,
+                        network, nodes, parked, parsers, proxy, reliable, security, sleepers, steps, streams,
+                        subscriptions, tcp, workflows)
 from harness.command import Benchmark
 
 BENCHMARKS: dict[str, Benchmark] = {
@@ -25,6 +25,7 @@ BENCHMARKS: dict[str, Benchmark] = {
     "steps": steps.run,
     "events": events.run,
     "streams": streams.run,
+    "flows": flows.run,
     "network": network.run,
     "subscriptions": subscriptions.run,
     "latency": latency.run,

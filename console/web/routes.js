@@ -11,6 +11,7 @@ export const routes = [
   { path: '', title: 'Overview', group: 'Work', load: () => import('./pages/overview.js') },
   { path: 'try', title: 'Try', group: 'Work', load: () => import('./pages/try.js') },
   { path: 'components', title: 'Components', group: 'Work', load: () => import('./pages/components.js') },
+  { path: 'flows', title: 'Flows', group: 'Work', load: () => import('./pages/flows.js') },
   { path: 'users', title: 'Users', group: 'Access', load: () => import('./pages/users.js') },
   { path: 'rights', title: 'Rights', group: 'Access', load: () => import('./pages/rights.js') },
 ];

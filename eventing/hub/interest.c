@@ -85,3 +85,16 @@ void lt_interest_share(struct lt_events *events)
         events->company->shares_interest = true;
     lt_report_soon(events);
 }
+
+bool lt_interest_covers(const struct lt_events *events, const struct lt_stored_subscription *stored, const char *topic)
+{
+    struct lt_arena *arena = lt_arena_new();
+    struct lt_terms terms;
+    const struct lt_selector *selector =
+        lt_terms_unpack(arena, stored, &terms)
+            ? lt_selector_compile(arena, terms.filters, events->setup.environment, NULL, &(struct lt_error){arena})
+            : NULL;
+    bool is_covered = selector && lt_selector_covers(selector, topic);
+    lt_arena_free(arena);
+    return is_covered;
+}

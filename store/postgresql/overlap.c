@@ -51,6 +51,7 @@ static bool keeps_to_own_tables(enum lt_operation_kind kind)
         {LT_OUTBOX_ADD, LT_OUTBOX_CLAIM},
         {LT_CALL_PUT, LT_SOURCE_LIST},
         {LT_CONTEXT_ADD, LT_CONTEXT_DUE},
+        {LT_FLOW_PUT, LT_FLOW_PUT},
         {LT_DUTY_RELEASE, LT_DUTY_RELEASE},
         {LT_PIECE_PUT, LT_PIECE_PUT},
         {LT_NODE_REPORT, LT_NODE_LIST},
@@ -92,6 +93,8 @@ static enum lt_turn turn_for(const struct lt_operation *operation)
     case LT_EVENT_READ:
     case LT_EVENT_LATEST:
     case LT_EVENT_LOCATE:
+    case LT_FLOW_LIST:
+    case LT_FLOW_BACKLOG:
     case LT_REPORT_LIST:
     case LT_BROWSE_TOPICS:
     case LT_BROWSE_EVENTS:

@@ -34,6 +34,8 @@ static bool run_operation(struct lt_database *database, struct lt_operation *ope
         return lt_tables_duty_operation(database, operation);
     if (operation->kind >= LT_BROWSE_TOPICS && operation->kind <= LT_TUPLE_EVICT)
         return lt_tables_browse_operation(database, operation);
+    if (operation->kind >= LT_FLOW_PUT && operation->kind <= LT_FLOW_BACKLOG)
+        return lt_tables_flow_operation(database, operation);
     if (operation->kind >= LT_CONTEXT_ADD && operation->kind <= LT_CONTEXT_DUE)
         return lt_tables_context_operation(database, operation);
     if (operation->kind >= LT_PIECE_PUT && operation->kind <= LT_NODE_LIST)

@@ -221,6 +221,7 @@ bool lt_tables_subscription_operation(struct lt_database *database, struct lt_op
 bool lt_tables_outbox_operation(struct lt_database *database, struct lt_operation *operation);
 bool lt_tables_call_operation(struct lt_database *database, struct lt_operation *operation);
 bool lt_tables_context_operation(struct lt_database *database, struct lt_operation *operation);
+bool lt_tables_flow_operation(struct lt_database *database, struct lt_operation *operation);
 bool lt_tables_duty_operation(struct lt_database *database, struct lt_operation *operation);
 
 struct lt_blob_list;

@@ -225,6 +225,8 @@ const struct lt_migration lt_migrations[] = {
         "  WHERE name IN ('', old.account);"
         "  DELETE FROM context_accounts WHERE name = old.account AND bytes = 0;")
 
+    "CREATE TABLE flows (flow TEXT NOT NULL, stage TEXT NOT NULL, content BLOB NOT NULL, UNIQUE (flow, stage));"
+
     /* The rows that name a blob. Only a backup and a shared store have `blob_pieces`, and only the latter holds. */
     BLOB_INDEX("jobs", "number", JOB_NAMES_BLOB)
     BLOB_INDEX("variables", "job", NAMES_BLOB("value"))

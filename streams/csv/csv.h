@@ -38,6 +38,10 @@ enum lt_csv_result {
 /* Adds the next row's record to `out`. The reason for a bad one begins with its line. */
 enum lt_csv_result lt_csv_read(struct lt_csv_reader *reader, struct lt_buffer *out, struct lt_error *error);
 
+/* The same for one whole row, with commas and the layout's order, where nothing is to be guessed. */
+bool lt_csv_read_strictly(const struct lt_layout *layout, struct lt_text row, struct lt_buffer *out,
+                          const struct lt_conversion *conversion);
+
 void lt_csv_reader_free(struct lt_csv_reader *reader);
 
 /* Each adds a line. `record` is one that lt_record_decode() has made, with `keeps_json` false. */

@@ -225,6 +225,25 @@ static void drop_empty_end(struct lt_row *row, size_t count, size_t most)
     row->count -= row->count > count && last && !last->text.size && !last->is_quoted;
 }
 
+static bool cut(const struct lt_csv_reader *reader, struct lt_text text, struct lt_row *row,
+                const struct lt_conversion *conversion)
+{
+    return lt_csv_cut(conversion->arena, text, reader->separator, reader->layout->type->field_count + 1, row) ||
+           lt_fail(conversion->error, LT_INVALID_INPUT,
+                   "text follows a closing quote; write a quote within quotes twice");
+}
+
+bool lt_csv_read_strictly(const struct lt_layout *layout, struct lt_text row, struct lt_buffer *out,
+                          const struct lt_conversion *conversion)
+{
+    struct lt_csv_reader reader = {layout, .separator = ','};
+    reader.columns = LT_NEW_ARRAY(conversion->arena, size_t, layout->type->field_count);
+    for (; reader.column_count < layout->type->field_count; reader.column_count++)
+        reader.columns[reader.column_count] = reader.column_count;
+    struct lt_row cells;
+    return cut(&reader, row, &cells, conversion) && add_record(&reader, &cells, out, conversion);
+}
+
 /* LT_CSV_NO_ROW for one that holds no record. */
 static enum lt_csv_result read_row(struct lt_csv_reader *reader, struct lt_text text, struct lt_buffer *out,
                                    const struct lt_conversion *conversion)
@@ -242,11 +261,8 @@ static enum lt_csv_result read_row(struct lt_csv_reader *reader, struct lt_text 
         reader->columns[reader->column_count] = reader->column_count;
     if (!reader->separator)
         reader->separator = choose_separator(reader, text, conversion->arena);
-    if (!lt_csv_cut(conversion->arena, text, reader->separator, type->field_count + 1, &row)) {
-        lt_error_set(conversion->error, LT_INVALID_INPUT,
-                     "text follows a closing quote; write a quote within quotes twice");
+    if (!cut(reader, text, &row, conversion))
         return LT_CSV_BAD;
-    }
     drop_empty_end(&row, reader->column_count, type->field_count + 1);
     if (is_bare(text, reader->separator) && !is_record(reader, &row, reader->separator, conversion->arena))
         return LT_CSV_NO_ROW;

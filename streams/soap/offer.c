@@ -88,24 +88,6 @@ static const struct lt_type *find_type(const struct lt_stream_call *call, const 
     return found ? found->type : NULL;
 }
 
-static bool check_fit(const struct lt_layout *layout, const struct lt_channel *channel, struct lt_error *error)
-{
-    const struct lt_type *type = channel->type;
-    for (size_t i = 0; i < layout->type->field_count && !error->kind; i++) {
-        const char *name = layout->type->fields[i].name;
-        if (!lt_type_field(type, name))
-            lt_error_set(error, LT_INVALID_INPUT, "%s is an unknown field%s", name,
-                         lt_type_field_hint(error->arena, type, name));
-    }
-    if (!error->kind && lt_type_fits(layout->type, type, error) != LT_MISFIT) {
-        lt_error_clear(error);
-        return true;
-    }
-    lt_error_recast(error, LT_INVALID_INPUT);
-    lt_error_locate(error, "the layout does not fit %s, the type of the topics %s", type->name, channel->pattern);
-    return false;
-}
-
 static bool read_layout(const struct lt_stream_call *call, const struct _streams__Negotiate *request,
                         struct lt_stream *wanted)
 {
@@ -128,7 +110,7 @@ static bool read_layout(const struct lt_stream_call *call, const struct _streams
     if (!common->layout)
         return lt_fail(error, LT_INVALID_INPUT, "the topic %s has no type, so give a layout such as t:long,x:double",
                        common->topic);
-    return !channel->type || check_fit(common->layout, channel, error);
+    return !channel->type || lt_stream_check_fit(common->layout, channel, error);
 }
 
 static bool is_uri(const char *text)

@@ -118,6 +118,10 @@ function get(name) {
   return shell.describe(servers.equip(node, {}), 'node', 'A server on this machine. It has name, url and folder.');
 }
 
+function list() {
+  return allRecords().map(function (record) { return get(record.name); });
+}
+
 /** @param {any} given */
 function brokerOption(given) {
   return typeof given === 'boolean' || given === undefined ? given : shell.expect(given, 'string', 'the broker');
@@ -181,8 +185,8 @@ shell.define('nodes', {
     'broker (a URL of NATS, or true for a local one).'),
   link: shell.describe(link, 'nodes.link(NODES, OPTIONS)', 'Links a list of nodes, and waits until links are up.\n' +
     'It restarts those that are not linked yet. The options are timeout, and broker: by default a local nats-server.'),
-  list: shell.describe(function () {
-    return allRecords().map(function (record) { return get(record.name); });
-  }, 'nodes.list()', 'Every node that has been started and not removed, by any shell.'),
+  list: shell.describe(list, 'nodes.list()', 'Every node that has been started and not removed, by any shell.'),
   get: shell.describe(get, 'nodes.get(NAME)', 'One of those.'),
 }, 'nodes', 'Starts, links, finds and stops servers on this machine.');
+
+module.exports = { list: list };

@@ -1,0 +1,165 @@
+/* When a stage has a shift, and what follows from the end of one. */
+#include "base/backoff.h"
+#include "base/log.h"
+#include "base/quantity.h"
+#include "base/secrets.h"
+#include "base/xml_writer.h"
+#include "flows/shift.h"
+
+enum {
+    FIRST_REST = 100,
+    LONGEST_REST = 30 * 1000,
+    LONGEST_REASON = 1000,
+    REMARKS_SHOWN = 1000,
+};
+
+const char *lt_stage_label(struct lt_arena *arena, const struct lt_flow_stage *stage)
+{
+    return lt_arena_format(arena, "%s/%s", lt_flow_name(stage->flow), stage->plan->name);
+}
+
+const char *lt_stage_subscription(struct lt_arena *arena, const struct lt_flow_stage *stage)
+{
+    return lt_arena_format(arena, "flow:%s:%s@%lx", lt_flow_name(stage->flow), stage->plan->name, stage->flow->secret);
+}
+
+bool lt_stage_is_wanted(const struct lt_flow_stage *stage)
+{
+    enum lt_flow_state state = stage->flow->state;
+    if (!stage->plan->is_here || stage->progress.end || stage->flow->flows->is_stopping)
+        return false;
+    return state == LT_FLOW_RUNNING || (state == LT_FLOW_READY && !lt_stage_is_source(stage->plan)) ||
+           (state == LT_FLOW_PAUSED && stage->shift);
+}
+
+bool lt_stage_is_coming(const struct lt_flow_stage *stage)
+{
+    return stage->shift && stage->shift->phase != LT_SHIFT_WORKS && !stage->failures;
+}
+
+bool lt_stage_is_settled(const struct lt_flow_stage *stage)
+{
+    const struct lt_shift *shift = stage->shift;
+    return !shift || (lt_stage_is_wanted(stage) && !shift->is_ending && shift->phase != LT_SHIFT_STARTS);
+}
+
+bool lt_stage_check(struct lt_flow_stage *stage, struct lt_app *app, struct lt_error *error)
+{
+    if (!stage->plan->is_here)
+        return true;
+    struct lt_shift *trial = lt_shift_new(stage, app);
+    if (!lt_shift_prepare(trial))
+        lt_error_set(error, LT_INVALID_INPUT, "stage %s: %s", stage->plan->name, trial->error.reason);
+    lt_shift_free(trial);
+    return !error->kind;
+}
+
+/* A program's words may hold anything, and must be fit for XML. */
+static void add_words(struct lt_buffer *out, struct lt_text words, size_t most)
+{
+    size_t start = out->size;
+    int32_t character;
+    lt_buffer_add_printable(out, words, most);
+    if (!lt_xml_first_unfit(lt_text_from(lt_buffer_text(out), start), &character))
+        return;
+    for (size_t i = start; i < out->size; i++)
+        if (out->data[i] & 0x80)
+            out->data[i] = '?';
+}
+
+static void describe_failure(struct lt_buffer *out, struct lt_shift *shift, const struct lt_taken_record *suspect)
+{
+    out->size = 0;
+    if (suspect)
+        lt_buffer_format(out, "at offset %ld of %s: ", suspect->offset, suspect->port->plan->topic);
+    add_words(out, lt_text_of(lt_mask_settings(shift->arena, shift->error.reason)), LONGEST_REASON);
+    for (size_t i = 0; i < shift->remarks.size; i++)
+        if (!shift->remarks.data[i])
+            shift->remarks.data[i] = ' ';
+    struct lt_text said = lt_text_trim(lt_text_of(lt_mask_settings(shift->arena, lt_buffer_string(&shift->remarks))));
+    if (said.size)
+        lt_buffer_add_string(out, "; its stderr ends: ");
+    add_words(out, lt_text_from(said, said.size > REMARKS_SHOWN ? said.size - REMARKS_SHOWN : 0), REMARKS_SHOWN);
+}
+
+/* Returns the one record that is to blame, or NULL. Where it may be any of several, they come singly next time. */
+static const struct lt_taken_record *find_suspect(struct lt_flow_stage *stage, const struct lt_shift *shift)
+{
+    const struct lt_batch *batch = &shift->batch;
+    size_t first = 0;
+    while (first < batch->count && batch->records[first].offset <= stage->progress.cursor)
+        first++;
+    if (!shift->blame || first == batch->count || (shift->blame == LT_BLAME_ANY_RECORD && !batch->is_in_hand))
+        return NULL;
+    stage->progress.strikes++;
+    if (shift->blame != LT_BLAME_ANY_RECORD || first + 1 == batch->count)
+        return &batch->records[first];
+    stage->careful_until = batch->records[batch->count - 1].offset;
+    return NULL;
+}
+
+static void rested(struct lt_timer *timer)
+{
+    lt_flow_stir(LT_CONTAINER(timer, struct lt_flow_stage, rest)->flow);
+}
+
+static void note_failure(struct lt_flow_stage *stage, struct lt_shift *shift)
+{
+    struct lt_stage_progress *progress = &stage->progress;
+    struct lt_loop *loop = shift->setup->loop;
+    const struct lt_taken_record *suspect = find_suspect(stage, shift);
+    bool blames_source = shift->blame && lt_stage_is_source(stage->plan);
+    progress->strikes += blames_source;
+    progress->failed_at = lt_flows_now(stage->flow->flows);
+    describe_failure(&stage->error, shift, suspect);
+    const char *label = lt_stage_label(shift->arena, stage);
+    bool is_hopeless =
+        (suspect || blames_source) &&
+        (shift->blame == LT_BLAME_MISFIT || (stage->plan->attempts && progress->strikes >= stage->plan->attempts));
+    if (is_hopeless && !stage->plan->rejects) {
+        progress->end = LT_STAGE_GAVE_UP;
+        lt_log(LT_ERROR, "stage %s has failed, and waits until its flow is started again: %s", label,
+               lt_buffer_string(&stage->error));
+        return;
+    }
+    stage->condemned = is_hopeless && suspect ? suspect->offset : 0;
+    if (is_hopeless || (shift->began_at && lt_loop_now(loop) - shift->began_at > LONGEST_REST))
+        stage->failures = 0;
+    int64_t rest = lt_backoff(FIRST_REST, stage->failures++, LONGEST_REST);
+    progress->restarts++;
+    lt_timer_start(loop, &stage->rest, rest, rested);
+    lt_log(LT_WARNING, "stage %s has failed, and starts again in %s%s: %s", label, lt_duration_text(shift->arena, rest),
+           is_hopeless ? ", without that record" : "", lt_buffer_string(&stage->error));
+}
+
+static void end_shift(struct lt_flow_stage *stage)
+{
+    struct lt_shift *shift = stage->shift;
+    stage->shift = NULL;
+    if (shift->error.kind)
+        note_failure(stage, shift);
+    else if (shift->has_finished)
+        stage->progress.end = LT_STAGE_RAN_OUT;
+    if (shift->error.kind || shift->has_finished) {
+        struct lt_unit *unit = lt_unit_new();
+        lt_stage_add_row(stage, unit, &stage->progress, lt_buffer_text(&stage->note), NULL);
+        lt_stage_announce(stage, unit);
+        lt_flows_submit(stage->flow->flows, unit, NULL, NULL);
+    }
+    lt_shift_free(shift);
+    lt_flow_stir(stage->flow);
+}
+
+void lt_stage_advance(struct lt_flow_stage *stage, bool has_turn)
+{
+    const struct lt_flows_setup *setup = &stage->flow->flows->setup;
+    bool is_wanted = lt_stage_is_wanted(stage);
+    if (has_turn && is_wanted && !stage->shift && !lt_timer_is_running(&stage->rest)) {
+        stage->shift = lt_shift_new(stage, lt_jobs_app(setup->jobs, setup->loop));
+        lt_shift_start(stage->shift);
+    }
+    if (has_turn && !is_wanted && stage->shift)
+        stage->shift->is_ending = true;
+    if (stage->shift && !lt_shift_advance(stage->shift))
+        end_shift(stage);
+}
