@@ -1,7 +1,7 @@
 """The benchmarks, in the order they run. Each is a module and a row here; its `run` has a one-line docstring."""
 
-from benchmarks import (attachments, contexts, contracts, durable, echo, events, flows, idle, latency, matching,
-                        network, nodes, parked, parsers, proxy, reliable, security, sleepers, steps, streams,
+from benchmarks import (attachments, console, contexts, contracts, durable, echo, events, flows, idle, latency,
+                        matching, network, nodes, parked, parsers, proxy, reliable, security, sleepers, steps, streams,
                         subscriptions, tcp, workflows)
 from harness.command import Benchmark
 
@@ -19,6 +19,7 @@ BENCHMARKS: dict[str, Benchmark] = {
     "parked": parked.run,
     "matching": matching.run,
     "contexts": contexts.run,
+    "console": console.run,
     "workflows": workflows.run,
     "nodes": nodes.run,
     "sleepers": sleepers.run,

@@ -10,6 +10,7 @@
  *   ui/dialog.js  dialog, confirm
  *   ui/notice.js  notify, complain
  *   ui/viewer.js  viewer, for JSON and XML
+ *   ui/plot.js    plot
  *   ui/format.js  count, duration, bytes, time
  *
  * Colours are the variables at the top of frame.css; the classes for layout (stack, row, columns, stats) and for text

@@ -41,6 +41,8 @@ export function dialog({ title, body, verb, submit, danger, wide }) {
   return new Promise((resolve) => {
     element.addEventListener('close', () => {
       element.remove();
+      // A refresh may have taken away what opened it.
+      if (document.activeElement === document.body) document.querySelector('h1')?.focus({ preventScroll: true });
       resolve(element.returnValue === 'submitted');
     });
   });

@@ -60,7 +60,8 @@ export function pagedTable(columns, load, nothing) {
     if (turn !== latest) return;
     following = next;
     const isAlone = wanted.length === 1 && next === undefined;
-    refill(body, table(columns, rows, isAlone ? nothing : 'Nothing on this page.'));
+    const noMore = next === undefined ? 'There are no more.' : 'None so far. Next looks further.';
+    refill(body, table(columns, rows, isAlone ? nothing : noMore));
     number.textContent = `Page ${wanted.length}`;
     back.disabled = wanted.length === 1;
     forth.disabled = next === undefined;

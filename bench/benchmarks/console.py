@@ -1,0 +1,117 @@
+"""Whether the console's pages slow down as the store grows."""
+
+import json
+import sqlite3
+import statistics
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from datetime import datetime, timezone
+from pathlib import Path
+
+from harness import jobs, servers
+from harness.callers import Caller, Request
+from harness.disk import data_folder
+from harness.rounds import Figure
+from harness.settings import Failure, Settings
+from harness.tables import print_note, print_table, spread, verdict
+
+FEW, MANY = 10_000, 1_000_000
+REPEATS = 200
+GOAL_RATIO = 2
+START = 1_700_000_000  # the job with the number N was accepted N seconds later
+
+# Of ten jobs, five are done, one has failed, one sleeps and three are queued. Job 1 is the only one of its task.
+FILL = f"""
+    UPDATE jobs SET created_at = ({START} + number) * 1000;
+    CREATE TEMP TABLE copies AS
+        WITH RECURSIVE n(i) AS (SELECT 5 UNION ALL SELECT i + 1 FROM n WHERE i < {{count}})
+        SELECT i, iif(i % 10 < 6, 2, iif(i % 10 = 6, 3, 4)) AS model FROM n;
+    INSERT INTO tuples (id, space, rank, written_at, expires_at, ready_at, token, holder, fields)
+        SELECT i, space, rank, written_at, tuples.expires_at, ready_at, token, holder, fields
+        FROM copies CROSS JOIN jobs ON number = model CROSS JOIN tuples ON tuples.id = tuple;
+    INSERT INTO jobs (number, id, task, version, state, client, key, priority, tuple, created_at, ended_at, expires_at,
+                      request, inputs, outputs)
+        SELECT i, printf('job-%032d', i), task, version, iif(i % 10 = 5, 3, state), 'client-' || (i % 7), 'key-' || i,
+               priority, iif(tuple, i, NULL), ({START} + i) * 1000, ended_at, expires_at, request, inputs, outputs
+        FROM copies CROSS JOIN jobs ON number = model;
+    INSERT INTO steps SELECT i, step, iteration, sequence, label, attempts, started_at, ended_at, fault, inputs, outputs
+        FROM copies CROSS JOIN steps ON job = model WHERE i % 10 = 0;
+"""
+
+
+def run(settings: Settings) -> None:
+    """The queries of the console's pages with 1,000,000 jobs stored, against with 10,000."""
+    with ExitStack() as stack:
+        callers = [stack.enter_context(_filled(settings, count)) for count in (FEW, MANY)]
+        rows = []
+        for (page, of_few), of_many in zip(_pages(FEW).items(), _pages(MANY).values()):
+            few, many = map(Figure, zip(*(_milliseconds(callers, [of_few, of_many]) for _ in range(settings.rounds))))
+            ratio = many / few
+            rows.append([page, spread(few, 2), spread(many, 2), spread(ratio, 2), verdict(ratio.median <= GOAL_RATIO)])
+    print_table(["ms", f"{FEW:,} jobs", f"{MANY:,}", f"ratio (goal: at most {GOAL_RATIO})", "result"], *rows)
+    print_note(f"Each is the median of {REPEATS} loads of the page's data as JSON, with the two servers in turn.")
+
+
+def _ask(operation: str, **fields: object) -> Request:
+    return Request("POST", f"/management/{operation}", {"Content-Type": "application/json"}, json.dumps(fields))
+
+
+def _pages(count: int) -> dict[str, list[tuple[Request, int | None]]]:
+    """The requests of each, with the number of jobs that a search must find."""
+    middle = count // 2
+    job = f"job-{middle:032d}"
+    before = datetime.fromtimestamp(START + middle, timezone.utc).isoformat()
+
+    def search(found: int, **fields: object) -> list[tuple[Request, int | None]]:
+        return [(_ask("ListQueues", countUpTo=1), None), (_ask("ListJobs", maxCount=25, **fields), found)]
+
+    overview = [_ask("ListQueues", countUpTo=1000), *map(_ask, ("GetFigures", "ListNodes", "ListWorkers", "ListLinks"))]
+    return {
+        "overview": [(request, None) for request in overview],
+        "the newest jobs": search(25),
+        "a page in the middle": search(25, page=middle),
+        "failed jobs": search(25, state="failed"),
+        "a state that none has": search(0, state="cancelled"),
+        "a task with one old job": search(1, task="timeCalls"),
+        "a client's queued jobs": search(25, client="client-3", state="queued"),
+        "a common task and state that never meet": search(0, task="threeSteps", state="queued"),
+        "a key": search(1, key=f"key-{middle}"),
+        "before a time": search(25, until=before),
+        "a job": [(_ask(operation, **{name: job}), None)
+                  for operation, name in (("TraceJob", "id"), ("GetJob", "id"), ("GetChart", "job"))],
+    }
+
+
+def _milliseconds(callers: list[Caller], pages: list[list[tuple[Request, int | None]]]) -> list[float]:
+    times: list[list[float]] = [[] for _ in callers]
+    for _ in range(REPEATS):
+        for caller, page, own in zip(callers, pages, times):
+            start = time.perf_counter()
+            replies = [caller.call(request) for request, _ in page]
+            own.append((time.perf_counter() - start) * 1000)
+            for (request, found), reply in zip(page, replies):
+                if found is not None and len(json.loads(reply)["job"]) != found:
+                    raise Failure(f"{request.body} should find {found} jobs, and gave {reply!r}")
+    return [statistics.median(own) for own in times]
+
+
+def _make_models(settings: Settings, data: Path) -> None:
+    with servers.lather(settings, jobs.WORKFLOW_APP, data) as server, Caller(server) as caller:
+        for task in "timeCalls", "longJob":
+            caller.call(_ask("PauseQueue", task=task))
+        caller.call(_ask("InsertJob", task="timeCalls", inputs='{"calls": 1}'))
+        caller.call(jobs.request("threeSteps", {"number": 1}))
+        caller.call(_ask("InsertJob", task="sleeper", inputs='{"number": 1}'))
+        caller.call(_ask("InsertJob", task="longJob", inputs='{"calls": 1, "between": 1}'))
+        servers.wait_until(lambda: b'"sleeping":1' in caller.call(_ask("ListQueues")), "a job to sleep")
+
+
+@contextmanager
+def _filled(settings: Settings, count: int) -> Iterator[Caller]:
+    with data_folder() as data:
+        _make_models(settings, data)
+        with closing(sqlite3.connect(data / "store.db")) as store:
+            store.executescript("PRAGMA synchronous = OFF; PRAGMA cache_size = -500000;" + FILL.format(count=count))
+        with servers.lather(settings, jobs.WORKFLOW_APP, data) as server, Caller(server) as caller:
+            yield caller
