@@ -56,6 +56,7 @@ struct lt_subscriber {
     int64_t handed_to;    /* the serial of the pull that has it */
     int64_t confirmed;    /* by the last exact pull */
     int64_t gone_before;  /* the last offset that retention had removed when it was opened; -1 until that is known */
+    int64_t owed_since;   /* while it `is_owed`, the time of that event */
     int rewinds;          /* a read that began before one is void */
 
     bool is_stored;

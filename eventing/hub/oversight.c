@@ -19,7 +19,9 @@ bool lt_events_sight(const struct lt_events *events, const char *id, struct lt_s
         .ending = subscriber->ending ? subscriber->reason : NULL,
         .lag = subscriber->is_lagging ? standing.head - standing.cursor : (int64_t)subscriber->queued,
         .is_lag_exact = !subscriber->is_lagging,
-        .owed_since = subscriber->queued ? subscriber->queue[0]->event.time : 0,
+        .owed_since = subscriber->queued    ? subscriber->queue[0]->event.time
+                      : subscriber->is_owed ? subscriber->owed_since
+                                            : 0,
     };
     return true;
 }

@@ -148,6 +148,7 @@ void lt_queue_rewind(struct lt_subscriber *subscriber)
         return;
     begin_to_lag(subscriber, subscriber->hub->head);
     subscriber->lanes[subscriber->lane] = subscriber->queue[0]->event.offset - 1;
+    subscriber->owed_since = subscriber->queue[0]->event.time;
     pop_through(subscriber, INT64_MAX);
     subscriber->is_owed = true;
     subscriber->rewinds++;

@@ -38,12 +38,13 @@ static struct lt_rows *next_name(struct lt_database *database, struct lt_name_ra
     }
 }
 
+/* With `topic =`, PostgreSQL might walk back through the whole log. */
 static struct lt_rows *seek_topic(struct lt_database *database, const char *from)
 {
-#define OF_LAST(column) "(SELECT " column " FROM events WHERE topic = oldest.topic ORDER BY number DESC LIMIT 1)"
+#define LAST " FROM events WHERE topic <= oldest.topic ORDER BY topic DESC, number DESC LIMIT 1)"
     return LT_QUERY(database,
-                    "SELECT topic, number + 1 - max(records, 1), time, " OF_LAST("number") ", " OF_LAST(
-                        "time") " FROM events AS oldest WHERE topic >= ? ORDER BY topic, number LIMIT 1",
+                    "SELECT topic, number + 1 - max(records, 1), time, (SELECT number" LAST ", (SELECT time" LAST
+                    " FROM events AS oldest WHERE topic >= ? ORDER BY oldest.topic, oldest.number LIMIT 1",
                     TEXT(from));
 }
 
@@ -75,21 +76,18 @@ static void list_subscriptions(struct lt_database *database, struct lt_browse_su
 
 static struct lt_rows *seek_space(struct lt_database *database, const char *from)
 {
-#define FIRST_SPACE(test) "SELECT space FROM tuples WHERE " test " AND space >= ?1 ORDER BY space LIMIT 1"
-    return LT_QUERY(database,
-                    "SELECT min(space) FROM (SELECT space FROM (" FIRST_SPACE(
-                        "ready_at = 0") ") AS ready"
-                                        " UNION ALL SELECT space FROM (" FIRST_SPACE(IS_HELD) ") AS held) AS firsts",
-                    TEXT(from));
+#define FIRST(test) \
+    "SELECT space FROM (SELECT space FROM tuples WHERE " test " AND space >= ?1 ORDER BY space LIMIT 1) AS least"
+#define FIRSTS FIRST("ready_at = 0") " UNION ALL " FIRST(IS_HELD)
+    return LT_QUERY(database, "SELECT min(space) FROM (" FIRSTS ") AS firsts", TEXT(from));
 }
 
 static void count_tuples(struct lt_database *database, struct lt_space_depth *depth)
 {
-#define SOME(column, test) \
-    "(SELECT " column " FROM tuples WHERE " test " AND space = ?1 ORDER BY space, rank, id LIMIT ?2)"
-    struct lt_rows *row = LT_QUERY(database,
-                                   "SELECT count(*), min(written_at), (SELECT count(*) FROM " SOME(
-                                       "id", IS_HELD) " AS held) FROM " SOME("written_at", "ready_at = 0") " AS ready",
+#define SOME(test) \
+    "(SELECT written_at FROM tuples WHERE " test " AND space = ?1 ORDER BY space, rank, id LIMIT ?2) AS counted"
+#define HELD "(SELECT count(*) FROM " SOME(IS_HELD) ")"
+    struct lt_rows *row = LT_QUERY(database, "SELECT count(*), min(written_at), " HELD " FROM " SOME("ready_at = 0"),
                                    TEXT(depth->space), INTEGER(LT_MOST_COUNTED));
     if (!lt_database_next(database, row))
         return;
@@ -130,13 +128,16 @@ static struct lt_shown_tuple shown_tuple(struct lt_database *database, struct lt
 
 static void list_tuples(struct lt_database *database, struct lt_browse_tuples *list)
 {
-#define NEXT_IDS(test)                                                                              \
-    "SELECT id FROM (SELECT id FROM tuples WHERE " test " AND space = ?2 AND (rank, id) > (?3, ?4)" \
-    " ORDER BY space, rank, id LIMIT ?5) AS next"
-    struct lt_rows *rows = LT_QUERY(
-        database, SHOWN_TUPLES "id IN (" NEXT_IDS("ready_at = 0") " UNION ALL " NEXT_IDS(IS_HELD) ") ORDER BY rank, id",
-        INTEGER(list->largest), TEXT(list->space), INTEGER(list->after.rank), INTEGER(list->after.id),
-        INTEGER(list->most + 1));
+/* Each engine seeks straight to the position with its own form, and not with the other's. */
+#define IDS(test) \
+    "SELECT id FROM (SELECT id FROM tuples WHERE " test " AND space = ?2 ORDER BY space, rank, id LIMIT ?5) AS next"
+#define NEXT_IDS(test)                                                                      \
+    EITHER(IDS(test " AND rank = ?3 AND id > ?4") " UNION ALL " IDS(test " AND rank > ?3"), \
+           IDS(test " AND (rank, id) > (?3, ?4)"))
+#define BOTH NEXT_IDS("ready_at = 0") " UNION ALL " NEXT_IDS(IS_HELD)
+    struct lt_rows *rows =
+        LT_QUERY(database, SHOWN_TUPLES "id IN (" BOTH ") ORDER BY rank, id LIMIT ?5", INTEGER(list->largest),
+                 TEXT(list->space), INTEGER(list->after.rank), INTEGER(list->after.id), INTEGER(list->most + 1));
     list->tuples = NULL;
     list->count = 0;
     for (size_t bytes = 0; (list->has_more = lt_database_next(database, rows)) && list->count < list->most &&

@@ -130,9 +130,18 @@ static void read_events(struct lt_database *database, struct lt_event_read *read
     }
 }
 
+/* Given `topic =`, PostgreSQL might look for a rare topic by walking the whole log. */
+static struct lt_rows *scan_back(struct lt_database *database, const char *topic, int64_t last)
+{
+#define OF_TOPIC EITHER("topic = ?1 AND number <= ?2", "topic >= ?1 AND (topic, number) <= (?1, ?2)")
+    if (topic)
+        return LT_SCAN(database, EVENTS " WHERE " OF_TOPIC " ORDER BY topic DESC, number DESC", TEXT(topic),
+                       INTEGER(last));
+    return LT_SCAN(database, EVENTS " WHERE number <= ? ORDER BY number DESC", INTEGER(last));
+}
+
 void lt_tables_browse_events(struct lt_database *database, struct lt_browse_events *list)
 {
-#define BETWEEN EVENTS " WHERE number > ? AND number <= ?"
     list->events = NULL;
     list->count = 0;
     list->head = lt_tables_log_head(database);
@@ -140,14 +149,12 @@ void lt_tables_browse_events(struct lt_database *database, struct lt_browse_even
     /* The entry that has that offset may be a batch which ends later. */
     int64_t last = MAX(until, LT_NUMBER(database, "SELECT number FROM events WHERE number >= ? ORDER BY number LIMIT 1",
                                         INTEGER(until)));
-    struct lt_rows *rows =
-        list->topic ? LT_SCAN(database, BETWEEN " AND topic = ? ORDER BY number DESC", INTEGER(list->since),
-                              INTEGER(last), TEXT(list->topic))
-                    : LT_SCAN(database, BETWEEN " ORDER BY number DESC", INTEGER(list->since), INTEGER(last));
+    struct lt_rows *rows = scan_back(database, list->topic, last);
     int64_t found = 0;
     size_t bytes = 0;
     list->rest = 0;
-    for (int looked_at = 0; lt_database_next(database, rows); looked_at++) {
+    for (int looked_at = 0; lt_database_next(database, rows) && lt_column_integer(rows, NUMBER) > list->since;
+         looked_at++) {
         int64_t offset = lt_column_integer(rows, NUMBER);
         int64_t records = lt_column_integer(rows, RECORDS);
         int64_t before = offset - MAX(records, 1);

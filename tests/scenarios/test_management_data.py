@@ -128,7 +128,7 @@ def steer_subscription(server, operator, sink, root):
     sink.answer = lambda message: 500
     publish(server, f"{root}/a", {"n": 3})
     shown = eventually(lambda: (found := operator.subscription(hook.id))["state"] == "failing" and found)
-    assert "500" in shown["problem"] and "s3cret" not in shown["problem"]
+    assert "500" in shown["problem"] and "s3cret" not in shown["problem"] and "lagMs" in shown
     operator.DeleteSubscription(id=hook.id)
     assert hook.status().status == 404 and operator.refusal("GetSubscription", id=hook.id).startswith("NotFound")
     return hook.id
