@@ -298,10 +298,10 @@ void lt_resident_cancel(struct lt_call *call)
     finish(request);
 }
 
-static void dismiss(struct resident *resident)
+static void dismiss(const struct lt_component *component, struct resident *resident)
 {
     lt_link_remove(&resident->link);
-    lt_remarks_log(&resident->remarks, resident->component->name, NULL);
+    lt_remarks_log(&resident->remarks, component->name, NULL);
     resident->component = NULL;
     lt_process_dismiss(resident->process, TIME_TO_LEAVE);
 }
@@ -313,13 +313,13 @@ void lt_residents_shrink(struct lt_component *component, int64_t most)
     LT_EACH_LINK (link, &house->residents)
         count += !LT_CONTAINER(link, struct resident, link)->is_killed;
     for (struct resident *idle; count > most && (idle = find_idle(house)); count--)
-        dismiss(idle);
+        dismiss(component, idle);
 }
 
 void lt_residents_close(struct lt_component *component)
 {
     struct house *house = component->state;
     LT_EACH_LINK (link, &house->residents)
-        dismiss(LT_CONTAINER(link, struct resident, link));
+        dismiss(component, LT_CONTAINER(link, struct resident, link));
     free(house);
 }

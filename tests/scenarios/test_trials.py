@@ -40,7 +40,7 @@ def token(user):
             f"<Password>{escape(password_of(user))}</Password></UsernameToken></Security>")
 
 
-def test_each_operation_of_each_service_has_a_form_and_an_example_that_can_be_sent(admin):
+def test_operations_have_a_form_and_an_example_that_makes_an_envelope(admin):
     services = {each["name"]: each for each in manage(admin, "ListServices")["service"]}
     assert services.keys() >= {"tasks", "space", "jobs", "events", "context", "streams", "management", "shop"}
     assert services["context"]["requirement"] == ["username", "timestamp"]

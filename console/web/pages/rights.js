@@ -86,9 +86,10 @@ function cards(rights, refresh) {
   /** @type {import('../ui/table.js').Column<Right>} */
   const what = { title: 'Of', class: 'wrap', cell: ({ subject, name }) => [h('span.muted', subject), ' ', name] };
   const services = of('service', 'component');
+  const behind = of('service').length > 0 && h('p.muted', 'Where a task carries out an operation, its rights decide.');
   return [
     card('Tasks', h('div.stacking', taskTable(of('task'), refresh))),
-    services.length > 0 && card('Services and components', table([what, ...common], services)),
+    services.length > 0 && card('Services and components', table([what, ...common], services), behind),
     card('The app', table([...common, meaning], of('app'))),
     card('Topics, spaces and contexts', table([what, ...common], of('topic', 'space', 'contexts'))),
   ];

@@ -22,8 +22,8 @@ const TITLES = {
   _headers: 'header blocks',
   _body: 'body',
   _text: 'text',
-  _any: 'any element',
-  _attributes: 'attributes',
+  _any: 'other elements',
+  _attributes: 'other attributes',
 };
 
 /**
@@ -231,7 +231,7 @@ function member(site, field, value) {
   };
   for (const box of [given, nil]) if (box) box.addEventListener('change', show);
   show();
-  const kind = shape.fields ? shape.name : shape.kind;
+  const kind = shape.fields ? shape.name?.replace(/^\{.*\}/, '') : shape.kind;
   const title = h(
     'div.title',
     h(given ? 'label' : 'span', given, h('strong', TITLES[name] ?? name)),
