@@ -43,7 +43,8 @@ FILL = f"""
 def run(settings: Settings) -> None:
     """The queries of the console's pages with 1,000,000 jobs stored, against with 10,000."""
     with ExitStack() as stack:
-        callers = [stack.enter_context(_filled(settings, count)) for count in (FEW, MANY)]
+        filled = [stack.enter_context(_filled(settings, count)) for count in (FEW, MANY)]
+        callers = [stack.enter_context(Caller(server)) for server in filled]
         rows = []
         for (page, of_few), of_many in zip(_pages(FEW).items(), _pages(MANY).values()):
             few, many = map(Figure, zip(*(_milliseconds(callers, [of_few, of_many]) for _ in range(settings.rounds))))
@@ -108,10 +109,10 @@ def _make_models(settings: Settings, data: Path) -> None:
 
 
 @contextmanager
-def _filled(settings: Settings, count: int) -> Iterator[Caller]:
+def _filled(settings: Settings, count: int) -> Iterator[servers.Server]:
     with data_folder() as data:
         _make_models(settings, data)
         with closing(sqlite3.connect(data / "store.db")) as store:
             store.executescript("PRAGMA synchronous = OFF; PRAGMA cache_size = -500000;" + FILL.format(count=count))
-        with servers.lather(settings, jobs.WORKFLOW_APP, data) as server, Caller(server) as caller:
-            yield caller
+        with servers.lather(settings, jobs.WORKFLOW_APP, data) as server:
+            yield server

@@ -91,9 +91,8 @@ export async function call(operation, request = {}, signal = undefined) {
   try {
     return await send(operation, request, signal);
   } catch (error) {
-    const isStranger = error instanceof Fault && error.code === 'Forbidden' && !authorization;
     const isRefused = error instanceof Fault && error.code === 'Unauthenticated';
-    if ((isStranger || isRefused) && authorization === session.authorization) loginNeeded(error);
+    if (isRefused && authorization === session.authorization) loginNeeded(error);
     throw error;
   }
 }

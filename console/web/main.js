@@ -83,7 +83,7 @@ function askForLogin(fault) {
   session.end();
   leave();
   document.body.classList.add('outside');
-  showLogin(main, fault?.code === 'Unauthenticated' && !hadLogin ? undefined : fault, navigate);
+  showLogin(main, hadLogin ? fault : undefined, navigate);
 }
 
 document.body.append(h('button.skip', { onclick: () => main.querySelector('h1')?.focus() }, 'Skip to the page'));

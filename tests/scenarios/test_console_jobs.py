@@ -1,9 +1,12 @@
 """The console's overview and jobs, in Chromium."""
 
+import re
+
 import pytest
 
 from harness import eventually
 from queued import APP
+from remote_peers import refusing_port
 
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
 ORDER = """
@@ -24,7 +27,10 @@ LOOP = "steps:\n- set: {n: 0}\n- while: $n < 210\n  do:\n  - set: {n: $n + 1}\n"
 
 @pytest.fixture(scope="module")
 def server(serve_for_module):
-    return serve_for_module({**APP, "tasks/order.yaml": ORDER, "tasks/loop.yaml": LOOP})
+    with refusing_port() as port:
+        bridge = f"url: amqp://127.0.0.1:{port}\nsend: [{{topic: out, to: far}}]"
+        yield serve_for_module({**APP, "tasks/order.yaml": ORDER, "tasks/loop.yaml": LOOP, "bridges/mq.yaml": bridge,
+                                "components/far.yaml": "kind: worker"})
 
 
 def insert(server, task, **fields):
@@ -33,6 +39,12 @@ def insert(server, task, **fields):
 
 def row_of(browser, card, name):
     return next(row for row in browser.rows(f'[aria-label="{card}"]') if row[0].split()[0] == name)
+
+
+def has_risen(browser, plot, line):
+    """Whether any of the line is above the plot's floor, which is at 100."""
+    path = browser.script(f"""return document.querySelector('[aria-label="{plot}"] path.{line}').getAttribute('d')""")
+    return any(float(y) < 100 for y in re.findall(r" ([\d.]+)", path))
 
 
 def test_an_app_with_nothing_in_it_says_so(serve, browser):
@@ -45,16 +57,20 @@ def test_an_app_with_nothing_in_it_says_so(serve, browser):
 
 
 def test_the_overview_follows_the_server_and_steers_it(server, browser):
+    server.post("/workers/take", {"component": "far", "worker": "cellar"})
     browser.open(server)
+    assert row_of(browser, "Workers", "cellar")[1:3] == ["127.0.0.1", "far"]
+    assert row_of(browser, "Links", "mq/send/far")[1] == "down"
     for n in range(3):
         server.run("double", n=n)
     server.fail("refuse")
     browser.click("Pause", within='[aria-label="Tasks"] tbody tr:last-child')
     browser.find(".badge", "paused")
-    eventually(lambda: float(browser.text('[aria-label="Jobs per second"] strong').replace("–", "0")) > 0)
-    assert "ms" in browser.text('[aria-label="Latency"] strong')
+    eventually(lambda: all(has_risen(browser, "Jobs per second", line) for line in ("good", "bad")))
+    assert has_risen(browser, "Latency", "busy") and not has_risen(browser, "Queue depth", "warn")
     job = server.submit("work", name="a")
     eventually(lambda: row_of(browser, "Tasks", "work")[1] == "1")
+    assert has_risen(browser, "Queue depth", "warn")
     assert (row_of(browser, "Tasks", "double")[5], row_of(browser, "Tasks", "refuse")[6]) == ("3", "1")
     browser.look("overview")
     browser.click("Resume")
@@ -161,7 +177,7 @@ def test_a_job_is_found_and_cancelled_from_the_keyboard(server, browser):
     job = server.submit("nap")
     browser.open(server, "jobs?task=nap")
     reach(job)
-    browser.find("button", "Cancel the job")
+    browser.find('.node.running[data-path="/steps/0"]')
     reach("Cancel the job")
     browser.find("dialog")
     browser.look("job-cancel")

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from harness import ROOT, eventually
+from harness import ROOT, eventually, lather
 from logins import HEAD, app_with_users, basic
 
 ECHO = """
@@ -69,6 +69,16 @@ def test_json_needs_the_login_and_the_rights_of_soap(serve):
         return [(each["caller"], each["deeds"]) for each in entries if each.get("operation") == "PauseQueue"]
 
     assert eventually(audited) == [("bob", ["modify whoami"])]
+
+
+def test_no_operation_serves_a_stranger_or_a_user_without_rights(serve):
+    server = serve(app_with_users(HEAD + "security: {require: [username], services: {management-json: {require: []}}}"))
+    examples = lather("wsdl", ROOT / "wsdl/management.wsdl", "--examples").stdout.splitlines()
+    inputs = {example["name"]: example["input"] for example in map(json.loads, examples)}
+    assert len(inputs) > 50
+    for login, status in ({}, 401), (basic("bob"), 403):
+        replies = {name: server.post(f"/management/{name}", value, login) for name, value in inputs.items()}
+        assert {name: reply for name, reply in replies.items() if reply.status != status} == {}
 
 
 def test_json_is_no_way_round_a_policy(serve):

@@ -35,7 +35,7 @@ export function marksOf(chart, job) {
   /** @type {Map<string | undefined, Row[]>} */
   const rows = new Map(chart.node.map((node) => [node.step, []]));
   for (const row of job.steps) rows.get(row.step)?.push(row);
-  const running = new Set(job.at?.split('; '));
+  const running = new Set(job.at?.split('; ').map((place) => place.split(': ')[0]));
 
   /** @type {Map<string, Mark>} */
   const marks = new Map([[START, { state: 'done' }]]);

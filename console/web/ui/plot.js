@@ -72,7 +72,8 @@ export function plot(lines, format, { whole } = {}) {
         const value = values[index];
         if (value === undefined) return '';
         const to = `${x.toFixed(2)} ${(SIDE * (1 - value / top)).toFixed(2)}`;
-        return shown[place - 1]?.values[index] === undefined ? `M${to}h0` : `L${to}`;
+        if (shown[place - 1]?.values[index] !== undefined) return `L${to}`;
+        return shown[place + 1]?.values[index] === undefined ? `M${to}h-2` : `M${to}`;
       });
       path.setAttribute('d', moves.join(''));
     });

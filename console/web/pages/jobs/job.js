@@ -29,7 +29,6 @@ function summary(job) {
     ['Task', link(address(['jobs'], { task: job.task }), job.task)],
     ['Accepted', time(job.createdAt)],
     ['Took', job.endedAt && duration(timeTaken(job))],
-    ['At', job.at],
     ['Client', job.client && link(address(['jobs'], { client: job.client }), job.client)],
     ['Key', job.key],
     ['Priority', job.priority || undefined],
@@ -89,7 +88,7 @@ async function drawChart(page, element, job, onSelect) {
  * @param {string} id
  */
 export async function showJob(page, id) {
-  const [head, buttons, inputs, outputs] = [h('section.card'), h('div.row'), h('div'), h('div')];
+  const [head, buttons, inputs, outputs] = [h('section.card.job-head'), h('div.row'), h('div'), h('div')];
   const paper = h('div.job-chart');
   const more = button('Show more steps', () => {
     wanted += STEPS_PER_PAGE;
@@ -127,7 +126,7 @@ export async function showJob(page, id) {
     const before = trace?.job;
     trace = await readTrace();
     const job = trace.job.state === 'done' ? (await call('GetJob', { id })).job : trace.job;
-    refill(head, summary(job), job.fault && failure(job.fault));
+    refill(head, summary(job), job.at && h('p', 'Now at ', h('code', job.at)), job.fault && failure(job.fault));
     if (before?.endedAt !== job.endedAt || !before || stateOf(before) !== stateOf(job))
       refill(buttons, actions(job, startOver));
     refill(inputs, viewer(trace.inputs, 'Inputs'));
