@@ -83,7 +83,7 @@ static enum lt_move conclude(struct lt_stub_call *call, const struct lt_unit *un
     for (size_t i = 0; i < outgoing->count && list->count + i < most; i++)
         *LT_PUSH(unit->arena, response.sequence, response.__sizesequence) =
             describe_outgoing(call, &outgoing->sources[i]);
-    if (list->count + outgoing->count >= most)
+    if (response.sequence && list->count + outgoing->count >= most)
         response.next =
             lt_arena_format(unit->arena, "%s%s", list->count < most ? OUTGOING : "", response.sequence[most - 1].id);
     return lt_stub_reply(call, &response);

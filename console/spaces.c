@@ -42,7 +42,7 @@ static enum lt_move conclude_spaces(struct lt_stub_call *call, const struct lt_u
     struct _management__ListSpacesResponse response = {0};
     for (size_t i = 0; i < list->count; i++)
         *LT_PUSH(unit->arena, response.space, response.__sizespace) = describe_space(call, &list->spaces[i]);
-    response.next = list->range.has_more ? response.space[list->count - 1].name : NULL;
+    response.next = response.space && list->range.has_more ? response.space[list->count - 1].name : NULL;
     return lt_stub_reply(call, &response);
 }
 

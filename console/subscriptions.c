@@ -148,7 +148,7 @@ static enum lt_move answer_with_page(struct inquiry *inquiry)
     for (size_t i = 0; i < records->list.count && i < most; i++)
         *LT_PUSH(inquiry->arena, response.subscription, response.__sizesubscription) =
             describe(inquiry, records->list.items[i]);
-    if (records->list.count > most)
+    if (response.subscription && records->list.count > most)
         response.next = response.subscription[most - 1].id;
     else if (inquiry->last_stored)
         response.next = (char *)lt_shown_subscription(inquiry->arena, inquiry->last_stored);

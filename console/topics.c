@@ -55,7 +55,7 @@ static enum lt_move conclude_topics(struct lt_stub_call *call, const struct lt_u
     struct _management__ListTopicsResponse response = {0};
     for (size_t i = 0; i < list->count; i++)
         *LT_PUSH(unit->arena, response.topic, response.__sizetopic) = describe_topic(call, &list->topics[i]);
-    response.next = list->range.has_more ? response.topic[list->count - 1].name : NULL;
+    response.next = response.topic && list->range.has_more ? response.topic[list->count - 1].name : NULL;
     return lt_stub_reply(call, &response);
 }
 

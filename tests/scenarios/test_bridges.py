@@ -234,6 +234,9 @@ def test_a_message_that_is_refused_is_sent_again_alone_and_under_the_same_names(
         broker.refused = None
         eventually(lambda: figure(server, "bridge_messages_total") == 3)
         assert broker.bodies[-3:] == ['{"n":0}', '{"n":1}', '{"n":2}']
+        (route,) = server.post("/management/ListLinks", {}).json["link"]
+        assert (route["kind"], route["state"], route["sent"]) == ("bridge", "up", 3)
+        eventually(lambda: server.post("/management/ListLinks", {}).json["link"][0]["throughput"] > 0)
         await_routes(server.restart())
         assert len(broker.names) > 3 and len(set(broker.names)) == 1
 

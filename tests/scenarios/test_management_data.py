@@ -272,6 +272,15 @@ def test_sequences_come_in_pages_and_one_by_one(ann, operator):
     assert operator.refusal("GetSequence", id="urn:none").startswith("NotFound")
 
 
+def test_a_worker_without_a_name_is_known_by_its_user_and_host(server, operator):
+    (will,) = callers(server, "will")
+    workers.take(will, "far", wait=0)
+    assert pick([operator.GetWorker(name="will@127.0.0.1")["worker"]], "user", "runs") == [("will", ["far"])]
+    assert "1 to 128 bytes" in will.post("/workers/take", {"component": "far", "worker": "w" * 129}).reason
+    assert will.post("/workers/take", {"component": "none", "worker": "lost"}).status == 404
+    assert operator.refusal("GetWorker", name="lost").startswith("NotFound")
+
+
 def test_only_a_manager_may(ann):
     for operation, request in {
         "ListTopics": {}, "ListEvents": {}, "ListSubscriptions": {}, "ListTuples": {"space": "a"}, "ListContexts": {},

@@ -52,6 +52,7 @@ def test_calls_share_a_sequence_leave_no_rows_and_end_it_when_idle(serve, peer):
     (listed,) = json.loads(lather("sequences", "--url", server.url, "--json").stdout)
     assert [listed[name] for name in ("direction", "version", "service", "acknowledged")] == [
         "out", "2005/02", "peer", "1-2"]
+    assert server.post("/management/GetSequence", {"id": listed["id"]}).json["sequence"]["peer"] == listed["peer"]
     serve(app(peer, "{idle: 50ms}")).run("ask", n=3)
     eventually(lambda: "TerminateSequence" in peer.names())
 
