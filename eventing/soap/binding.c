@@ -40,18 +40,12 @@ static bool understands(struct lt_name block)
         {LT_NS_EVENTS, "Identifier"},
         {LT_NS_EVENTS, "Event"},
         {LT_NS_EVENTING_2004, "Identifier"},
-        {LT_NS_WSMAN, "MaxEnvelopeSize"},
-        {LT_NS_WSMAN, "OperationTimeout"},
-        {LT_NS_WSMAN, "OptionSet"},
-        /* There is one resource at an address, and it speaks one language. */
-        {LT_NS_WSMAN, "ResourceURI"},
-        {LT_NS_WSMAN, "SelectorSet"},
-        {LT_NS_WSMAN, "Locale"},
     };
     for (size_t i = 0; i < LT_COUNT(known); i++)
         if (lt_name_equal(known[i], block))
             return true;
-    return false;
+    /* There is one resource at an address. */
+    return lt_wsman_understands(block);
 }
 
 const struct lt_endpoint *lt_events_soap_endpoint(struct lt_arena *arena, const struct lt_event_service *service,

@@ -5,7 +5,7 @@
 static bool refuse(struct lt_event_call *call, const char *detail, const char *text, const char *problem)
 {
     lt_error_set(call->error, LT_INVALID_INPUT, "the Bookmark %s %s", lt_quote(call->arena, lt_text_of(text)), problem);
-    return lt_wsman_refuse(call, "InvalidBookmark", detail);
+    return lt_wsman_refuse(call->exchange, "InvalidBookmark", detail);
 }
 
 static void located(struct lt_unit *unit)

@@ -67,9 +67,6 @@ bool lt_call_refuse(struct lt_event_call *call, enum lt_refusal refusal, const c
 #define lt_call_fail(call, refusal, ...) \
     (lt_error_set((call)->error, LT_INVALID_INPUT, __VA_ARGS__), lt_call_refuse(call, refusal, NULL))
 
-/* For a detail: an element of that name for each of `texts`, which ends with NULL. */
-const char *lt_detail_of(struct lt_arena *arena, struct lt_name name, const char *const *texts);
-
 /* subscribe.c */
 
 /* Reads where notifications go, and where the news of their end does; either element may be NULL. */

@@ -28,19 +28,6 @@ static const struct lt_name receivers[] = {
     {LT_NS_ENUMERATION, "InvalidEnumerationContext"},
 };
 
-const char *lt_detail_of(struct lt_arena *arena, struct lt_name name, const char *const *texts)
-{
-    struct lt_buffer out = {0};
-    struct lt_xml_writer writer = {.out = &out};
-    for (; *texts; texts++) {
-        lt_xml_start(&writer, name.local);
-        lt_xml_set(&writer, "xmlns", name.ns);
-        lt_xml_add_text(&writer, lt_text_of(*texts));
-        lt_xml_end(&writer, name.local);
-    }
-    return lt_buffer_finish(&out, arena).data;
-}
-
 /* WS-BaseFaults 1.2 §2 */
 static const char *base_fault(const struct lt_event_call *call, struct lt_name fault, const char *more)
 {

@@ -82,8 +82,7 @@ static bool read_address(struct lt_event_call *call)
     return refuse_filter(call, LT_BAD_FILTER, pattern);
 }
 
-/* Those in the element's scope that the expression may use. */
-static const struct lt_value *prefixes_at(struct lt_arena *arena, const xmlNode *element, const char *expression)
+const struct lt_value *lt_filter_prefixes(struct lt_arena *arena, const xmlNode *element, const char *expression)
 {
     struct lt_value *prefixes = lt_record_new(arena);
     for (const char *colon = strchr(expression, ':'); colon; colon = strchr(colon + 1, ':')) {
@@ -155,7 +154,7 @@ static bool read_query(struct lt_event_call *call, const xmlNode *element)
     if (!dialect->name)
         filter = (struct lt_filter){"sql", selector_of_actions(call->arena, text)};
     if (lt_same(filter.dialect, "xpath")) {
-        filter.namespaces = prefixes_at(call->arena, element, text);
+        filter.namespaces = lt_filter_prefixes(call->arena, element, text);
         filter.may_read_envelope = call->protocol->filters_envelopes;
     }
     if (!add_filter(call, &filter))

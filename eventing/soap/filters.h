@@ -12,6 +12,9 @@ const char *lt_call_pattern(const struct lt_event_call *call);
 /* Takes that pattern, and each filter of the request to subscribe. */
 bool lt_filters_read(struct lt_event_call *call);
 
+/* A record of the prefixes in the element's scope that an XPath may use. */
+const struct lt_value *lt_filter_prefixes(struct lt_arena *arena, const xmlNode *element, const char *expression);
+
 /* The one topic that a topic expression names, which the request's path must cover; or NULL, with the fault made. */
 const char *lt_call_read_topic(struct lt_event_call *call, const xmlNode *element);
 

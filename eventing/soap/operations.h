@@ -17,9 +17,6 @@ lt_event_operation lt_wsman_pull, lt_wsman_release;
 /* Reads what WS-Management adds to a Subscribe whose other terms are known, and goes on as lt_call_subscribe(). */
 enum lt_move lt_wsman_subscribe(struct lt_event_call *call, const xmlNode *delivery, lt_event_step *next);
 
-/* Makes WS-Management's fault of that name, with the faultDetail of that name. Returns false. */
-bool lt_wsman_refuse(struct lt_event_call *call, const char *fault, const char *detail);
-
 /* The text of the EnumerationContext of a subscriber that has received the event at that offset. */
 char *lt_wsman_context(const struct lt_event_call *call, int64_t received);
 

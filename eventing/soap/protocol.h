@@ -3,18 +3,14 @@
 #define LT_EVENTING_SOAP_PROTOCOL_H
 
 #include "message/addressing.h"
+#include "message/wsman.h"
 
 #define LT_NS_EVENTING "http://www.w3.org/2011/03/ws-evt"
 #define LT_NS_EVENTING_2004 "http://schemas.xmlsoap.org/ws/2004/08/eventing"
-#define LT_NS_ENUMERATION "http://schemas.xmlsoap.org/ws/2004/09/enumeration"
-#define LT_NS_WSMAN "http://schemas.dmtf.org/wbem/wsman/1/wsman.xsd"
 #define LT_NS_NOTIFICATION "http://docs.oasis-open.org/wsn/b-2"
 #define LT_NS_RESOURCE "http://docs.oasis-open.org/wsrf/r-2"
 #define LT_NS_ONVIF "http://www.onvif.org/ver10/events/wsdl"
 #define LT_NS_ONVIF_TOPICS "http://www.onvif.org/ver10/topics"
-
-/* WS-Management's actions, delivery modes and the details of its faults are below this. */
-#define LT_WSMAN "http://schemas.dmtf.org/wbem/wsman/1/wsman/"
 
 #define LT_XPATH_DIALECT "http://www.w3.org/TR/1999/REC-xpath-19991116"
 

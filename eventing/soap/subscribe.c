@@ -6,8 +6,7 @@
 static const char *detail_of_address(const struct lt_event_call *call, const char *address)
 {
     if (call->protocol == &lt_ws_management)
-        return lt_detail_of(call->arena, (struct lt_name){LT_NS_WSMAN, "FaultDetail"},
-                            (const char *[]){LT_WSMAN "faultDetail/UnusableAddress", NULL});
+        return lt_wsman_detail(call->arena, "UnusableAddress");
     if (call->protocol != &lt_ws_eventing)
         return NULL;
     return lt_detail_of(call->arena, (struct lt_name){LT_NS_ADDRESSING, "ProblemIRI"}, (const char *[]){address, NULL});

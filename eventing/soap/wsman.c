@@ -3,11 +3,11 @@
 
 #include "base/period.h"
 #include "base/scalar.h"
+#include "eventing/soap/enumeration.h"
 #include "eventing/soap/operations.h"
 #include "eventing/soap/parcel.h"
 
 enum {
-    SMALLEST_ENVELOPE = 8192,
     SHORTEST_INTERVAL = 100, /* between heartbeats, or between attempts */
     USUAL_WAIT = 60 * 1000,
 };
@@ -17,14 +17,6 @@ static const char *const policies[] = {
     [LT_OVERSIZE_SKIP] = "Skip",
     [LT_OVERSIZE_CANCEL] = "CancelSubscription",
 };
-
-bool lt_wsman_refuse(struct lt_event_call *call, const char *fault, const char *detail)
-{
-    const char *uri = lt_arena_format(call->arena, LT_WSMAN "faultDetail/%s", detail);
-    return lt_call_fault(
-        call, (struct lt_name){LT_NS_WSMAN, fault},
-        lt_detail_of(call->arena, (struct lt_name){LT_NS_WSMAN, "FaultDetail"}, (const char *[]){uri, NULL}));
-}
 
 /* These two leave the result alone where there is no text. */
 
@@ -44,13 +36,8 @@ static bool read_period(struct lt_event_call *call, const char *name, const char
 
 static bool read_envelope_size(struct lt_event_call *call, const xmlNode *element, int64_t *size)
 {
-    if (!read_number(call, "MaxEnvelopeSize", lt_xml_token(call->arena, element), 1, size))
-        return false;
-    if (!element || *size >= SMALLEST_ENVELOPE)
-        return true;
-    lt_error_set(call->error, LT_INVALID_INPUT, "MaxEnvelopeSize is %" PRId64 ", and must be %d or more", *size,
-                 SMALLEST_ENVELOPE);
-    return lt_wsman_refuse(call, "EncodingLimit", "MinimumEnvelopeLimit");
+    return read_number(call, "MaxEnvelopeSize", lt_xml_token(call->arena, element), 1, size) &&
+           (!element || lt_wsman_check_envelope_size(call->exchange, *size));
 }
 
 /* Clients differ on which of them go inside the Delivery. */
@@ -73,7 +60,7 @@ static bool read_policy(struct lt_event_call *call, const xmlNode *size)
         return true;
     lt_error_set(call->error, LT_INVALID_INPUT, "the Policy %s is unknown; use Notify, Skip or CancelSubscription",
                  lt_quote(call->arena, lt_text_of(given)));
-    return lt_wsman_refuse(call, "UnsupportedFeature", "MaxEnvelopePolicy");
+    return lt_wsman_refuse(call->exchange, "UnsupportedFeature", "MaxEnvelopePolicy");
 }
 
 static bool read_batching(struct lt_event_call *call, const xmlNode *delivery)
@@ -102,7 +89,7 @@ static bool read_interval(struct lt_event_call *call, const xmlNode *element, co
         return true;
     lt_error_set(call->error, LT_INVALID_INPUT, "%s must be %s or more", lt_xml_local(element),
                  lt_period_text(call->arena, SHORTEST_INTERVAL));
-    return lt_wsman_refuse(call, "UnsupportedFeature", detail);
+    return lt_wsman_refuse(call->exchange, "UnsupportedFeature", detail);
 }
 
 static bool read_persistence(struct lt_event_call *call, const xmlNode *delivery)
@@ -118,36 +105,18 @@ static bool read_persistence(struct lt_event_call *call, const xmlNode *delivery
            read_interval(call, option(call, delivery, "Heartbeats"), "Heartbeats", &call->terms.heartbeat);
 }
 
-/* We know no option, so none can be required. */
-static bool check_option_set(struct lt_event_call *call)
-{
-    const xmlNode *set = lt_call_header(call, LT_NS_WSMAN, "OptionSet");
-    if (!set)
-        return true;
-    LT_EACH_ELEMENT (each, set) {
-        const char *must_comply = lt_xml_attribute(each, NULL, "MustComply");
-        const char *name = lt_xml_attribute(each, NULL, "Name");
-        if (!lt_same(must_comply, "true") && !lt_same(must_comply, "1"))
-            continue;
-        lt_error_set(call->error, LT_INVALID_INPUT, "the option %s is marked MustComply, and is unknown",
-                     lt_quote(call->arena, lt_text_of(name ? name : "")));
-        return lt_wsman_refuse(call, "InvalidOptions", "NotSupported");
-    }
-    return true;
-}
-
 /* Deliveries that lack the login would fail for ever. */
 static bool check_no_login(struct lt_event_call *call, const xmlNode *delivery)
 {
     if (!option(call, delivery, "Auth"))
         return true;
     lt_error_set(call->error, LT_INVALID_INPUT, "no Auth profile is supported; put a secret in NotifyTo in its place");
-    return lt_wsman_refuse(call, "EventDeliverToUnusable", "UnusableAddress");
+    return lt_wsman_refuse(call->exchange, "EventDeliverToUnusable", "UnusableAddress");
 }
 
 enum lt_move lt_wsman_subscribe(struct lt_event_call *call, const xmlNode *delivery, lt_event_step *next)
 {
-    if (!check_option_set(call) || !check_no_login(call, delivery) || !read_batching(call, delivery) ||
+    if (!lt_wsman_check_options(call->exchange) || !check_no_login(call, delivery) || !read_batching(call, delivery) ||
         !read_persistence(call, delivery))
         return LT_FAULT;
     call->subscriber.wants_bookmarks = option(call, delivery, "SendBookmarks") != NULL;
@@ -166,9 +135,10 @@ char *lt_wsman_context(const struct lt_event_call *call, int64_t received)
 }
 
 /* Finds the subscription of a context, and notes what that has received. */
-static enum lt_move find_context(struct lt_event_call *call, const char *context, int64_t *received,
+static enum lt_move find_context(struct lt_event_call *call, const struct wsen__Context *given, int64_t *received,
                                  lt_event_step *next)
 {
+    const char *context = lt_enumeration_context_text(given);
     struct lt_text rest = lt_text_trim(lt_text_of(context ? context : ""));
     const char *id = lt_text_copy(call->arena, lt_text_split(&rest, '/')).data;
     call->unknown = (struct lt_name){LT_NS_ENUMERATION, "InvalidEnumerationContext"};
@@ -194,7 +164,7 @@ static enum lt_move answer_pull(struct lt_event_call *call)
     const struct lt_errand *pull = call->errand;
     if (!pull->count) {
         lt_error_set(call->error, LT_TIMEOUT, "no event came in time; pull again with the same EnumerationContext");
-        lt_call_fault(call, (struct lt_name){LT_NS_WSMAN, "TimedOut"}, NULL);
+        lt_wsman_refuse(call->exchange, "TimedOut", NULL);
         return LT_FAULT;
     }
     struct lt_buffer *blocks = &call->exchange->out.blocks;
@@ -207,13 +177,14 @@ static enum lt_move answer_pull(struct lt_event_call *call)
     if (!count) {
         lt_error_set(call->error, LT_LIMIT_EXCEEDED,
                      "the next event does not fit in MaxEnvelopeSize or MaxCharacters; allow more");
-        lt_wsman_refuse(call, "EncodingLimit", "MaxEnvelopeSize");
+        lt_wsman_refuse(call->exchange, "EncodingLimit", "MaxEnvelopeSize");
         return LT_FAULT;
     }
     int64_t last = pull->events[count - 1]->offset;
     if (call->subscriber.wants_bookmarks)
         lt_parcel_write_bookmark(blocks, last);
-    return lt_stub_reply(call->stub, &(struct _wsen__PullResponse){lt_wsman_context(call, last), markup});
+    return lt_stub_reply(call->stub, &(struct _wsen__PullResponse){
+                                         lt_enumeration_context(call->arena, lt_wsman_context(call, last)), markup});
 }
 
 static enum lt_move pull(struct lt_event_call *call)
@@ -237,7 +208,7 @@ enum lt_move lt_wsman_pull(struct lt_stub_call *stub, const void *request)
     int64_t wait = USUAL_WAIT;
     int64_t longest_wait = call->service->environment->limits->wait_time;
     /* OperationTimeout outranks MaxTime. */
-    if (!check_option_set(call) || !read_number(call, "MaxElements", given->MaxElements, 1, &most) ||
+    if (!lt_wsman_check_options(call->exchange) || !read_number(call, "MaxElements", given->MaxElements, 1, &most) ||
         !read_number(call, "MaxCharacters", given->MaxCharacters, 1, &pulling->most_characters) ||
         !read_period(call, "MaxTime", given->MaxTime, &wait) ||
         !read_period(call, "OperationTimeout",
@@ -247,7 +218,7 @@ enum lt_move lt_wsman_pull(struct lt_stub_call *stub, const void *request)
     pulling->errand.kind = LT_PULL;
     pulling->errand.most = (size_t)(most < LT_LARGEST_PARCEL ? most : LT_LARGEST_PARCEL);
     pulling->errand.timeout = wait < longest_wait ? wait : longest_wait;
-    return find_context(call, given->EnumerationContext, &pulling->errand.received, pull);
+    return find_context(call, &given->EnumerationContext, &pulling->errand.received, pull);
 }
 
 static enum lt_move release(struct lt_event_call *call)
@@ -258,5 +229,5 @@ static enum lt_move release(struct lt_event_call *call)
 enum lt_move lt_wsman_release(struct lt_stub_call *stub, const void *request)
 {
     const struct _wsen__Release *given = request;
-    return find_context(lt_event_call_new(stub, &lt_ws_management), given->EnumerationContext, &(int64_t){0}, release);
+    return find_context(lt_event_call_new(stub, &lt_ws_management), &given->EnumerationContext, &(int64_t){0}, release);
 }
