@@ -4,6 +4,7 @@
 #include "components/worker/binding.h"
 #include "console/files.h"
 #include "console/management.h"
+#include "console/wsman/wsman.h"
 #include "container/trial/trial.h"
 #include "context/soap/binding.h"
 #include "contract/policy_write.h"
@@ -36,7 +37,8 @@ struct route {
     bool is_open;        /* it has no policy, and asks nobody to log in, unless it is given its own */
 
     /* Of a SOAP service. */
-    struct lt_text wsdl; /* empty for that of the app's tasks */
+    struct lt_text wsdl;                                  /* empty for that of the app's tasks */
+    struct lt_text (*write_wsdl)(struct lt_arena *arena); /* in place of that, or NULL */
     struct lt_endpoint describer;
     const struct lt_server *server;
 };
@@ -53,7 +55,8 @@ struct lt_routes {
 static enum lt_move serve_wsdl(void *self, struct lt_exchange *exchange)
 {
     const struct route *route = self;
-    struct lt_text wsdl = route->wsdl.size ? route->wsdl : lt_jobs_app(route->server->jobs, exchange->loop)->wsdl;
+    struct lt_text wsdl = route->write_wsdl ? route->write_wsdl(exchange->arena) : route->wsdl;
+    wsdl = wsdl.size ? wsdl : lt_jobs_app(route->server->jobs, exchange->loop)->wsdl;
     wsdl = lt_wsdl_with_policy(exchange->arena, wsdl, lt_route_policy(route->server, exchange, route->service),
                                lt_reliable_terms_of(&route->server->settings.reliable, route->service));
     lt_wsdl_readdress(&exchange->out.wire.body, wsdl, lt_requested_address(route->server, exchange));
@@ -147,6 +150,24 @@ static bool add_service(struct lt_routes *routes, const char *path, const struct
     return endpoint != NULL;
 }
 
+static const char *requested_address(const void *server, struct lt_exchange *exchange)
+{
+    return lt_requested_address(server, exchange);
+}
+
+static bool add_wsman(struct lt_routes *routes, struct lt_error *error)
+{
+    struct lt_server *server = routes->server;
+    struct lt_wsman_setup setup = {routes->management, &server->environment, requested_address, server};
+    const struct lt_endpoint *endpoint = lt_wsman_endpoint(server->arena, &setup, error);
+    if (!endpoint)
+        return false;
+    struct route *route = add_route(routes, "/wsman", POST, *endpoint);
+    route->name = route->service = "management";
+    route->write_wsdl = lt_wsman_wsdl;
+    return true;
+}
+
 static bool add_job_services(struct lt_routes *routes, struct lt_error *error)
 {
     struct lt_server *server = routes->server;
@@ -168,7 +189,8 @@ static bool add_job_services(struct lt_routes *routes, struct lt_error *error)
     add_route(routes, LT_CONSOLE_PATH "/", GET, (struct lt_endpoint){lt_serve_console})->is_open = true;
     return add_service(routes, "/jobs", lt_jobs_endpoint(arena, &management->service, error),
                        lt_text_of(lt_wsdl_jobs)) &&
-           add_service(routes, "/management", routes->management, lt_text_of(lt_wsdl_management));
+           add_service(routes, "/management", routes->management, lt_text_of(lt_wsdl_management)) &&
+           add_wsman(routes, error);
 }
 
 static void add_event_routes(struct lt_routes *routes)

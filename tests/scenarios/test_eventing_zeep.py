@@ -47,11 +47,11 @@ def bound(folder, file, soap):
     # The schema of 2004 imports WS-Addressing with no location.
     imports = [(WSA04, "ws-addr-2004-08.xsd"), (ns, file)]
     imports = "".join(f'<import namespace="{each}" location="{SCHEMAS / name}"/>' for each, name in imports)
-    (folder / file).write_text(
+    (folder / "bound.wsdl").write_text(
         f'<definitions xmlns="{WSDL}" xmlns:b="{WSDL}{soap}/" xmlns:s="{ns}" targetNamespace="urn:bound">'
         f"{imports}{bindings}</definitions>"
     )
-    client = zeep.Client(str(folder / file), transport=Offline())
+    client = zeep.Client(str(folder / "bound.wsdl"), transport=Offline())
     return client, lambda port_type, url: client.create_service(f"{{urn:bound}}{port_type}", url)
 
 
