@@ -103,27 +103,35 @@ static void rested(struct lt_timer *timer)
     lt_flow_stir(LT_CONTAINER(timer, struct lt_flow_stage, rest)->flow);
 }
 
+/* Where no record can be to blame, the stage as a whole is, unless it has worked for a good while. */
+static bool strike_stage(struct lt_flow_stage *stage, const struct lt_shift *shift, bool has_lasted)
+{
+    if (!shift->blame || !(lt_stage_is_source(stage->plan) || stage->plan->finish == LT_FINISHED_NEVER))
+        return false;
+    stage->progress.strikes = has_lasted ? 1 : stage->progress.strikes + 1;
+    return true;
+}
+
 static void note_failure(struct lt_flow_stage *stage, struct lt_shift *shift)
 {
     struct lt_stage_progress *progress = &stage->progress;
     struct lt_loop *loop = shift->setup->loop;
+    bool has_lasted = shift->began_at && lt_loop_now(loop) - shift->began_at > LONGEST_REST;
     const struct lt_taken_record *suspect = find_suspect(stage, shift);
-    bool blames_source = shift->blame && lt_stage_is_source(stage->plan);
-    progress->strikes += blames_source;
+    bool is_struck = suspect || strike_stage(stage, shift, has_lasted && lt_stage_is_program(stage->plan));
+    bool is_hopeless = is_struck && (shift->blame == LT_BLAME_MISFIT ||
+                                     (stage->plan->attempts && progress->strikes >= stage->plan->attempts));
     progress->failed_at = lt_flows_now(stage->flow->flows);
     describe_failure(&stage->error, shift, suspect);
     const char *label = lt_stage_label(shift->arena, stage);
-    bool is_hopeless =
-        (suspect || blames_source) &&
-        (shift->blame == LT_BLAME_MISFIT || (stage->plan->attempts && progress->strikes >= stage->plan->attempts));
-    if (is_hopeless && !stage->plan->rejects) {
+    if (is_hopeless && !(suspect && stage->plan->rejects)) {
         progress->end = LT_STAGE_GAVE_UP;
         lt_log(LT_ERROR, "stage %s has failed, and waits until its flow is started again: %s", label,
                lt_buffer_string(&stage->error));
         return;
     }
-    stage->condemned = is_hopeless && suspect ? suspect->offset : 0;
-    if (is_hopeless || (shift->began_at && lt_loop_now(loop) - shift->began_at > LONGEST_REST))
+    stage->condemned = is_hopeless ? suspect->offset : 0;
+    if (is_hopeless || has_lasted)
         stage->failures = 0;
     int64_t rest = lt_backoff(FIRST_REST, stage->failures++, LONGEST_REST);
     progress->restarts++;

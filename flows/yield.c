@@ -61,13 +61,19 @@ bool lt_shift_give(struct lt_shift *shift, const struct lt_shift_port *port, con
     return true;
 }
 
+/* That its cursor moves says nothing of a program that never tells. */
+static bool takes_in_earnest(const struct lt_shift *shift)
+{
+    return shift->plan->finish != LT_FINISHED_NEVER;
+}
+
 void lt_shift_finish(struct lt_shift *shift, size_t count)
 {
     struct lt_stage_progress *progress = &shift->progress;
     shift->batch.finished += count;
     if (count)
         progress->cursor = shift->batch.records[shift->batch.finished - 1].offset;
-    if (count || shift->unsettled)
+    if ((count && takes_in_earnest(shift)) || shift->unsettled)
         progress->strikes = 0;
     progress->taken += (int64_t)count;
     progress->given += shift->unsettled;
@@ -146,7 +152,7 @@ static void note_commit(const struct commit *commit)
     struct lt_flow_stage *stage = shift->stage;
     if (commit->progress.given - stage->progress.given >= LT_MOST_RUN_RECORDS)
         wait_for_hub(shift);
-    if (commit->progress.taken > stage->progress.taken)
+    if (commit->progress.taken > stage->progress.taken && takes_in_earnest(shift))
         stage->failures = 0;
     stage->progress = commit->progress;
     stage->note.size = 0;

@@ -130,3 +130,9 @@ def test_a_program_that_never_tells_gets_no_record_twice(flow):
     lossy.until("tally", taken=3)
     lossy.do("Stop")
     assert lossy.numbers() == [1, 3, 99]
+
+
+def test_one_that_never_tells_and_never_works_does_not_use_up_its_input(flow):
+    broken = flow(source={"run": counter(10**6, 0.002), "output": "a"},
+                  broken={"run": sh("read n; exit 1"), "finished": "never", "attempts": 2, "input": "a"}).start()
+    assert broken.until("broken", lambda status: status["lag"], state="failed")["restarts"] == 1

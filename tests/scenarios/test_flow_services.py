@@ -5,8 +5,10 @@ import pytest
 from dataflows import Flow
 from harness import write_files
 from remote_peers import refusing_port
+from workers import complete, remote, stored_calls, take
 
 APP = {
+    **remote("far"),
     "lather.yaml": "name: test\nnamespace: urn:test\ntypes: {Number: {n: long}}\n",
     "components/spread.yaml": """
         kind: javascript
@@ -89,6 +91,16 @@ def test_a_task_runs_one_job_for_each_record_although_the_server_is_killed(flow,
     slow.until("task", taken=20)
     assert slow.numbers() == list(range(20))
     assert server.stored("SELECT count(*) FROM jobs WHERE task = 'slow'") == [20]
+
+
+def test_a_workers_call_outlasts_a_stop_and_leaves_nothing_behind(flow, server):
+    far = flow(far={"call": "far", "input": "in", "output": {"topic": "out", "layout": "m:long"}}).start()
+    far.feed(4)
+    work = take(server, "far")
+    far.do("Stop"), far.do("Start")
+    assert complete(server, work, 8) == 200
+    far.until("far", given=1)
+    assert (far.records(), stored_calls(server)) == ([{"m": 8}], 0)
 
 
 @pytest.mark.parametrize("stage, reason", [

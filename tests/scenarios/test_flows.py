@@ -98,13 +98,13 @@ def test_sources_start_last_and_stop_first(flow):
     assert [one["state"] for one in ordered.do("Start", sources=False)["status"]] == ["stopped", "running"]
     ordered.do("Stop")
     (ordered.server.app / "ended").unlink()
-    begun = ordered.server.post("/subscriptions", {"topic": "lather/contexts/**"}).json["id"]
     source, sink = ordered.do("Start")["status"]
+    oldest_first = ordered.server.post("/management/ListStreams", {}).json["stream"]
+    assert [stream["owner"].split("/")[1] for stream in oldest_first] == ["sink", "source"]
     ordered.until("sink", taken=1)
     assert [one["state"] for one in ordered.do("Stop")["status"]] == ["stopped", "stopped"]
     assert (ordered.server.app / "ended").read_text().split() == ["source", "sink"]
     assert not any(os.path.exists(f"/proc/{stage['process']}") for stage in (source, sink))
-    assert len(ordered.server.get(f"/subscriptions/{begun}/events").json["events"]) == 4
 
 
 def test_a_pause_keeps_the_program_and_a_change_keeps_the_cursor(flow):
@@ -170,6 +170,15 @@ def test_its_streams_are_the_stages_alone_and_end_with_it(flow):
     assert copy.numbers() == [1, 2, 3]
     copy.do("Stop")
     eventually(lambda: not streams())
+
+
+def test_an_idle_stage_keeps_its_streams(serve):
+    server = serve({"lather.yaml": HEAD + "limits: {context_time: 3s}"})
+    idle = Flow(server, "idle", copy={**CAT, "input": "in", "output": "out"}).start()
+    first = server.stored("SELECT expires_at FROM contexts WHERE type LIKE '%stream'")
+    eventually(lambda: min(server.stored("SELECT expires_at FROM contexts WHERE type LIKE '%stream'")) > max(first))
+    idle.feed(1)
+    assert idle.until("copy", given=1)["restarts"] == 0
 
 
 def test_a_slow_stage_holds_its_source_back_and_loses_nothing(flow):

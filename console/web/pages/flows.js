@@ -60,10 +60,12 @@ const WIRING = [
 
 /** @param {any} stage */
 function troubleOf(stage) {
+  const error = h('p.mono', stage.error);
+  error.style.overflowWrap = 'anywhere';
   return card(
     `Stage ${stage.name}`,
     stage.waitsFor && h('p', 'It waits: ', stage.waitsFor, '.'),
-    stage.error && [h('p.muted', 'Its last failure, at ', time(stage.failedAt)), h('p.mono', stage.error)],
+    stage.error && [h('p.muted', 'Its last failure, at ', time(stage.failedAt)), error],
   );
 }
 
