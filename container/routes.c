@@ -52,10 +52,15 @@ struct lt_routes {
     struct lt_sender *senders[3]; /* of calls, of events, and NULL */
 };
 
+static struct lt_text wsdl_of(const struct route *route, struct lt_arena *arena)
+{
+    return route->write_wsdl ? route->write_wsdl(arena) : route->wsdl;
+}
+
 static enum lt_move serve_wsdl(void *self, struct lt_exchange *exchange)
 {
     const struct route *route = self;
-    struct lt_text wsdl = route->write_wsdl ? route->write_wsdl(exchange->arena) : route->wsdl;
+    struct lt_text wsdl = wsdl_of(route, exchange->arena);
     wsdl = wsdl.size ? wsdl : lt_jobs_app(route->server->jobs, exchange->loop)->wsdl;
     wsdl = lt_wsdl_with_policy(exchange->arena, wsdl, lt_route_policy(route->server, exchange, route->service),
                                lt_reliable_terms_of(&route->server->settings.reliable, route->service));
@@ -275,11 +280,15 @@ static const struct route *find_route(const struct lt_routes *routes, const char
     return NULL;
 }
 
-struct lt_text lt_routes_wsdl(const struct lt_routes *routes, const char *path)
+struct lt_text lt_routes_wsdl(const struct lt_routes *routes, const char *path, struct lt_arena *arena,
+                              const char **service)
 {
-    for (size_t i = 0; i < routes->count; i++)
-        if (routes->all[i]->endpoint.is_soap && lt_same(routes->all[i]->path, path))
-            return routes->all[i]->wsdl;
+    for (size_t i = 0; i < routes->count; i++) {
+        if (routes->all[i]->endpoint.is_soap && lt_same(routes->all[i]->path, path)) {
+            *service = routes->all[i]->service;
+            return wsdl_of(routes->all[i], arena);
+        }
+    }
     return LT_TEXT("");
 }
 

@@ -67,8 +67,9 @@ enum lt_move lt_serve_openapi(void *server, struct lt_exchange *exchange);
 /* /sources, whose `self` is the server (sources.c). */
 enum lt_move lt_serve_sources(void *server, struct lt_exchange *exchange);
 
-/* That of one of the server's own SOAP services; empty for /tasks. */
-struct lt_text lt_routes_wsdl(const struct lt_routes *routes, const char *path);
+/* That of one of the server's own SOAP routes; empty for /tasks. Sets the service whose policy the route has. */
+struct lt_text lt_routes_wsdl(const struct lt_routes *routes, const char *path, struct lt_arena *arena,
+                              const char **service);
 
 /* A list of the paths of the SOAP services: the server's own, and the app's. */
 const struct lt_value *lt_routes_soap_paths(const struct lt_routes *routes, const struct lt_app *app,

@@ -29,13 +29,15 @@ static struct lt_soap_route *list_routes(void *self, const struct lt_app *app, s
         const char *path = paths->list.items[*count]->text.data;
         const struct lt_service *service = lt_service_at(app, path);
         struct lt_soap_route *route = &routes[*count];
+        const char *guard = service ? service->name : path + 1;
         if (service)
             *route = (struct lt_soap_route){service->name, path, service->description, .contract = service->contract};
         else if (lt_same(path, "/tasks"))
             *route = (struct lt_soap_route){path + 1, path, app->description, .contract = app->contract};
         else
-            *route = (struct lt_soap_route){path + 1, path, .wsdl = lt_routes_wsdl(server->routes, path)};
-        route->policy = lt_app_policy(app, route->name, route->name);
+            *route =
+                (struct lt_soap_route){path + 1, path, .wsdl = lt_routes_wsdl(server->routes, path, arena, &guard)};
+        route->policy = lt_app_policy(app, guard, guard);
     }
     return routes;
 }

@@ -272,3 +272,10 @@ def test_users_are_managed_by_those_who_may_and_from_no_other_origin(serve):
     assert whoami(server, basic("eve", "next word")) == "eve"
     assert transfer(root, "Delete", "User", name="eve").status == 200
     assert "eve" not in members(everything(root, "User"), "name")
+
+
+def test_the_console_can_try_its_operations(server):
+    operations = server.post("/management/ListOperations", {"service": "wsman"}).json["operation"]
+    assert {"Identify", "Enumerate", "Put"} <= {each["name"] for each in operations}
+    written = server.post("/management/WriteEnvelope", {"service": "wsman", "operation": "Identify", "input": "{}"})
+    assert "ProductVendor" in server.post("/management/TryOperation", written.json).json["reply"]
