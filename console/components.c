@@ -1,6 +1,7 @@
 /* Components: what they take and give, their calls, and what an operator sets of them. */
 #include "base/secrets.h"
 #include "console/resources.h"
+#include "workflow/discretion.h"
 #include "workflow/service/invocation.h"
 #include "workflow/steering.h"
 
@@ -15,7 +16,7 @@ static int wire_fields(struct lt_arena *arena, const struct lt_type *record, str
     *fields = LT_NEW_ARRAY(arena, struct management__ComponentField, record->field_count);
     for (size_t i = 0; i < record->field_count; i++) {
         const struct lt_field *field = &record->fields[i];
-        bool shows_default = field->fallback && !field->is_sensitive;
+        bool shows_default = field->fallback && !field->is_sensitive && !lt_type_has_secrets(field->type);
         (*fields)[i] = (struct management__ComponentField){
             .name = lt_stub_string(arena, field->name),
             .type = lt_stub_string(arena, lt_type_name(arena, field->type)),

@@ -93,6 +93,37 @@ def test_a_job_has_the_chart_of_its_own_version_with_the_places_of_its_trace(ser
         manage(server, "GetChart", job="none")
 
 
+def test_what_is_written_for_a_sensitive_field_is_masked_at_any_depth(serve):
+    server = serve({
+        "lather.yaml": """
+            name: test
+            types: {Payment: {amount: long, card: {type: string, sensitive: true}}}
+            topics: {payments/*: {type: Payment}}
+        """,
+        "components/bank.yaml": """
+            kind: stub
+            inputs:
+              pin: {type: string, sensitive: true}
+              payments: {type: list of Payment, default: [{amount: 1, card: hush-1}]}
+            sample: {}
+        """,
+        "tasks/pay.yaml": """
+            inputs: {pin: string}
+            outputs: {key: {type: string, sensitive: true}}
+            steps:
+              - {call: bank, with: {pin: "${pin}hush-2", payments: [{amount: 2, card: hush-3}]}}
+              - {call: bank, with: {pin: "= 'hush-4'", payments: [{amount: 3, card: $pin}]}}
+              - {publish: payments/new, with: {amount: 4, card: hush-5}}
+            result: {key: hush-6}
+        """})
+    chart = manage(server, "GetChart", task="pay")
+    assert [port["value"] for node in chart["node"] for port in node["input"]] == [
+        "***", "[{amount: 2, card: ***}]", "***", "[{amount: 3, card: $pin}]", "payments/new", "4", "***", "***"]
+    assert "hush" not in str([chart, manage(server, "ListComponents"), manage(server, "ListTasks")])
+    mistyped = draft(server, "components/bank.yaml", edit=("list of Payment", "list of Nothing"))
+    assert manage(server, "CheckDraft", file=mistyped, task="pay")["mistake"]
+
+
 def random_steps(chance, depth):
     def step():
         inner = lambda: random_steps(chance, depth - 1)  # noqa: E731

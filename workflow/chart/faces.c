@@ -1,5 +1,4 @@
 /* What each kind of node says, and its ports. */
-#include "base/secrets.h"
 #include "workflow/chart/parts.h"
 #include "workflow/step.h"
 
@@ -85,14 +84,25 @@ static struct lt_chart_port *add_output(struct face *face, const char *variable,
     return port;
 }
 
+static void conceal(const struct face *face, struct lt_chart_port *port, const struct lt_field *field)
+{
+    if (port->source)
+        port->note = port->value = lt_lettering_of_field(face->arena, port->source, field);
+}
+
+/* `record` is the type whose members the inputs from `first` on are; or NULL. */
+static void conceal_members(const struct face *face, size_t first, const struct lt_type *record)
+{
+    for (size_t i = first; record && i < face->node->input_count; i++)
+        conceal(face, &face->node->inputs[i], lt_type_field(record, face->node->inputs[i].name));
+}
+
 static void take_from_field(const struct face *face, struct lt_chart_port *port, const struct lt_field *field)
 {
     port->type = lt_type_name(face->arena, field->type);
     port->description = field->description;
     port->is_required = lt_field_is_required(field);
-    if (field->is_sensitive && port->source && !lt_node_is_secret(port->source) && port->value && *port->value != '$' &&
-        *port->value != '=')
-        port->note = port->value = LT_MASK;
+    conceal(face, port, field);
 }
 
 /* A field as a file declares it: a type, or {type, default, description}. */
@@ -135,6 +145,8 @@ static void describe_result(struct face *face)
     for (size_t i = 0; i < count_members(face->head); i++)
         if (!lt_node_get(outputs, face->head->children[i]->key->text.data))
             add_input(face, face->head, "/result", face->head->children[i]->key->text.data);
+    const struct lt_task *task = face->app ? lt_app_task(face->app, face->task, NULL) : NULL;
+    conceal_members(face, 0, task ? task->outputs : NULL);
 }
 
 static void describe_call(struct face *face)
@@ -239,9 +251,13 @@ static void describe_publish(struct face *face)
 {
     const struct lt_node *with = lt_node_get(face->node->source, "with");
     describe_plain(face);
+    const char *topic = face->node->title;
+    const struct lt_type *type = face->app && topic ? lt_channel_of(&face->app->channels, topic)->type : NULL;
     if (with && with->kind != LT_NODE_MAPPING)
-        add_input(face, face->node->source, face->node->path, "with");
+        conceal(face, add_input(face, face->node->source, face->node->path, "with"), &(struct lt_field){.type = type});
+    size_t first = face->node->input_count;
     add_inputs(face, with, path_below(face->arena, face->node->path, "with"), NULL);
+    conceal_members(face, first, type);
 }
 
 /* Its settings stand within `wait` or beside it. */

@@ -1,5 +1,7 @@
 /* Users' text, made to fit a box. */
+#include "base/secrets.h"
 #include "workflow/chart/parts.h"
+#include "workflow/discretion.h"
 
 #define ELLIPSIS "\xE2\x80\xA6"
 
@@ -70,12 +72,35 @@ static void add_scalar(struct lt_buffer *out, struct lt_text text)
     lt_buffer_add(out, text.data, end);
 }
 
-static void add_value(struct lt_buffer *out, const struct lt_node *value)
+/* Whether it says only where its value comes from. */
+static bool is_reference(const struct lt_node *scalar)
+{
+    const char *text = scalar->text.data;
+    bool is_expression = text[0] == '=' || (text[0] == '$' && text[1] != '{' && text[1] != '$');
+    return is_expression && strchr(text, '$') && !strpbrk(text, "'\"");
+}
+
+/* What a member or an item of the field's value is a value of. */
+static struct lt_field field_within(struct lt_field field, const struct lt_node *part)
+{
+    if (field.is_sensitive || !field.type)
+        return field;
+    const struct lt_type *type = lt_type_required(field.type);
+    if (!part->key)
+        return (struct lt_field){.type = type->item};
+    const struct lt_field *member = lt_type_field(type, part->key->text.data);
+    return member ? *member : (struct lt_field){0};
+}
+
+static void add_value(struct lt_buffer *out, const struct lt_node *value, struct lt_field field)
 {
     if (value->kind == LT_NODE_SCALAR) {
-        add_scalar(out, value->text);
+        bool is_secret = field.is_sensitive || (field.type && lt_type_has_secrets(field.type));
+        add_scalar(out, is_secret && !is_reference(value) ? LT_TEXT(LT_MASK) : value->text);
         return;
     }
+    if (lt_node_is_secret(value))
+        field = (struct lt_field){0};
     bool is_mapping = value->kind == LT_NODE_MAPPING;
     lt_buffer_add_byte(out, is_mapping ? '{' : '[');
     for (size_t i = 0; i < value->count && out->size < LONGEST_VALUE; i++) {
@@ -84,19 +109,24 @@ static void add_value(struct lt_buffer *out, const struct lt_node *value)
             add_scalar(out, value->children[i]->key->text);
             lt_buffer_add_string(out, ": ");
         }
-        add_value(out, value->children[i]);
+        add_value(out, value->children[i], field_within(field, value->children[i]));
     }
     if (out->size < LONGEST_VALUE)
         lt_buffer_add_byte(out, is_mapping ? '}' : ']');
 }
 
-const char *lt_lettering_of(struct lt_arena *arena, const struct lt_node *value)
+const char *lt_lettering_of_field(struct lt_arena *arena, const struct lt_node *value, const struct lt_field *field)
 {
     if (!value || (value->is_plain && !value->text.size))
         return NULL;
     struct lt_buffer out = {0};
-    add_value(&out, value);
+    add_value(&out, value, field ? *field : (struct lt_field){0});
     if (out.size >= LONGEST_VALUE)
         lt_buffer_add_string(&out, ELLIPSIS);
     return lt_buffer_finish(&out, arena).data;
+}
+
+const char *lt_lettering_of(struct lt_arena *arena, const struct lt_node *value)
+{
+    return lt_lettering_of_field(arena, value, NULL);
 }

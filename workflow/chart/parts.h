@@ -25,6 +25,9 @@ const char *lt_lettering_fit(struct lt_arena *arena, const char *text, int size,
 /* The start of a value in YAML's flow style; NULL for one that is absent. */
 const char *lt_lettering_of(struct lt_arena *arena, const struct lt_node *value);
 
+/* The same, with what is written for anything sensitive in the field masked. `field` may be NULL. */
+const char *lt_lettering_of_field(struct lt_arena *arena, const struct lt_node *value, const struct lt_field *field);
+
 /* faces.c. Gives a node that has its kind, path and source its texts, ports and size. */
 void lt_chart_describe(const struct lt_chart *chart, struct lt_chart_node *node, const struct lt_app *app);
 
