@@ -75,6 +75,13 @@ static bool check_host(const struct lt_server *server, struct lt_exchange *excha
                    lt_quote(exchange->arena, name_of(host)));
 }
 
+/* Anybody on the way can write such a page. The reverse is ours, behind a proxy that does not say it took TLS. */
+static bool is_plain_twin(const char *origin, const char *url)
+{
+    return url && !strncasecmp(url, "https:", strlen("https:")) &&
+           strncasecmp(origin, "https:", strlen("https:")) != 0 && is_alike(authority_of(origin), authority_of(url));
+}
+
 static bool check_origin(const struct lt_server *server, struct lt_exchange *exchange, const char *origin)
 {
     if (!origin || is_public_origin(server, origin))
@@ -83,7 +90,8 @@ static bool check_origin(const struct lt_server *server, struct lt_exchange *exc
     const char *root = lt_public_root(server, exchange);
     if (server->settings.public_url && host)
         root = lt_arena_format(exchange->arena, "%s://%s", lt_server_scheme(server), host);
-    if (is_alike(authority_of(origin), authority_of(root)))
+    if (is_alike(authority_of(origin), authority_of(root)) && !is_plain_twin(origin, root) &&
+        !is_plain_twin(origin, server->settings.public_url))
         return true;
     return lt_fail(&exchange->error, LT_FORBIDDEN,
                    "a page of %s may not call this; if that is the server's own address, set `public_url` or "

@@ -131,7 +131,8 @@ def test_a_public_url_names_the_server(serve):
     for host in "example.test", "127.0.0.1:1", "upstream":
         assert statuses(server, {"Host": host, "Origin": "https://example.test"}) == {200}
     assert statuses(server, {"Origin": server.url}) == {200}
-    assert statuses(server, {"Host": "example.test", "Origin": "https://other.test"}) == {403}
+    for origin in "https://other.test", "http://example.test":
+        assert statuses(server, {"Host": "example.test", "Origin": origin}) == {403}
     assert statuses(server, {"Host": "other.test", "Origin": "http://other.test", "Forwarded": "host=x"}) == {403}
 
 
@@ -139,7 +140,8 @@ def test_so_does_a_listed_proxy(serve):
     server = serve({"lather.yaml": HEAD + "proxies: [127.0.0.1]"})
     fields = {"Host": "upstream", "X-Forwarded-Host": "example.test", "X-Forwarded-Proto": "https"}
     assert statuses(server, {**fields, "Origin": "https://example.test"}) == {200}
-    assert statuses(server, {**fields, "Origin": "https://other.test"}) == {403}
+    for origin in "https://other.test", "http://example.test":
+        assert statuses(server, {**fields, "Origin": origin}) == {403}
     assert statuses(server, {"Host": "other.test", "Origin": "http://other.test"}) == {403}
 
 
