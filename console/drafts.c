@@ -1,5 +1,6 @@
 /* The files of tasks and components: read, checked, tried and saved. A draft can run any program and name any secret,
  * so each of these is for those who may deploy. */
+#include "auth/rights.h"
 #include "base/convert.h"
 #include "base/json.h"
 #include "base/unicode.h"
@@ -272,6 +273,8 @@ enum lt_move lt_manage_deploy_draft(struct lt_stub_call *call, const void *reque
     struct lt_workshop_visit *visit = new_visit(call, given->file, given->__sizefile);
     if (!visit)
         return LT_FAULT;
+    for (size_t i = 0; i < visit->drafting.count; i++)
+        lt_permit(call->exchange, true, "save", visit->drafting.drafts[i].path);
     visit->run = save;
     visit->conclude = reply_with_revisions;
     return lt_workshop_visit_start(visit);

@@ -10,7 +10,7 @@ from zeep.exceptions import Fault
 from deployments import command, deploy, edition, listing, served
 from drafts import EVERY_STEP, PRICE, draft, manage
 from harness import eventually, lather, write_files
-from logins import SECURED, Caller, app_with_users, basic
+from logins import SECURED, Caller, app_with_users, audit_log, basic
 
 SECRET = "s3cret-of-the-app"
 GREET = "# Kept.\noutputs: {text: string}\nresult: {text: hello}\n"
@@ -184,6 +184,7 @@ def test_files_are_for_those_who_may_modify_the_app(serve):
     file = manage(server, "GetFile", basic("ann"), path=file["path"])
     assert manage(server, "DeployDraft", basic("ann"), file={**file, "text": GREET.replace("hello", "hi")})["saved"]
     assert Caller(server, basic("bob")).run("greet") == {"text": "hi"}
+    eventually(lambda: any("save tasks/greet.yaml" in entry.get("deeds", []) for entry in audit_log(server, 1)))
 
 
 def test_a_test_run_ends_when_its_caller_hangs_up_or_the_server_stops(serve):
