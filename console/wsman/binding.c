@@ -1,4 +1,5 @@
 /* Dispatch, and Identify (DSP0226, clause 11). */
+#include "auth/rights.h"
 #include "console/wsman/call.h"
 
 static enum lt_move identify(struct lt_stub_call *stub, const void *request)
@@ -23,6 +24,15 @@ static const struct lt_stub_operation operations[] = {
     {LT_OPEN_ELEMENT(wsen, Release), {0}, lt_wsman_release_enumeration, true},
 };
 
+/* Each listing has its own say too, and a few are open to those who deploy. */
+static bool permits(const struct lt_stub_call *stub)
+{
+    const struct lt_caller *caller = &stub->exchange->caller;
+    return stub->operation->serve == identify ||
+           (caller->rights && lt_caller_is_among(caller, caller->rights->modify)) ||
+           lt_permit_managing(stub->exchange) || lt_wsman_refuse(stub->exchange, "AccessDenied", NULL);
+}
+
 static enum lt_move serve(void *self, struct lt_exchange *exchange)
 {
     struct lt_wsman *service = self;
@@ -42,7 +52,8 @@ static bool understands(const struct lt_exchange *exchange, struct lt_name block
 const struct lt_endpoint *lt_wsman_endpoint(struct lt_arena *arena, const struct lt_wsman_setup *setup,
                                             struct lt_error *error)
 {
-    static const struct lt_stub_service table = {lt_wsdl_wsman, operations, LT_COUNT(operations), .is_standard = true};
+    static const struct lt_stub_service table = {lt_wsdl_wsman, operations, LT_COUNT(operations), .permits = permits,
+                                                 .is_standard = true};
     struct lt_wsman *service = LT_NEW(arena, struct lt_wsman);
     service->setup = *setup;
     service->endpoint = (struct lt_endpoint){serve, service, .is_soap = true, .understands = understands};

@@ -125,6 +125,14 @@ static bool read_mode(struct lt_scan *scan, const xmlNode *request)
                          "the EnumerationMode is EnumerateEPR or EnumerateObjectAndEPR");
 }
 
+/* No enumeration is kept, so none could be told to have ended (DSP0226 §8.2). */
+static bool check_end_to(const struct lt_scan *scan, const xmlNode *request)
+{
+    return !lt_xml_child(request, LT_NS_ENUMERATION, "EndTo") ||
+           lt_wsman_fail(&scan->call, "UnsupportedFeature", "AddressingMode",
+                         "no EnumerationEnd is ever sent; leave EndTo out");
+}
+
 /* To count would cost a reading of the whole listing, and nil says that there is no estimate. */
 static void decline_to_count(const struct lt_wsman_call *call)
 {
@@ -165,7 +173,8 @@ enum lt_move lt_wsman_enumerate(struct lt_stub_call *stub, const void *request)
     scan->cursor = (struct lt_cursor){lt_random(), .selectors = lt_record_new(call->arena)};
     scan->answer = answer_enumerate;
     const char *elements = lt_xml_token(call->arena, lt_xml_child(given, LT_NS_WSMAN, "MaxElements"));
-    bool is_sound = grant_life(scan, ((const struct _wsen__Enumerate *)request)->Expires) &&
+    bool is_sound = check_end_to(scan, given) &&
+                    grant_life(scan, ((const struct _wsen__Enumerate *)request)->Expires) &&
                     lt_wsman_read_selectors(call, lt_wsman_header(call, "SelectorSet"), scan->cursor.selectors) &&
                     read_filter(scan, given) && read_mode(scan, given) &&
                     (!lt_xml_child(given, LT_NS_WSMAN, "OptimizeEnumeration") || read_amounts(scan, elements, NULL));

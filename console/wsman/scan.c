@@ -10,7 +10,8 @@
 
 enum {
     LARGEST_PAGE = 100,
-    MOST_ASKS = 50, /* of one Pull */
+    MOST_ASKS = 50,              /* of one Pull */
+    MOST_HELD = 4 * 1024 * 1024, /* of the pages that it has read, which last as long as its exchange */
 };
 
 static const struct lt_schema_type *inputs_of(const struct lt_scan *scan)
@@ -160,7 +161,8 @@ static enum lt_move turn_page(struct lt_scan *scan, const struct lt_value *respo
     scan->cursor.page = next ? next : lt_wsman_text(&scan->call, response, "nextPage");
     scan->cursor.last_key = NULL;
     scan->is_at_end = !scan->cursor.page;
-    bool has_enough = scan->is_at_end || scan->count == scan->most || scan->asks >= MOST_ASKS;
+    bool has_enough = scan->is_at_end || scan->count == scan->most || scan->asks >= MOST_ASKS ||
+                      lt_arena_held(scan->call.arena) > MOST_HELD;
     return has_enough ? finish(scan) : ask(scan, next_page_size(scan));
 }
 

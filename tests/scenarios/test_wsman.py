@@ -4,6 +4,7 @@ import base64
 import json
 import time
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from lxml import etree
@@ -188,6 +189,15 @@ def test_none_is_passed_over_while_those_that_came_are_deleted(server):
     assert sorted(members(found, "id")) == sorted(made) and not everything(server, "Tuple", space="many")
 
 
+def test_a_pull_that_finds_nothing_stops_before_it_holds_much(server):
+    request = {"space": "heavy", "field": [{"type": "string", "value": "x" * 16000}]}
+    with ThreadPoolExecutor(8) as pool:
+        assert set(pool.map(lambda _: server.post("/management/CreateTuple", request).status, range(310))) == {200}
+    reply = pull(server, enumeration(server, "Enumerate", "", "Tuple", space="heavy", state="held"))
+    assert reply.status == 200 and not reply.all("EndOfSequence")
+    assert pull(server, reply).all("EndOfSequence")
+
+
 def test_an_optimised_enumeration_keeps_within_the_envelopes_size_and_goes_on_after_a_kill(server, jobs):
     options = {"headers": control("MaxEnvelopeSize", 8192) + control("RequestTotalItemsCountEstimate")}
     reply = valid(enumeration(server, "Enumerate", "<n:Filter>j:key</n:Filter><w:OptimizeEnumeration/>"
@@ -217,10 +227,11 @@ def test_an_enumeration_is_renewed_expires_and_is_released(server):
 def test_a_forged_context_does_no_harm(server):
     sound = json.loads(base64.b64decode(enumeration(server, "Enumerate", resource="Job").text("EnumerationContext")))
     for name in [*sound, "mode", "dialect", "filter", "prefixes", "page", "key"]:
-        for value in None, -1, "x", [1], {"a": 1, "b": "<"}:
+        for value in None, -1, 2**63 - 1, "x", [1], {"a": 1, "b": "<"}:
             forged = base64.b64encode(json.dumps({**sound, name: value}).encode()).decode()
-            reply = enumeration(server, "Pull", f"<n:EnumerationContext>{forged}</n:EnumerationContext>")
-            assert reply.status == 200 or "InternalError" not in reply.body.decode()
+            for verb in "Pull", "GetStatus":
+                reply = enumeration(server, verb, f"<n:EnumerationContext>{forged}</n:EnumerationContext>")
+                assert reply.status == 200 or "InternalError" not in reply.body.decode()
     assert fault(enumeration(server, "Pull", "<n:EnumerationContext>?</n:EnumerationContext>")) == (
         "InvalidEnumerationContext")
 
@@ -250,6 +261,8 @@ def test_faults_are_the_standards(server):
     assert enumerating("", state="asleep") == "CannotProcessFilter"
     assert enumerating("", colour="red") == "InvalidSelectors UnexpectedSelectors"
     assert enumerating("<n:Expires>2001-01-01T00:00:00Z</n:Expires>") == "InvalidExpirationTime"
+    assert enumerating(f'<n:EndTo><Address xmlns="{WSA04}">{server.url}</Address></n:EndTo>') == (
+        "UnsupportedFeature AddressingMode")
     small = context_of(enumeration(server, "Enumerate", resource="Queue")) + "<n:MaxCharacters>9</n:MaxCharacters>"
     assert fault(enumeration(server, "Pull", small)) == "EncodingLimit MaxEnvelopeSize"
 
@@ -261,7 +274,10 @@ def test_users_are_managed_by_those_who_may_and_from_no_other_origin(serve):
     assert root.soap("/wsman", IDENTIFY).status == 200
     assert root.soap("/wsman", IDENTIFY, http={"Origin": "http://elsewhere.example"}).status != 200
     assert root.soap("/wsman", IDENTIFY, http={"Host": "elsewhere.example"}).status != 200
-    assert fault(pull(bob, enumeration(root, "Enumerate", resource="User"))) == "AccessDenied"
+    begun = enumeration(root, "Enumerate", resource="User")
+    for verb in "Pull", "Renew", "GetStatus", "Release":
+        assert fault(enumeration(bob, verb, context_of(begun))) == "AccessDenied"
+    assert bob.soap("/wsman", IDENTIFY).status == pull(root, begun).status == 200
     eve = "<name>eve</name><password>first word</password><group>staff</group>"
     assert fault(transfer(bob, "Create", "User", eve)) == "AccessDenied"
     assert transfer(root, "Create", "User", eve).text("Selector") == "eve"
