@@ -10,6 +10,7 @@
 export const routes = [
   { path: '', title: 'Overview', group: 'Work', load: () => import('./pages/overview/page.js') },
   { path: 'jobs', title: 'Jobs', group: 'Work', load: () => import('./pages/jobs/page.js') },
+  { path: 'designer', title: 'Designer', group: 'Work', load: () => import('./designer/page.js') },
   { path: 'try', title: 'Try', group: 'Work', load: () => import('./pages/try.js') },
   { path: 'components', title: 'Components', group: 'Work', load: () => import('./pages/components.js') },
   { path: 'flows', title: 'Flows', group: 'Work', load: () => import('./pages/flows.js') },

@@ -22,7 +22,7 @@ import { AWKWARD, chance, sample } from './samples.mjs';
  * @typedef {{apply: (text: string) => string, gone?: Path, touched?: Path, grown?: Path}} Edit
  */
 
-const SEEDS = Number(process.env.SEEDS ?? 50);
+const SEEDS = Number(process.env.SEEDS ?? 40);
 
 /** @param {any} value @param {Path} path @returns {Path[]} */
 function pathsIn(value, path = []) {

@@ -32,8 +32,8 @@ export class Canvas {
   #marks = null;
   /** @type {import('@joint/core').dia.Link[]} */
   #wires = [];
-  /** @type {string | undefined} */
-  #hovered;
+  /** A port or a node. @type {Element | null} */
+  #pointedAt = null;
   #showsAllWires = false;
   #drawn = '';
   #id = `canvas${++made}`;
@@ -100,7 +100,7 @@ export class Canvas {
       'element:pointerclick': (view) => this.nodeOf(view) && this.#choose(this.nodeOf(view)),
     });
     this.surface.addEventListener('pointerdown', () => this.surface.focus({ preventScroll: true }));
-    this.surface.addEventListener('pointerover', (event) => event.buttons || this.#hover(event.target));
+    this.surface.addEventListener('pointermove', (event) => event.buttons || this.#hover(event.target));
     this.surface.addEventListener('pointerleave', () => this.#hover(null));
     this.surface.addEventListener('keydown', (event) => this.#onKey(event));
   }
@@ -167,6 +167,7 @@ export class Canvas {
     if (state === this.#drawn) return;
     this.#drawn = state;
     this.#wires = [];
+    this.#pointedAt = null;
     hideTooltip();
     this.graph.resetCells([
       ...chart.frame.map((frame) => frameCell(joint, frame)),
@@ -193,9 +194,10 @@ export class Canvas {
 
   /** Only those of the node that is selected or pointed at, unless all are asked for. */
   #drawWires() {
-    /** @param {import('./chart.js').Wire} wire */
-    const isOwn = ({ from, to }) => [this.selected, this.#hovered].some((path) => path === from || path === to);
-    const shown = this.chart.wire.filter((wire) => this.#showsAllWires || isOwn(wire));
+    const own = [this.selected, this.#hovered?.path];
+    const shown = this.chart.wire.filter(
+      ({ from, to }) => this.#showsAllWires || own.includes(from) || own.includes(to),
+    );
     this.graph.removeCells(this.#wires);
     this.#wires = routes(this.chart, shown).map((points) => line(this.joint, points, 'wire', LAYERS.wire));
     this.graph.addCells(this.#wires);
@@ -210,13 +212,17 @@ export class Canvas {
   /** @param {EventTarget | null} target */
   #hover(target) {
     const part = target instanceof Element ? (target.closest('.port') ?? target.closest('.node')) : null;
-    const node = this.node(part?.closest('.node')?.getAttribute('data-path'));
-    if (node?.path !== this.#hovered) {
-      this.#hovered = node?.path;
-      this.#drawWires();
-    }
-    if (part && node) showTooltip(part.closest('.node') ?? part, this.#explain(node, this.portOf(part)?.port));
+    if (part === this.#pointedAt) return;
+    const before = this.#hovered;
+    this.#pointedAt = part;
+    if (this.#hovered !== before) this.#drawWires();
+    const node = this.#hovered;
+    if (part && node) showTooltip(part.closest('.node') ?? part, this.#explain(node, this.portOf(part)?.port), true);
     else hideTooltip();
+  }
+
+  get #hovered() {
+    return this.node(this.#pointedAt?.closest('.node')?.getAttribute('data-path'));
   }
 
   /** @param {ChartNode} node @param {import('./chart.js').Port} [port] */

@@ -57,23 +57,19 @@ export function pill(kind, text, right, y = 0) {
 /** @param {ChartNode} node @param {import('./chart.js').Port} port @param {'input' | 'output'} side */
 function portShape(node, port, side) {
   const inwards = side === 'input' ? 1 : -1;
-  const state = port.value !== undefined ? 'wired' : port.required ? 'wanted' : 'free';
+  const state = port.value ? 'wired' : port.required ? 'wanted' : 'free';
   const reach = port.label ? node.width / 2 : INSET;
   const place = `translate(${port.x - node.x} ${port.y - node.y})`;
   const attributes = { transform: place, magnet: 'true', 'data-side': side, 'data-port': port.name };
-  const note = port.note ?? (port.label && port.type);
-  return [
-    shape(`g.port.${side}.${state}`, attributes, [
-      shape('rect', { x: inwards > 0 ? -10 : -reach, y: -ROW / 2, width: reach + 10, height: ROW }),
-      shape('circle', { r: 4.5 }),
-      shape('text', { x: inwards * INSET, y: 4 }, port.label),
-    ]),
-    shape(
-      `text.note.${side}`,
-      { transform: place, x: inwards * (node.width - INSET), y: 4 },
-      (port.label && note) || '',
-    ),
+  const note = (port.label && (port.note ?? port.type)) || '';
+  const words = [shape('tspan', {}, port.label), shape('tspan', {}, note && '  '), shape('tspan.note', {}, note)];
+  const parts = [
+    shape('rect', { x: inwards > 0 ? -10 : -reach, y: -ROW / 2, width: reach + 10, height: ROW }),
+    shape('circle', { r: 4.5 }),
+    shape('text', { x: inwards * INSET, y: 4 }, inwards > 0 ? words : words.toReversed()),
   ];
+  // A link finds its ends by their selectors.
+  return { ...shape(`g.port.${side}.${state}`, attributes, parts), selector: side + node[side].indexOf(port) };
 }
 
 /** @param {ChartNode} node @param {Mistake[]} mistakes @param {Mark | undefined} mark */
@@ -89,9 +85,9 @@ function nodeShapes(node, mistakes, mark) {
     shape('text.kind', { x: INSET, y: 17 }, node.kind.replace('_', ' ')),
     shape('text.detail', { x: width - INSET, y: mark?.note || mistakes.length ? 20 : 17 }, node.detail ?? ''),
     shape('text.title', { x: INSET, y: 34 }, node.label),
-    ...node.input.flatMap((port) => portShape(node, port, 'input')),
-    ...node.output.flatMap((port) => portShape(node, port, 'output')),
-    ...(mistakes.length ? [pill('mistakes', `! ${mistakes.length}`, width - INSET)] : []),
+    ...node.input.map((port) => portShape(node, port, 'input')),
+    ...node.output.map((port) => portShape(node, port, 'output')),
+    ...(mistakes.length ? [pill('count', `! ${mistakes.length}`, width - INSET)] : []),
     ...(mark?.note && !mistakes.length ? [pill('mark', mark.note, width - INSET)] : []),
   ];
 }
@@ -115,7 +111,7 @@ export function frameCell(joint, frame) {
   return element(joint, frame, LAYERS.frame, [
     shape(`g.frame.kind-${frame.kind}`, { 'aria-hidden': 'true' }, [
       shape('rect', { width: frame.width, height: frame.height, rx: CORNER + 2 }),
-      shape('text', { x: 10, y: 16 }, frame.label),
+      shape('text', { x: 10, y: 13 }, frame.label),
     ]),
   ]);
 }

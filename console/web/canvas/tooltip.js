@@ -9,15 +9,16 @@ export function hideTooltip() {
 }
 
 /** @param {Element} subject @param {import('../ui/dom.js').Child[]} content */
-export function showTooltip(subject, content) {
+export function showTooltip(subject, content, prefersLeft = false) {
   tooltip.replaceChildren();
   append(tooltip, content);
   document.querySelector('main')?.append(tooltip);
   const box = subject.getBoundingClientRect();
   const { offsetWidth: width, offsetHeight: height } = tooltip;
-  const isBeside = box.right + width + 2 * MARGIN < innerWidth;
-  const left = isBeside ? box.right + MARGIN : Math.min(box.left, innerWidth - width - 2 * MARGIN);
-  const top = isBeside ? box.top : box.bottom + MARGIN;
+  const sides = [box.right + MARGIN, box.left - MARGIN - width].filter((x) => x > 0 && x + width + MARGIN < innerWidth);
+  const beside = sides.at(prefersLeft ? -1 : 0);
+  const left = beside ?? Math.min(box.left, innerWidth - width - 2 * MARGIN);
+  const top = beside ? box.top : box.bottom + MARGIN;
   tooltip.style.left = `${Math.max(MARGIN, left)}px`;
   tooltip.style.top = `${Math.max(MARGIN, Math.min(top, innerHeight - height - MARGIN))}px`;
 }

@@ -1,8 +1,9 @@
 /* Panning and zooming. The chart is kept fitted to its frame until the visitor zooms. */
 
 const SMALLEST = 0.2;
-const SMALLEST_LEGIBLE = 0.75;
 const LARGEST = 2;
+/** Unasked, a chart shrinks no further to fit. Scrolling down is less bother than across. */
+const [LEGIBLE_ACROSS, LEGIBLE_DOWN] = [0.5, 0.8];
 const MARGIN = 24;
 
 /** @param {number} value @param {number} a @param {number} b */
@@ -11,7 +12,8 @@ const between = (value, a, b) => Math.min(Math.max(value, Math.min(a, b)), Math.
 export class Viewport {
   #paper;
   #size = { width: 1, height: 1 };
-  #isFitted = true;
+  /** @type {'legible' | 'whole' | null} */
+  #fit = 'legible';
 
   /** @param {import('@joint/core').dia.Paper} paper */
   constructor(paper) {
@@ -29,26 +31,21 @@ export class Viewport {
     this.#size = size;
     const { clientWidth, clientHeight } = this.#paper.el;
     if (!clientWidth) return;
-    if (!this.#isFitted) {
+    if (!this.#fit) {
       this.pan((-widening * this.#scale) / 2, 0);
       return;
     }
-    const byHeight = Math.max(clientHeight / size.height, SMALLEST_LEGIBLE);
-    this.#centre(between(Math.min(clientWidth / size.width, byHeight), 0.5, 1));
+    const [across, down] = [clientWidth / size.width, clientHeight / size.height];
+    const legible = [Math.max(across, LEGIBLE_ACROSS), Math.max(down, LEGIBLE_DOWN)];
+    const scale = Math.min(1, ...(this.#fit === 'whole' ? [across, down] : legible));
+    this.#paper.scale(scale);
+    this.#paper.translate(Math.round((clientWidth - size.width * scale) / 2), this.#paper.translate().ty);
+    this.pan(0, 0);
   }
 
   showAll() {
-    const { clientWidth, clientHeight } = this.#paper.el;
-    this.#isFitted = false;
-    this.#centre(Math.min(clientWidth / this.#size.width, clientHeight / this.#size.height, 1));
-  }
-
-  /** @param {number} scale */
-  #centre(scale) {
-    this.#paper.scale(scale);
-    const left = Math.round((this.#paper.el.clientWidth - this.#size.width * scale) / 2);
-    this.#paper.translate(left, this.#paper.translate().ty);
-    this.pan(0, 0);
+    this.#fit = 'whole';
+    this.adapt();
   }
 
   /** Keeps the chart from leaving the frame, and tells whether it moved. @param {number} x @param {number} y */
@@ -67,7 +64,7 @@ export class Viewport {
     const point = this.#paper.clientToLocalPoint(
       client ?? { x: frame.x + frame.width / 2, y: frame.y + frame.height / 2 },
     );
-    this.#isFitted = false;
+    this.#fit = null;
     this.#paper.scaleUniformAtPoint(between(this.#scale * factor, SMALLEST, LARGEST), point);
     this.pan(0, 0);
   }

@@ -20,7 +20,7 @@ export function routes(chart, wires) {
     if (!lanes.has(start)) lanes.set(start, lanes.size % LANES);
     const out = STANDOFF + SPACING * (lanes.get(start) ?? 0);
     const row = target.input.indexOf(end) % LANES;
-    const gap = target.y - STANDOFF - 3 * row;
+    const gap = target.y - STANDOFF - 2 * row;
     const left = end.x - STANDOFF - SPACING * row;
     let right = start.x + out;
     for (const { x, y, width, height } of fromLeft) {

@@ -26,6 +26,9 @@ export function removeLines(text, start, end) {
   return splice(text, start > 1 ? lineEnd(text, start - 1) : start, end);
 }
 
+/** Behind another item's dash, a comment above it would seem to be that one's. @param {Piece} piece */
+const hasComment = (piece) => piece.lines[0].startsWith('#');
+
 /** @param {string} text @param {Level} level @param {number} index @param {Piece} piece @param {boolean} isRoot */
 export function addToBlock(text, { all }, index, piece, isRoot) {
   const depth = column(text, all[0].start);
@@ -33,7 +36,9 @@ export function addToBlock(text, { all }, index, piece, isRoot) {
   const next = all[index];
   if (!next) return addAfter(text, bottom(text, all[all.length - 1]), lines);
   if (!beginsLine(text, next.start)) {
-    return splice(text, next.start, next.start, [...lines, ' '.repeat(depth)].join(lineBreak(text)).slice(depth));
+    const added = [...lines, ' '.repeat(depth)].join(lineBreak(text));
+    if (!hasComment(piece)) return splice(text, next.start, next.start, added.slice(depth));
+    return splice(text, text.slice(0, next.start).trimEnd().length, next.start, lineBreak(text) + added);
   }
   // The comments at the top are the file's, and not its first key's.
   if (index === 0) return addBefore(text, isRoot ? lineStart(text, next.start) : top(text, next), lines);
@@ -48,7 +53,7 @@ export function beginBlock(text, entry, piece) {
   const depth = column(text, entry.start) + 2;
   const lines = indent(piece.lines, depth);
   const isOnOneLine = entry.end <= lineEnd(text, entry.head);
-  if (!entry.key && entry.head === entry.start + 1 && entry.end === lineEnd(text, entry.head)) {
+  if (!entry.key && !hasComment(piece) && entry.head === entry.start + 1 && entry.end === lineEnd(text, entry.head)) {
     return splice(text, entry.head, entry.end, lines.join(lineBreak(text)).slice(depth - 1));
   }
   const start = isOnOneLine || !entry.node ? entry.head : entry.node.range[0];
