@@ -1,5 +1,7 @@
 #include "components/remote/peer.h"
 
+#include <strings.h>
+
 #include "client/fields.h"
 #include "client/tokens.h"
 #include "message/trace.h"
@@ -49,16 +51,29 @@ static bool add_headers(struct lt_call *call, const struct lt_formula *formula, 
     return true;
 }
 
+/* A `tracestate` belongs to its `traceparent`, so where the app gives or removes that, the job's stays behind too. */
+static void add_with_trace(struct lt_call *call, const struct lt_wire *given, struct lt_wire *wire)
+{
+    bool has_own = false;
+    for (size_t i = 0; i < given->field_count; i++)
+        has_own |= strcasecmp(given->fields[i].name, LT_TRACEPARENT) == 0;
+    if (!has_own)
+        lt_trace_write_fields(call->arena, wire, call->trace);
+    for (size_t i = 0; i < given->field_count; i++)
+        lt_wire_add(call->arena, wire, given->fields[i].name, given->fields[i].value);
+}
+
 bool lt_peer_prepare(struct lt_call *call, const struct lt_access *access, const struct lt_peer_headers *headers,
                      struct lt_request *request)
 {
     struct lt_component *component = call->method->component;
     const struct lt_host *host = call->host;
+    struct lt_wire given = {0};
+    if (!add_headers(call, headers->of_component, &given) || !add_headers(call, headers->of_method, &given))
+        return false;
     struct lt_wire wire = {0};
     lt_wire_add(call->arena, &wire, "Idempotency-Key", call->key);
-    lt_trace_write_fields(call->arena, &wire, call->trace);
-    if (!add_headers(call, headers->of_component, &wire) || !add_headers(call, headers->of_method, &wire))
-        return false;
+    add_with_trace(call, &given, &wire);
     if (access->login == LT_LOGIN_OAUTH2 && !component->state)
         component->state = lt_tokens_new();
     request->client =

@@ -18,6 +18,7 @@ from soap_events import WSE, WSNT
 from workers import complete, remote, running, take
 
 PARENT_ID = "00f067aa0ba902b7"
+OWN_PARENT = f"00-{'a' * 32}-{PARENT_ID}-01"
 STATE = "one=1,two=2"
 ECHO = """
 kind: exec
@@ -77,6 +78,8 @@ def server(serve_for_module, peers):
         "components/echo.yaml": ECHO,
         "components/resident.yaml": RESIDENT,
         "components/web.yaml": f"kind: http\nmethod: POST\nurl: {plain.url}\ntext: hello",
+        "components/own.yaml": f"kind: http\nurl: {plain.url}\nmethod: POST\nheaders: {{TraceParent: {OWN_PARENT}}}",
+        "tasks/apart.yaml": "steps: [call: own]",
         "components/peer.yaml": soap,
         "components/sure.yaml": soap + f"endpoint: {destination.sink.url}\nreliable: true",
         "components/near.yaml": soap + f"endpoint: soap.udp://127.0.0.1:{udp.getsockname()[1]}",
@@ -124,6 +127,12 @@ def test_outgoing_calls_carry_it(server, peers, trace):
     for fields in last(plain, 2):
         trace.assert_goes_on(fields)
     trace.assert_goes_on(etree.fromstring(udp.recv(2000)).find(".//{urn:lather:trace:1}Trace").attrib, None)
+
+
+def test_a_components_own_parent_does_not_get_the_jobs_state(server, peers, trace):
+    assert server.post("/tasks/apart", {}, trace.fields).status == 200
+    fields = {name.lower(): value for name, value in last(peers[0])[0].items()}
+    assert fields["traceparent"] == OWN_PARENT and "tracestate" not in fields
 
 
 def test_calls_of_several_traces_share_a_sequence(server, peers):
