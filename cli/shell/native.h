@@ -56,7 +56,7 @@ void lt_native_push_bytes(struct lt_native_call *call, struct lt_text bytes);
 /* Fails with errno's text, as "cannot DEED PATH: ...". */
 bool lt_native_fail_on(struct lt_native_call *call, const char *deed, const char *path);
 
-/* Writes to a descriptor that does not block. False with errno set. */
+/* False with errno set. A descriptor that blocks may overrun the deadline, but not a signal. */
 bool lt_native_write(int descriptor, struct lt_text bytes, int64_t deadline);
 
 /* A handle is the number by which modules know something that outlasts a call, such as a connection. It has an arena,
@@ -64,7 +64,8 @@ bool lt_native_write(int descriptor, struct lt_text bytes, int64_t deadline);
  * call's result; if the call then fails, it is closed. `kind` is any address that tells one use from another. */
 void *lt_handle_new(struct lt_native_call *call, const void *kind, size_t size, struct lt_arena **arena);
 
-/* That which the first argument names; throws if it is closed. */
+/* That which the first argument names; throws if it is closed. Reading an object runs its getters, so where a script
+ * can close the handle, that comes first. */
 void *lt_handle_find(struct lt_native_call *call, const void *kind);
 
 void lt_handle_close(struct lt_shell *shell, int64_t number);

@@ -1,15 +1,17 @@
 """`lather shell`: scripts, their errors, and the prompt."""
 
+import fcntl
 import re
 import signal
 import socket
 import stat
+import struct
 import termios
 from pathlib import Path
 
 import pytest
 
-from harness import PATIENCE, lather, write_files
+from harness import PATIENCE, eventually, lather, write_files
 from shells import MORE, Terminal, results, run, started
 
 
@@ -99,6 +101,15 @@ def test_a_signal_ends_a_script(tmp_path, number):
         assert process.stdout.readline() == "ready\n"
         process.send_signal(number)
         assert process.wait(PATIENCE) == 128 + number
+
+
+@pytest.mark.parametrize("size", [4096, 1 << 20])
+def test_a_signal_ends_a_script_whose_reader_has_stalled(tmp_path, size):
+    with started(tmp_path, f"for (;;) print('x'.repeat({size - 1}));") as process:
+        room = struct.pack("i", fcntl.fcntl(process.stdout, fcntl.F_GETPIPE_SZ))
+        eventually(lambda: fcntl.ioctl(process.stdout, termios.FIONREAD, room) == room, "a full pipe")
+        process.terminate()
+        assert process.wait(PATIENCE) == 128 + signal.SIGTERM
 
 
 def test_a_script_ends_quietly_with_its_reader(tmp_path):

@@ -86,7 +86,9 @@ def test_what_cannot_start_says_why_and_leaves_the_rest_running(tmp_path, home):
         note(failure(function () { nodes.start('b', {app: 'bad'}); }));
         note(failure(function () { nodes.start('../c'); }));
         note(failure(function () { nodes.get('b'); }));
-    """, LATHER_NATS_SERVER=str(tmp_path / "absent"))
+        note(read('/proc/' + pid + '/environ').match(/\\w+=hush/g));
+    """, LATHER_NATS_SERVER=str(tmp_path / "absent"), LATHER_TOKEN="hush", LATHER_KEY_PASSWORD="hush", OTHER="hush")
+    assert found[5] == ["OTHER=hush"]
     assert "install nats-server" in found[0] and found[1] is True
     assert "did not start" in found[2] and "lather.yaml:2" in found[2]
     assert "up to 64 letters" in found[3] and found[4].startswith("NotFound")

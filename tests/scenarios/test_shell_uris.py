@@ -63,16 +63,16 @@ def test_files_are_read_by_their_kind_and_keep_every_digit(tmp_path):
 def test_a_file_is_followed_through_half_lines_and_rotation(tmp_path):
     log = tmp_path / "log"
     log.write_text('{"n": 1}\n\n{"n"')
-    with started(tmp_path, "follow('file:log', print, {as: 'json', from: 'start', count: 4})") as process:
+    with started(tmp_path, "follow('file:log', print, {as: 'json', from: 'start', count: 6})") as process:
         assert process.stdout.readline() == '{"n": 1}\n'
         with log.open("a") as file:
             file.write(": 2}\n")
         assert process.stdout.readline() == '{"n": 2}\n'
-        log.write_text("3\n")
+        log.write_text("3\n31")
         assert process.stdout.readline() == "3\n"
         log.rename(tmp_path / "log.1")
-        log.write_text("44444\n5\n")
-        assert process.stdout.read() == "44444\n" and process.wait(PATIENCE) == 0
+        log.write_text("44444\n5\n6\n")
+        assert process.stdout.read() == "31\n44444\n5\n" and process.wait(PATIENCE) == 0
 
 
 def test_http_goes_by_content_type_and_a_refusal_is_thrown(tmp_path):
@@ -190,6 +190,22 @@ def test_a_database_binds_parameters_and_gives_rows_as_objects_and_xml(tmp_path,
     assert found[6:] == [2, 1, 2, 3, "InvalidInput: this has been closed"]
 
 
+def test_a_query_that_is_refused_unsent_undoes_its_transaction_and_a_getter_may_close(tmp_path):
+    found = results(tmp_path, """
+        var db = database('sqlite:a.db');
+        db.query('CREATE TABLE t (a)');
+        note(failure(function () {
+          db.transaction(function () {
+            db.query('INSERT INTO t VALUES (1)');
+            failure(function () { db.query('INSERT INTO t VALUES (:absent)'); });
+          });
+        }) || 'committed');
+        note(db.query('SELECT * FROM t'));
+        note(failure(function () { db.query('SELECT :a', {get a() { db.close(); return 1; }}); }));
+    """)
+    assert "undone" in found[0] and found[1:] == [[], "InvalidInput: this has been closed"]
+
+
 def test_a_locked_or_missing_database_is_an_error(tmp_path):
     with contextlib.closing(sqlite3.connect(tmp_path / "locked.db")) as holder:
         holder.execute("BEGIN EXCLUSIVE")
@@ -215,9 +231,12 @@ def test_topics_are_written_read_and_followed(tmp_path, server):
         note([bodies({sql: 'total < 10'}), bodies(filter).length, bodies({count: 2}).length, read('topic://none')]);
         follow('topic://shop/*', function (event) { note(event.body.text()); return false; }, filter);
         note(failure(function () { follow('topic://shop/*', note, {sql: 'total <'}); }).split(':')[0]);
+        note([{tags: {note: 'a, paid=yes'}}, {tags: {'a=b': 1}}, {follows: ['a,b']}].map(function (options) {
+          return /cannot be among/.test(failure(function () { write('topic://shop/a', 1, options); }));
+        }));
     """, "--url", server.url)
     assert found == [["shop/a b?", True, {"region": "north"}, "<not xml", 3], ["shop/xml"],
-                     [[{"total": 5}], 1, 2, []], "50", "InvalidInput"]
+                     [[{"total": 5}], 1, 2, []], "50", "InvalidInput", [True] * 3]
     eventually(lambda: server.metric("lather_subscriptions") == 0, "the end of the subscriptions")
 
 

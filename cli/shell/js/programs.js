@@ -9,7 +9,7 @@ var SIGKILL = 9;
 var SIGTERM = 15;
 var PATIENCE = 60000;
 var LINES_SHOWN = 10;
-var OWN_SECRETS = ['LATHER_PASSWORD', 'LATHER_TOKEN'];
+var OWN_SECRETS = ['LATHER_PASSWORD', 'LATHER_TOKEN', 'LATHER_KEY_PASSWORD', 'LATHER_PROXY_PASSWORD'];
 
 /** @typedef {{program?: import('./native').Program, url?: string} & Record<string, any>} Entry */
 

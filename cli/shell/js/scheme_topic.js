@@ -33,11 +33,26 @@ function topicOf(uri) {
   return topic[1];
 }
 
+/**
+ * Lists of tags and of ids have no escapes, so what would be read as a further item is refused.
+ * @param {any} value @param {RegExp} separator
+ */
+function itemOf(value, separator) {
+  var text = String(value);
+  var found = separator.exec(text);
+  if (!found) return text;
+  throw shell.fault('InvalidInput', JSON.stringify(text) + ' cannot be among tags or ids, as it has "' +
+    found[0] + '"');
+}
+
 /** @param {any} value */
 function textOf(value) {
   if (value instanceof Date) return value.toISOString();
-  if (Object(value) !== value || Array.isArray(value)) return String(value);
-  return Object.keys(value).map(function (name) { return name + '=' + value[name]; }).join(',');
+  if (Object(value) !== value) return String(value);
+  if (Array.isArray(value)) return value.map(function (item) { return itemOf(item, /,/); }).join(',');
+  return Object.keys(value).map(function (name) {
+    return itemOf(name, /[,=]/) + '=' + itemOf(value[name], /,/);
+  }).join(',');
 }
 
 /** @param {string} uri @param {Record<string, any>} options */

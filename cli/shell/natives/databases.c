@@ -72,7 +72,7 @@ static bool fail(struct lt_native_call *call, struct database *database, const s
 
 static bool check_statement(struct database *database, struct lt_sql_statement *statement, const struct lt_sql_run *run)
 {
-    static const char *const steering[] = {"begin", "start", "commit", "end", "rollback"};
+    static const char *const steering[] = {"begin", "start", "commit", "end", "rollback", "abort"};
     for (size_t i = 0; i < LT_COUNT(steering); i++)
         if (lt_text_is_any_case(statement->verb, steering[i]))
             return lt_fail(run->error, LT_INVALID_INPUT, "leave out %s, and use transaction(function () {...})",
@@ -105,22 +105,28 @@ static bool execute(struct database *database, const struct lt_sql_script *scrip
     return is_done;
 }
 
+static bool read_script(struct database *database, const char *text, struct lt_sql_script *script,
+                        const struct lt_sql_run *run)
+{
+    size_t offset;
+    if (!lt_sql_scan(run->arena, &database->place.engine->dialect, text, LT_SQL_SPLIT | LT_SQL_PARAMETERS, script,
+                     &offset, run->error))
+        return false;
+    for (size_t i = 0; i < script->count; i++)
+        if (!check_statement(database, &script->statements[i], run))
+            return false;
+    return true;
+}
+
 static bool query(struct lt_native_call *call)
 {
-    struct database *database = lt_handle_find(call, lt_database_natives);
     const char *text = lt_native_string(call, 1);
     struct use use = new_use(call, lt_native_deadline(call, 3));
     struct lt_sql_run *run = &use.run;
     run->inputs = lt_native_value(call, 2, NULL);
+    struct database *database = lt_handle_find(call, lt_database_natives);
     struct lt_sql_script script = {0};
-    size_t offset;
-    if (!lt_sql_scan(call->arena, &database->place.engine->dialect, text, LT_SQL_SPLIT | LT_SQL_PARAMETERS, &script,
-                     &offset, call->error))
-        return false;
-    for (size_t i = 0; i < script.count; i++)
-        if (!check_statement(database, &script.statements[i], run))
-            return false;
-    if (!execute(database, &script, run))
+    if (!read_script(database, text, &script, run) || !execute(database, &script, run))
         return fail(call, database, run);
     struct lt_value *result = lt_record_new(call->arena);
     lt_record_add(call->arena, result, "rows", run->rows);

@@ -25,23 +25,36 @@ static void close_descriptor(void *descriptor)
         close(*(int *)descriptor);
 }
 
-/* At its end, a file may have been cut short, or replaced as logs are. Either way it is read from its start. */
+/* So that it is not joined to the first line of what follows. */
+static void end_last_line(struct lt_feed *feed)
+{
+    if (feed->start < feed->bytes.size)
+        lt_buffer_add_byte(&feed->bytes, '\n');
+}
+
+/* At its end, a file may have been cut short, or replaced as logs are. Either way it is read from its start. The name
+ * is looked at before the size, as the old file may have grown just before it was replaced. */
 static bool fill_for_ever(struct lt_feed *feed, struct lt_native_call *call, int64_t deadline)
 {
     if (!lt_feed_read(feed, call, deadline))
         return false;
     struct stat opened;
     struct stat named;
+    bool is_named = feed->has_ended && stat(feed->name, &named) == 0;
     if (!feed->has_ended || fstat(feed->descriptor, &opened) != 0 || !S_ISREG(opened.st_mode))
         return true;
     feed->has_ended = false;
-    if (stat(feed->name, &named) == 0 && (named.st_ino != opened.st_ino || named.st_dev != opened.st_dev)) {
+    off_t position = lseek(feed->descriptor, 0, SEEK_CUR);
+    if (is_named && opened.st_size <= position && (named.st_ino != opened.st_ino || named.st_dev != opened.st_dev)) {
+        end_last_line(feed);
         close(feed->descriptor);
         feed->descriptor = open(feed->name, READING);
         return feed->descriptor >= 0 || lt_native_fail_on(call, "read", feed->name);
     }
-    if (opened.st_size < lseek(feed->descriptor, 0, SEEK_CUR))
+    if (opened.st_size < position) {
+        end_last_line(feed);
         lseek(feed->descriptor, 0, SEEK_SET);
+    }
     int64_t soon = lt_steady_now() + GLANCE;
     lt_shell_await(-1, 0, soon < deadline ? soon : deadline);
     return true;

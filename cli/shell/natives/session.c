@@ -10,12 +10,13 @@
 #include "cli/shell/native.h"
 #include "components/javascript/values.h"
 
-/* Half of a surrogate pair is printed as it is, and a reader that has gone ends the shell as quietly as SIGPIPE. */
+/* Half of a surrogate pair is printed as it is. A reader that has gone ends the shell as quietly as SIGPIPE, and one
+ * that has stalled does not keep a signal from it. */
 static bool print(struct lt_native_call *call)
 {
     struct lt_text text;
     lt_javascript_text(call->context, 1, call->arena, &text);
-    if (lt_file_write_all(duk_require_int(call->context, 0), text))
+    if (lt_native_write(duk_require_int(call->context, 0), text, INT64_MAX))
         return true;
     if (errno == EPIPE)
         lt_shell_exit(128 + SIGPIPE);
