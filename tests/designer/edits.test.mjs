@@ -196,6 +196,7 @@ test('small edits are exactly these', () => {
     [setValue('a: &x {b: 1}\nc: *x\n', ['c', 'b'], '2'), 'a: &x {b: 1}\nc: {b: 2}\n'],
     [removeValue('a: [1, 2, 3]\n', ['a', 1]), 'a: [1, 3]\n'],
     [removeValue('a: [1, 2, 3]\n', ['a', 2]), 'a: [1, 2]\n'],
+    [removeValue('a: |\n  x\nb: 1', ['b']), 'a: |\n  x\n'],
     [removeValue('do: # why\n  - a\n', ['do', 0]), 'do: [] # why\n'],
     [insertItem('do: [] # why\n', ['do'], 0, { call: 'a' }), 'do: # why\n  - call: a\n'],
     [insertItem('fork:\n  - []\n', ['fork', 0], 0, { call: 'a' }), 'fork:\n  - - call: a\n'],

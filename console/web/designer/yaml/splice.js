@@ -22,8 +22,7 @@ export function addBefore(text, start, lines) {
 /** @param {string} text @param {number} start of a line @param {number} end of a line */
 export function removeLines(text, start, end) {
   const next = text.indexOf('\n', end);
-  if (next >= 0) return splice(text, start, next + 1);
-  return splice(text, start > 1 ? lineEnd(text, start - 1) : start, end);
+  return splice(text, start, next < 0 ? end : next + 1);
 }
 
 /** Behind another item's dash, a comment above it would seem to be that one's. @param {Piece} piece */
