@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "console/wsman/cursor.h"
+#include "eventing/match/dialect.h"
 
 #define BAD_FILTER ((struct lt_name){LT_NS_ENUMERATION, "CannotProcessFilter"})
 
@@ -39,6 +40,33 @@ static bool sort_selectors(struct lt_scan *scan)
     return true;
 }
 
+static void keep_first_mistake(void *error, size_t offset, const char *mistake)
+{
+    if (!((struct lt_error *)error)->kind)
+        lt_error_set(error, LT_INVALID_INPUT, "at byte %zu: %s", offset, mistake);
+}
+
+/* To a filter of events, a misspelt name is a field that this one lacks. The expression is known to parse. */
+static bool check_names(const struct lt_scan *scan)
+{
+    const struct lt_wsman_call *call = &scan->call;
+    const struct lt_expression *expression =
+        lt_expression_parse(call->arena, lt_text_of(scan->cursor.filter.text), &(size_t){0}, call->error);
+    struct lt_type *members = lt_type_record_new(call->arena);
+    for (size_t i = 0; i < call->element.type->field_count; i++)
+        lt_type_set_field(call->arena, members, call->element.type->fields[i]->key, lt_type_builtin(LT_TYPE_ANY));
+    lt_expression_check(expression, &(struct lt_inspection){
+                                        call->service->setup.environment,
+                                        &(struct lt_type_scope){.variables = members},
+                                        call->arena,
+                                        lt_arena_format(call->arena, "is no member of a %s", call->element.name.local),
+                                        keep_first_mistake,
+                                        call->error,
+                                        &(struct lt_allowance){LT_TRIAL_WORK},
+                                    });
+    return !call->error->kind;
+}
+
 static bool compile_filter(struct lt_scan *scan)
 {
     const struct lt_wsman_call *call = &scan->call;
@@ -47,7 +75,8 @@ static bool compile_filter(struct lt_scan *scan)
     struct lt_value *filters = lt_list_new(call->arena);
     lt_filters_add(call->arena, filters, &scan->cursor.filter);
     scan->selector = lt_selector_compile(call->arena, filters, call->service->setup.environment, NULL, call->error);
-    return scan->selector || lt_wsman_fault(call, BAD_FILTER, NULL);
+    bool is_sound = scan->selector && (!lt_same(scan->cursor.filter.dialect, "sql") || check_names(scan));
+    return is_sound || lt_wsman_fault(call, BAD_FILTER, NULL);
 }
 
 static bool has_wanted_members(const struct lt_scan *scan, const struct lt_value *resource)

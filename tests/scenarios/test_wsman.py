@@ -257,6 +257,8 @@ def test_faults_are_the_standards(server):
     assert queue("Get", task="slow", headers=options) == "InvalidOptions NotSupported"
     assert fault(transfer(server, "Create", "Job", "<inputs>{}</inputs>")) == "InvalidRepresentation"
     assert enumerating("<n:Filter>j:id = </n:Filter>") == "CannotProcessFilter"
+    misspelt = enumeration(server, "Enumerate", '<n:Filter Dialect="urn:lather:filter:sql">stat = 1</n:Filter>', "Job")
+    assert fault(misspelt) == "CannotProcessFilter" and 'did you mean "state"' in misspelt.reason
     assert enumerating('<n:Filter Dialect="urn:wql">x</n:Filter>') == "FilterDialectRequestedUnavailable"
     assert enumerating("", state="asleep") == "CannotProcessFilter"
     assert enumerating("", colour="red") == "InvalidSelectors UnexpectedSelectors"

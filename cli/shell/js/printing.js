@@ -17,7 +17,10 @@ function enclose(brackets, parts, indent) {
 /** @param {any} value @param {object[]} above @returns {string} */
 function inspect(value, above) {
   if (typeof value === 'string') return JSON.stringify(value);
-  if (typeof value === 'function') return '[function]';
+  if (typeof value === 'function') {
+    var description = shell.descriptionOf(value);
+    return description ? '[function ' + description.usage + ']' : '[function]';
+  }
   if (Object(value) !== value || value instanceof Xml || value instanceof Error || value instanceof RegExp) {
     return String(value);
   }
