@@ -4,6 +4,7 @@
 #include <libexslt/exslt.h>
 #include <libxml/uri.h>
 #include <libxslt/documents.h>
+#include <libxslt/transform.h>
 #include <libxslt/xsltutils.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -122,13 +123,26 @@ static xmlDoc *load_included(struct compilation *compilation, const char *uri)
     return NULL;
 }
 
+/* libxslt compares names by their addresses, so all files of a stylesheet must share one table. Frees `document`. */
+static xmlDoc *share_names(xmlDoc *document, xmlDict *names)
+{
+    if (!document)
+        return NULL;
+    xmlDoc *copy = lt_allocated(xmlNewDoc(NULL));
+    copy->URL = xmlStrdup(document->URL);
+    copy->dict = names;
+    xmlDictReference(names);
+    xmlDocSetRootElement(copy, lt_allocated(xmlDocCopyNode(xmlDocGetRootElement(document), copy, true)));
+    xmlFreeDoc(document);
+    return copy;
+}
+
 /* When document('') finds nothing here, libxslt falls back on the stylesheet that it has in memory. */
 static xmlDoc *load(const xmlChar *uri, xmlDict *names, int options, void *context, xsltLoadType purpose)
 {
-    (void)names;
     (void)options;
     if (purpose == XSLT_LOAD_STYLESHEET && current)
-        return load_included(current, (const char *)uri);
+        return share_names(load_included(current, (const char *)uri), names);
     xsltTransformContext *transformation = context;
     if (purpose == XSLT_LOAD_DOCUMENT && !xmlStrEqual(uri, transformation->style->doc->URL)) {
         xsltTransformError(transformation, NULL, NULL, "document() can read only the stylesheet itself\n");
@@ -137,10 +151,28 @@ static xmlDoc *load(const xmlChar *uri, xmlDict *names, int options, void *conte
     return NULL;
 }
 
+/* libxslt 1.1.35 keeps the value of an order="{...}" and its like in the compiled xsl:sort, which threads share. */
+static void sort_by_copies(xsltTransformContext *transformation, xmlNode **sorts, int count)
+{
+    xmlNode elements[XSLT_MAX_SORT];
+    xsltStylePreComp compiled[XSLT_MAX_SORT];
+    xmlNode *copies[XSLT_MAX_SORT] = {0};
+    for (int i = 0; i < count && i < XSLT_MAX_SORT; i++) {
+        if (!sorts[i]->psvi)
+            return;
+        elements[i] = *sorts[i];
+        compiled[i] = *(xsltStylePreComp *)sorts[i]->psvi;
+        elements[i].psvi = &compiled[i];
+        copies[i] = &elements[i];
+    }
+    xsltDefaultSortFunction(transformation, copies, count);
+}
+
 static void start_up(void)
 {
     xsltInit();
     xsltSetLoaderFunc(load);
+    xsltSetSortFunc(sort_by_copies);
     xsltSetGenericErrorFunc(NULL, on_complaint);
     exsltCommonRegister();
     exsltDateRegister();
@@ -165,6 +197,15 @@ static void harden_complaints(const struct compilation *compilation, size_t firs
         reader->mistakes[i].is_warning = false;
 }
 
+/* The first transformation adds the imports' func:functions to the stylesheet, so it must not meet another. */
+static xsltStylesheet *prime(xsltStylesheet *stylesheet)
+{
+    xmlDoc *empty = lt_allocated(xmlNewDoc(NULL));
+    xsltFreeTransformContext(xsltNewTransformContext(stylesheet, empty));
+    xmlFreeDoc(empty);
+    return stylesheet;
+}
+
 xsltStylesheet *lt_stylesheet_compile(struct lt_reader *reader, const struct lt_node *source, const char *path)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -184,7 +225,7 @@ xsltStylesheet *lt_stylesheet_compile(struct lt_reader *reader, const struct lt_
     else
         xmlFreeDoc(document);
     if (stylesheet && !stylesheet->errors)
-        return stylesheet;
+        return prime(stylesheet);
     harden_complaints(&compilation, first_mistake);
     return NULL;
 }

@@ -73,6 +73,9 @@ static void read_method(struct lt_reader *reader, const struct lt_node *node, st
         settings->stylesheet =
             lt_stylesheet_compile(reader, source, lt_read_string(reader, lt_node_get(node, "file"), "stylesheet"));
     xsltStylesheet *stylesheet = settings->stylesheet;
+    /* libxslt compiles any method with a prefix, and then writes nothing. */
+    if (stylesheet && stylesheet->methodURI && !xmlStrEqual(stylesheet->method, BAD_CAST "xhtml"))
+        lt_mistake(reader, source->place, "the method of xsl:output is xml, html or text");
     read_inputs(reader, node, method);
     lt_read_document_output(reader, node, method, "result",
                             !stylesheet || writes_xml(stylesheet) ? LT_TYPE_XML : LT_TYPE_STRING);
@@ -162,9 +165,16 @@ static int collect(void *argument, const char *bytes, int size)
 static void write_result(struct run *run, xmlDoc *result, xsltStylesheet *stylesheet)
 {
     struct lt_call *call = run->call;
-    const char *encoding = (const char *)stylesheet->encoding;
-    xmlCharEncodingHandler *encoder =
-        encoding && !lt_same(encoding, "UTF-8") ? xmlFindCharEncodingHandler(encoding) : NULL;
+    /* xsltSaveResultTo() only declares the encoding, which may be an import's: the buffer has to convert. */
+    const xmlChar *declared;
+    XSLT_GET_IMPORT_PTR(declared, stylesheet, encoding)
+    const char *encoding = lt_same((const char *)declared, "UTF-8") ? NULL : (const char *)declared;
+    xmlCharEncodingHandler *encoder = encoding ? xmlFindCharEncodingHandler(encoding) : NULL;
+    if (encoding && !encoder) {
+        lt_error_set(&call->error, LT_COMPONENT_FAILED, "the encoding %s of xsl:output is unknown",
+                     lt_quote(call->arena, lt_text_of(encoding)));
+        return;
+    }
     xmlOutputBuffer *output = lt_allocated(xmlOutputBufferCreateIO(collect, NULL, run, encoder));
     xsltSaveResultTo(output, result, stylesheet);
     xmlOutputBufferClose(output);

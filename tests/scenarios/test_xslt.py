@@ -3,6 +3,7 @@
 import base64
 import select
 import socket
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -10,6 +11,16 @@ from component_apps import component, error, mistakes, outputs, settings
 
 TEXT = '<xsl:output method="text"/>'
 MANY = "<a>" + "<b/>" * 300 + "</a>"
+
+LIBRARY = """<xsl:output encoding="ISO-8859-1"/><xsl:variable name="mark" select="'é'"/>
+    <xsl:template name="greet"><xsl:param name="who"/><xsl:value-of select="concat($who, $mark)"/></xsl:template>
+    <xsl:template match="b" mode="short"><xsl:variable name="own" select="my:twice(2)"/>
+    <xsl:value-of select="$own"/></xsl:template>
+    <func:function name="my:twice"><xsl:param name="n"/><func:result select="2 * $n"/></func:function>"""
+IMPORTING = """<a><xsl:call-template name="greet"><xsl:with-param name="who" select="'Ren'"/></xsl:call-template>
+    <xsl:apply-templates select="//b" mode="short"/></a>"""
+SORTING = """<xsl:for-each select="//b"><xsl:sort select="@n + 0 * count(//b)" data-type="number" order="{$order}"/>
+    <xsl:value-of select="concat(@n, ' ')"/></xsl:for-each>"""
 
 
 def stylesheet(body):
@@ -51,6 +62,10 @@ def server(serve_for_module):
             **xslt("greet", greeting, parameters, "who: string, loud: boolean, sum: optional decimal"),
             **xslt("included", '<xsl:call-template name="shared"/>', '<xsl:include href="../shared.xsl"/>' + TEXT),
             "shared.xsl": stylesheet('<xsl:template name="shared">from &lt;afar</xsl:template>'),
+            **xslt("imported", IMPORTING, '<xsl:import href="../library.xsl"/>', more="outputs: {file: bytes}"),
+            "library.xsl": stylesheet(LIBRARY),
+            **xslt("sorted", SORTING, '<xsl:param name="order"/>' + TEXT, "order: string"),
+            **xslt("runes", "<a/>", '<xsl:output encoding="runes"/>', more="outputs: {file: bytes}"),
             **xslt("table", value("document('')/*/my:rate"), "<my:rate>7</my:rate>" + TEXT),
             **xslt("latin", "<a>é</a>", latin, more="outputs: {file: bytes}"),
             **xslt("unicode", "<a>é</a>", latin, more="outputs: {text: string}"),
@@ -80,9 +95,23 @@ def test_a_stylesheet_includes_the_apps_files_and_reads_itself(server):
     assert outputs(server, "table", document="<a/>") == {"result": "7"}
 
 
+def test_an_import_shares_parameters_modes_functions_and_its_encoding(server):
+    written = base64.b64decode(outputs(server, "imported", document="<a><b/></a>")["file"])
+    assert written == b'<?xml version="1.0" encoding="ISO-8859-1"?>\n<a>Ren\xe94</a>\n'
+
+
+def test_calls_at_once_each_sort_in_their_own_order(server):
+    document = "<a>" + "".join(f'<b n="{n}"/>' for n in range(300)) + "</a>"
+    orders = ["ascending", "descending"] * 8
+    with ThreadPoolExecutor(4) as pool:
+        results = pool.map(lambda order: outputs(server, "sorted", document=document, order=order)["result"], orders)
+    assert [result.split()[0] for result in results] == ["0", "299"] * 8
+
+
 def test_only_bytes_are_in_the_stylesheets_encoding(server):
     assert b"<a>\xe9</a>" in base64.b64decode(outputs(server, "latin", document="<a/>")["file"])
     assert outputs(server, "unicode", document="<a/>")["text"] == '<?xml version="1.0" encoding="UTF-8"?>\n<a>é</a>\n'
+    assert "of xsl:output is unknown" in error(server, "runes", document="<a/>")["reason"]
 
 
 def test_a_terminating_message_is_the_reason(server):
@@ -124,6 +153,7 @@ def test_check_finds_mistakes_in_stylesheets(tmp_path):
         **xslt("outside", "", '<xsl:import href="../../outside.xsl"/>'),
         **xslt("absolute", "", f'<xsl:import href="{tmp_path}/outside.xsl"/>'),
         **xslt("listed", "", inputs="items: list of long"),
+        **xslt("method", "", '<xsl:output method="my:pdf"/>'),
         **xslt("entity", ""),
         "my styles/entity.xsl": '<!DOCTYPE x [<!ENTITY e SYSTEM "../../outside.xsl">]>' + stylesheet(""),
         "components/inline.yaml": "kind: xslt\nstylesheet: |\n  <notes/>\n",
@@ -134,5 +164,6 @@ def test_check_finds_mistakes_in_stylesheets(tmp_path):
     for name in ("outside", "absolute"):
         assert f"my styles/{name}.xsl:1:1: a stylesheet can include only files of the app" in found
     assert "a stylesheet's parameter is one value" in found
+    assert "my styles/method.xsl:1:1: the method of xsl:output is" in found
     assert "my styles/entity.xsl:1:1: a DTD" in found
     assert "components/inline.yaml:3:3: " in found
