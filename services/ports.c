@@ -21,6 +21,9 @@ static bool is_soap_binding(const xmlNode *node)
 /* Puts it before `next`, or with NULL at the end. */
 static void insert(xmlNode *parent, xmlNode *next, struct lt_text markup)
 {
+    /* libxml2 reads the markup in the encoding that the document once declared. */
+    xmlFree((void *)parent->doc->encoding);
+    parent->doc->encoding = xmlStrdup(BAD_CAST "UTF-8");
     xmlNode *nodes = NULL;
     if (markup.size)
         xmlParseInNodeContext(parent, markup.data, (int)markup.size, XML_PARSE_NONET | XML_PARSE_NOBLANKS, &nodes);
@@ -66,6 +69,7 @@ static size_t readdress_service(xmlNode *service, const struct lt_names *binding
         xmlSetProp(soap_child(port, "address"), BAD_CAST "location", BAD_CAST address);
         const xmlNode *reference = lt_xml_any_child(port, "EndpointReference");
         xmlNode *second = reference ? lt_xml_child(reference, lt_xml_ns(reference), "Address") : NULL;
+        /* An element's content, unlike an attribute's value, is read for references: `address` has no ampersand. */
         if (second)
             xmlNodeSetContent(second, BAD_CAST address);
         count++;

@@ -47,13 +47,19 @@ LEAN = {
     "contracts/two.wsdl": CONTRACTS["contracts/quotes.wsdl"].replace(b"</definitions>", SECOND_PORT.encode()),
     "services/lean.yaml": "wsdl: contracts/two.wsdl\nport: LeanPort\nmock: true",
 }
+PORTLESS = CONTRACTS["contracts/quotes.wsdl"].decode().split("?>", 1)[1].split("<service ")[0] + "</definitions>"
+ENCODED = {}
+for charset in ("utf-16", "iso-8859-1"):
+    declared = f'<?xml version="1.0" encoding="{charset}"?>' + PORTLESS.replace('<binding name="', '<binding name="É')
+    ENCODED[f"contracts/{charset}.wsdl"] = declared.encode(charset)
+    ENCODED[f"services/{charset}.yaml"] = f"wsdl: contracts/{charset}.wsdl\nmock: true"
 SESSION = f'<Session xmlns="{QUOTES}" s:mustUnderstand="1"><account>ann</account></Session>'
 ACME = element("GetQuote", symbol="ACME")
 
 
 @pytest.fixture(scope="module")
 def server(serve_for_module):
-    return serve_for_module({**example_files(), **DEPOT, **BARE, **PARTLY, **LEAN})
+    return serve_for_module({**example_files(), **DEPOT, **BARE, **PARTLY, **LEAN, **ENCODED})
 
 
 def php(server, path, code):
@@ -62,6 +68,12 @@ def php(server, path, code):
     result = subprocess.run(["php", "-r", program], capture_output=True, text=True, timeout=60)
     assert result.returncode == 0, result.stdout + result.stderr
     return json.loads(result.stdout)
+
+
+@pytest.mark.parametrize("charset", ["utf-16", "iso-8859-1"])
+def test_what_is_added_to_a_wsdl_does_not_depend_on_its_encoding(server, charset):
+    ports = server.get(f"/{charset}?wsdl").all("port")
+    assert ports and all(port.get("binding").startswith("bound:É") for port in ports)
 
 
 def test_zeep_calls_with_headers_both_ways(server):
