@@ -123,6 +123,7 @@ static bool is_among_choices(struct lt_arena *arena, const struct lt_simple *sim
     return simple->choice_count == 0;
 }
 
+/* libxml2 gives up after ten million choices in one match, and the text then counts as not matching. */
 static bool matches(const struct lt_simple *simple, struct lt_text text)
 {
     for (const struct lt_schema_pattern *pattern = simple->pattern; pattern; pattern = pattern->inherited)

@@ -19,6 +19,7 @@ static void start_up(void)
         abort();
     }
     xmlSetExternalEntityLoader(loader);
+    /* Last, as xmlSecOpenSSLInit() puts in one that prints. Whoever calls xmlsec empties OpenSSL's queue of errors. */
     xmlSecErrorsSetCallback(NULL);
 }
 

@@ -82,7 +82,7 @@ static void begin_literal(struct soap *soap, bool is_open)
     soap->imode = common | (is_open ? 0 : SOAP_XML_STRICT);
     /* The canonical form declares only the namespaces that it uses. */
     soap->omode = common | SOAP_XML_CANONICAL | SOAP_XML_NOTYPE | (is_open ? 0 : SOAP_XML_DEFAULTNS);
-    soap_begin(soap);
+    soap_begin(soap); /* what was read stays: only soap_end() frees it */
     soap->encodingStyle = NULL;
 }
 

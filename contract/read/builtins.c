@@ -113,6 +113,7 @@ static struct lt_draft *define(struct lt_reading *reading, const char *local)
 
 void lt_define_builtins(struct lt_reading *reading)
 {
+    /* Else xmlSchemaGetBuiltInType() does it, without a lock. */
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, xmlSchemaInitTypes);
 

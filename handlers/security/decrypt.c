@@ -151,6 +151,7 @@ static bool replace(struct decryption *decryption, xmlNode *sealed, struct lt_te
         lt_elements_add(inquiry->arena, &inquiry->decrypted_elements, sealed->parent);
     size_t elements = 0;
     for (xmlNode *child = xmlDocGetRootElement(parsed)->children; child; child = child->next) {
+        /* libxml2 frees a text that it can join to its neighbour, so only an element's copy is kept. */
         xmlNode *copy = xmlAddPrevSibling(sealed, lt_allocated(xmlDocCopyNode(child, inquiry->document, true)));
         if (child->type != XML_ELEMENT_NODE || elements++)
             continue;
