@@ -1,7 +1,7 @@
 /* Which blobs are still needed.
  *
  * A shared store keeps a blob's pieces while any node has a *hold* on it, which a node has on each that it may have in
- * memory. It gets one with the first piece that it writes, or in the transaction in which it reads the name. The last
+ * memory. It gets one before the first piece that it writes, or in the transaction in which it reads the name. The last
  * hold is given up only alone, when no row names the blob and so none ever will; and those of the dead are inherited.
  */
 #include <stdlib.h>
@@ -75,6 +75,8 @@ static int compare_names(const void *left, const void *right)
 
 static void let_go(struct lt_database *database, struct lt_blob_list *list)
 {
+    /* An earlier unit of this group may have read a name, and deleted its last row. */
+    lt_tables_hold_blobs(database);
     if (list->count)
         qsort(list->names, list->count, sizeof *list->names, compare_names);
     struct lt_rows *rows =

@@ -8,7 +8,9 @@
 #include <libpq-fe.h>
 #endif
 
+#include "base/blob.h"
 #include "base/file.h"
+#include "store/calls.h"
 #include "store/catalog.h"
 #include "store/sqlite/database.h"
 #include "tests/unit/support.h"
@@ -420,6 +422,36 @@ TEST(an_unusual_answer_refuses_its_unit_alone)
     assert_int_equal(query("SELECT count(*) FROM tuples WHERE space = 's'"), 1);
 }
 
+static struct lt_call_put *put_call(struct lt_unit *unit)
+{
+    struct lt_call_put *call = LT_ADD(unit, LT_CALL_PUT, struct lt_call_put);
+    *call = (struct lt_call_put){call->operation, "channel", "key", LT_TEXT("x"), INT64_MAX, INT32_MAX};
+    return call;
+}
+
+TEST(a_blob_is_not_abandoned_by_the_group_that_reads_and_deletes_its_last_row)
+{
+    if (!url)
+        skip();
+    struct lt_text name = lt_blob_new_name(test_arena, 1, 0);
+    struct lt_unit *unit = new_unit();
+    put_call(unit);
+    assert_int_equal(lt_store_run(store, unit), LT_COMMITTED);
+    query_postgresql(lt_arena_format(test_arena,
+                                     "UPDATE calls SET state = %d, content = decode('ff', 'hex') || '%s';"
+                                     "INSERT INTO blob_holds SELECT '%s', id FROM nodes",
+                                     LT_CALL_SUCCEEDED, name.data, name.data));
+    unit = new_unit();
+    const struct lt_call_put *repeat = put_call(unit);
+    LT_ADD(unit, LT_CALL_FORGET, struct lt_call_forget)->key = "key";
+    struct lt_blob_list *list = LT_ADD(unit, LT_BLOB_LIST, struct lt_blob_list);
+    list->lets_go = true;
+    assert_int_equal(lt_store_run(store, unit), LT_COMMITTED);
+    assert_true(lt_text_names_blob(repeat->found.content));
+    assert_int_equal(list->count, 0);
+    assert_int_equal(list->abandoned_count, 0);
+}
+
 #define STORE_CASE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(int count, char **arguments)
@@ -435,6 +467,7 @@ int main(int count, char **arguments)
         STORE_CASE(a_file_that_is_no_database_is_refused),
         STORE_CASE(a_group_of_usual_units_takes_two_round_trips),
         STORE_CASE(an_unusual_answer_refuses_its_unit_alone),
+        STORE_CASE(a_blob_is_not_abandoned_by_the_group_that_reads_and_deletes_its_last_row),
         STORE_CASE(a_folder_serves_one_store_at_a_time),
         STORE_CASE(a_claim_follows_priority_and_age_and_skips_paused_spaces),
         STORE_CASE(upkeep_removes_expired_tuples_with_their_keys_but_not_while_they_are_held),
