@@ -12,8 +12,10 @@ enum {
 };
 
 struct lt_depot {
-    /* Returns when the file is durable there. The blob is registered, and held meanwhile. */
-    bool (*put)(struct lt_depot *depot, struct lt_text name, const char *path, struct lt_error *error);
+    /* Returns when the file is durable there, unless all nodes' blobs would then have more than `most_bytes`. The blob
+     * is registered, and held meanwhile. */
+    bool (*put)(struct lt_depot *depot, struct lt_text name, const char *path, int64_t most_bytes,
+                struct lt_error *error);
     /* Adds that many bytes to `out`. */
     bool (*read)(struct lt_depot *depot, struct lt_text name, int64_t offset, size_t size, struct lt_buffer *out,
                  struct lt_error *error);

@@ -220,7 +220,7 @@ const struct lt_value *lt_draft_keep(struct lt_draft *draft, struct lt_error *er
         fail_to_write(error);
         return NULL;
     }
-    if (spool.setup.depot && !spool.setup.depot->put(spool.setup.depot, name, path, error))
+    if (spool.setup.depot && !spool.setup.depot->put(spool.setup.depot, name, path, spool.setup.most_bytes, error))
         return NULL;
     lt_failpoint("after-attachment");
     return lt_value_text(arena, LT_BLOB, name);

@@ -12,6 +12,7 @@
 #include "base/failpoint.h"
 #include "base/log.h"
 #include "base/log_ration.h"
+#include "base/quantity.h"
 #include "store/postgresql/connection.h"
 
 enum {
@@ -128,11 +129,24 @@ static bool persist(struct transfer *transfer, statements *run, struct lt_error 
     return lt_fail(error, LT_UNAVAILABLE, "this node is stopping; ask another");
 }
 
+/* It writes even as a repeat, and so returns only when a synchronous standby has all that came before. */
+static void take_hold(struct lt_database *database, struct transfer *transfer)
+{
+    LT_EXECUTE(database, "INSERT INTO blob_holds VALUES (?, ?) ON CONFLICT (name, node) DO UPDATE SET node = ?2",
+               TEXT(transfer->name), INTEGER(transfer->depot->node));
+}
+
+/* By the sizes in their names, so those that are still arriving count whole. */
+static void weigh_all(struct lt_database *database, struct transfer *transfer)
+{
+    transfer->count = LT_NUMBER(database,
+                                "SELECT sum(('x' || left(right(name, 24), 16))::bit(64)::bigint)::bigint"
+                                " FROM (SELECT DISTINCT name FROM blob_holds WHERE name <> ?) AS others",
+                                TEXT(transfer->name));
+}
+
 static void insert_piece(struct lt_database *database, struct transfer *transfer)
 {
-    if (!transfer->start)
-        LT_EXECUTE(database, "INSERT INTO blob_holds VALUES (?, ?) ON CONFLICT DO NOTHING", TEXT(transfer->name),
-                   INTEGER(transfer->depot->node));
     LT_EXECUTE(database, "INSERT INTO blob_pieces VALUES (?, ?, ?) ON CONFLICT DO NOTHING", TEXT(transfer->name),
                INTEGER(transfer->start), BLOB(transfer->piece));
 }
@@ -148,11 +162,10 @@ static bool put_piece(void *self, int64_t start, struct lt_text piece, struct lt
 }
 
 /* A standby that was promoted meanwhile may lack a piece. One whose first attempt broke off may be on the primary
- * alone, and a write returns when a synchronous standby has that too. */
+ * alone. */
 static void weigh(struct lt_database *database, struct transfer *transfer)
 {
-    LT_EXECUTE(database, "UPDATE blob_holds SET node = node WHERE name = ? AND node = ?", TEXT(transfer->name),
-               INTEGER(transfer->depot->node));
+    take_hold(database, transfer);
     transfer->count =
         LT_NUMBER(database, "SELECT sum(length(bytes)) FROM blob_pieces WHERE name = ?", TEXT(transfer->name));
 }
@@ -162,15 +175,6 @@ static struct transfer new_transfer(struct lt_depot *depot, struct lt_text name,
     memcpy(room, name.data, LT_BLOB_NAME_SIZE);
     room[LT_BLOB_NAME_SIZE] = '\0';
     return (struct transfer){depot_of(depot), room};
-}
-
-static bool put(struct lt_depot *depot, struct lt_text name, const char *path, struct lt_error *error)
-{
-    char room[LT_BLOB_NAME_SIZE + 1];
-    struct transfer transfer = new_transfer(depot, name, room);
-    return lt_blob_file_cut(name, path, put_piece, &transfer, error) && persist(&transfer, weigh, error) &&
-           (transfer.count == lt_blob_size(name) ||
-            lt_fail(error, LT_UNAVAILABLE, "the store has lost a part of an attachment; try again later"));
 }
 
 static void select_piece(struct lt_database *database, struct transfer *transfer)
@@ -230,6 +234,28 @@ static bool remove_blob(struct lt_depot *depot, struct lt_text name, struct lt_e
             return false;
     } while (transfer.count == PIECES_PER_REMOVAL);
     return true;
+}
+
+/* Each commits its hold before it counts, so of two at once at least one sees the other. */
+static bool take_room(struct transfer *transfer, struct lt_text name, int64_t most, struct lt_error *error)
+{
+    if (!persist(transfer, take_hold, error) || !persist(transfer, weigh_all, error))
+        return false;
+    return transfer->count + lt_blob_size(name) <= most ||
+           (persist(transfer, delete_pieces, error) &&
+            lt_fail(error, LT_UNAVAILABLE, "attachments fill limits.attachment_disk, %s, in the store; try again later",
+                    lt_size_text(error->arena, most)));
+}
+
+static bool put(struct lt_depot *depot, struct lt_text name, const char *path, int64_t most_bytes,
+                struct lt_error *error)
+{
+    char room[LT_BLOB_NAME_SIZE + 1];
+    struct transfer transfer = new_transfer(depot, name, room);
+    return take_room(&transfer, name, most_bytes, error) && lt_blob_file_cut(name, path, put_piece, &transfer, error) &&
+           persist(&transfer, weigh, error) &&
+           (transfer.count == lt_blob_size(name) ||
+            lt_fail(error, LT_UNAVAILABLE, "the store has lost a part of an attachment; try again later"));
 }
 
 static void rest(struct lt_depot *self)

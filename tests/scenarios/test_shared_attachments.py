@@ -120,6 +120,21 @@ def test_a_store_that_refuses_a_piece_accepts_nothing_and_look_alikes_stay_text(
     assert other.job(job.headers["Lather-Job"])["outputs"] == {"data": TEXT, "text": name}
 
 
+def test_the_limit_counts_what_all_nodes_have_put_into_the_store_also_the_dead(tmp_path):
+    with Cluster(tmp_path, app(disk="8MiB"), common().new_database()) as cluster:
+        first, other = cluster.add(), cluster.add()
+        job = post(first, mtom(DATA, "keep"), PLAIN).headers["Lather-Job"]
+        assert other.job(job)["outputs"] == {"data": TEXT}  # two holds, and one copy
+        assert post(first, mtom(DATA, "keep"), PLAIN).status == 200
+        first.kill()
+        full = post(other, mtom(DATA, "keep"), PLAIN)
+        assert full.status == 503 and "limits.attachment_disk, 8 MiB, in the store" in full.reason
+        assert stored_bytes(other) == 2 * len(DATA) and len(other.stored("SELECT DISTINCT name FROM blob_holds")) == 2
+        assert lather("jobs", "delete", job, "--url", other.url).returncode == 0
+        eventually(lambda: len(other.stored("SELECT DISTINCT name FROM blob_holds")) == 1 and not files_of(other))
+        assert post(other, mtom(DATA, "keep"), PLAIN).status == 200
+
+
 @needs_sqlite
 def test_a_migration_carries_attachments(cluster, tmp_path):
     write_files(tmp_path / "old", app())
