@@ -177,6 +177,12 @@ bool lt_inventory_unpack(const char *version, struct lt_text packed, struct lt_i
     return lt_inventory_check(inventory, error);
 }
 
+bool lt_inventory_has_file(const struct lt_inventory *inventory, const char *label, const char *path)
+{
+    return bsearch(&(struct lt_deployed_file){path, label}, inventory->files, inventory->count,
+                   sizeof *inventory->files, compare_files);
+}
+
 bool lt_inventory_has_label(const struct lt_inventory *inventory, const char *label)
 {
     for (size_t i = 0; i < inventory->count; i++)

@@ -42,6 +42,8 @@ bool lt_is_inventory(struct lt_arena *arena, struct lt_text packed);
 bool lt_inventory_unpack(const char *version, struct lt_text packed, struct lt_inventory *inventory,
                          struct lt_error *error);
 
+/* Of one that has been checked. */
+bool lt_inventory_has_file(const struct lt_inventory *inventory, const char *label, const char *path);
 bool lt_inventory_has_label(const struct lt_inventory *inventory, const char *label);
 
 bool lt_label_check(const char *label, struct lt_error *error);

@@ -58,13 +58,21 @@ static bool check_labels(const struct lt_membership *membership, const char *ver
     return true;
 }
 
+/* Deploy sees only the name that its caller gives. */
+static bool keeps_name(const struct lt_membership *membership, const struct lt_app *app, struct lt_error *error)
+{
+    return lt_same(app->name, membership->app_name) ||
+           lt_fail(error, LT_CONFLICT, "its name is %s, and this node serves %s", app->name, membership->app_name);
+}
+
 /* A version that could not be served after a restart is refused now. */
 static bool load_deployed(const struct lt_membership *membership, const struct lt_entrances *entrances,
                           const char *version, struct lt_loading *loading, struct lt_error *error)
 {
     if (!check_labels(membership, version, error) || !lt_version_load(&membership->repository, version, loading, error))
         return false;
-    if (lt_entrances_check(entrances, loading->tls, loading->settings.waives_security || loading->app->policies.usual,
+    if (keeps_name(membership, loading->app, error) &&
+        lt_entrances_check(entrances, loading->tls, loading->settings.waives_security || loading->app->policies.usual,
                            error))
         return true;
     lt_app_free(loading->app, NULL);
@@ -133,6 +141,8 @@ static bool switch_to(struct lt_membership *membership, const char *version, int
         lt_log(loading.mistakes[i].is_warning ? LT_WARNING : LT_ERROR, "%s",
                lt_mistake_text(error->arena, &loading.mistakes[i]));
     if (is_loaded && lt_loading_check(&loading, error) && lt_server_switch(server, &loading, error)) {
+        if (!lt_same(loading.app->name, membership->app_name))
+            membership->app_name = lt_arena_string(membership->arena, loading.app->name);
         note_unheeded_settings(membership, &loading.settings, error->arena);
         set_report(membership, loading.app->version, version != NULL, revision, NULL);
         lt_choice_note(membership, error->arena);

@@ -91,7 +91,7 @@ struct lt_membership *lt_membership_new(const struct lt_server_options *options,
     };
     pthread_mutex_init(&membership->node.lock, NULL);
     pthread_cond_init(&membership->followed, NULL);
-    membership->node.report.app = lt_arena_string(arena, loading->app->name);
+    membership->node.report.app = membership->app_name = lt_arena_string(arena, loading->app->name);
     if (fits_in(membership, error) && lt_choice_make_first(membership, &options->entrances, loading, error))
         return membership;
     lt_membership_free(membership);

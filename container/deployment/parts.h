@@ -11,6 +11,7 @@ struct lt_membership {
     struct lt_server *server;
     struct lt_store *store;
     struct lt_repository repository;
+    const char *app_name;    /* which only the folder can change */
     const char *served_path; /* of the file with the version that was served last */
     const struct lt_value *labels;
     struct lt_runner *runner; /* of a node with labels */

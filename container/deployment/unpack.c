@@ -1,6 +1,7 @@
 #include "container/deployment/unpack.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <stdio.h>
@@ -117,6 +118,26 @@ static int begin_use(const char *path, struct lt_error *error)
     return folder;
 }
 
+/* Programs run in the folder, and a definition that one has left there would be loaded as the version's. */
+static bool remove_strays(const struct lt_inventory *inventory, const struct lt_loading *loading,
+                          struct lt_error *error)
+{
+    static const char *const subfolders[] = {"bridges", "components", "services", "sources", "tasks"};
+    struct lt_files files = {error->arena, loading->folder, .read = lt_record_new(error->arena)};
+    for (size_t i = 0; i < LT_COUNT(subfolders); i++) {
+        const struct lt_value *paths = lt_files_list(&files, subfolders[i], error);
+        if (!paths)
+            return false;
+        for (size_t j = 0; j < paths->list.count; j++) {
+            const char *path = paths->list.items[j]->text.data;
+            if (!lt_inventory_has_file(inventory, loading->label, path) &&
+                unlink(lt_path_join(error->arena, loading->folder, path)) != 0 && errno != ENOENT && errno != EISDIR)
+                return lt_fail(error, LT_INTERNAL, "cannot remove %s, which is no part of it: %m", path);
+        }
+    }
+    return true;
+}
+
 static bool unpack_and_load(const struct lt_repository *repository, const struct lt_inventory *inventory,
                             struct lt_loading *loading, struct lt_error *error)
 {
@@ -129,6 +150,8 @@ static bool unpack_and_load(const struct lt_repository *repository, const struct
             return false;
         }
     }
+    if (!remove_strays(inventory, loading, error))
+        return false;
     lt_app_load(loading);
     for (size_t i = 0; i < loading->mistake_count; i++) {
         struct lt_place *place = &loading->mistakes[i].place;

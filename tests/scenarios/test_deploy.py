@@ -192,6 +192,14 @@ def test_the_service_refuses_paths_that_leave_the_folder_and_keys(serve, tmp_pat
     assert "outside the app's folder" in eventually(lambda: listing(server, "nodes")[0].get("problem"))
 
 
+def test_a_version_of_another_name_is_not_served_after_a_restart_either(serve):
+    server = serve({})
+    assert deploy_raw(server, ("lather.yaml", b"name: other")).status == 200
+    assert "name" in eventually(lambda: listing(server, "nodes")[0].get("problem"))
+    [node] = listing(server.restart(), "nodes")
+    assert node["source"] == "folder" and "name" in node["problem"]
+
+
 def test_files_are_checked_against_their_hashes(serve, tmp_path):
     server, large = serve({}), random.Random(1).randbytes(1_200_000)
     version = deploy(server, edition(tmp_path, "1", files={"data/large": large}))
@@ -199,7 +207,8 @@ def test_files_are_checked_against_their_hashes(serve, tmp_path):
     assert (copy / "large").read_bytes() == large
     (copy / "edition").unlink()
     (copy / "edition").write_text("changed")
-    assert served(server.restart()) == "1"
+    write_files(copy.parent, {"tasks/stray.yaml": "steps: []", "components/stray.yaml": "kind: none"})
+    assert served(server.restart()) == "1" and server.post("/tasks/stray", {}).status == 404
     deploy(server, edition(tmp_path, "2"))
     server.stop()
     (copy / "edition").unlink()
