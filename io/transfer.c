@@ -29,6 +29,7 @@ struct lt_transfers {
 struct watched_socket {
     uv_poll_t poll;
     curl_socket_t socket;
+    int events;
     struct lt_transfers *transfers;
 };
 
@@ -52,8 +53,14 @@ static void act(struct lt_transfers *transfers, curl_socket_t socket, int events
 static void on_ready(uv_poll_t *poll, int status, int events)
 {
     const struct watched_socket *watched = poll->data;
+    /* At a reset, libuv stops the watch. Told of an error, libcurl would drop an answer that came before it, and name
+     * no cause; so it is left to meet the error by reading or writing. */
+    if (status < 0) {
+        events = watched->events;
+        uv_poll_start(poll, events, on_ready);
+    }
     int ready = (events & UV_READABLE ? CURL_CSELECT_IN : 0) | (events & UV_WRITABLE ? CURL_CSELECT_OUT : 0);
-    act(watched->transfers, watched->socket, status < 0 ? CURL_CSELECT_ERR : ready);
+    act(watched->transfers, watched->socket, ready);
 }
 
 static void free_watched(uv_handle_t *poll)
@@ -77,8 +84,8 @@ static int watch_socket(CURL *easy, curl_socket_t socket, int wanted, void *owne
         uv_poll_init_socket(lt_loop_uv(transfers->loop), &watched->poll, socket);
         curl_multi_assign(transfers->multi, socket, watched);
     }
-    int events = (wanted & CURL_POLL_IN ? UV_READABLE : 0) | (wanted & CURL_POLL_OUT ? UV_WRITABLE : 0);
-    uv_poll_start(&watched->poll, events, on_ready);
+    watched->events = (wanted & CURL_POLL_IN ? UV_READABLE : 0) | (wanted & CURL_POLL_OUT ? UV_WRITABLE : 0);
+    uv_poll_start(&watched->poll, watched->events, on_ready);
     return 0;
 }
 

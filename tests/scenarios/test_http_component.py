@@ -3,6 +3,10 @@
 import base64
 import gzip
 import json
+import os
+import signal
+import socket
+import struct
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -295,6 +299,21 @@ class TestFailure:
         outputs(server, "put", text="a")
         assert outputs(server, "put", text="b")["status"] == 200
         assert [request.body for request in peer.requests] == [b"a!", b"b!", b"b!"]
+
+    def test_an_answer_counts_although_a_reset_follows_it(self, server):
+        with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as caller:
+            listener.settimeout(30)
+            call = caller.submit(outputs, server, "anywhere", text=f"http://127.0.0.1:{listener.getsockname()[1]}")
+            try:
+                with listener.accept()[0] as connection:
+                    connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+                    connection.recv(4096)
+                    server.process.send_signal(signal.SIGSTOP)
+                    os.waitpid(server.process.pid, os.WUNTRACED)
+                    connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\nContent-Length: 2\r\n\r\nhi")
+            finally:
+                server.process.send_signal(signal.SIGCONT)
+            assert call.result()["body"] == "hi"
 
     def test_a_step_retries_what_was_not_sent_under_the_same_key(self, world, peer):
         peer.expect(Answer(429), Answer(204), None)
