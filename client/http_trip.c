@@ -9,7 +9,8 @@
 
 enum {
     /* Servers close idle connections after two seconds or more. A request that meets that close on its way has an
-     * unknown outcome, so one that cannot be repeated takes only a connection that was in use a moment ago. */
+     * unknown outcome, so one that cannot be repeated takes only a connection that was in use a moment ago. libcurl
+     * drops the fraction, so this allows anything under two seconds. */
     FRESH_SECONDS = 1,
 };
 
@@ -85,8 +86,9 @@ static void intake_rested(void *owner)
     struct trip *trip = owner;
     bool was_paused = trip->is_paused;
     trip->is_paused = false;
-    if (was_paused)
-        curl_easy_pause(trip->transfer.easy, CURLPAUSE_CONT);
+    /* This hands over the bytes that were kept. If they are refused, libcurl neither ends the transfer nor goes on. */
+    if (was_paused && curl_easy_pause(trip->transfer.easy, CURLPAUSE_CONT) == CURLE_WRITE_ERROR)
+        lt_transfer_cancel(trip->request->client.transfers, &trip->transfer);
 }
 
 static void begin_body(struct trip *trip)

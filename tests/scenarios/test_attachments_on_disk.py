@@ -2,6 +2,7 @@
 
 import base64
 import fcntl
+import gzip
 import hashlib
 import http.client
 import json
@@ -366,6 +367,20 @@ def test_the_soap_component_streams_both_ways(server, serve, keys):
     assert Package(post(front, mtom(DATA, "turn"))).attachments == [DATA[::-1]]
     assert post(front, mtom(DATA, "weigh"), PLAIN).text("size") == str(len(DATA))
     assert "cannot be encrypted" in post(front, mtom(DATA, "seal"), PLAIN).reason
+
+
+def test_a_reply_that_is_refused_while_its_rest_waits_ends_the_call(server, serve):
+    """Compressed, it comes faster than it is taken apart."""
+    body, fields = package(root(envelope(" " * 4_000_000)))
+    with recorder() as peer:
+        peer.expect(Answer(200, gzip.compress(body), {**fields, "Content-Encoding": "gzip"}))
+        front = serve({
+            "lather.yaml": HEAD % "1GiB",
+            "peer.wsdl": server.get("/tasks?wsdl").body,
+            "components/peer.yaml": f"{{kind: soap, wsdl: peer.wsdl, endpoint: '{peer.url}', timeout: 10s}}",
+            "tasks/echo.yaml": through("peer.echo"),
+        })
+        assert "a package that was refused" in post(front, mtom(b"x"), PLAIN).reason
 
 
 def test_a_worker_runs_programs_with_files_and_reads_large_packages(server, serve, tmp_path):
