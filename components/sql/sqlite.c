@@ -191,8 +191,11 @@ static bool execute(void *database, const struct lt_sql_statement *statement, st
     sqlite3_finalize(query);
     watch(database, NULL);
     /* The count of the last statement stands until another one writes rows. */
-    if (sqlite3_total_changes64(database) != changes_before)
-        run->changes += sqlite3_changes64(database);
+    int64_t changes = sqlite3_total_changes64(database) != changes_before ? sqlite3_changes64(database) : 0;
+    run->changes += changes;
+    /* A statement can commit and fail too: with OR FAIL, or when the progress handler is asked after its last step. */
+    if (!is_done && changes && sqlite3_get_autocommit(database))
+        run->effect = LT_OUTCOME_UNKNOWN;
     return is_done;
 }
 

@@ -97,6 +97,8 @@ def server(postgresql, serve_for_module, tmp_path_factory):
             **bank("odbc_sqlite", f"odbc:Driver=SQLite3;Database={tmp_path_factory.mktemp('odbc')}/bank.db;StepAPI=1"),
             **bank("odbc_postgresql", postgresql.odbc),
             **component("mirror", "kind: sql\ndatabase: m.db\nsetup: SELECT 1\nquery: SELECT :ratio", "ratio: double"),
+            **component("partial", "kind: sql\ndatabase: p.db\nsetup: CREATE TABLE t (n UNIQUE)\n"
+                                   "query: INSERT OR FAIL INTO t VALUES (1), (1)"),
             **component("absent", "kind: sql\ndatabase: absent.db\nquery: SELECT 1"),
             **component("malformed", "kind: sql\ndatabase: postgresql://u:pass%zzword@/db\nquery: SELECT 1"),
             **component("driverless", "kind: sql\ndatabase: odbc:Driver=None;PWD=passzzword\nquery: SELECT 1"),
@@ -182,6 +184,10 @@ def test_a_file_holds_several_statements_and_names_its_own_inputs(server):
 def test_sqlite_does_not_turn_nan_into_null(server):
     failure = error(server, "mirror", ratio="NaN")
     assert ":ratio is NaN" in failure["reason"] and failure["outcome"] == "rejected"
+
+
+def test_a_statement_that_fails_and_leaves_rows_was_not_rejected(server):
+    assert [error(server, "partial")["outcome"] for _ in range(2)] == ["unknown", "rejected"]
 
 
 def test_sqlite_waits_for_a_lock(server):
