@@ -35,8 +35,10 @@ static enum lt_commit commit(struct lt_engine *engine, struct lt_unit *const *un
      * although its callers were told no. Another is written over it, whether that is synced or not. */
     if (has_written)
         lt_schema_touch(sqlite->connection);
+    /* Another program has the lock, for which each unit would wait anew if it were tried alone. */
+    bool is_locked = lt_same(database->failure, sqlite3_errstr(SQLITE_BUSY));
     database->failure = NULL;
-    return LT_COMMIT_FAILED;
+    return is_locked ? LT_COMMIT_AWAY : LT_COMMIT_FAILED;
 }
 
 static void close_engine(struct lt_engine *engine)

@@ -18,7 +18,8 @@ static sqlite3_stmt *prepared_of(struct lt_rows *rows)
     return LT_CONTAINER(rows, struct lt_statement, rows)->prepared;
 }
 
-/* SQLite's fixed texts name the cause and hold no data. */
+/* SQLite's fixed texts name the cause and hold no data. At a full disk or an I/O error it may roll the transaction back
+ * by itself, and would commit each later statement alone; so none runs after a failure. */
 static void note_failure(struct lt_database *database, int code)
 {
     if (!database->failure)
