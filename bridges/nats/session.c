@@ -65,6 +65,7 @@ static void note_trouble(natsConnection *connection, natsSubscription *subscript
         troubled = connection;
 }
 
+/* libnats adds `trust` to the system's authorities, and reads only the first of our certificates. */
 static natsStatus set_login(natsOptions *options, const struct lt_network_plan *plan)
 {
     natsStatus status = NATS_OK;

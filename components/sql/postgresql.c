@@ -215,6 +215,7 @@ static bool transact(void *connection, enum lt_sql_step step, struct lt_sql_run 
     return execute(connection, &(struct lt_sql_statement){.text = commands[step]}, run);
 }
 
+/* PQconnectPoll() heeds no connect_timeout, so it never leaves a silent host for the next. */
 static bool await_connection(PGconn *connection, struct lt_sql_run *run)
 {
     static const char reason[] = "cannot connect to the database";
