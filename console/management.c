@@ -74,6 +74,7 @@ static const struct lt_stub_operation operations[] = {
     LT_REPEATABLE_OPERATION(management, ListFlows, lt_manage_flows),
     LT_REPEATABLE_OPERATION(management, GetFlow, lt_manage_flows),
     LT_STUB_OPERATION(management, CreateFlow, lt_manage_flows),
+    LT_STUB_OPERATION(management, CheckFlow, lt_manage_flows),
     LT_STUB_OPERATION(management, PutFlow, lt_manage_flows),
     LT_STUB_OPERATION(management, StartFlow, lt_manage_flows),
     LT_STUB_OPERATION(management, PauseFlow, lt_manage_flows),

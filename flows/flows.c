@@ -67,18 +67,17 @@ struct lt_flow_edition *lt_edition_new(const struct lt_value *definition, int64_
     return edition;
 }
 
-static void free_edition(struct lt_dataflow *flow)
+void lt_edition_discard(struct lt_flow_edition *edition)
 {
-    LT_EACH_STAGE (stage, flow->edition) {
-        lt_timer_stop(flow->flows->setup.loop, &stage->rest);
+    LT_EACH_STAGE (stage, edition) {
+        lt_timer_stop(stage->flow->flows->setup.loop, &stage->rest);
         lt_buffer_free(&stage->note);
         lt_buffer_free(&stage->error);
     }
-    lt_arena_free(flow->edition->arena);
+    lt_arena_free(edition->arena);
 }
 
-/* A stage that keeps its name keeps its place. */
-void lt_flow_set_edition(struct lt_dataflow *flow, struct lt_flow_edition *edition)
+void lt_edition_inherit(struct lt_flow_edition *edition, struct lt_dataflow *flow)
 {
     LT_EACH_STAGE (stage, edition) {
         const struct lt_flow_stage *earlier = flow->edition ? lt_edition_stage(flow->edition, stage->plan->name) : NULL;
@@ -86,11 +85,21 @@ void lt_flow_set_edition(struct lt_dataflow *flow, struct lt_flow_edition *editi
         if (!earlier)
             continue;
         stage->progress = earlier->progress;
+        bool has_run_out = earlier->progress.end == LT_STAGE_RAN_OUT || earlier->progress.end == LT_STAGE_STAYS_OUT;
+        if (has_run_out)
+            stage->progress.end =
+                lt_value_identical(stage->plan->given, earlier->plan->given) ? LT_STAGE_STAYS_OUT : LT_STAGE_GOES_ON;
         lt_buffer_add_text(&stage->note, lt_buffer_text(&earlier->note));
         lt_buffer_add_text(&stage->error, lt_buffer_text(&earlier->error));
     }
+}
+
+void lt_flow_set_edition(struct lt_dataflow *flow, struct lt_flow_edition *edition)
+{
     if (flow->edition)
-        free_edition(flow);
+        lt_edition_discard(flow->edition);
+    else
+        lt_edition_inherit(edition, flow);
     flow->edition = edition;
 }
 
@@ -110,7 +119,7 @@ static void free_flow(struct lt_dataflow *flow)
 {
     struct lt_flows *flows = flow->flows;
     lt_link_remove(&flow->link);
-    free_edition(flow);
+    lt_edition_discard(flow->edition);
     free(flow);
     flows->count--;
     note_if_stopped(flows);

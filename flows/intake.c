@@ -22,7 +22,7 @@ static bool give_reject(struct lt_shift *shift, const struct lt_taken_record *re
 }
 
 /* The record itself is left out where it is large, or no layout can hold it. */
-static void reject(struct lt_shift *shift, const char *reason)
+static void settle_reject(struct lt_shift *shift, const char *reason)
 {
     struct lt_batch *batch = &shift->batch;
     const struct lt_taken_record *record = &batch->records[batch->finished];
@@ -36,6 +36,19 @@ static void reject(struct lt_shift *shift, const char *reason)
     shift->unsettled--;
     shift->progress.rejected++;
     lt_shift_finish(shift, 1);
+}
+
+/* What a program has printed since its last dot does not count with the reject, and so goes behind that. */
+static void reject(struct lt_shift *shift, const char *reason)
+{
+    struct lt_text printed =
+        lt_text_copy(shift->batch.arena, lt_text_from(lt_buffer_text(&shift->given), shift->settled));
+    int64_t count = shift->unsettled;
+    shift->given.size = shift->settled;
+    shift->unsettled = 0;
+    settle_reject(shift, reason);
+    lt_buffer_add_text(&shift->given, printed);
+    shift->unsettled = count;
 }
 
 void lt_intake_refuse(struct lt_shift *shift, const struct lt_error *error)
@@ -65,7 +78,7 @@ static bool read_record(const struct lt_shift *shift, const struct lt_event *eve
     const struct lt_layout *layout = record->port->layout;
     if (event->layout && lt_same(event->layout->text, layout->text)) {
         record->value = lt_record_decode(arena, layout, event->record, false);
-        return true;
+        return !lt_value_is_null(record->value) || lt_fail(error, LT_INVALID_INPUT, "it is damaged in the log");
     }
     const struct lt_value *fields = lt_view_fields(&(struct lt_event_view){arena, event, shift->setup->environment});
     struct lt_conversion conversion = {arena, error, shift->setup->environment->limits,

@@ -15,8 +15,6 @@ struct lt_flow_order {
     enum lt_flow_state state;        /* likewise */
     void (*after_commit)(struct lt_flow_order *order);
     void (*when_settled)(struct lt_flow_order *order);
-    struct lt_work check;
-    struct lt_app *app; /* held for the check */
 };
 
 static void conclude(struct lt_flow_order *order)
@@ -58,7 +56,7 @@ static void committed(struct lt_unit *unit)
     } else {
         lt_unit_error(unit, &order->errand->error);
         if (order->edition)
-            lt_arena_free(order->edition->arena);
+            lt_edition_discard(order->edition);
         conclude(order);
     }
     lt_flows_settle(flows, unit);
@@ -99,6 +97,7 @@ static void create(struct lt_flow_order *order)
     take_flow(order, flow);
     struct lt_unit *unit = lt_unit_new();
     lt_flow_add_row(flow, unit, edition, LT_FLOW_STOPPED);
+    lt_edition_add_stages(edition, unit);
     commit(order, unit, conclude);
 }
 
@@ -117,7 +116,7 @@ static void drop_stages(const struct lt_dataflow *flow, const struct lt_flow_edi
 
 static void put(struct lt_flow_order *order)
 {
-    const struct lt_dataflow *flow = order->flow;
+    struct lt_dataflow *flow = order->flow;
     struct lt_error *error = &order->errand->error;
     int64_t revision = flow->edition->revision;
     if (lt_number_or(order->request, "revision", revision) != revision)
@@ -134,6 +133,8 @@ static void put(struct lt_flow_order *order)
     struct lt_unit *unit = lt_unit_new();
     lt_flow_add_row(flow, unit, order->edition, LT_FLOW_STOPPED);
     drop_stages(flow, order->edition, unit);
+    lt_edition_inherit(order->edition, flow);
+    lt_edition_add_stages(order->edition, unit);
     commit(order, unit, conclude);
 }
 
@@ -152,17 +153,6 @@ static bool is_given_as(const struct lt_flow_order *order, const char *name, boo
     return value && value->boolean == truth;
 }
 
-/* It has no shift, and can get none before this is on disk or it has failed anew. */
-static void refresh(struct lt_flow_stage *stage, struct lt_unit *unit)
-{
-    struct lt_stage_progress *progress = &stage->progress;
-    progress->end = LT_STAGE_GOES_ON;
-    progress->strikes = stage->failures = stage->condemned = 0;
-    if (progress->cursor < 0 && !lt_stage_is_source(stage->plan))
-        progress->cursor = stage->plan->is_from_start ? 0 : lt_events_head(stage->flow->flows->setup.host->events);
-    lt_stage_add_row(stage, unit, progress, lt_buffer_text(&stage->note), NULL);
-}
-
 static void go_ahead(struct lt_flow_order *order)
 {
     const struct lt_dataflow *flow = order->flow;
@@ -170,36 +160,23 @@ static void go_ahead(struct lt_flow_order *order)
     LT_EACH_STAGE (stage, flow->edition) {
         lt_timer_stop(order->flows->setup.loop, &stage->rest);
         if (stage->plan->is_here && (flow->state == LT_FLOW_STOPPED || stage->progress.end == LT_STAGE_GAVE_UP))
-            refresh(stage, unit);
+            lt_stage_refresh(stage, unit);
     }
     commit(order, unit, conclude);
 }
 
-static void check_stages(struct lt_work *work)
+static void checked(void *self)
 {
-    const struct lt_flow_order *order = LT_CONTAINER(work, struct lt_flow_order, check);
-    LT_EACH_STAGE (stage, order->flow->edition)
-        if (!lt_stage_check(stage, order->app, &order->errand->error))
-            return;
-}
-
-static void checked(struct lt_work *work)
-{
-    struct lt_flow_order *order = LT_CONTAINER(work, struct lt_flow_order, check);
-    lt_app_let_go(order->app);
+    struct lt_flow_order *order = self;
     (order->errand->error.kind ? conclude : go_ahead)(order);
 }
 
 static void start(struct lt_flow_order *order)
 {
-    const struct lt_flows_setup *setup = &order->flows->setup;
-    if (order->flow->state != LT_FLOW_STOPPED) {
+    if (order->flow->state == LT_FLOW_STOPPED)
+        lt_flow_check(order->flow, &order->errand->error, checked, order);
+    else
         go_ahead(order);
-        return;
-    }
-    order->app = lt_app_hold(lt_jobs_app(setup->jobs, setup->loop));
-    order->check = (struct lt_work){check_stages, checked, setup->loop};
-    lt_pool_submit(setup->host->pool, &order->check);
 }
 
 static void pause_flow(struct lt_flow_order *order)
@@ -253,11 +230,14 @@ static void take_up(struct lt_flow_order *order)
     struct lt_flows *flows = order->flows;
     struct lt_errand *errand = order->errand;
     const char *name = lt_record_string(order->request, "name");
-    const struct verb *verb = verb_of(lt_record_string(errand->petition, "operation"));
+    const char *operation = lt_record_string(errand->petition, "operation");
+    const struct verb *verb = verb_of(operation);
     struct lt_dataflow *flow = lt_flows_find(flows, name);
     if (flows->is_stopping) {
         lt_error_set(&errand->error, LT_UNAVAILABLE, "the server that runs the flows is stopping; try again later");
         conclude(order);
+    } else if (lt_same(operation, "CheckFlow")) {
+        lt_flows_check_draft(flows, order->request, errand);
     } else if (!flows->is_loaded || (flow && flow->order && (verb || !flow->is_stored))) {
         lt_link_add(&flows->orders, &order->link);
     } else if (!name) {

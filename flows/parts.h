@@ -28,10 +28,11 @@ enum lt_stage_end {
     LT_STAGE_GOES_ON,
     LT_STAGE_RAN_OUT, /* a source that has no more to give */
     LT_STAGE_GAVE_UP,
+    LT_STAGE_STAYS_OUT, /* it had run out, and the flow's next start is only for the change of other stages */
 };
 
 struct lt_stage_progress {
-    int64_t cursor; /* the offset of the last record that it has finished with; -1 before its first start */
+    int64_t cursor; /* the offset of the last record that it has finished with; -1 until it is fixed */
     int64_t taken;
     int64_t given;
     int64_t rejected;
@@ -83,7 +84,7 @@ struct lt_flows {
     struct lt_link all; /* by name */
     size_t count;
     struct lt_link orders; /* that wait for the flows to be loaded, or for their flow's order */
-    size_t units;          /* that the store has */
+    size_t units;          /* that the store has, and checks that the pool has */
     struct lt_timer retry; /* of the loading */
     bool is_loaded;
     bool is_stopping;
@@ -119,6 +120,10 @@ struct lt_dataflow *lt_flow_new(struct lt_flows *flows, const char *name);
 
 /* Copies the definition. NULL on failure. */
 struct lt_flow_edition *lt_edition_new(const struct lt_value *definition, int64_t revision, struct lt_error *error);
+void lt_edition_discard(struct lt_flow_edition *edition);
+
+/* Makes it ready to be the flow's next. A stage that keeps its name keeps its place. */
+void lt_edition_inherit(struct lt_flow_edition *edition, struct lt_dataflow *flow);
 void lt_flow_set_edition(struct lt_dataflow *flow, struct lt_flow_edition *edition);
 
 void lt_flow_stir(struct lt_dataflow *flow);
@@ -143,6 +148,14 @@ void lt_flows_restore(struct lt_flows *flows, const struct lt_flow_list *list);
 const char *lt_stage_label(struct lt_arena *arena, const struct lt_flow_stage *stage);
 const char *lt_stage_subscription(struct lt_arena *arena, const struct lt_flow_stage *stage);
 
+/* Clears its end and its failures, and fixes its cursor unless that is done. It has no shift, and can get none before
+ * the unit is on disk or it has failed anew. */
+void lt_stage_refresh(struct lt_flow_stage *stage, struct lt_unit *unit);
+
+/* Adds the rows of a new edition's stages. It fixes the cursors of those that read what another site's write, as that
+ * site may be started before this one. */
+void lt_edition_add_stages(struct lt_flow_edition *edition, struct lt_unit *unit);
+
 /* Starts or ends its shift, or has that take its next steps. Without `has_turn` it does neither of the first two. */
 void lt_stage_advance(struct lt_flow_stage *stage, bool has_turn);
 
@@ -154,8 +167,14 @@ bool lt_stage_is_coming(const struct lt_flow_stage *stage);
 /* Whether it has got as far towards what is wished as depends on this server. */
 bool lt_stage_is_settled(const struct lt_flow_stage *stage);
 
-/* Finds what would keep a stage from starting. It blocks, and any thread may call it. */
-bool lt_stage_check(struct lt_flow_stage *stage, struct lt_app *app, struct lt_error *error);
+/* trial.c */
+
+/* Sets the error to what would keep a stage from starting, and then calls `done`. Until then its arena is the pool's.
+ */
+void lt_flow_check(struct lt_dataflow *flow, struct lt_error *error, void (*done)(void *owner), void *owner);
+
+/* The same for a definition that is not stored. It answers the errand. */
+void lt_flows_check_draft(struct lt_flows *flows, const struct lt_value *definition, struct lt_errand *errand);
 
 /* orders.c */
 

@@ -145,6 +145,18 @@ static bool check_service(const struct lt_value *given, const struct lt_stage_pl
            (stage->wsdl || refuse_keys(given, "operation endpoint", "a WSDL", error));
 }
 
+bool lt_stage_reads_outputs_of(const struct lt_stage_plan *reader, const struct lt_stage_plan *writer)
+{
+    for (size_t i = 0; i < reader->input_count; i++) {
+        if (lt_same(reader->inputs[i].topic, writer->rejects))
+            return true;
+        for (size_t j = 0; j < writer->output_count; j++)
+            if (lt_same(reader->inputs[i].topic, writer->outputs[j].topic))
+                return true;
+    }
+    return false;
+}
+
 static bool check_stage(const struct lt_value *given, const struct lt_stage_plan *stage, struct lt_error *error)
 {
     if (lt_stage_is_program(stage) + (stage->call != NULL) + (stage->wsdl != NULL) != 1)
@@ -153,9 +165,9 @@ static bool check_stage(const struct lt_value *given, const struct lt_stage_plan
         return lt_fail(error, LT_INVALID_INPUT, "it has neither an input nor an output");
     if (stage->attempts < 0)
         return lt_fail(error, LT_INVALID_INPUT, "attempts: expected a number, or 0 for no end of them");
-    for (size_t i = 0; i < stage->input_count; i++)
-        if (lt_same(stage->rejects, stage->inputs[i].topic))
-            return lt_fail(error, LT_INVALID_INPUT, "rejects: it would read its own rejects again");
+    if (lt_stage_reads_outputs_of(stage, stage))
+        return lt_fail(error, LT_INVALID_INPUT,
+                       "it would read its own output or rejects again; give those another topic");
     return (!stage->site || check_name("site", stage->site, error)) &&
            (!stage->rejects || lt_topic_check_publishable(stage->rejects, error)) &&
            (stage->input_count || refuse_keys(given, "rejects from", "a stage with an input", error)) &&
@@ -166,6 +178,7 @@ static bool read_stage(struct lt_arena *arena, const struct lt_value *given, str
                        struct lt_error *error)
 {
     *stage = (struct lt_stage_plan){
+        .given = given,
         .name = lt_record_string(given, "name"),
         .site = lt_record_string(given, "site"),
         .attempts = lt_number_or(given, "attempts", USUAL_ATTEMPTS),

@@ -28,6 +28,7 @@ struct lt_port_plan {
 };
 
 struct lt_stage_plan {
+    const struct lt_value *given; /* that it was read from */
     const char *name;
     const char *site; /* or NULL */
     bool is_here;
@@ -80,6 +81,8 @@ static inline int64_t lt_number_or(const struct lt_value *record, const char *na
 /* plan.c. `definition` is a valid request of CreateFlow or PutFlow. */
 bool lt_flow_plan_read(struct lt_arena *arena, const struct lt_value *definition, struct lt_flow_plan *plan,
                        struct lt_error *error);
+
+bool lt_stage_reads_outputs_of(const struct lt_stage_plan *reader, const struct lt_stage_plan *writer);
 
 /* layouts.c */
 

@@ -4,7 +4,6 @@
 
 #include "base/backoff.h"
 #include "base/quantity.h"
-#include "base/secrets.h"
 #include "flows/shift.h"
 #include "io/process.h"
 
@@ -28,24 +27,6 @@ struct program {
     int looks;
 };
 
-/* Only a `${NAME}` that names a parameter is replaced, so the arguments of a shell or of awk stay as they are. */
-static char *fill_in(struct lt_arena *arena, const char *argument, const struct lt_value *parameters)
-{
-    struct lt_buffer out = {0};
-    for (const char *at = argument; *at;) {
-        const char *end = at[0] == '$' && at[1] == '{' ? at + 2 + strcspn(at + 2, "$}") : NULL;
-        const char *value = end && *end == '}'
-                                ? lt_record_string(parameters, lt_arena_copy(arena, at + 2, (size_t)(end - at - 2)))
-                                : NULL;
-        if (value && out.size <= LT_LARGEST_FLOW)
-            lt_buffer_add_string(&out, value);
-        else
-            lt_buffer_add_byte(&out, *at);
-        at = value ? end + 1 : at + 1;
-    }
-    return (char *)lt_buffer_finish(&out, arena).data;
-}
-
 static void free_buffers(void *self)
 {
     struct program *program = self;
@@ -55,57 +36,15 @@ static void free_buffers(void *self)
 
 static bool prepare(struct lt_shift *shift)
 {
-    const struct lt_value *given = shift->plan->arguments;
     struct program *program = shift->state = LT_NEW(shift->arena, struct program);
-    *program = (struct program){shift, LT_NEW_ARRAY(shift->arena, char *, given->list.count + 1)};
+    *program = (struct program){shift, lt_stage_arguments(shift)};
     lt_arena_on_free(shift->arena, free_buffers, program);
-    size_t size = 0;
-    for (size_t i = 0; i < given->list.count; i++) {
-        program->arguments[i] = fill_in(shift->arena, given->list.items[i]->text.data, shift->plan->parameters);
-        if ((size += strlen(program->arguments[i])) > LT_LARGEST_FLOW)
-            return lt_fail(&shift->error, LT_LIMIT_EXCEEDED, "with its parameters, its arguments are over %s",
-                           lt_size_text(shift->arena, LT_LARGEST_FLOW));
-    }
+    if (!program->arguments)
+        return false;
     const char *obstacle =
         lt_program_obstacle(shift->arena, &(struct lt_program){program->arguments, environ, shift->app->folder});
     return !obstacle ||
            lt_fail(&shift->error, LT_COMPONENT_FAILED, "cannot run %s: %s", program->arguments[0], obstacle);
-}
-
-static bool is_inherited(struct lt_arena *arena, const char *variable)
-{
-    static const char *const own[] = {
-        "LATHER_IN_", "LATHER_HOME=", "LATHER_STAGE=", "LATHER_TAKEN=", "LATHER_GIVEN=", "LATHER_NOTE="};
-    for (size_t i = 0; i < LT_COUNT(own); i++)
-        if (lt_text_starts_with(lt_text_of(variable), own[i]))
-            return false;
-    return !lt_is_secret_variable(lt_arena_copy(arena, variable, strcspn(variable, "=")));
-}
-
-static char *variable_of(struct lt_arena *arena, const struct lt_member *parameter)
-{
-    char *variable = lt_arena_format(arena, "LATHER_IN_%s=%s", parameter->name, parameter->value->text.data);
-    for (char *at = variable; *at != '='; at++)
-        *at = (char)(*at == '-' ? '_' : *at >= 'a' && *at <= 'z' ? *at - 'a' + 'A' : *at);
-    return variable;
-}
-
-static char **environment_of(struct lt_arena *arena, struct lt_shift *shift)
-{
-    char **all = NULL;
-    size_t count = 0;
-    for (char **variable = environ; *variable; variable++)
-        if (is_inherited(arena, *variable))
-            *LT_PUSH(arena, all, count) = *variable;
-    for (size_t i = 0; i < shift->plan->parameters->record.count; i++)
-        *LT_PUSH(arena, all, count) = variable_of(arena, &shift->plan->parameters->record.members[i]);
-    *LT_PUSH(arena, all, count) = lt_arena_format(arena, "LATHER_HOME=%s", shift->setup->home);
-    *LT_PUSH(arena, all, count) = lt_arena_format(arena, "LATHER_STAGE=%s", lt_stage_label(arena, shift->stage));
-    *LT_PUSH(arena, all, count) = lt_arena_format(arena, "LATHER_TAKEN=%ld", shift->progress.taken);
-    *LT_PUSH(arena, all, count) = lt_arena_format(arena, "LATHER_GIVEN=%ld", shift->progress.given);
-    *LT_PUSH(arena, all, count) = lt_arena_format(arena, "LATHER_NOTE=%s", lt_buffer_string(&shift->note));
-    *LT_PUSH(arena, all, count) = NULL;
-    return all;
 }
 
 static void on_output(void *owner, struct lt_text bytes)
@@ -139,6 +78,10 @@ static void fail_ended(struct lt_shift *shift, int status, int signal)
     struct lt_error error = {shift->arena};
     if (signal)
         lt_error_set(&error, LT_COMPONENT_FAILED, "the program was ended by signal %d (%s)", signal, strsignal(signal));
+    else if (status == 1 && shift->plan->finish == LT_FINISHED_BY_EXIT && !shift->remarks.size)
+        lt_error_set(
+            &error, LT_COMPONENT_FAILED,
+            "the program exited with status 1; if that is no failure, as when grep finds nothing, give success: [1]");
     else
         lt_error_set(&error, LT_COMPONENT_FAILED, "the program exited with status %d%s", status,
                      is_success(shift->plan, status) ? " before its input ended" : "");
@@ -163,8 +106,9 @@ static void on_ended(void *owner, int status, int signal)
     if (is_sound && shift->plan->finish == LT_FINISHED_BY_EXIT) {
         lt_shift_finish(shift, shift->batch.count - shift->batch.finished);
     } else if (is_sound && is_source) {
+        shift->progress.end = LT_STAGE_RAN_OUT;
+        shift->is_ending = true;
         lt_shift_finish(shift, 0);
-        shift->is_ending = shift->has_finished = true;
     } else {
         fail_ended(shift, status, signal);
     }
@@ -176,7 +120,7 @@ static bool launch(struct program *program)
     static const struct lt_process_events events = {on_output, on_diagnostics, on_ended};
     struct lt_shift *shift = program->shift;
     struct lt_error error = {lt_arena_new()};
-    struct lt_program command = {program->arguments, environment_of(error.arena, shift), shift->app->folder};
+    struct lt_program command = {program->arguments, lt_stage_environment(error.arena, shift), shift->app->folder};
     program->process = lt_process_start(shift->setup->loop, &command, &events, program, &error);
     if (program->process) {
         shift->process_id = lt_process_id(program->process);
@@ -242,7 +186,9 @@ static void time_out(struct lt_timer *timer)
     struct lt_error error = {shift->arena};
     lt_error_set(&error, LT_TIMEOUT, "the program has not finished with a record within its timeout, %s%s",
                  lt_duration_text(shift->arena, timeout_of(shift)),
-                 shift->plan->finish == LT_FINISHED_BY_EXIT ? "" : "; it must flush its output after each");
+                 shift->plan->finish == LT_FINISHED_BY_EXIT
+                     ? ""
+                     : "; it must flush its output after each, and answer even one that it drops");
     lt_shift_fail(shift, LT_BLAME_ANY_RECORD, &error);
 }
 

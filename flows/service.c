@@ -1,5 +1,7 @@
 /* The kind of stage that is a service: one call for each record, in turn. A call has a key that is the same at each
  * attempt, so a durable task runs one job for each record, and one that has failed is retried from its failed step. */
+#include "base/pack.h"
+#include "base/table.h"
 #include "flows/target.h"
 #include "workflow/gate.h"
 
@@ -80,9 +82,9 @@ static void attempt_done(struct lt_attempt *attempt)
     }
     if (made->error.kind)
         lt_error_set(&call->error, made->error.kind, "%s: %s", made->error.code, made->error.reason);
+    bool is_unreached = made->effect == LT_NOT_SENT && method->component->kind->is_remote;
     conclude(call, made->error.kind ? NULL : made->outputs,
-             made->effect == LT_NOT_SENT && method->component->kind->is_remote ? LT_BLAME_NO_RECORD
-                                                                               : LT_BLAME_FIRST_RECORD);
+             is_unreached || (method->rejoins && may_be_joined) ? LT_BLAME_NO_RECORD : LT_BLAME_FIRST_RECORD);
 }
 
 static void call_component(struct call *call, const struct lt_app *app, const struct lt_value *inputs)
@@ -150,6 +152,11 @@ static void job_seen(struct lt_watch *watch)
                      lt_record_string(job->fault, "reason"));
     else
         lt_error_set(&call->error, LT_TIMEOUT, "job %s has not ended within the stage's timeout", job->id);
+    /* A job that goes on may yet carry its record out, which therefore must not be rejected. */
+    if (!lt_job_has_ended(job->state) && call->target.task->is_durable) {
+        conclude(call, NULL, LT_BLAME_NO_RECORD);
+        return;
+    }
     if (job->state != LT_JOB_FAILED || !watch->is_repeat || !shift->progress.strikes || call->is_cut_short) {
         conclude(call, NULL, LT_BLAME_FIRST_RECORD);
         return;
@@ -181,11 +188,25 @@ static void call_task(struct call *call, const struct lt_value *inputs)
         new_watch(call));
 }
 
+/* The order of its members does not count. */
+static uint64_t hash_of(struct lt_arena *arena, const struct lt_value *record)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < record->record.count; i++) {
+        struct lt_text packed = lt_pack(arena, record->record.members[i].value);
+        sum += lt_hash_more(lt_hash(lt_text_of(record->record.members[i].name)), packed.data, packed.size);
+    }
+    return sum;
+}
+
+/* A change of the flow changes it only where the call becomes another. */
 static const char *key_of(struct lt_arena *arena, const struct lt_shift *shift, const struct lt_taken_record *record)
 {
-    const struct lt_dataflow *flow = shift->stage->flow;
-    return lt_arena_format(arena, "%s/%lx.%ld/%ld", lt_stage_label(arena, shift->stage), flow->id,
-                           flow->edition->revision, record ? record->offset : shift->progress.taken + 1);
+    const struct lt_stage_plan *plan = shift->plan;
+    uint64_t hash = lt_hash(lt_text_of(plan->call ? plan->call : plan->operation)) + hash_of(arena, plan->parameters) +
+                    (record ? hash_of(arena, record->value) : 0);
+    return lt_arena_format(arena, "%s/%lx.%lx/%ld", lt_stage_label(arena, shift->stage), shift->stage->flow->id, hash,
+                           record ? record->offset : shift->progress.taken + 1);
 }
 
 /* `record` is NULL for a source. */

@@ -70,7 +70,6 @@ struct lt_shift {
     struct lt_buffer hold_up; /* why it cannot go on; or empty */
 
     bool is_ending;
-    bool has_finished; /* as a source */
     struct lt_error error;
     enum lt_blame blame;
     struct lt_buffer remarks; /* the end of its program's stderr */
@@ -105,6 +104,7 @@ struct lt_shift {
     bool is_void; /* it commits no more */
     bool is_committing;
     struct lt_timer retry;
+    int64_t gives_up_at; /* on what it cannot store at a stop, by the loop's clock; or 0 */
     struct lt_errand pace;
 };
 
@@ -147,6 +147,11 @@ void lt_shift_fail(struct lt_shift *shift, enum lt_blame blame, const struct lt_
 
 void lt_shift_end_chore(struct lt_shift *shift);
 
+/* stage.c */
+
+/* Tells of records that are gone, as of a failure, but the shift goes on. It must have no commit under way. */
+void lt_stage_report_loss(struct lt_shift *shift, const char *loss);
+
 /* streams.c */
 
 /* Agrees its streams, and waits until the sites that read its outputs want them. Then the shift works. */
@@ -182,6 +187,12 @@ void lt_shift_finish(struct lt_shift *shift, size_t count);
 bool lt_shift_is_full(const struct lt_shift *shift);
 
 void lt_yield_advance(struct lt_shift *shift);
+
+/* invocation.c: lists that end with NULL */
+
+/* NULL on failure, which sets the shift's error. */
+char **lt_stage_arguments(struct lt_shift *shift);
+char **lt_stage_environment(struct lt_arena *arena, struct lt_shift *shift);
 
 /* lines.c: what a program reads and prints */
 

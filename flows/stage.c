@@ -1,5 +1,6 @@
 /* When a stage has a shift, and what follows from the end of one. */
 #include "base/backoff.h"
+#include "base/failpoint.h"
 #include "base/log.h"
 #include "base/quantity.h"
 #include "base/secrets.h"
@@ -23,6 +24,34 @@ const char *lt_stage_subscription(struct lt_arena *arena, const struct lt_flow_s
     return lt_arena_format(arena, "flow:%s:%s@%lx", lt_flow_name(stage->flow), stage->plan->name, stage->flow->secret);
 }
 
+void lt_stage_refresh(struct lt_flow_stage *stage, struct lt_unit *unit)
+{
+    struct lt_stage_progress *progress = &stage->progress;
+    progress->end = progress->end == LT_STAGE_STAYS_OUT ? LT_STAGE_RAN_OUT : LT_STAGE_GOES_ON;
+    progress->strikes = stage->failures = stage->condemned = 0;
+    if (progress->cursor < 0 && !lt_stage_is_source(stage->plan))
+        progress->cursor = stage->plan->is_from_start ? 0 : lt_events_head(stage->flow->flows->setup.host->events);
+    lt_stage_add_row(stage, unit, progress, lt_buffer_text(&stage->note), NULL);
+}
+
+static bool reads_another_site(const struct lt_flow_edition *edition, const struct lt_stage_plan *plan)
+{
+    LT_EACH_STAGE (other, edition)
+        if (!other->plan->is_here && lt_stage_reads_outputs_of(plan, other->plan))
+            return true;
+    return false;
+}
+
+void lt_edition_add_stages(struct lt_flow_edition *edition, struct lt_unit *unit)
+{
+    LT_EACH_STAGE (stage, edition) {
+        const struct lt_stage_plan *plan = stage->plan;
+        if (plan->is_here && stage->progress.cursor < 0 && !plan->is_from_start && reads_another_site(edition, plan))
+            stage->progress.cursor = lt_events_head(stage->flow->flows->setup.host->events);
+        lt_stage_add_row(stage, unit, &stage->progress, lt_buffer_text(&stage->note), NULL);
+    }
+}
+
 bool lt_stage_is_wanted(const struct lt_flow_stage *stage)
 {
     enum lt_flow_state state = stage->flow->state;
@@ -40,18 +69,8 @@ bool lt_stage_is_coming(const struct lt_flow_stage *stage)
 bool lt_stage_is_settled(const struct lt_flow_stage *stage)
 {
     const struct lt_shift *shift = stage->shift;
-    return !shift || (lt_stage_is_wanted(stage) && !shift->is_ending && shift->phase != LT_SHIFT_STARTS);
-}
-
-bool lt_stage_check(struct lt_flow_stage *stage, struct lt_app *app, struct lt_error *error)
-{
-    if (!stage->plan->is_here)
-        return true;
-    struct lt_shift *trial = lt_shift_new(stage, app);
-    if (!lt_shift_prepare(trial))
-        lt_error_set(error, LT_INVALID_INPUT, "stage %s: %s", stage->plan->name, trial->error.reason);
-    lt_shift_free(trial);
-    return !error->kind;
+    return !shift ||
+           (lt_stage_is_wanted(stage) && (!shift->is_ending || shift->hold_up.size) && shift->phase != LT_SHIFT_STARTS);
 }
 
 /* A program's words may hold anything, and must be fit for XML. */
@@ -140,15 +159,28 @@ static void note_failure(struct lt_flow_stage *stage, struct lt_shift *shift)
            is_hopeless ? ", without that record" : "", lt_buffer_string(&stage->error));
 }
 
+void lt_stage_report_loss(struct lt_shift *shift, const char *loss)
+{
+    struct lt_flow_stage *stage = shift->stage;
+    struct lt_unit *unit = lt_unit_new();
+    stage->error.size = 0;
+    add_words(&stage->error, lt_text_of(loss), LONGEST_REASON);
+    stage->progress.failed_at = shift->progress.failed_at = lt_flows_now(stage->flow->flows);
+    lt_log(LT_ERROR, "stage %s: %s", lt_stage_label(unit->arena, stage), lt_buffer_string(&stage->error));
+    lt_stage_add_row(stage, unit, &stage->progress, lt_buffer_text(&stage->note), shift->streams);
+    lt_stage_announce(stage, unit);
+    lt_flows_submit(stage->flow->flows, unit, NULL, NULL);
+}
+
 static void end_shift(struct lt_flow_stage *stage)
 {
     struct lt_shift *shift = stage->shift;
     stage->shift = NULL;
     if (shift->error.kind)
         note_failure(stage, shift);
-    else if (shift->has_finished)
-        stage->progress.end = LT_STAGE_RAN_OUT;
-    if (shift->error.kind || shift->has_finished) {
+    else if (stage->progress.end)
+        lt_failpoint("source-finished");
+    if (shift->error.kind || stage->progress.end) {
         struct lt_unit *unit = lt_unit_new();
         lt_stage_add_row(stage, unit, &stage->progress, lt_buffer_text(&stage->note), NULL);
         lt_stage_announce(stage, unit);

@@ -116,6 +116,19 @@ static void inquire(struct lt_timer *timer)
     }
 }
 
+/* The unit begins with what subscribe() has added. Only while it has no subscription can retention pass its cursor. */
+static void heed_gap(struct lt_shift *shift, const struct lt_unit *unit)
+{
+    const struct lt_subscription_action *put = (const struct lt_subscription_action *)unit->first;
+    const struct lt_event_locate *locate = (const struct lt_event_locate *)unit->first->next;
+    int64_t cursor = shift->progress.cursor;
+    if (put->is_new && (cursor || !shift->plan->is_from_start) && locate->purged > cursor)
+        lt_stage_report_loss(shift, lt_arena_format(unit->arena,
+                                                    "it may have missed records: while it had no subscription, "
+                                                    "retention removed events between the offsets %ld and %ld",
+                                                    cursor + 1, locate->purged));
+}
+
 static void agreed(struct lt_unit *unit)
 {
     struct lt_shift *shift = unit->owner;
@@ -123,6 +136,8 @@ static void agreed(struct lt_unit *unit)
     bool is_of_context = unit->outcome == LT_REFUSED && unit->refused->kind == LT_CONTEXT_ADD;
     if (unit->outcome == LT_COMMITTED) {
         lt_timer_start(shift->setup->loop, &shift->renewal, lifetime_of(shift) / RENEWALS_PER_LIFETIME, renew);
+        if (shift->plan->input_count)
+            heed_gap(shift, unit);
         inquire(&shift->inquiry);
     } else {
         if (is_of_context)
@@ -141,13 +156,21 @@ static void agreed(struct lt_unit *unit)
 static const char *subscribe(const struct lt_shift *shift, struct lt_unit *unit, struct lt_error *error)
 {
     struct lt_buffer topics = {0};
-    for (size_t i = 0; i < shift->plan->input_count; i++)
+    struct lt_value *channels = lt_record_new(unit->arena);
+    for (size_t i = 0; i < shift->plan->input_count; i++) {
         lt_buffer_format(&topics, "%s%s", i ? "|" : "", shift->plan->inputs[i].topic);
+        lt_channels_note(unit->arena, &shift->app->channels, shift->plan->inputs[i].topic, channels);
+    }
     struct lt_value *filters = lt_list_new(unit->arena);
     lt_filters_add(unit->arena, filters, &(struct lt_filter){"topic", lt_buffer_finish(&topics, unit->arena).data});
     struct lt_terms terms = {lt_stage_subscription(shift->arena, shift->stage), LT_FLOW_COURIER, filters,
                              .start = {LT_AFTER_OFFSET, shift->progress.cursor}};
-    return lt_events_subscribe(shift->setup->host->events, unit, &terms, error) ? terms.id : NULL;
+    if (!lt_events_subscribe(shift->setup->host->events, unit, &terms, error))
+        return NULL;
+    struct lt_event_locate *locate = LT_ADD(unit, LT_EVENT_LOCATE, struct lt_event_locate);
+    locate->start = terms.start;
+    locate->channels = channels;
+    return terms.id;
 }
 
 static void add_stream(struct lt_shift *shift, struct lt_shift_port *port, const struct lt_context_use *use)

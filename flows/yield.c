@@ -99,14 +99,15 @@ struct commit {
     bool forgets;
 };
 
-/* The shift ends, and all that is not on disk is void. */
+/* The shift ends, and all that is not on disk is void. A source whose end is void has failed. */
 static void discard(struct lt_shift *shift, enum lt_blame blame, const struct lt_error *error)
 {
+    if (shift->progress.end && !shift->stage->progress.end && lt_stage_is_wanted(shift->stage))
+        shift->is_ending = false;
     if (shift->is_ending)
         shift->blame = LT_BLAME_NO_RECORD;
     lt_shift_fail(shift, blame, error);
     shift->is_void = true;
-    shift->has_finished = false;
 }
 
 static void try_again(struct lt_timer *timer)
@@ -114,10 +115,30 @@ static void try_again(struct lt_timer *timer)
     lt_shift_end_chore(LT_CONTAINER(timer, struct lt_shift, retry));
 }
 
-/* A source that has finished waits for room, as nothing would bring its last records again. */
+/* Whether nothing would bring the records that it has given again. */
+static bool gives_only_once(const struct lt_shift *shift)
+{
+    return lt_stage_is_program(shift->plan) && (lt_stage_is_source(shift->plan) || !takes_in_earnest(shift));
+}
+
+static bool is_out_of_grace(struct lt_shift *shift)
+{
+    int64_t now = lt_loop_now(shift->setup->loop);
+    if (lt_stage_is_wanted(shift->stage))
+        return false;
+    if (!shift->gives_up_at)
+        shift->gives_up_at = now + LT_STAGE_GRACE;
+    return now >= shift->gives_up_at;
+}
+
 static void hold_back(struct lt_shift *shift, const struct lt_error *error)
 {
-    if (shift->is_ending && !(shift->has_finished && lt_stage_is_wanted(shift->stage))) {
+    if (shift->is_ending && (!gives_only_once(shift) || is_out_of_grace(shift))) {
+        int64_t lost = gives_only_once(shift) ? shift->progress.given - shift->stage->progress.given : 0;
+        if (lost)
+            lt_stage_report_loss(shift, lt_arena_format(shift->arena,
+                                                        "at the stop, %ld or more of its records were dropped: %s",
+                                                        lost, error->reason));
         discard(shift, LT_BLAME_NO_RECORD, error);
         return;
     }

@@ -131,7 +131,9 @@ static const struct lt_value *walk_text(struct walk *walk, const struct lt_type 
     if (!walk->arena)
         return NULL;
     bool is_kept = walk->keeps_json && type->kind == LT_TYPE_ANY;
-    return parse_text(walk->arena, is_kept ? lt_type_builtin(LT_TYPE_STRING) : type, text);
+    const struct lt_value *value = parse_text(walk->arena, is_kept ? lt_type_builtin(LT_TYPE_STRING) : type, text);
+    walk->has_failed |= !value;
+    return value;
 }
 
 static const struct lt_value *walk_value(struct walk *walk, const struct lt_type *type, const struct lt_path *path,

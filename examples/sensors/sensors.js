@@ -5,6 +5,11 @@
 var app = script.replace(/[^/]*$/, 'app');
 var picture = args[0] || 'round.svg';
 
+// Ctrl-C skips the `finally` below, and leaves the nodes' stores.
+nodes.list().forEach(function (node) {
+  if (/^(van|relay|office)$/.test(node.name) && !node.running) node.remove();
+});
+
 var van = nodes.start('van', { app: app, broker: true });
 var relay = nodes.start('relay', { app: app, broker: true });
 var office = nodes.start('office', { app: app, broker: true });

@@ -67,6 +67,39 @@ def test_a_flow_goes_on_after_kills_at_either_edge_of_a_commit(serve):
     assert lather("verify", server.app).returncode == 0
 
 
+def test_a_source_has_finished_with_the_commit_of_its_last_records(serve):
+    server = serve({})
+    server.kill()
+    server.start(LATHER_FAILPOINT="source-finished:1")
+    source = sh("until [ -e go ]; do sleep 0.02; done; echo 1; echo . first; echo 2")
+    once = Flow(server, "once", source={"run": source, "finished": "dot", "output": "out"}).start()
+    (server.app / "go").touch()
+    assert server.process.wait(30) == -signal.SIGKILL
+    server.start()
+    once.until("source", state="finished")
+    assert once.numbers() == [1, 2]
+
+
+@needs_sqlite
+def test_a_stage_tells_of_what_retention_took_and_of_a_damaged_record(serve):
+    server = serve({"lather.yaml": "name: test\nnamespace: urn:test\ntopics: {gap/in: {size: 2KiB}}"})
+    gap, damaged = (Flow(server, name, copy={"run": ["cat"], "format": "json",
+                                             "input": {"topic": "in", "layout": layout}}).start()
+                    for name, layout in (("gap", "n:long"), ("damaged", "n:any")))
+    gap.do("Stop"), damaged.do("Stop")
+    send(server, "damaged/in", "12345\n", layout="n:any")
+    server.stop()
+    server.change_store("DELETE FROM subscriptions WHERE id LIKE 'flow:gap%'; UPDATE events SET data ="
+                        " CAST(replace(data, '12345', '[[[[[') AS BLOB) WHERE topic = 'damaged/in'")
+    server.start()
+    gap.feed(*range(30))
+    eventually(lambda: server.stored("SELECT name FROM channels WHERE purged > 0"), "retention")
+    gap.do("Start"), damaged.do("Start")
+    assert "it may have missed records" in gap.until("copy", lag=0, state="running")["error"]
+    assert "retention removed events" in stored(server, "lather/flows/gap/copy")[0]["error"]
+    assert "damaged in the log" in damaged.until("copy", state="failed", taken=0)["error"]
+
+
 @needs_sqlite
 def test_another_node_steers_a_flow_and_takes_it_over(tmp_path):
     with Cluster(tmp_path, {}, common().new_database()) as cluster:
@@ -105,11 +138,24 @@ def test_with_rejects_such_a_record_and_one_that_does_not_fit_are_set_aside(flow
     assert "status 7" in killer["error"] and "n: expected" in misfit["error"]
 
 
+def test_lines_that_lack_their_dot_do_not_count_with_a_reject(flow):
+    stray = flow(stray={"run": sh("while read n; do printf '%s\\n.\\n99\\n' $n; done"), "finished": "dot",
+                        "rejects": "bad", "input": "in", "output": "out"}).start()
+    stray.feed(1)
+    stray.until("stray", given=1)
+    stray.feed({"n": "many"})
+    assert (stray.until("stray", rejected=1)["given"], stray.numbers()) == (1, [1])
+    stray.feed(2)
+    stray.until("stray", taken=3)
+    assert stray.numbers() == [1, 99, 2]
+
+
 @pytest.mark.parametrize("stage, record, reason", [
     ({"run": ["cat"]}, {"m": 1}, "the record does not fit: n"),
     ({"run": sh("echo one")}, 1, 'the program printed "one": n: expected'),
     ({"run": sh("echo '{'"), "format": "json"}, 1, 'the program printed "{"'),
     ({"run": sh("printf '%02000000d' 1")}, 1, "a line has up to 1"),
+    ({"run": ["grep", "2"]}, 1, "give success: [1]"),
     ({"run": ["yes", "1"]}, 1, "without finishing"),
     ({"run": ["sort"], "finished": "line", "timeoutMs": 100}, 1, "it must flush its output"),
     ({"run": sh("read n"), "finished": "dot"}, 1, "status 0 before its input ended"),

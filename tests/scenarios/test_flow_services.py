@@ -34,6 +34,7 @@ APP = {
         steps: [{call: note, with: {n: $n}}, {call: gate, retries: 0}]
         result: {n: $n}
     """,
+    "tasks/distant.yaml": "inputs: {n: long, spare: optional int}\nsteps: [{call: far, with: {n: $n}}]",
     "tasks/slow.yaml": "inputs: {n: long}\noutputs: {n: long}\nsteps: [sleep: 20ms]\nresult: {n: $n}",
     "tasks/triple.yaml": "durable: false\ninputs: {n: long}\noutputs: {n: long}\nresult: {n: $n * 3}",
 }
@@ -91,6 +92,24 @@ def test_a_task_runs_one_job_for_each_record_although_the_server_is_killed(flow,
     slow.until("task", taken=20)
     assert slow.numbers() == list(range(20))
     assert server.stored("SELECT count(*) FROM jobs WHERE task = 'slow'") == [20]
+
+
+def test_a_job_that_goes_on_is_not_rejected_and_only_another_call_repeats_it(flow, server):
+    def jobs_after(**change):
+        changed = flow(task={**stage, **change}, other={"run": ["cat"], "input": "in"})
+        restarts = changed.do("Stop")["status"][0]["restarts"]
+        changed.do("Put"), changed.do("Start")
+        assert changed.until("task", lambda status: status["restarts"] > restarts)["rejected"] == 0
+        return server.stored("SELECT count(*) FROM jobs WHERE task = 'distant'")
+
+    stage = {"call": "distant", "timeoutMs": 30, "attempts": 1, "rejects": "bad", "input": "in"}
+    late = flow(task=stage).start()
+    late.feed(4)
+    late.until("task", lambda status: status["restarts"] >= 2, rejected=0)
+    assert jobs_after(timeoutMs=40) == [1]
+    assert jobs_after(parameters={"spare": "1"}) == [2]
+    assert [complete(server, take(server, "far"), 8) for _ in range(2)] == [200, 200]
+    late.until("task", taken=1, rejected=0)
 
 
 def test_a_workers_call_outlasts_a_stop_and_leaves_nothing_behind(flow, server):

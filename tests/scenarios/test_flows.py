@@ -4,6 +4,7 @@ import csv
 import io
 import os
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -181,6 +182,19 @@ def test_an_idle_stage_keeps_its_streams(serve):
     assert idle.until("copy", given=1)["restarts"] == 0
 
 
+def test_a_finished_source_runs_again_for_its_own_change_or_a_plain_restart(flow):
+    def given_after(last, copy):
+        changed = flow(source={"run": ["seq", last], "output": "a"}, copy={"run": ["cat", copy], "input": "a"})
+        changed.do("Stop"), changed.do("Put"), changed.do("Start")
+        return changed.until("source", state="finished")["given"]
+
+    first = flow(source={"run": ["seq", "5"], "output": "a"}).start()
+    first.until("source", state="finished")
+    assert [given_after("5", "-"), given_after("5", "-u"), given_after("2", "-u")] == [5, 5, 7]
+    first.do("Stop"), first.do("Start")
+    first.until("source", state="finished", given=9)
+
+
 def test_a_slow_stage_holds_its_source_back_and_loses_nothing(flow):
     gate = "while [ ! -e open ]; do sleep 0.05; done; cat"
     held = flow(source={"run": counter(150000), "output": "small"},
@@ -188,10 +202,26 @@ def test_a_slow_stage_holds_its_source_back_and_loses_nothing(flow):
     given = held.until("source", state="held")
     assert "are full" in given["waitsFor"] and given["given"] < 150000
     assert held.status("slow")["lag"] > 0
-    held.do("Stop", onlySources=True)
-    given = held.status("source")["given"]
-    (held.server.app / "open").touch()
-    assert held.until("slow", taken=given, lag=0)["restarts"] == 0
+    with ThreadPoolExecutor() as pool:
+        stop = pool.submit(held.do, "Stop", onlySources=True)
+        held.until("source", state="stopping")
+        (held.server.app / "open").touch()
+        source, _ = stop.result()["status"]
+    assert source["given"] > given["given"] and "error" not in source
+    assert held.until("slow", taken=source["given"], lag=0)["restarts"] == 0
+
+
+def test_a_source_that_ends_while_it_is_held_can_be_steered_and_says_what_a_stop_drops(flow):
+    fill = "seq 5000; until [ -e full ]; do sleep 0.02; done; echo 1; echo 2"
+    held = flow(source={"run": sh(fill), "output": "small"},
+                stuck={"run": ["false"], "attempts": 1, "input": "small"}).start()
+    held.until("source", given=5000)
+    eventually(lambda: held.server.post(f"/publish/{held.topic('small')}", {"n": 0}).status == 503, "a full topic")
+    (held.server.app / "full").touch()
+    held.until("source", lambda status: "waitsFor" in status)
+    held.do("Pause")
+    assert "or more of its records were dropped: the topics" in held.do("Stop")["status"][0]["error"]
+    assert "were dropped" in stored(held.server, f"lather/flows/{held.name}/source")[-1]["error"]
 
 
 SOURCE = {"run": ["true"], "output": "a"}
@@ -203,9 +233,13 @@ SOURCE = {"run": ["true"], "output": "a"}
      'does not fit what a gives: in the field "n": expected date'),
     ({"a": {**SOURCE, "output": {"topic": "typed", "layout": "n:long,m:int"}}}, "m is an unknown field"),
     ({"a": {**CAT, "input": {"topic": "typed", "layout": "m:int"}}}, 'lacks the field "m"'),
-    ({"a": {**CAT, "input": {"topic": "a"}, "output": {"topic": "a"}}}, "give a layout"),
+    ({"a": {**CAT, "input": {"topic": "a"}, "output": {"topic": "b"}},
+      "b": {**CAT, "input": {"topic": "b"}, "output": {"topic": "a"}}}, "give a layout"),
+    ({"a": {**CAT, "input": ["a", "b"], "output": "b"}}, "would read its own output"),
+    ({"a": {**CAT, "input": "a", "rejects": "a"}}, "its own output or rejects"),
     ({"a": {**SOURCE, "output": {"topic": "a", "layout": "n:lung"}}}, "lung"),
     ({"a": {**SOURCE, "run": ["no-such-program"]}}, "stage a: cannot run no-such-program"),
+    ({"a": {**SOURCE, "run": ["seq", "${lest}"], "parameters": {"least": "1"}}}, 'did you mean "least"'),
     ({"a": {**SOURCE, "run": ["cat | sort"]}}, "no shell reads it"),
     ({"a": {**SOURCE, "finished": "exit"}}, "that of a source is line or dot"),
     ({"a": {**SOURCE, "format": "xml"}}, "expected one of csv, json"),

@@ -7,7 +7,10 @@ var servers = require('./servers');
 var shell = require('./shell');
 var stages = require('./stages');
 
-/** @typedef {{name: string, home: any, stages: any[]}} Plan */
+/**
+ * `seen` has, by a server's URL, the canonical definition that was last found or saved there.
+ * @typedef {{name: string, home: any, stages: any[], seen: Record<string, string>}} Plan
+ */
 /** @typedef {{server: any, site: string | undefined}} Part */
 
 var FIGURES = ['state', 'taken', 'given', 'rejected', 'lag', 'lagMs', 'restarts', 'cursor', 'process', 'waitsFor',
@@ -57,10 +60,15 @@ function canonical(value) {
   }).join('') + '}';
 }
 
-/** @param {any} server @param {string} name */
-function storedAt(server, name) {
+/** @param {Part} part @param {any} error */
+function atSite(part, error) {
+  return part.site && error.code ? shell.fault(error.code, 'the site ' + part.site + ': ' + error.reason) : error;
+}
+
+/** @param {Part} part @param {string} name */
+function storedAt(part, name) {
   try {
-    return server.management.GetFlow({ name: name }).flow;
+    return tell([part], 'GetFlow', { name: name })[0];
   } catch (/** @type {any} */ error) {
     if (error.code !== 'NotFound') throw error;
   }
@@ -68,15 +76,41 @@ function storedAt(server, name) {
 
 /** @param {Part[]} parts @param {string} operation @param {object} request */
 function tell(parts, operation, request) {
-  return parts.map(function (part) { return part.server.management[operation](request).flow; });
+  return parts.map(function (part) {
+    try {
+      return part.server.management[operation](request).flow;
+    } catch (error) {
+      throw atSite(part, error);
+    }
+  });
 }
 
-/** @param {string} name @param {Part[]} parts */
-function stopParts(name, parts) {
-  var stored = parts.filter(function (part) { return storedAt(part.server, name); });
-  if (stored.length > 1) tell(stored, 'StopFlow', { name: name, onlySources: true });
-  tell(stored, 'StopFlow', { name: name });
-  return stored;
+/**
+ * Gives each part the orders in turn. One that fails gets no more, and its error is thrown at the end.
+ * @param {string} name @param {Part[]} parts @param {{operation: string, onlySources?: boolean}[]} orders
+ * @param {string} [harmless] the code of a fault that is not thrown
+ */
+function steer(name, parts, orders, harmless) {
+  /** @type {any} */
+  var failure;
+  orders.forEach(function (order) {
+    parts = parts.filter(function (part) {
+      try {
+        return tell([part], order.operation, order.onlySources ? { name: name, onlySources: true } : { name: name });
+      } catch (/** @type {any} */ error) {
+        if (!error.code) throw error;
+        if (error.code !== harmless) failure = failure || error;
+        return false;
+      }
+    });
+  });
+  if (failure) throw failure;
+}
+
+/** @param {string} name @param {Part[]} parts @param {string} [operation] StopFlow, or else DeleteFlow */
+function stopParts(name, parts, operation) {
+  var last = { operation: operation || 'StopFlow' };
+  steer(name, parts, parts.length > 1 ? [{ operation: 'StopFlow', onlySources: true }, last] : [last], 'NotFound');
 }
 
 /**
@@ -96,7 +130,17 @@ function removeDeserted(plan, found, parts) {
     urls.push(stage.server);
     var server = knownServer(stage.server, []);
     if (!server || !server.running) shell.warn('the flow ' + plan.name + ' may still have a part at ' + stage.server);
-    else if (storedAt(server, plan.name)) server.management.DeleteFlow({ name: plan.name });
+    else steer(plan.name, [{ server: server, site: stage.site }], [{ operation: 'DeleteFlow' }], 'NotFound');
+  });
+}
+
+/** @param {any} stored a part that is about to get the definition @param {any[]} definition */
+function warnOfBacklogs(stored, definition) {
+  (stored ? stored.status : []).forEach(function (/** @type {any} */ status) {
+    var stays = definition.some(function (stage) { return stage.name === status.name && stage.site === stored.site; });
+    if (stays || !status.lag) return;
+    shell.warn('the stage ' + status.name + ' of ' + stored.name + ' goes, with a lag of ' + status.lag +
+      "; a new stage gets those records only with from: 'start'");
   });
 }
 
@@ -108,11 +152,24 @@ function save(plan) {
   if (!plan.stages.length) throw shell.fault('InvalidInput', 'the flow ' + plan.name + ' has no stage');
   var parts = partsOf(plan);
   var definition = definitionOf(plan, parts);
-  var found = parts.map(function (part) { return storedAt(part.server, plan.name); });
-  if (found.every(function (flow) { return flow && canonical(flow.stage) === canonical(definition); })) return parts;
+  var found = parts.map(function (part) { return storedAt(part, plan.name); });
+  var text = canonical(definition);
+  parts.forEach(function (part, i) {
+    var stored = found[i] && canonical(found[i].stage);
+    if (stored === text) plan.seen[part.server.url] = text;
+    if (stored && stored !== (plan.seen[part.server.url] || stored)) {
+      throw shell.fault('Conflict', 'the flow ' + plan.name + ' has been changed meanwhile; find it again');
+    }
+  });
+  if (found.every(function (flow) { return flow && canonical(flow.stage) === text; })) return parts;
+  var requests = parts.map(function (part) { return { name: plan.name, site: part.site, stage: definition }; });
+  parts.forEach(function (part, i) { tell([part], 'CheckFlow', requests[i]); });
   stopParts(plan.name, parts);
   parts.forEach(function (part, i) {
-    tell([part], found[i] ? 'PutFlow' : 'CreateFlow', { name: plan.name, site: part.site, stage: definition });
+    if (found[i]) warnOfBacklogs(storedAt(part, plan.name), definition);
+    if (found[i]) tell([part], 'PutFlow', Object.assign({ revision: found[i].revision }, requests[i]));
+    else tell([part], 'CreateFlow', requests[i]);
+    plan.seen[part.server.url] = text;
   });
   removeDeserted(plan, found, parts);
   return parts;
@@ -120,11 +177,26 @@ function save(plan) {
 
 /** @param {string} name @param {Part[]} parts */
 function inspect(name, parts) {
-  var found = tell(parts, 'GetFlow', { name: name });
-  var states = found.map(function (flow) { return flow.state; });
+  /** @type {any[]} */
+  var found = [];
+  /** @type {Record<string, any>} */
+  var failures = {};
+  parts.forEach(function (part) {
+    try {
+      found.push(tell([part], 'GetFlow', { name: name })[0]);
+    } catch (/** @type {any} */ error) {
+      if (!/^(Unavailable|Timeout)$/.test(error.code)) throw error;
+      failures[String(part.site)] = error;
+    }
+  });
+  if (!found.length) throw failures[String(parts[0].site)];
   /** @type {Record<string, Record<string, any>>} */
   var byName = {};
-  found[0].stage.forEach(function (/** @type {any} */ stage) { byName[stage.name] = { state: 'elsewhere' }; });
+  found[0].stage.forEach(function (/** @type {any} */ stage) {
+    var failure = failures[stage.site];
+    byName[stage.name] = failure ? { site: stage.site, state: 'unreachable', error: failure.message }
+      : { state: 'elsewhere' };
+  });
   found.forEach(function (flow) {
     flow.status.forEach(function (/** @type {any} */ status) {
       if (status.state === 'elsewhere') return;
@@ -135,8 +207,8 @@ function inspect(name, parts) {
       });
     });
   });
-  var isAlike = states.every(function (state) { return state === states[0]; });
-  return { name: name, state: isAlike ? states[0] : 'mixed', stages: byName };
+  var isAlike = found.length === parts.length && found.every(function (flow) { return flow.state === found[0].state; });
+  return { name: name, state: isAlike ? found[0].state : 'mixed', stages: byName };
 }
 
 /** @param {string} name @param {Part[]} parts @param {number} timeout */
@@ -144,13 +216,16 @@ function awaitStages(name, parts, timeout) {
   var obstacle = '';
   function areUp() {
     var all = inspect(name, parts).stages;
-    var late = Object.keys(all).filter(function (stage) { return /^(waiting|starting)$/.test(all[stage].state); });
+    var late = Object.keys(all).filter(function (stage) {
+      return /^(waiting|starting|unreachable)$/.test(all[stage].state);
+    });
     obstacle = late.map(function (stage) { return stage + ' (' + (all[stage].waitsFor || 'not up') + ')'; }).join(', ');
     return !late.length;
   }
   try {
     shell.until(areUp, timeout, 'its stages');
   } catch (/** @type {any} */ error) {
+    if (/over its link/.test(obstacle)) obstacle += '; are the sites linked, as by nodes.link()?';
     throw error.code === 'Timeout' ? shell.fault('Timeout', 'gave up waiting for the stages ' + obstacle) : error;
   }
 }
@@ -166,7 +241,7 @@ function start(plan, options) {
     tell(parts, 'StartFlow', { name: plan.name });
     return;
   }
-  var states = parts.map(function (part) { return storedAt(part.server, plan.name).state; });
+  var states = parts.map(function (part) { return storedAt(part, plan.name).state; });
   var isStarted = false;
   shell.ensure(function () {
     tell(parts.filter(function (_, i) { return states[i] === 'stopped'; }), 'StartFlow',
@@ -211,36 +286,40 @@ function handleOf(plan) {
   add('drop', '(NAME)', 'Takes a stage out.', function (name) {
     plan.stages.splice(plan.stages.indexOf(stageOf(plan, name)), 1);
   });
-  add('save', '()', 'Stores it. If that changes it, it is stopped first.', function () { save(plan); });
+  add('save', '()', 'Checks and stores it. If that changes it, it is stopped.', function () { save(plan); });
   add('start', '({timeout})', 'Saves it, and starts or resumes it, sources last. Failed stages are tried again.',
     function (options) { start(plan, options); });
   add('pause', '()', 'Gives its stages no more records, and leaves their programs running.', function () {
-    tell(partsOf(plan), 'PauseFlow', { name: plan.name });
+    steer(plan.name, partsOf(plan), [{ operation: 'PauseFlow' }]);
   });
   add('stop', '()', 'Ends its stages, sources first. They keep their cursors.', function () {
     stopParts(plan.name, partsOf(plan));
   });
   add('remove', '()', 'Stops it, and has its servers forget it.', function () {
-    tell(stopParts(plan.name, partsOf(plan)), 'DeleteFlow', { name: plan.name });
+    stopParts(plan.name, partsOf(plan), 'DeleteFlow');
   });
   return shell.describe(handle, 'flow', 'A dataflow. It runs in its servers, and outlives the shell.');
 }
 
 /** @param {string} name @param {any} [server] */
 function flow(name, server) {
-  return handleOf({ name: shell.expect(name, 'string', "a flow's name"), home: server, stages: [] });
+  return handleOf({ name: shell.expect(name, 'string', "a flow's name"), home: server, stages: [], seen: {} });
 }
 
 /** @param {string} name @param {any} [given] a server, or a list of them */
 function find(name, given) {
   var known = [].concat(given).map(function (server) { return servers.of(server); });
   var stored = known[0].management.GetFlow({ name: name }).flow;
-  return handleOf({ name: name, home: known[0], stages: stored.stage.map(function (/** @type {any} */ settings) {
+  /** @type {Plan} */
+  var plan = { name: name, home: known[0], stages: [], seen: {} };
+  plan.seen[known[0].url] = canonical(stored.stage);
+  plan.stages = stored.stage.map(function (/** @type {any} */ settings) {
     var server = settings.site === stored.site ? known[0] : knownServer(settings.server, known);
     if (server) return stages.make(settings, server);
     throw shell.fault('NotFound', 'the stage ' + settings.name + ' is at ' + settings.server +
       '; give that server too, in a list');
-  }) });
+  });
+  return handleOf(plan);
 }
 
 flow.find = shell.describe(find, 'flow.find(NAME, SERVER)', 'A flow that is stored, to inspect, steer or change.\n' +

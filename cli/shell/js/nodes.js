@@ -137,7 +137,17 @@ function start(name, options) {
     broker: brokerOption(given.broker),
     env: given.env,
   };
-  change(function () { launch(record, given.port || 0); });
+  change(function () {
+    // A stored flow knows its other sites by their URLs.
+    var earlier = given.port === undefined && programs.recordOf(folderOf(name));
+    var port = earlier && earlier.url ? portOf(earlier) : 0;
+    try {
+      launch(record, given.port || port);
+    } catch (/** @type {any} */ error) {
+      if (!port || !/in use/.test(error.message)) throw error;
+      launch(record, 0);
+    }
+  });
   return get(name);
 }
 
@@ -181,8 +191,8 @@ shell.atEnd(function () {
 
 shell.define('nodes', {
   start: shell.describe(start, 'nodes.start(NAME, OPTIONS)', 'Starts a node, and returns it once it listens.\n' +
-    'The options are app (a folder; by default an empty app), port, env, keep (it outlives the shell), and\n' +
-    'broker (a URL of NATS, or true for a local one).'),
+    'The options are app (a folder; by default an empty app), port (by default its last, if that is free), env,\n' +
+    'keep (it outlives the shell), and broker (a URL of NATS, or true for a local one).'),
   link: shell.describe(link, 'nodes.link(NODES, OPTIONS)', 'Links a list of nodes, and waits until links are up.\n' +
     'It restarts those that are not linked yet. The options are timeout, and broker: by default a local nats-server.'),
   list: shell.describe(list, 'nodes.list()', 'Every node that has been started and not removed, by any shell.'),
