@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdlib.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
 
 #include "base/log.h"
 
@@ -11,7 +13,9 @@ struct lt_loop {
     size_t index;
     pthread_t thread;
 
-    uv_async_t doorbell;
+    /* No uv_async_t: before libuv 1.45, a loop that wakes before its ringer has returned spins until that has. */
+    uv_poll_t doorbell;
+    int rings; /* an eventfd */
     pthread_mutex_t mailbox;
     struct lt_letter *first;
     struct lt_letter **end;
@@ -23,9 +27,14 @@ struct lt_loop {
     size_t heap_capacity;
 };
 
-static void deliver_letters(uv_async_t *doorbell)
+/* Letters are taken only after the ring for the first of them, so a loop is never freed under its ringer. */
+static void deliver_letters(uv_poll_t *doorbell, int status, int events)
 {
+    (void)status;
+    (void)events;
     struct lt_loop *loop = LT_CONTAINER(doorbell, struct lt_loop, doorbell);
+    if (eventfd_read(loop->rings, &(eventfd_t){0}) != 0)
+        return;
     pthread_mutex_lock(&loop->mailbox);
     struct lt_letter *letter = loop->first;
     loop->first = NULL;
@@ -47,7 +56,7 @@ void lt_loop_post(struct lt_loop *loop, struct lt_letter *letter, void (*deliver
     loop->end = &letter->next;
     pthread_mutex_unlock(&loop->mailbox);
     if (was_empty)
-        uv_async_send(&loop->doorbell);
+        eventfd_write(loop->rings, 1);
 }
 
 static void *run(void *loop)
@@ -62,8 +71,10 @@ struct lt_loop *lt_loop_new(size_t index)
     loop->index = index;
     loop->end = &loop->first;
     pthread_mutex_init(&loop->mailbox, NULL);
-    if (uv_loop_init(&loop->uv) || uv_async_init(&loop->uv, &loop->doorbell, deliver_letters) ||
-        uv_timer_init(&loop->uv, &loop->alarm) || pthread_create(&loop->thread, NULL, run, loop)) {
+    loop->rings = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (loop->rings < 0 || uv_loop_init(&loop->uv) || uv_poll_init(&loop->uv, &loop->doorbell, loop->rings) ||
+        uv_poll_start(&loop->doorbell, UV_READABLE, deliver_letters) || uv_timer_init(&loop->uv, &loop->alarm) ||
+        pthread_create(&loop->thread, NULL, run, loop)) {
         lt_log(LT_ERROR, "cannot start an event loop: the process is out of descriptors or threads");
         exit(EXIT_FAILURE);
     }
@@ -82,6 +93,7 @@ void lt_loop_free(struct lt_loop *loop)
     lt_loop_post(loop, &loop->last_letter, close_own_handles);
     pthread_join(loop->thread, NULL);
     uv_loop_close(&loop->uv);
+    close(loop->rings);
     pthread_mutex_destroy(&loop->mailbox);
     free(loop->heap);
     free(loop);

@@ -7,6 +7,7 @@ enum {
     BYTES_PER_READ = 2 * 1024 * 1024,
     EVENTS_PER_TURN = 64,
     SWEEP_DELAY = 1000,
+    LARGEST_COPY = 4096,
 };
 
 struct page {
@@ -180,6 +181,65 @@ void lt_hub_note_logged(struct lt_events *hub, int64_t head)
 {
     lt_hub_raise_logged(hub, head);
     lt_bell_ring(hub, &hub->news, hear_news);
+}
+
+/* The page stands for a read of its one entry, if that is the next. */
+static void hear_of_copy(struct lt_letter *letter)
+{
+    struct page *page = LT_CONTAINER(letter, struct page, next_turn);
+    struct lt_events *hub = page->unit->owner;
+    hub->has_copy = false;
+    if (!hub->is_running || hub->is_stopping || hub->is_following || !hub->subscribers.count ||
+        hub->head != page->read.after) {
+        lt_unit_free(page->unit);
+        follow(hub);
+        return;
+    }
+    lt_sweep_within(hub, SWEEP_DELAY);
+    hub->is_following = true;
+    hub->units++;
+    match_some(letter);
+}
+
+static struct page *page_of(struct lt_events *hub, const struct lt_event_append *append)
+{
+    struct lt_unit *unit = lt_unit_new();
+    struct lt_stored_event *copy = LT_NEW(unit->arena, struct lt_stored_event);
+    const struct lt_stored_event *event = &append->event;
+    *copy = (struct lt_stored_event){
+        .offset = append->offset,
+        .time = event->time,
+        .topic = lt_arena_string(unit->arena, event->topic),
+        .priority = event->priority,
+        .publisher = lt_arena_string(unit->arena, event->publisher),
+        .id = lt_arena_string(unit->arena, event->id),
+        .content = lt_text_copy(unit->arena, event->content),
+        .records = event->records,
+        .data = event->data.size ? lt_text_copy(unit->arena, event->data) : (struct lt_text){0},
+    };
+    struct page *page = LT_ADD(unit, LT_EVENT_READ, struct page);
+    unit->owner = hub;
+    unit->outcome = LT_COMMITTED;
+    page->unit = unit;
+    page->read.after = copy->offset - lt_stored_event_count(copy);
+    page->read.events = copy;
+    page->read.count = 1;
+    page->read.reached = page->read.head = copy->offset;
+    return page;
+}
+
+/* A small entry goes to an idle hub as a copy, which spares that a read and two changes of thread. */
+void lt_hub_note_appended(struct lt_events *hub, const struct lt_event_append *append)
+{
+    const struct lt_stored_event *event = &append->event;
+    if (hub->company || append->is_repeat || append->offset != hub->logged + lt_stored_event_count(event) ||
+        event->content.size + event->data.size > LARGEST_COPY || hub->news.is_rung ||
+        atomic_exchange(&hub->has_copy, true)) {
+        lt_hub_note_logged(hub, append->head);
+        return;
+    }
+    lt_hub_raise_logged(hub, append->head);
+    lt_loop_post(hub->client.loop, &page_of(hub, append)->next_turn, hear_of_copy);
 }
 
 void lt_hub_learn_head(struct lt_events *hub, int64_t head)

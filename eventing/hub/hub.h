@@ -148,6 +148,7 @@ struct lt_events {
     /* Any thread's. */
     atomic_int_fast64_t logged;
     struct lt_bell news;
+    atomic_bool has_copy; /* of an entry, on its way to the hub */
     struct lt_bell staged;
     struct lt_bell full;
     atomic_int_fast64_t job_audience;
@@ -362,6 +363,7 @@ void lt_subscriber_forget_failures(struct lt_subscriber *subscriber);
 /* Any thread may call these. */
 void lt_hub_raise_logged(struct lt_events *hub, int64_t head);
 void lt_hub_note_logged(struct lt_events *hub, int64_t head);
+void lt_hub_note_appended(struct lt_events *hub, const struct lt_event_append *append);
 
 /* For an offset from the store that a subscriber is about to get: its publisher's loop may be slow to tell of it. */
 void lt_hub_learn_head(struct lt_events *hub, int64_t head);

@@ -121,7 +121,7 @@ static void published(struct lt_operation *operation)
 {
     const struct publication *publication = LT_CONTAINER(operation, struct publication, append.operation);
     const struct lt_event_append *append = &publication->append;
-    lt_hub_note_logged(operation->context, append->head);
+    lt_hub_note_appended(operation->context, append);
     if (!append->offset)
         lt_hub_note_staged(operation->context);
     if (append->channel_bytes > publication->channel_size)

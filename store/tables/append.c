@@ -129,6 +129,7 @@ static void append_event(struct lt_database *database, struct lt_event_append *a
         return;
     insert_event(database, &end, event, size);
     append->offset = append->head = end.head;
+    append->event.time = end.time;
     if (!event->id)
         return;
     struct arrivals arrivals = {0};
