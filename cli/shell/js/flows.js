@@ -5,16 +5,14 @@ var native = require('./native');
 var nodes = require('./nodes');
 var servers = require('./servers');
 var shell = require('./shell');
+var sites = require('./sites');
 var stages = require('./stages');
 
 /**
  * `seen` has, by a server's URL, the canonical definition that was last found or saved there.
  * @typedef {{name: string, home: any, stages: any[], seen: Record<string, string>}} Plan
  */
-/** @typedef {{server: any, site: string | undefined}} Part */
-
-var FIGURES = ['state', 'taken', 'given', 'rejected', 'lag', 'lagMs', 'restarts', 'cursor', 'process', 'waitsFor',
-  'error', 'failedAt'];
+/** @typedef {import('./sites').Part} Part */
 
 /** @param {Plan} plan @param {any} stage */
 function serverOf(plan, stage) {
@@ -60,59 +58,6 @@ function canonical(value) {
   }).join('') + '}';
 }
 
-/** @param {Part} part @param {any} error */
-function atSite(part, error) {
-  return part.site && error.code ? shell.fault(error.code, 'the site ' + part.site + ': ' + error.reason) : error;
-}
-
-/** @param {Part} part @param {string} name */
-function storedAt(part, name) {
-  try {
-    return tell([part], 'GetFlow', { name: name })[0];
-  } catch (/** @type {any} */ error) {
-    if (error.code !== 'NotFound') throw error;
-  }
-}
-
-/** @param {Part[]} parts @param {string} operation @param {object} request */
-function tell(parts, operation, request) {
-  return parts.map(function (part) {
-    try {
-      return part.server.management[operation](request).flow;
-    } catch (error) {
-      throw atSite(part, error);
-    }
-  });
-}
-
-/**
- * Gives each part the orders in turn. One that fails gets no more, and its error is thrown at the end.
- * @param {string} name @param {Part[]} parts @param {{operation: string, onlySources?: boolean}[]} orders
- * @param {string} [harmless] the code of a fault that is not thrown
- */
-function steer(name, parts, orders, harmless) {
-  /** @type {any} */
-  var failure;
-  orders.forEach(function (order) {
-    parts = parts.filter(function (part) {
-      try {
-        return tell([part], order.operation, order.onlySources ? { name: name, onlySources: true } : { name: name });
-      } catch (/** @type {any} */ error) {
-        if (!error.code) throw error;
-        if (error.code !== harmless) failure = failure || error;
-        return false;
-      }
-    });
-  });
-  if (failure) throw failure;
-}
-
-/** @param {string} name @param {Part[]} parts @param {string} [operation] StopFlow, or else DeleteFlow */
-function stopParts(name, parts, operation) {
-  var last = { operation: operation || 'StopFlow' };
-  steer(name, parts, parts.length > 1 ? [{ operation: 'StopFlow', onlySources: true }, last] : [last], 'NotFound');
-}
-
 /**
  * A login goes only to servers that the user has named, or started here, and never to one that a definition names.
  * @param {string} url @param {any[]} known
@@ -130,7 +75,7 @@ function removeDeserted(plan, found, parts) {
     urls.push(stage.server);
     var server = knownServer(stage.server, []);
     if (!server || !server.running) shell.warn('the flow ' + plan.name + ' may still have a part at ' + stage.server);
-    else steer(plan.name, [{ server: server, site: stage.site }], [{ operation: 'DeleteFlow' }], 'NotFound');
+    else sites.steer(plan.name, [{ server: server, site: stage.site }], [{ operation: 'DeleteFlow' }], 'NotFound');
   });
 }
 
@@ -152,7 +97,7 @@ function save(plan) {
   if (!plan.stages.length) throw shell.fault('InvalidInput', 'the flow ' + plan.name + ' has no stage');
   var parts = partsOf(plan);
   var definition = definitionOf(plan, parts);
-  var found = parts.map(function (part) { return storedAt(part, plan.name); });
+  var found = parts.map(function (part) { return sites.storedAt(part, plan.name); });
   var text = canonical(definition);
   parts.forEach(function (part, i) {
     var stored = found[i] && canonical(found[i].stage);
@@ -163,71 +108,16 @@ function save(plan) {
   });
   if (found.every(function (flow) { return flow && canonical(flow.stage) === text; })) return parts;
   var requests = parts.map(function (part) { return { name: plan.name, site: part.site, stage: definition }; });
-  parts.forEach(function (part, i) { tell([part], 'CheckFlow', requests[i]); });
-  stopParts(plan.name, parts);
+  parts.forEach(function (part, i) { sites.tell([part], 'CheckFlow', requests[i]); });
+  sites.stopParts(plan.name, parts);
   parts.forEach(function (part, i) {
-    if (found[i]) warnOfBacklogs(storedAt(part, plan.name), definition);
-    if (found[i]) tell([part], 'PutFlow', Object.assign({ revision: found[i].revision }, requests[i]));
-    else tell([part], 'CreateFlow', requests[i]);
+    if (found[i]) warnOfBacklogs(sites.storedAt(part, plan.name), definition);
+    if (found[i]) sites.tell([part], 'PutFlow', Object.assign({ revision: found[i].revision }, requests[i]));
+    else sites.tell([part], 'CreateFlow', requests[i]);
     plan.seen[part.server.url] = text;
   });
   removeDeserted(plan, found, parts);
   return parts;
-}
-
-/** @param {string} name @param {Part[]} parts */
-function inspect(name, parts) {
-  /** @type {any[]} */
-  var found = [];
-  /** @type {Record<string, any>} */
-  var failures = {};
-  parts.forEach(function (part) {
-    try {
-      found.push(tell([part], 'GetFlow', { name: name })[0]);
-    } catch (/** @type {any} */ error) {
-      if (!/^(Unavailable|Timeout)$/.test(error.code)) throw error;
-      failures[String(part.site)] = error;
-    }
-  });
-  if (!found.length) throw failures[String(parts[0].site)];
-  /** @type {Record<string, Record<string, any>>} */
-  var byName = {};
-  found[0].stage.forEach(function (/** @type {any} */ stage) {
-    var failure = failures[stage.site];
-    byName[stage.name] = failure ? { site: stage.site, state: 'unreachable', error: failure.message }
-      : { state: 'elsewhere' };
-  });
-  found.forEach(function (flow) {
-    flow.status.forEach(function (/** @type {any} */ status) {
-      if (status.state === 'elsewhere') return;
-      /** @type {Record<string, any>} */
-      var shown = byName[status.name] = flow.site ? { site: flow.site } : {};
-      FIGURES.forEach(function (figure) {
-        if (status[figure] !== undefined) shown[figure] = status[figure];
-      });
-    });
-  });
-  var isAlike = found.length === parts.length && found.every(function (flow) { return flow.state === found[0].state; });
-  return { name: name, state: isAlike ? found[0].state : 'mixed', stages: byName };
-}
-
-/** @param {string} name @param {Part[]} parts @param {number} timeout */
-function awaitStages(name, parts, timeout) {
-  var obstacle = '';
-  function areUp() {
-    var all = inspect(name, parts).stages;
-    var late = Object.keys(all).filter(function (stage) {
-      return /^(waiting|starting|unreachable)$/.test(all[stage].state);
-    });
-    obstacle = late.map(function (stage) { return stage + ' (' + (all[stage].waitsFor || 'not up') + ')'; }).join(', ');
-    return !late.length;
-  }
-  try {
-    shell.until(areUp, timeout, 'its stages');
-  } catch (/** @type {any} */ error) {
-    if (/over its link/.test(obstacle)) obstacle += '; are the sites linked, as by nodes.link()?';
-    throw error.code === 'Timeout' ? shell.fault('Timeout', 'gave up waiting for the stages ' + obstacle) : error;
-  }
 }
 
 /**
@@ -238,20 +128,19 @@ function start(plan, options) {
   var timeout = shell.timeout(shell.options(options, ['timeout']));
   var parts = save(plan);
   if (parts.length === 1) {
-    tell(parts, 'StartFlow', { name: plan.name });
+    sites.tell(parts, 'StartFlow', { name: plan.name });
     return;
   }
-  var states = parts.map(function (part) { return storedAt(part, plan.name).state; });
+  var stopped = parts.filter(function (part) { return sites.storedAt(part, plan.name).state === 'stopped'; });
   var isStarted = false;
   shell.ensure(function () {
-    tell(parts.filter(function (_, i) { return states[i] === 'stopped'; }), 'StartFlow',
-      { name: plan.name, sources: false });
-    awaitStages(plan.name, parts, timeout);
-    tell(parts, 'StartFlow', { name: plan.name });
-    awaitStages(plan.name, parts, timeout);
+    sites.tell(stopped, 'StartFlow', { name: plan.name, sources: false });
+    sites.awaitStages(plan.name, parts, timeout);
+    sites.tell(parts, 'StartFlow', { name: plan.name });
+    sites.awaitStages(plan.name, parts, timeout);
     isStarted = true;
   }, function () {
-    if (!isStarted) stopParts(plan.name, parts.filter(function (_, i) { return states[i] === 'stopped'; }));
+    if (!isStarted) sites.stopParts(plan.name, stopped);
   });
 }
 
@@ -281,7 +170,7 @@ function handleOf(plan) {
     'It wraps a program (run, format, finished, success), a task or a component (call), or an operation (wsdl,\n' +
     'operation, endpoint). The others are input, output, parameters, every, from, timeout, attempts, rejects,\n' +
     'server and site.');
-  servers.addMethod(handle, 'inspect', function () { return inspect(plan.name, partsOf(plan)); }, '()',
+  servers.addMethod(handle, 'inspect', function () { return sites.inspect(plan.name, partsOf(plan)); }, '()',
     "Its state, and each stage's, with counts, lag, restarts and the last error.");
   add('drop', '(NAME)', 'Takes a stage out.', function (name) {
     plan.stages.splice(plan.stages.indexOf(stageOf(plan, name)), 1);
@@ -290,13 +179,13 @@ function handleOf(plan) {
   add('start', '({timeout})', 'Saves it, and starts or resumes it, sources last. Failed stages are tried again.',
     function (options) { start(plan, options); });
   add('pause', '()', 'Gives its stages no more records, and leaves their programs running.', function () {
-    steer(plan.name, partsOf(plan), [{ operation: 'PauseFlow' }]);
+    sites.steer(plan.name, partsOf(plan), [{ operation: 'PauseFlow' }]);
   });
   add('stop', '()', 'Ends its stages, sources first. They keep their cursors.', function () {
-    stopParts(plan.name, partsOf(plan));
+    sites.stopParts(plan.name, partsOf(plan));
   });
   add('remove', '()', 'Stops it, and has its servers forget it.', function () {
-    stopParts(plan.name, partsOf(plan), 'DeleteFlow');
+    sites.stopParts(plan.name, partsOf(plan), 'DeleteFlow');
   });
   return shell.describe(handle, 'flow', 'A dataflow. It runs in its servers, and outlives the shell.');
 }
