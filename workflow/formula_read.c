@@ -237,6 +237,11 @@ struct lt_formula *lt_formula_read_expression(struct lt_reading *reading, const 
         return new_formula(reading, LT_FORMULA_EXPRESSION, reading->task->place);
     if (node->kind != LT_NODE_SCALAR)
         return lt_formula_read(reading, node, wanted);
+    if (wanted && !lt_text_trim(node->text).size) {
+        lt_mistake(reading->reader, node->place, "expected %s",
+                   wanted->kind == LT_TYPE_LIST ? "a list, such as $order.lines" : "a condition, such as $total > 100");
+        return new_formula(reading, LT_FORMULA_EXPRESSION, node->place);
+    }
     struct lt_formula *formula = read_expression(reading, node);
     if (wanted)
         check_fit(reading, node, formula, wanted);

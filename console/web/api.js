@@ -35,6 +35,17 @@ export const session = {
   },
 };
 
+/** @type {string | undefined} */
+let app;
+
+/** The name of the app, or nothing where the server keeps that to itself. */
+export async function appName() {
+  if (app !== undefined) return app;
+  const reply = await fetch('../').catch(() => undefined);
+  if (!reply || reply.status >= 500) throw new Fault('Unreachable', 'The server does not answer.');
+  return (app = String((await reply.json().catch(() => ({}))).app ?? ''));
+}
+
 /** @type {(fault: Fault) => void} */
 let loginNeeded = () => {};
 

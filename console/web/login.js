@@ -18,6 +18,7 @@ export function showLogin(main, refusal, entered) {
   /** @param {Event} event */
   async function logIn(event) {
     event.preventDefault();
+    if (submit.ariaDisabled) return;
     submit.ariaDisabled = 'true';
     session.begin(name.value.trim(), secret.value);
     try {

@@ -4,11 +4,11 @@
  * async; what it throws is shown in its place. It gets its data by `call` (api.js), and is built of:
  *
  *   ui/dom.js     h('div.card', {onclick}, ...children), svg(), loadStyles()
- *   ui/parts.js   card, stat, facts, badge, button, link, tabs, empty, problem
+ *   ui/parts.js   card, stat, facts, badge, button, link, empty, problem
  *   ui/table.js   table, pagedTable
- *   ui/form.js    field, input, select, valuesOf, filters
+ *   ui/form.js    field, input, select, valuesOf, linesIn, filters
  *   ui/dialog.js  dialog, confirm
- *   ui/notice.js  notify, complain
+ *   ui/notice.js  notify, warn, complain
  *   ui/viewer.js  viewer, for JSON and XML
  *   ui/plot.js    plot
  *   ui/format.js  count, duration, bytes, time
@@ -16,7 +16,7 @@
  * Colours are the variables at the top of frame.css; the classes for layout (stack, row, columns, stats) and for text
  * (muted, mono) are there too. The content security policy allows no inline style attribute and no innerHTML, so set
  * `element.style.NAME`, and pass text as a child. */
-import { onLoginNeeded, session } from './api.js';
+import { appName, onLoginNeeded, session } from './api.js';
 import { showLogin } from './login.js';
 import { openPage } from './page.js';
 import { routes } from './routes.js';
@@ -24,12 +24,12 @@ import { h } from './ui/dom.js';
 
 const main = h('main');
 const who = h('div.who');
-const appName = h('span.app');
+const app = h('span.app');
 const menu = h('button.menu', { 'aria-expanded': 'false', 'aria-controls': 'navigation', onclick: toggleMenu }, 'Menu');
 const links = routes.map((route) => h('a', { href: `#/${route.path}` }, route.title));
 const sidebar = h(
   'header.sidebar',
-  h('a.brand', { href: '#/' }, h('img', { src: 'icon.svg', alt: '' }), h('span', h('strong', 'lather'), appName)),
+  h('a.brand', { href: '#/' }, h('img', { src: 'icon.svg', alt: '' }), h('span', h('strong', 'lather'), app)),
   menu,
   h('nav#navigation', { 'aria-label': 'Pages' }, [...new Set(routes.map((route) => route.group))].map(group), who),
 );
@@ -48,6 +48,7 @@ function toggleMenu() {
 }
 
 function leave() {
+  for (const dialog of document.querySelectorAll('dialog')) dialog.close();
   visit?.abort();
   visit = new AbortController();
   menu.ariaExpanded = 'false';
@@ -91,7 +92,6 @@ document.body.append(sidebar, main);
 addEventListener('hashchange', navigate);
 onLoginNeeded(askForLogin);
 navigate();
-fetch('../')
-  .then((reply) => reply.json())
-  .then((index) => (appName.textContent = index.app ?? ''))
+appName()
+  .then((name) => (app.textContent = name))
   .catch(() => {});

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { Draft } from '../../console/web/designer/draft.js';
+import { Shelf } from '../../console/web/designer/shelf.js';
 import { addStep, declare, moveStep, removeName, rename, type } from '../../console/web/designer/task.js';
 import './parser.mjs';
 
@@ -18,6 +19,55 @@ result: {a: = upper($${name})}
   assert.equal(rename(task('a'), ['inputs', 'a'], 'who'), task('who'));
   assert.throws(() => rename(task('a'), ['inputs', 'a'], 'ab'), /there already/);
   assert.throws(() => rename(task('a'), ['inputs', 'a'], 'a b'), /letters/);
+});
+
+test('an input is not renamed where a step makes the old name or the new', () => {
+  const text = 'inputs: {n: int, m: int}\nsteps:\n  - while: $n < $m\n    do:\n      - set: {n: $n + 1}\n';
+  assert.throws(() => rename(text, ['inputs', 'n'], 'k'), /step makes "n"/);
+  assert.throws(() => rename(text.replace('n: int, ', ''), ['inputs', 'm'], 'n'), /step makes "n"/);
+  assert.equal(rename(text, ['inputs', 'm'], 'k'), text.replace('m: int', 'k: int').replace('$m', '$k'));
+});
+
+test('typing over a list or a mapping changes only the entries that differ', () => {
+  const text = "a:\n  # first\n  b: 'x' # why\n  c:\n    - 1 # one\n    - 2\n    - 3 # three\nz: 1\n";
+  const typed = (/** @type {string} */ value) => type(text, ['a'], value, {});
+  assert.equal(typed("{b: 'x', c: [1, 2, 3]}"), text);
+  assert.equal(typed("{b: 'x', c: [1, 5, 3]}"), text.replace('- 2', '- 5'));
+  assert.equal(typed("{b: 'x', c: [1, 3]}"), text.replace('    - 2\n', ''));
+  assert.equal(typed("{b: 'x', c: [0, 1, 2, 3]}"), text.replace('    - 1', '    - 0\n    - 1'));
+  assert.equal(typed("{b: 'x', n: [y], c: [1, 2, 3]}"), text.replace('  c:', '  n: [y]\n  c:'));
+  assert.equal(typed('{c: [1, 2, 3]}'), text.replace("  b: 'x' # why\n", ''));
+  assert.equal(typed('{c: 1, b: 2}'), 'a: {c: 1, b: 2}\n  # first\nz: 1\n');
+});
+
+test('the work of a tab that was closed outlasts what another does with the same task', () => {
+  /** @returns {Record<string, any> & {[Name in 'getItem' | 'setItem' | 'removeItem']: (...texts: string[]) => any}} */
+  const storage = () => ({
+    getItem(key) {
+      return this[key] ?? null;
+    },
+    setItem(key, value) {
+      this[key] = value;
+    },
+    removeItem(key) {
+      delete this[key];
+    },
+  });
+  const newTab = () => {
+    Object.assign(globalThis, { sessionStorage: storage() });
+    return new Shelf('app');
+  };
+  const files = (/** @type {string} */ text) => [{ path: 't', text, base: '', revision: '1' }];
+  Object.assign(globalThis, { localStorage: storage() });
+  const [first, second] = [newTab(), newTab()];
+  for (const text of ['a', 'ab']) first.put('t', files(text));
+  second.put('t', files('x'));
+  assert.deepEqual(newTab().take('t'), files('x'));
+  second.put('t', files(''));
+  const third = newTab();
+  assert.deepEqual(third.take('t'), files('ab'));
+  third.put('t', files(''));
+  assert.deepEqual(newTab().tasks, []);
 });
 
 test('an output is renamed and removed with its value', () => {

@@ -65,6 +65,36 @@ def test_another_sites_page_can_neither_call_nor_frame_the_console(serve, browse
     browser.errors()
 
 
+def test_a_refresh_keeps_the_focus_with_its_row_and_waits_for_selections_and_dialogs(server, browser):
+    browser.open(server, "nowhere")
+    seen = browser.driver.execute_async_script("""
+        const [{h, refill}, {table}, {dialog}] =
+          await Promise.all(['dom', 'table', 'dialog'].map((name) => import(`./ui/${name}.js`)));
+        const box = document.querySelector('.page').appendChild(h('div'));
+        const columns = [{title: 'Name', cell: String}, {title: '', cell: (name) => h('button', {name}, '!')}];
+        const show = (names) => refill(box, table(columns, [...names]));
+        const shown = () => [...box.querySelectorAll('button')].map(({name}) => name).join('');
+        const seen = [];
+        show('ab');
+        box.querySelector('[name=b]').focus();
+        for (const names of ['cab', 'cad', 'de']) {
+          show(names);
+          seen.push(document.activeElement.name ?? 'no row');
+        }
+        getSelection().selectAllChildren(box.querySelector('td'));
+        show('f');
+        seen.push(shown());
+        getSelection().removeAllRanges();
+        while (shown() !== 'f') await new Promise(requestAnimationFrame);
+        const closed = dialog({title: 'Asks', body: ''});
+        show('g');
+        seen.push(shown());
+        location.hash = '#/elsewhere';
+        arguments[0]([...seen, await closed]);
+    """)
+    assert seen == ["b", "no row", "no row", "de", "f", False]
+
+
 def test_the_viewer_keeps_every_character_of_whatever_it_is_given(server, browser):
     dice = random.Random(10)
     pieces = [*'{}[]:,"\\<>/ \'=&?!-a', "12345678901234567890", "<a>", "</a>", "<!--", "<![CDATA[", "]]>", "ü", "\n"]
@@ -74,6 +104,6 @@ def test_the_viewer_keeps_every_character_of_whatever_it_is_given(server, browse
         const [texts, done] = arguments;
         const {viewer} = await import('./ui/viewer.js');
         done(texts.map((text) => viewer(text).textContent));
-    """, ['{"a":[1.50,{}]}', '<a x="1>"><b>t</b><c/></a>', *texts])
-    assert shown[:2] == ['{\n  "a": [\n    1.50,\n    {}\n  ]\n}', '<a x="1>">\n  <b>t</b>\n  <c/>\n</a>']
+    """, ['{"a":[1.50,{}]}', '<a x="1>"><b> </b> <c/></a>', *texts])
+    assert shown[:2] == ['{\n  "a": [\n    1.50,\n    {}\n  ]\n}', '<a x="1>">\n  <b> </b>\n  <c/>\n</a>']
     assert ["".join(text.split()) for text in shown[2:]] == ["".join(text.split()) for text in texts]

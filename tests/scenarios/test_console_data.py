@@ -22,14 +22,6 @@ def column(browser, index):
     return [row[index] for row in browser.rows()]
 
 
-def tab_to(browser, text):
-    for _ in range(40):
-        browser.press("TAB")
-        if browser.focused.text == text:
-            return
-    raise AssertionError(f"the keyboard does not reach {text}")
-
-
 def test_empty_pages_say_so(serve, browser):
     browser.open(serve({}))
     for page in "topics", "topics/none", "subscriptions", "spaces", "spaces/none", "contexts", "streams", "sequences":
@@ -66,7 +58,7 @@ def test_a_topic_is_tailed_and_published_to(server, browser):
     assert column(browser, 0)[0] == str(last - 1)
     browser.click("Follow")
     browser.find("td", '{"amount":"7","card":"***"}')
-    tab_to(browser, str(last))
+    browser.tab_to("button", str(last))
     browser.press("ENTER")
     assert '"card": "***"' in browser.find("dialog .viewer").text and "4111" not in browser.text()
     browser.look("event")
@@ -76,7 +68,7 @@ def test_a_subscription_is_steered_from_the_keyboard(server, browser, sink):
     server.submit("approval", pin="1234")
     hook = Subscription(server, "news/*", url=f"{sink.url}/hook", sql="n > 0")
     browser.open(server, "subscriptions")
-    tab_to(browser, "Pause")
+    browser.tab_to("button", "Pause")
     browser.press("ENTER")
     browser.find(".badge", "paused")
     assert browser.focused.text == "Resume"
@@ -87,7 +79,7 @@ def test_a_subscription_is_steered_from_the_keyboard(server, browser, sink):
     browser.click(hook.id[-12:])
     browser.click("Resume")
     sink.wait(2)
-    tab_to(browser, "Replay")
+    browser.tab_to("button", "Replay")
     browser.press("ENTER")
     browser.find("dialog")
     browser.press("TAB", str(first + 1))

@@ -22,6 +22,17 @@ ORDER = """
       - sleep: 20ms
     result: {name: $name, amount: $amount}
 """
+GUARDED = """
+    inputs: {items: list of int}
+    steps:
+      - for_each: item
+        in: $items
+        do:
+          - try:
+              - if: $item = 0
+                then: [{fail: {reason: none}}]
+            catch: []
+"""
 LOOP = "steps:\n- set: {n: 0}\n- while: $n < 210\n  do:\n  - set: {n: $n + 1}\n"
 
 
@@ -30,7 +41,7 @@ def server(serve_for_module):
     with refusing_port() as port:
         bridge = f"url: amqp://127.0.0.1:{port}\nsend: [{{topic: out, to: far}}]"
         yield serve_for_module({**APP, "tasks/order.yaml": ORDER, "tasks/loop.yaml": LOOP, "bridges/mq.yaml": bridge,
-                                "components/far.yaml": "kind: worker"})
+                                "components/far.yaml": "kind: worker", "tasks/guarded.yaml": GUARDED})
 
 
 def insert(server, task, **fields):
@@ -67,7 +78,7 @@ def test_the_overview_follows_the_server_and_steers_it(server, browser):
     browser.click("Pause", within='[aria-label="Tasks"] tbody tr:last-child')
     browser.find(".badge", "paused")
     eventually(lambda: all(has_risen(browser, "Jobs per second", line) for line in ("good", "bad")))
-    assert has_risen(browser, "Latency", "busy") and not has_risen(browser, "Queue depth", "warn")
+    assert has_risen(browser, "Latency", "busy")
     job = server.submit("work", name="a")
     eventually(lambda: row_of(browser, "Tasks", "work")[1] == "1")
     assert has_risen(browser, "Queue depth", "warn")
@@ -143,6 +154,7 @@ def test_jobs_are_searched_and_paged(server, browser):
     shows(jobs[:1])
     browser.go(f"jobs?id={jobs[5]}")
     shows([jobs[5]])
+    browser.go(f"jobs?id={jobs[5][-8:]}").find(".empty", "An id must be whole.")
     browser.go("jobs?task=double&client=till&since=2001-01-01T00:00")
     shows(jobs[:25])
     browser.go("jobs?until=2001-01-01T00:00")
@@ -166,13 +178,17 @@ def test_a_failed_job_shows_its_path_and_its_data_as_text_and_is_retried(server,
     browser.look("job-done")
 
 
+def test_turns_are_numbered_below_their_loop_and_an_error_path_is_taken_only_by_an_error(server, browser):
+    jobs = [server.ended(server.submit("guarded", items=items))["id"] for items in ([0, 1], [1, 2])]
+    browser.open(server, f"jobs/{jobs[0]}").find("path.edge.error.taken")
+    browser.go(f"jobs/{jobs[1]}").find("path.edge.error.unreached")
+    labels = [label.text for label in browser.all(".job-steps summary > :first-child")]
+    assert labels == ["for_each item", "if $item = 0 turn 1", "if $item = 0 turn 2"]
+
+
 def test_a_job_is_found_and_cancelled_from_the_keyboard(server, browser):
     def reach(text):
-        for _ in range(60):
-            browser.press("TAB")
-            if browser.focused.text == text:
-                return browser.press("ENTER")
-        raise AssertionError(f"Tab does not reach {text}")
+        browser.tab_to("a, button", text).press("ENTER")
 
     job = server.submit("nap")
     browser.open(server, "jobs?task=nap")

@@ -2,9 +2,28 @@
 
 import pytest
 
+from deployments import command
 from harness import eventually
 from logins import Caller, basic, callers, password_of, users_file, whoami
 from steering import APP, await_calls, press, stored_users
+
+# Searches for ann and then for bob, and lets the answer about ann come last.
+OVERTAKEN_SEARCH = """
+    const [user, real] = [document.querySelector('[name=user]'), fetch];
+    const texts = [];
+    window.fetch = async (...request) => {
+      const reply = await real(...request);
+      const text = await reply.text();
+      reply.text = () => new Promise((give) => (texts[Number(request[1].body.includes('ann'))] = () => give(text)));
+      return reply;
+    };
+    for (user.value of ['ann', 'bob']) user.form.requestSubmit();
+    window.fetch = real;
+    const pause = () => new Promise((later) => setTimeout(later, 5));
+    while (!texts[0] || !texts[1]) await pause();
+    for (const give of texts) await pause(give());
+    arguments[0]();
+"""
 
 
 @pytest.fixture(scope="module")
@@ -116,6 +135,8 @@ def test_rights_are_shown_and_a_tasks_are_changed(admin, browser):
     browser.find(".badge", "yes")
     assert tasks()["report"] == ["no group:analysts", "yes user:bob and managers"]
     browser.look("rights-of-user")
+    browser.driver.execute_async_script(OVERTAKEN_SEARCH)
+    assert browser.text("h1") == "What bob may do" and tasks()["report"][0] == "no group:analysts"
 
     activate(browser, "Change who may use report")
     browser.find("dialog")
@@ -129,6 +150,16 @@ def test_rights_are_shown_and_a_tasks_are_changed(admin, browser):
     assert [caller.post("/tasks/report", {}).status for caller in callers(admin, "bob", "ann")] == [200, 403]
     text = (admin.app / "tasks/report.yaml").read_text()
     assert "# For the board." in text and "# plain" in text and "modify" not in text
+
+
+def test_a_change_of_rights_in_a_deployed_version_says_that_no_folder_has_changed(serve, browser):
+    server = serve(APP)
+    command(server, "deploy", server.app, "--user", "root", LATHER_PASSWORD=password_of("root"))
+    enter(browser, server, "rights")
+    activate(browser, "Change who may use report")
+    browser.fill(execute="user:bob")
+    browser.click("Save and deploy")
+    browser.find(".notice.warn", "No folder has changed")
 
 
 def test_a_tasks_form_has_lists_optionals_bytes_and_xml(admin, browser, tmp_path):

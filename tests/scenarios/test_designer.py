@@ -23,7 +23,18 @@ steps:
   - sleep: 1ms   # for breath
 """
 SHARED = "description: Greets.\ninputs: {name: string}\noutputs: {text: string}\nresult:\n  text: Hello\n"
-TASKS = {"commented": COMMENTED.replace("\n", "\r\n"), "shared": SHARED}
+NESTED = """\
+inputs: {n: int}
+steps:
+  - set:
+      order:
+        # As the till has it.
+        id: 7
+        count: 1
+  - call: idle
+"""
+TASKS = {"commented": COMMENTED.replace("\n", "\r\n"), "shared": SHARED, "nested": NESTED, "moved": NESTED,
+         "idle": "{}"}
 
 
 @pytest.fixture(scope="module")
@@ -57,9 +68,12 @@ def saved(server, task):
 def test_the_portfolio_task_is_built_by_dragging_and_called_with_zeep(server, browser, designer):
     browser.look("designer-tasks")
     browser.click("New task")
+    browser.fill(name="my task")
+    assert "letters, digits" in browser.find("[name=name]").get_property("validationMessage")
     browser.fill(name="portfolioReport")
     browser.click("Create")
     designer.settle()
+    browser.find(".hint", "There is no task portfolioReport yet.")
     browser.look("designer-empty")
 
     get, price, large, announce, graph = "/steps/0", "/steps/1", "/steps/2", "/steps/2/then/0", "/steps/3"
@@ -71,7 +85,8 @@ def test_the_portfolio_task_is_built_by_dragging_and_called_with_zeep(server, br
     designer.wire(port(price, "input", "currency"), title("/inputs"))
     assert designer.nodes[price] == "call pricePortfolio"
 
-    designer.add("if", large).type(f"{large}/if", "$pricePortfolio.total > 100000")
+    assert "expected a condition" in designer.add("if", large).nodes[large]
+    designer.type(f"{large}/if", "$pricePortfolio.total > 100000")
     designer.add("publish", announce).type(f"{announce}/publish", "portfolio/large")
     designer.wire(port(price, "output", "total"), title(announce))
     for source, name in ("/inputs", "customer"), ("/inputs", "currency"), (price, "total"), (price, "prices"):
@@ -89,6 +104,7 @@ def test_the_portfolio_task_is_built_by_dragging_and_called_with_zeep(server, br
     assert not (server.app / "tasks/portfolioReport.yaml").exists()
 
     designer.deploy()
+    assert "No folder" not in browser.text("body")
     assert saved(server, "portfolioReport") == """\
 inputs:
   customer: string
@@ -126,6 +142,8 @@ result:
     browser.find("tbody a[href^='#/jobs/']").click()
     browser.find(f"{node(announce)}.done")
     assert "112187.30" in browser.text()
+    topics = browser.go("topics").find(".card")
+    assert topics.value_of_css_property("overflow-x") == "visible", "the designer's styles reach another page"
 
 
 def test_gestures_keep_the_rest_of_a_file_and_can_be_undone(server, browser, designer):
@@ -142,7 +160,7 @@ def test_gestures_keep_the_rest_of_a_file_and_can_be_undone(server, browser, des
 
     designer.click(title("/steps/0/fork/1/0")).push("Catch errors")
     designer.add("fail", "/steps/0/fork/1/0/catch/0").type("/steps/0/fork/1/0/catch/0/fail/reason", "<b>no</b>: luck")
-    designer.add("for each", "/steps/1")
+    assert "expected a list" in designer.add("for each", "/steps/1").nodes["/steps/1"]
     designer.wire(port("/steps/0/fork/1/0/try/0", "output", "rows"), port("/steps/1", "input", "in"))
     designer.add("set", "/steps/1/do/0").wire(port("/steps/1", "output", "item"), title("/steps/1/do/0"))
     assert not browser.all(".designer b") and browser.find(".node .note", "<b>no</b>")
@@ -175,22 +193,17 @@ steps:
 
 
 def test_the_keyboard_alone_builds_a_task_with_a_stub(server, browser, designer):
-    def tab_to(selector, backwards=False):
-        for _ in range(40):
-            if browser.script("return document.activeElement.matches(arguments[0])", selector):
-                return
-            browser.focused.send_keys(Keys.SHIFT * backwards, Keys.TAB)
-        pytest.fail(f"Tab does not reach {selector}")
-
     designer.open("typed")
     browser.script("document.querySelector('h1').focus()")
-    tab_to(".palette header button")
-    browser.press("ENTER", "ship", "TAB", "TAB", "item", "TAB", "TAB", "TAB", "days", "TAB", "int", "TAB", "3")
+    browser.tab_to(".palette header button")
+    browser.press("ENTER", "ship", "TAB", "TAB", "item", "TAB", "TAB", "TAB", "days", "TAB", "intr", "ENTER")
+    browser.find("dialog .problem", 'There is no type "intr".')
+    browser.press("BACKSPACE", "TAB", "3")
     browser.look("designer-stub")
     browser.press("ENTER")
     browser.find('.palette [data-name="ship"]:focus')
     designer.settle().press("ENTER", "ENTER")
-    tab_to(".palette input", backwards=True)
+    browser.tab_to(".palette input", backwards=True)
     designer.press("sleep", "ENTER", "ENTER").press("m", "ARROW_UP", "ARROW_UP", "ENTER")
     assert [label.split()[0] for label in designer.nodes.values()] == ["start", "sleep", "call", "result"]
     designer.press("DELETE").press("ENTER", "TAB", "ENTER").press("thing", "TAB")
@@ -198,7 +211,7 @@ def test_the_keyboard_alone_builds_a_task_with_a_stub(server, browser, designer)
     designer.press("ESCAPE", "END").press("ENTER", "ENTER").press("days", "TAB").press("int", "TAB", "TAB", "TAB")
     designer.press("END")
     browser.script("document.querySelector('h1').focus()")
-    tab_to(".heading .primary")
+    browser.tab_to(".heading .primary")
     browser.press("ENTER")
     browser.find(".heading .badge.good")
     assert "item: $thing" in saved(server, "typed")
@@ -244,6 +257,24 @@ result:
 #   text: Howdy
 """
     assert server.run("shared", name="Ada") == {"text": "Hi"}
+
+
+def test_typing_in_a_nested_value_keeps_its_comments_and_is_one_step_of_undo(browser, designer):
+    designer.open("nested").click(title("/steps/0"))
+    browser.find('[name="/steps/0/set/order"]').send_keys(Keys.END, Keys.BACKSPACE * 2, "$n}")
+    assert designer.settle().text == NESTED.replace("count: 1", "count: $n")
+    designer.click(title("/steps/0")).type("/steps/0/timeout", "1s").click(title("/steps/1"))
+    designer.type("/steps/1/call", "get")
+    designer.press("Portfolio")  # into a form that the new name has made anew
+    assert "call: getPortfolio" in designer.text
+    assert designer.control("z").control("z").control("z").text == NESTED
+
+
+def test_a_step_is_not_moved_by_a_path_that_has_gone_out_of_date(browser, designer):
+    designer.open("moved").click(title("/steps/0")).press("DELETE").click(title("/steps/0")).press("m")
+    designer.control("z").press("END", "ENTER")
+    browser.find(".notice", "nothing was moved")
+    assert designer.text == NESTED
 
 
 def test_the_text_is_edited_and_its_mistakes_stop_a_deployment(server, browser, designer):

@@ -1,4 +1,4 @@
-"""Dataflows from the shell, over linked nodes, and in the console."""
+"""Dataflows from the shell, and over linked nodes."""
 
 import os
 import signal
@@ -9,8 +9,7 @@ import pytest
 from lxml import etree
 
 import shells
-from browser import browser, chromium  # noqa: F401
-from dataflows import Flow, counter, sh
+from dataflows import Flow, counter
 from harness import LATHER, ROOT, assert_sanitizers_silent, eventually
 from remote_peers import refusing_port
 
@@ -175,23 +174,3 @@ def test_the_sensors_example_draws_its_round_over_three_nodes_although_a_stage_i
                                        "changes at relay: took 305, gave 6", "plot at office: took 311, gave 0"], output
     labels = [text.text.split()[0] for text in etree.parse(tmp_path / "round.svg").iterfind("{*}g/{*}text")]
     assert labels == ["turn", "stop", "turn", "turn", "stop", "turn"]
-
-
-def test_the_console_shows_a_failed_stage_as_text_and_steers_its_flow(serve, browser):  # noqa: F811
-    server = serve({})
-    assert "There are no flows" in browser.open(server, "flows").text()
-    browser.look("flows-empty")
-    shown = Flow(server, "readings", source={"run": counter(3), "output": "raw"},
-                 check={"run": sh("echo '<b>no ${unit}</b>' >&2; exit 1"), "attempts": 1, "parameters": {"unit": "km"},
-                        "input": "raw", "output": "good"}).start()
-    shown.until("check", state="failed")
-    assert browser.open(server, "flows").rows() == [["readings", "running", "2", "1"]]
-    browser.look("flows")
-    browser.click("readings")
-    browser.find("p", "its stderr ends: <b>no km</b>")
-    assert [row[:2] for row in browser.rows('[aria-label="Stages"]')] == [["source", "finished"], ["check", "failed"]]
-    browser.look("flow")
-    browser.click("Stop")
-    browser.find(".heading .badge", "stopped")
-    browser.click("Delete"), browser.find("dialog"), browser.click("Delete")
-    browser.find(".empty", "There are no flows")

@@ -7,6 +7,7 @@ import { RESULT, START, isInside } from './chart.js';
  * @property {string} state done, failed, running or cancelled
  * @property {string} [note]
  * @property {string} [reason] why it failed
+ * @property {boolean} [hasCaught] of a `try`
  * @property {string[]} [exits] of an `if`: the labels of the edges that it took
  */
 /** @typedef {{code: string, reason: string, step?: string}} Failure */
@@ -54,6 +55,13 @@ export function marksOf(chart, job) {
     if (inner.length)
       marks.set(node.path, { state: inner.some(([, mark]) => mark.state === 'running') ? 'running' : 'done' });
   }
+
+  const guards = chart.edge.filter((edge) => edge.kind === 'error').map((edge) => edge.from);
+  for (const { path } of chart.node.filter((node) => rows.get(node.step)?.some((row) => row.fault))) {
+    const [innermost] = guards.filter((guard) => isInside(path, `${guard}/try`)).sort((a, b) => b.length - a.length);
+    const mark = marks.get(innermost);
+    if (mark) mark.hasCaught = true;
+  }
   return marks;
 }
 
@@ -61,6 +69,7 @@ export function marksOf(chart, job) {
 export function isTaken(edge, marks) {
   const from = marks.get(edge.from);
   if (!from || !marks.has(edge.to)) return false;
+  if (edge.kind === 'error' && !isInside(edge.to, `${edge.from}/catch`)) return Boolean(from.hasCaught);
   if (isInside(edge.to, edge.from)) return true;
   if (edge.from === edge.to && from.exits) return from.exits.includes(edge.label ?? '');
   return from.state === 'done';

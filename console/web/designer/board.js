@@ -2,6 +2,7 @@
 import { createCanvas } from '../canvas/canvas.js';
 import { isStep, nameOf, pathOf, pointerTo } from '../canvas/chart.js';
 import { h } from '../ui/dom.js';
+import { complain } from '../ui/notice.js';
 import { Placing } from './placing.js';
 import { panAtEdges } from './slots.js';
 import { addStep, moveStep, pathAfterMove, pathAt } from './task.js';
@@ -51,6 +52,7 @@ export class Board {
   /** Paths in a chart that is out of date would lead to other steps. @type {Editor['edit']} */
   #gesture(edit, options) {
     if (this.#editor.isChartCurrent) this.#editor.edit(edit, options);
+    else complain('The chart is not up to date yet, so nothing was changed.');
   }
 
   /**
@@ -70,8 +72,11 @@ export class Board {
   /** @param {import('../canvas/chart.js').ChartNode} node @returns {import('./placing.js').Load} */
   #loadOf(node) {
     const from = pathOf(node.path);
+    const lifted = this.#editor.draft.task.text;
     /** @param {import('./task.js').Place} place */
     const drop = (place) => {
+      // By now its path may be another step's.
+      if (this.#editor.draft.task.text !== lifted) return complain('The task changed meanwhile, so nothing was moved.');
       const selected = pointerTo(pathAfterMove(from, place));
       this.#gesture((text) => moveStep(text, from, place), { selected, reshapes: true });
     };
@@ -127,9 +132,10 @@ export class Board {
     const { canvas } = this;
     canvas.surface.classList.toggle('outdated', isBroken);
     this.#hint.hidden = !isBroken && chart?.node.length !== 2;
+    const absence = draft.task.revision === undefined ? `There is no task ${this.#editor.name} yet. ` : '';
     this.#hint.textContent = isBroken
       ? 'The text cannot be read as it is. Mend it under Text, or undo.'
-      : 'Drag a component or a step here, or press one in the palette.';
+      : `${absence}Drag a component or a step here, or press one in the palette.`;
     if (this.#isHeld || !chart || !isChartCurrent) return;
     const isNew = chart !== canvas.chart;
     if (isNew)

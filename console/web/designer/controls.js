@@ -12,9 +12,12 @@ import { parse, read, valueAt } from './yaml/source.js';
 
 const SCALARS = ['string', 'boolean', 'int', 'long', 'double', 'decimal', 'date', 'dateTime', 'bytes', 'xml', 'any'];
 
+/** @param {import('./server.js').Catalogue} catalogue */
+export const typeNames = (catalogue) => [...SCALARS, ...catalogue.type.map(({ name }) => name)];
+
 /** Suggestions for the controls whose `list` is `types`. @param {import('./server.js').Catalogue} catalogue */
 export function typeList(catalogue) {
-  const names = [...SCALARS, ...catalogue.type.map(({ name }) => name)];
+  const names = typeNames(catalogue);
   const types = ['', 'list of ', 'optional '].flatMap((prefix) => names.map((name) => prefix + name));
   return h(
     'datalist#types',
@@ -61,9 +64,8 @@ export class Controls {
       class: isText ? 'prose' : 'mono',
     };
     const box = isLong || value.includes('\n') ? h('textarea', { ...attributes, rows: 2 }) : input('', attributes);
-    let group = {};
+    const group = attributes.name;
     box.value = value;
-    box.addEventListener('focus', () => (group = {}));
     box.addEventListener('input', () => this.#editor.edit((text) => edit(text, box.value), { group }));
     return box;
   }
@@ -93,9 +95,8 @@ export class Controls {
       h('option', { value: '' }, 'Nothing'),
       groups,
     );
-    let group = {};
+    const group = `source:${pointerTo(path)}`;
     choice.value = this.#shown(path);
-    choice.addEventListener('focus', () => (group = {}));
     choice.addEventListener('change', () =>
       this.#editor.edit((text) => type(text, path, choice.value, look), { group }),
     );

@@ -10,40 +10,6 @@ const MOST_UNDONE = 200;
 /** @param {File} file */
 export const isChanged = (file) => file.text !== file.base || file.revision === undefined;
 
-/** Keeps unsaved files in the browser. A tab finds its own first, so two tabs on one task lose nothing by a reload. */
-export class Shelf {
-  #prefix;
-
-  /** @param {string} owner tells this app and user from others at the same address */
-  constructor(owner) {
-    this.#prefix = `lather-draft:${owner}:`;
-  }
-
-  get tasks() {
-    const keys = [...new Set([...Object.keys(sessionStorage), ...Object.keys(localStorage)])];
-    return keys.filter((key) => key.startsWith(this.#prefix)).map((key) => key.slice(this.#prefix.length));
-  }
-
-  /** @param {string} task @returns {File[] | null} */
-  take(task) {
-    const key = this.#prefix + task;
-    const kept = sessionStorage.getItem(key) ?? localStorage.getItem(key);
-    if (kept) sessionStorage.setItem(key, kept);
-    return JSON.parse(kept ?? 'null');
-  }
-
-  /** Throws when the browser has no room. @param {string} task @param {File[]} files */
-  put(task, files) {
-    const key = this.#prefix + task;
-    if (files.some((file) => file.text !== file.base)) {
-      for (const storage of [sessionStorage, localStorage]) storage.setItem(key, JSON.stringify(files));
-      return;
-    }
-    if (localStorage.getItem(key) === sessionStorage.getItem(key)) localStorage.removeItem(key);
-    sessionStorage.removeItem(key);
-  }
-}
-
 export class Draft {
   /** Each state that undo and redo can reach. @type {File[][]} */
   #states;
@@ -95,6 +61,11 @@ export class Draft {
     this.#states = [...this.#states.slice(0, from + 1), ...(isSame ? [] : [files])].slice(-MOST_UNDONE - 1);
     this.#now = this.#states.length - 1;
     this.#group = isSame ? undefined : group;
+  }
+
+  /** Ends the group, so that the next keystroke begins another step of undo. */
+  seal() {
+    this.#group = undefined;
   }
 
   /** @param {string} path @param {(text: string) => string} edit @param {unknown} [group] */

@@ -1,8 +1,8 @@
 /* One task being edited: its draft, what the server makes of that, and what is selected. The views only show this. */
 import { Fault, call } from '../api.js';
-import { complain, notify } from '../ui/notice.js';
+import { complain, notify, warn } from '../ui/notice.js';
 import { Draft, isChanged, withFile } from './draft.js';
-import { componentsOf, drafts, fetchCatalogue, fetchFile } from './server.js';
+import { componentsOf, deployFiles, drafts, fetchCatalogue, fetchFile, firstOf } from './server.js';
 
 /** @typedef {import('./draft.js').File} File */
 /** @typedef {import('../canvas/path.js').Trace & {outputs?: string, durationMs?: number}} Run */
@@ -30,6 +30,8 @@ export class Editor {
   isChartCurrent = false;
   /** Whether the text is no YAML, so that the chart is of an earlier one. */
   isBroken = false;
+  /** Whether the browser has refused to keep the work. */
+  hasNoRoom = false;
   onChange = () => {};
   /** What the server had of each file when it was last asked. @type {Map<string, File>} */
   #served = new Map();
@@ -37,7 +39,8 @@ export class Editor {
   #checked;
   #isChecking = false;
   #isDeploying = false;
-  #hasNoRoom = false;
+  /** @type {Promise<unknown>} */
+  #lastLook = Promise.resolve();
   #timer = 0;
   #shelf;
 
@@ -45,7 +48,7 @@ export class Editor {
    * @param {string} name
    * @param {File[]} files
    * @param {import('./server.js').Catalogue} catalogue
-   * @param {import('./draft.js').Shelf} shelf
+   * @param {import('./shelf.js').Shelf} shelf
    */
   constructor(name, files, catalogue, shelf) {
     this.name = name;
@@ -122,23 +125,25 @@ export class Editor {
     /** @param {File[]} files */
     const reverted = (files) =>
       files.filter((file, index) => !index || file.revision).map((file) => ({ ...file, text: file.base }));
+    const before = this.draft.files;
     this.change((draft) => draft.change(reverted), { reshapes: true, selected: null });
+    if (this.draft.files !== before) notify('Discarded. Undo brings it back, until you leave this page.');
   }
 
   /** Makes another file part of the draft. @param {string} path */
   async open(path) {
     if (this.draft.file(path)) return;
     const file = await fetchFile(path);
-    this.change((draft) => draft.load(file));
+    if (!this.draft.file(path)) this.change((draft) => draft.load(file));
   }
 
   #keep() {
     try {
       this.#shelf.put(this.name, this.draft.files);
-      this.#hasNoRoom = false;
+      this.hasNoRoom = false;
     } catch {
-      if (!this.#hasNoRoom) complain('The browser has no room for these changes, so a reload would lose them.');
-      this.#hasNoRoom = true;
+      if (!this.hasNoRoom) complain('The browser has no room for these changes, so leaving this page would lose them.');
+      this.hasNoRoom = true;
     }
   }
 
@@ -148,9 +153,9 @@ export class Editor {
     this.#isChecking = true;
     try {
       while (this.#checked !== this.draft.files) {
-        const { files } = this.draft;
+        const [files, catalogue] = [this.draft.files, this.catalogue];
         const { chart, mistake } = await call('CheckDraft', { file: drafts(files), task: this.name });
-        if (files !== this.draft.files) continue;
+        if (files !== this.draft.files || catalogue !== this.catalogue) continue;
         this.#checked = files;
         this.mistakes = mistake;
         this.chart = chart ?? this.chart;
@@ -166,13 +171,21 @@ export class Editor {
     this.onChange();
   }
 
-  /** Looks for what others have changed. A file with no unsaved work just follows the server's. */
-  async refresh() {
+  /** Looks for what others have changed: one look after another, so that an older answer cannot follow a newer. */
+  refresh() {
+    const look = () => this.#look();
+    return (this.#lastLook = this.#lastLook.then(look, look));
+  }
+
+  /** A file with no unsaved work just follows the server's. */
+  async #look() {
     const asked = this.draft.files;
     const [catalogue, ...files] = await Promise.all([fetchCatalogue(), ...asked.map(({ path }) => fetchFile(path))]);
     if (this.#isDeploying) return;
-    if (JSON.stringify(catalogue) !== JSON.stringify(this.catalogue)) this.#checked = undefined;
-    this.catalogue = catalogue;
+    if (JSON.stringify(catalogue) !== JSON.stringify(this.catalogue)) {
+      this.#checked = undefined;
+      this.catalogue = catalogue;
+    }
     files.forEach((served, index) => {
       const own = this.draft.file(served.path);
       if (!own || own.revision !== asked[index].revision) return;
@@ -187,8 +200,8 @@ export class Editor {
     const isGone = served.revision === undefined;
     if (!isGone && own.text !== own.base && own.text !== served.text) return;
     this.change((draft) => draft.load(isGone ? { ...served, text: own.text } : served), { reshapes: true });
-    if (isGone) notify(`Someone has deleted ${own.path}. Deploy would write it again.`);
-    else if (own.text !== served.text) notify(`Someone has changed ${own.path}. This is their version.`);
+    if (isGone) warn(`Someone has deleted ${own.path}. Deploy would write it again.`);
+    else if (own.text !== served.text) warn(`Someone has changed ${own.path}. This is their version.`);
   }
 
   /** @param {string} inputs JSON @param {AbortSignal} signal cancels the run */
@@ -205,16 +218,11 @@ export class Editor {
     const sent = this.draft.files.filter(isChanged);
     this.#isDeploying = true;
     try {
-      const reply = await call('DeployDraft', { file: drafts(sent) });
-      if (!reply.saved) throw new Error(`Nothing was deployed: ${firstOf(reply.mistake)}`);
-      for (const { path, revision } of reply.file) {
+      for (const { path, revision } of await deployFiles(this.catalogue, this.name, drafts(sent))) {
         for (const file of sent.filter((each) => each.path === path)) this.draft.saved(file, revision);
         this.#served.delete(path);
       }
       this.#keep();
-      const note = this.catalogue.source === 'deployed' ? ' No folder has changed, so copy its text to yours.' : '';
-      if (reply.problem) complain(`${this.name} is saved, but not yet served: ${reply.problem}`);
-      else notify(`${this.name} is deployed.${note}`);
       return true;
     } catch (error) {
       if (error instanceof Fault && error.code === 'Conflict') return false;
@@ -224,10 +232,4 @@ export class Editor {
       await this.refresh().catch(() => this.onChange());
     }
   }
-}
-
-/** @param {import('../canvas/chart.js').Mistake[]} mistakes */
-function firstOf(mistakes) {
-  const first = mistakes.find((mistake) => !mistake.warning);
-  return `${first?.file}:${first?.line}: ${first?.message}`;
 }

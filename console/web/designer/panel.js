@@ -19,6 +19,9 @@ const DESCRIPTION = { label: 'Description', isText: true, isLong: true };
 /** @param {Element} parent @returns {(HTMLInputElement | HTMLButtonElement)[]} */
 const controlsIn = (parent) => /** @type {any} */ ([...parent.querySelectorAll('input, textarea, select, button')]);
 
+/** @param {unknown} control @returns {control is HTMLInputElement} */
+const isTypedInto = (control) => control instanceof HTMLInputElement || control instanceof HTMLTextAreaElement;
+
 export class Panel {
   #editor;
   #actions;
@@ -38,6 +41,8 @@ export class Panel {
     this.element.addEventListener('keydown', (event) => event.key === 'Escape' && actions.leave());
     // The control that follows a renamed one must have its new path before it is typed into.
     this.element.addEventListener('focusin', () => this.show());
+    // Typing is one step of undo until its control is left, however often the form is made anew under it.
+    this.element.addEventListener('focusout', () => this.#form.isConnected && editor.draft.seal());
     // A press can end a renaming, and must still find its button there when it is released.
     this.element.addEventListener(
       'pointerdown',
@@ -96,12 +101,12 @@ export class Panel {
     const same = active?.name && fresh.find((control) => control.name === active.name);
     const added =
       active?.dataset.adds && fresh.findLast((control) => control.name.startsWith(`name:${active.dataset.adds}/`));
-    const caret = active instanceof HTMLInputElement && [active.selectionStart, active.selectionEnd];
+    const caret = isTypedInto(active) && [active.selectionStart, active.selectionEnd];
     before.classList.add('replaced');
     before.replaceWith(form);
     const next = active && (added || same || fresh[place] || fresh.at(-1));
     next?.focus();
-    if (!(next instanceof HTMLInputElement)) return;
+    if (!isTypedInto(next)) return;
     if (next === same && isTyped) next.value = active.value;
     if (next === same && caret) next.setSelectionRange(caret[0], caret[1]);
     else next.select();

@@ -1,6 +1,8 @@
 /* What the designer asks of the management service. */
-import { Fault, call, session } from '../api.js';
-import { Shelf, isChanged } from './draft.js';
+import { Fault, appName, call, session } from '../api.js';
+import { complain, notify, warn } from '../ui/notice.js';
+import { isChanged } from './draft.js';
+import { Shelf } from './shelf.js';
 import { isMapping, keysOf } from './task.js';
 import { read } from './yaml/source.js';
 
@@ -16,10 +18,7 @@ import { read } from './yaml/source.js';
 export const fetchCatalogue = () => call('ListTasks');
 
 export async function openShelf() {
-  const index = await fetch('../')
-    .then((reply) => reply.json())
-    .catch(() => ({}));
-  return new Shelf(JSON.stringify([index.app, session.name]));
+  return new Shelf(JSON.stringify([await appName(), session.name]));
 }
 
 /** A file that is not there is empty, and has no revision. @param {string} path @returns {Promise<File>} */
@@ -37,6 +36,28 @@ export async function fetchFile(path) {
 export function drafts(files) {
   const sent = files.filter((file, index) => index === 0 || isChanged(file));
   return sent.map(({ path, text, revision }) => ({ path, text, revision }));
+}
+
+/** @param {import('../canvas/chart.js').Mistake[]} mistakes */
+export function firstOf(mistakes) {
+  const first = mistakes.find((mistake) => !mistake.warning);
+  return `${first?.file}:${first?.line}: ${first?.message}`;
+}
+
+/**
+ * Throws unless they are saved, and else tells the user what has come of it.
+ * @param {Catalogue} catalogue
+ * @param {string} task
+ * @param {{path: string, text: string, revision?: string}[]} file
+ * @returns {Promise<{path: string, revision: string}[]>}
+ */
+export async function deployFiles({ source }, task, file) {
+  const reply = await call('DeployDraft', { file });
+  if (!reply.saved) throw new Error(`Nothing was deployed: ${firstOf(reply.mistake)}`);
+  if (reply.problem) complain(`${task} is saved, but not yet served: ${reply.problem}`);
+  else if (source === 'deployed') warn(`${task} is deployed. No folder has changed: copy its text to yours.`);
+  else notify(`${task} is deployed.`);
+  return reply.file;
 }
 
 /** The fields that a file declares under `inputs` or `outputs`. @param {any} declared @returns {Field[]} */

@@ -2,14 +2,16 @@
 import { dialog } from '../ui/dialog.js';
 import { h } from '../ui/dom.js';
 import { field, input } from '../ui/form.js';
-import { action, section } from './controls.js';
-import { typedValue } from './task.js';
+import { action, section, typeNames } from './controls.js';
+import { NAME_RULE, typedValue } from './task.js';
 import { setValue } from './yaml/edit.js';
+import { read, valueAt } from './yaml/source.js';
 
 export const NAME = {
   required: true,
   pattern: '[A-Za-z_][A-Za-z0-9_]*',
-  title: 'Letters, digits and _, and no digit first',
+  oninput: (/** @type {{target: HTMLInputElement}} */ { target }) =>
+    target.setCustomValidity(target.validity.patternMismatch ? NAME_RULE : ''),
 };
 
 /** @param {string} noun @param {string[]} names @param {boolean} hasSample */
@@ -43,14 +45,18 @@ function fieldRows(noun, names, hasSample) {
   ];
 }
 
-/** @param {Record<string, string>} values of the form */
-function stubText(values) {
+/** @param {Record<string, string>} values of the form @param {string[]} types that there are */
+function stubText(values, types) {
   let text = setValue('', ['kind'], 'stub');
   if (values.description) text = setValue(text, ['description'], values.description);
   for (const [key, name] of Object.entries(values)) {
     const [, row, noun] = /^((input|output)\d+)\.name$/.exec(key) ?? [];
     if (!row) continue;
-    text = setValue(text, [`${noun}s`, name], values[`${row}.type`] ?? 'string');
+    const type = values[`${row}.type`]?.trim() ?? 'string';
+    if (!types.includes(type.replace(/^((list of|optional) +)+/, '')))
+      throw new Error(`There is no type "${type}". There are ${types.join(', ')}, and a list of or an optional one.`);
+    if (valueAt(read(text), [`${noun}s`, name]) !== undefined) throw new Error(`Two ${noun}s are named ${name}.`);
+    text = setValue(text, [`${noun}s`, name], type);
     if (noun === 'output') text = setValue(text, ['sample', name], typedValue(values[`${row}.sample`] ?? ''));
   }
   return text;
@@ -77,7 +83,7 @@ export async function newStub(editor, name = '', inputs = []) {
       name = values.name;
       const taken = [...editor.components, ...editor.otherTasks, editor].map((each) => each.name.split('.')[0]);
       if (taken.includes(name)) throw new Error(`There is a component or a task named ${name} already.`);
-      editor.put({ path: `components/${name}.yaml`, text: stubText(values), base: '' });
+      editor.put({ path: `components/${name}.yaml`, text: stubText(values, typeNames(editor.catalogue)), base: '' });
     },
   });
   return name;

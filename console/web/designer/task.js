@@ -2,11 +2,14 @@
 import { KINDS, kindOf, order } from './steps.js';
 import { insertItem, isWithin, moveItem, removeValue, renameKey, setValue, without } from './yaml/edit.js';
 import { Raw, flowOf } from './yaml/render.js';
+import { reviseValue } from './yaml/revise.js';
 import { EditError, isCollection, nodeAt, parse, read, valueAt } from './yaml/source.js';
 
 /** @typedef {import('./yaml/source.js').Path} Path */
 /** @typedef {import('./yaml/render.js').Value} Value */
 /** @typedef {{list: Path, index: number, isBranch?: boolean}} Place where a step can go, or a new branch of a fork */
+
+export const NAME_RULE = 'A name has letters, digits and _, and no digit first.';
 
 /** @param {unknown} value @returns {value is Record<string, any>} */
 export const isMapping = (value) => Boolean(value) && typeof value === 'object' && !Array.isArray(value);
@@ -52,7 +55,7 @@ export function type(text, path, typed, { isText, stays }) {
   if (!typed && !stays) return removeValue(text, path);
   const old = valueAt(read(text), path);
   const wasText = typeof old === 'string' && typedValue(old) instanceof Raw;
-  return put(text, path, isText || wasText ? typed : typedValue(typed));
+  return reviseValue(text, path, isText || wasText ? typed : typedValue(typed), order);
 }
 
 /** A branch of a fork may be written as a single step. @param {string} text @param {Path} list */
@@ -117,6 +120,16 @@ function formulasIn(value, path) {
   return names.flatMap((name) => formulasIn(value[name], [...path, name]));
 }
 
+const LANES = ['then', 'else', 'do', 'fork', 'try', 'catch', 'finally'];
+
+/** The names that steps give to values. @param {any} steps @returns {unknown[]} */
+function namesMadeBy(steps) {
+  if (Array.isArray(steps)) return steps.flatMap(namesMadeBy);
+  if (!isMapping(steps)) return [];
+  const result = steps.as ?? (typeof steps.call === 'string' && steps.call.split('.').at(-1));
+  return [result, steps.for_each, ...keysOf(steps.set), ...LANES.flatMap((lane) => namesMadeBy(steps[lane]))];
+}
+
 /** Renames an input where it is read, too. @param {string} text @param {string} old @param {string} name */
 function renameInput(text, old, name) {
   text = renameKey(text, ['inputs', old], name);
@@ -126,6 +139,7 @@ function renameInput(text, old, name) {
   /** @param {string} code */
   const rename = (code) => code.replace(inExpression, (found, mark) => (mark ? mark + name : found));
   let model = read(text);
+  const shared = namesMadeBy(model.steps).find((made) => made === old || made === name);
   for (const path of ['key', 'steps', 'result'].flatMap((key) => formulasIn(model[key], [key]))) {
     const value = String(valueAt(model, path));
     const isBare =
@@ -133,6 +147,7 @@ function renameInput(text, old, name) {
       !['with', 'set', 'result'].includes(String(path.at(-2)));
     const renamed = isBare || /^(=|\$[^${])/.test(value) ? rename(value) : value.replace(/\$\$|\$\{[^}]*\}/g, rename);
     if (renamed === value) continue;
+    if (shared) throw new EditError(`A step makes "${shared}" too, so its uses are unclear. Rename it in the text.`);
     text = put(text, path, renamed);
     model = read(text);
   }
@@ -141,7 +156,7 @@ function renameInput(text, old, name) {
 
 /** @param {string} text @param {Path} path @param {string} name */
 export function rename(text, path, name) {
-  if (!/^[A-Za-z_]\w*$/.test(name)) throw new EditError('A name has letters, digits and _, and no digit first.');
+  if (!/^[A-Za-z_]\w*$/.test(name)) throw new EditError(NAME_RULE);
   if (path[0] === 'inputs') return renameInput(text, String(path[1]), name);
   const hasValue = path[0] === 'outputs' && valueAt(read(text), ['result', path[1]]) !== undefined;
   return renameKey(hasValue ? renameKey(text, ['result', path[1]], name) : text, path, name);

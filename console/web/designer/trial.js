@@ -49,12 +49,15 @@ export async function askForTest(editor) {
       h('p.muted', 'Runs the task as it is here, without deploying it. Its components are really called.'),
       controls,
     ],
-    submit(values) {
+    async submit(values) {
       lastInputs.set(editor, values);
       const given = fields.filter(
         ({ name, type, required }) => Object.hasOwn(values, name) || (required && type === 'string'),
       );
-      return editor.test(`{${given.map((each) => member(each, values[each.name] ?? '')).join(', ')}}`, closed.signal);
+      const members = given.map((each) => member(each, values[each.name] ?? ''));
+      await editor.test(`{${members.join(', ')}}`, closed.signal).catch((error) => {
+        if (!closed.signal.aborted) throw error;
+      });
     },
   });
   closed.abort();

@@ -51,6 +51,7 @@ export class Workspace {
     this.#root.append(stage);
 
     const board = await Board.create(editor, this.#chart, () => panel.focus());
+    if (page.signal.aborted) return board.destroy();
     /** @param {() => void} then */
     const onChart = (then) => () => {
       this.#turnTo('chart');
@@ -78,6 +79,7 @@ export class Workspace {
       frame = requestAnimationFrame(() => page.signal.aborted || this.#show());
     };
     addEventListener('keydown', (event) => this.#onKey(event), { signal: page.signal });
+    addEventListener('beforeunload', (event) => editor.hasNoRoom && event.preventDefault(), { signal: page.signal });
     page.signal.addEventListener('abort', () => {
       hideTooltip();
       board.destroy();
@@ -132,9 +134,23 @@ export class Workspace {
     );
   }
 
+  /** In the order of the text, the task's first, and with those of the selected step in view. */
+  #showMistakes() {
+    const { mistakes, draft, selected } = this.#editor;
+    /** @param {{file: string}} mistake */
+    const fileOf = ({ file }) => (file === draft.task.path ? '' : file);
+    const items = mistakes
+      .toSorted((a, b) => fileOf(a).localeCompare(fileOf(b)) || a.line - b.line || a.column - b.column)
+      .map((mistake) => this.#mistakeItem(mistake, !fileOf(mistake) && mistake.node === selected));
+    const list = this.#mistakes;
+    refill(list, items);
+    const own = items.find((item) => item.isConnected && item.matches('.own'));
+    if (own) list.scrollTop += own.getBoundingClientRect().top - list.getBoundingClientRect().top;
+  }
+
   #show() {
     const editor = this.#editor;
-    const { draft, mistakes, overtaken, trouble } = editor;
+    const { draft, overtaken, trouble } = editor;
     const hasChanges = draft.files.some(isChanged);
     for (const view of this.#views) view.show();
     if (!this.#text.element.hidden) this.#text.show();
@@ -144,14 +160,7 @@ export class Workspace {
     this.#deploy.toggleAttribute('disabled', !hasChanges);
     refill(this.#state, hasChanges ? badge('not deployed', 'warn') : badge('deployed', 'good'));
     refill(this.#types, typeList(editor.catalogue));
-    /** @param {import('../canvas/chart.js').Mistake} mistake */
-    const rank = ({ file, node, warning }) =>
-      file === draft.task.path && node === editor.selected ? -1 : Number(warning);
-    const ranked = mistakes.toSorted((a, b) => rank(a) - rank(b));
-    refill(
-      this.#mistakes,
-      ranked.map((mistake) => this.#mistakeItem(mistake, rank(mistake) < 0)),
-    );
+    this.#showMistakes();
     const paths = overtaken.map((file) => file.path).join(' and ');
     const said = `Someone else has changed ${paths}. Your changes are still here.`;
     refill(

@@ -1,22 +1,18 @@
 /* Changes a task's `allow` in its file, and leaves the rest of the text as it is. */
 import { call } from '../api.js';
 import { loadYaml } from '../canvas/packages.js';
-import { removeValue, setValue } from '../designer/yaml/edit.js';
+import { deployFiles, fetchCatalogue } from '../designer/server.js';
+import { removeValue } from '../designer/yaml/edit.js';
+import { reviseValue } from '../designer/yaml/revise.js';
 import { read, useParser } from '../designer/yaml/source.js';
 import { dialog } from '../ui/dialog.js';
 import { h } from '../ui/dom.js';
-import { field } from '../ui/form.js';
-import { notify } from '../ui/notice.js';
+import { field, linesIn } from '../ui/form.js';
 
 const RIGHTS = {
   execute: ['Who may execute it', 'Empty leaves it to the app’s default.'],
   modify: ['Who may modify it', 'They see, cancel and retry its jobs, and can change it, as managers can.'],
 };
-
-/** @param {string} [text] */
-function holdersIn(text = '') {
-  return text.split('\n').map((line) => line.trim()).filter(Boolean);
-}
 
 /**
  * A right that was not touched stays as it is written, also where that is an empty list.
@@ -26,9 +22,9 @@ function holdersIn(text = '') {
  */
 function withAllow(text, before, after) {
   for (const right of Object.keys(RIGHTS)) {
-    const holders = holdersIn(after[right]);
+    const holders = linesIn(after[right]);
     if (holders.join('\n') === before[right]) continue;
-    text = holders.length ? setValue(text, ['allow', right], holders) : removeValue(text, ['allow', right]);
+    text = holders.length ? reviseValue(text, ['allow', right], holders) : removeValue(text, ['allow', right]);
   }
   return Object.keys(allowIn(text)).length ? text : removeValue(text, ['allow']);
 }
@@ -47,9 +43,9 @@ function allowIn(text) {
  */
 export async function changeAllow(task) {
   useParser(await loadYaml());
-  /** @type {{name: string, file: string}[]} */
-  const tasks = (await call('ListTasks')).task;
-  const { path, text, revision } = await call('GetFile', { path: tasks.find(({ name }) => name === task)?.file });
+  const catalogue = await fetchCatalogue();
+  const file = catalogue.task.find(({ name }) => name === task)?.file;
+  const { path, text, revision } = await call('GetFile', { path: file });
   const allow = allowIn(text);
   const lines = Object.keys(RIGHTS).map((right) => [right, [allow[right] ?? []].flat().join('\n')]);
   const before = Object.fromEntries(lines);
@@ -61,12 +57,6 @@ export async function changeAllow(task) {
     title: `Who may use ${task}`,
     body: [h('p.muted', 'One to a line: user:NAME, group:NAME, users or anyone.'), fields],
     verb: 'Save and deploy',
-    async submit(values) {
-      const file = [{ path, revision, text: withAllow(text, before, values) }];
-      /** @type {{saved: boolean, mistake: {message: string, warning: boolean}[]}} */
-      const { saved, mistake } = await call('DeployDraft', { file });
-      if (!saved) throw new Error(mistake.find(({ warning }) => !warning)?.message);
-      notify(`Changed ${path}.`);
-    },
+    submit: (values) => deployFiles(catalogue, task, [{ path, revision, text: withAllow(text, before, values) }]),
   });
 }

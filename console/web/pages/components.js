@@ -35,9 +35,6 @@ import { table } from '../ui/table.js';
 
 const GONE = 'no longer in the app';
 
-/** A dialog gives the focus back to its button, which must still be there. */
-const isAsking = () => document.querySelector('dialog[open]') !== null;
-
 /**
  * @param {Component} component
  * @param {() => Promise<void>} refresh
@@ -106,7 +103,7 @@ async function showAll(page) {
   page.root.append(body);
   const refresh = await page.poll(async () => {
     const { component } = await call('ListComponents');
-    if (!isAsking()) refill(body, table(columns, component, nothing));
+    refill(body, table(columns, component, nothing));
   });
 }
 
@@ -166,7 +163,7 @@ async function showOne(page, name) {
     const component = (await call('GetComponent', { name })).component;
     refill(about, component.description);
     about.hidden = !component.description;
-    if (!isAsking()) refill(actions, sizer(name, refreshNow), switcher(component, refreshNow));
+    refill(actions, sizer(name, refreshNow), switcher(component, refreshNow));
     refill(stats, figures(component));
     refill(methods, ...component.method.map((method) => methodCard(component, method)));
   });

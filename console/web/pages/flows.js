@@ -4,6 +4,7 @@ import { address } from '../page.js';
 import { confirm } from '../ui/dialog.js';
 import { h, refill } from '../ui/dom.js';
 import { count, duration, time } from '../ui/format.js';
+import { notify } from '../ui/notice.js';
 import { badge, button, card, empty, link } from '../ui/parts.js';
 import { table } from '../ui/table.js';
 
@@ -81,7 +82,8 @@ async function showFlow(page, name) {
   const remove = async () => {
     if (!(await confirm(`Delete ${name}?`, 'Its stages stop here, and lose their cursors.', 'Delete'))) return;
     await call('DeleteFlow', { name });
-    location.hash = address(['flows']);
+    notify('The flow is deleted.');
+    if (!page.signal.aborted) location.hash = address(['flows']);
   };
   const refresh = await page.poll(async () => {
     const { flow } = await call('GetFlow', { name });

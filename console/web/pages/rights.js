@@ -106,15 +106,19 @@ export default async function (page) {
     page.root.append(h('div.card', empty('This app lets everyone do everything.', hint)));
     return;
   }
+  let latest = 0;
   const refresh = async () => {
+    const turn = ++latest;
     const { user, groups } = wanted;
     const group = groups?.split(',').map((name) => name.trim()).filter(Boolean);
+    /** @type {import('../ui/dom.js').Child} */
+    const shown = await call('ListRights', { user, groups: group && { group } }).then(
+      ({ right }) => cards(right, refresh),
+      (error) => problem(error, user && !groups && 'For one who is not in the users file, give the groups too.'),
+    );
+    if (turn !== latest) return;
     page.title(user ? `What ${user} may do` : 'Rights');
-    try {
-      refill(body, cards((await call('ListRights', { user, groups: group && { group } })).right, refresh));
-    } catch (error) {
-      refill(body, problem(error, user && !groups && 'For one who is not in the users file, give the groups too.'));
-    }
+    refill(body, shown);
   };
   const fields = [
     field('For the user', input('user', { value: wanted.user, placeholder: 'Name' })),

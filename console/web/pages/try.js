@@ -132,6 +132,8 @@ export default async function (page) {
    */
   async function show(binding, name) {
     const turn = ++latest;
+    // Until its successor is there, the old form would send another operation than the pickers name.
+    body.inert = true;
     const service = services[servicePicker.selectedIndex];
     /** @type {Operation[]} */
     const operations = known.get(service.name) ?? (await call('ListOperations', { service: service.name })).operation;
@@ -147,7 +149,9 @@ export default async function (page) {
     const shown = own.length
       ? await bench(page, service, own[operationPicker.selectedIndex]).catch(problem)
       : h('div.card', empty('This service has no operations.', hint));
-    if (turn === latest) body.replaceChildren(shown);
+    if (turn !== latest) return;
+    body.replaceChildren(shown);
+    body.inert = false;
   }
 
   const pickers = [

@@ -3,7 +3,7 @@ import { call, session } from '../api.js';
 import { address } from '../page.js';
 import { dialog } from '../ui/dialog.js';
 import { h, loadStyles, refill } from '../ui/dom.js';
-import { field, filters, input } from '../ui/form.js';
+import { field, filters, input, linesIn } from '../ui/form.js';
 import { count, sentence } from '../ui/format.js';
 import { notify } from '../ui/notice.js';
 import { badge, button, card, empty, link } from '../ui/parts.js';
@@ -20,11 +20,6 @@ const PAGE_SIZE = 25;
 function groupsField(groups) {
   const control = h('textarea', { name: 'groups', rows: 3, spellcheck: 'false' }, groups.join('\n'));
   return field('Groups', control, 'One to a line.');
-}
-
-/** @param {string} [text] */
-function groupsIn(text = '') {
-  return text.split('\n').map((line) => line.trim()).filter(Boolean);
 }
 
 /** @param {boolean} hasDigest */
@@ -50,7 +45,7 @@ function add() {
     body: [field('Name', input('name', { required: true })), passwordFields(false), groupsField([])],
     verb: 'Add',
     async submit(values) {
-      await call('CreateUser', { name: values.name, group: groupsIn(values.groups), ...passwordIn(values) });
+      await call('CreateUser', { name: values.name, group: linesIn(values.groups), ...passwordIn(values) });
       notify(`Added ${values.name}.`);
     },
   });
@@ -63,7 +58,7 @@ function changeGroups({ name, group }) {
     body: groupsField(group),
     verb: 'Save',
     async submit(values) {
-      await call('PutUser', { name, groups: { group: groupsIn(values.groups) } });
+      await call('PutUser', { name, groups: { group: linesIn(values.groups) } });
       notify(`Changed the groups of ${name}.`);
     },
   });

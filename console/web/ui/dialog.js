@@ -1,6 +1,7 @@
 /* Modal dialogs. The browser keeps the focus inside, closes them on Escape, and gives the focus back. */
 import { h } from './dom.js';
 import { valuesOf } from './form.js';
+import { complain } from './notice.js';
 import { problem } from './parts.js';
 
 /**
@@ -32,7 +33,8 @@ export function dialog({ title, body, verb, submit, danger, wide }) {
       await submit?.(valuesOf(form));
       element.close('submitted');
     } catch (error) {
-      trouble.replaceChildren(problem(error));
+      if (element.open) trouble.replaceChildren(problem(error));
+      else complain(error);
     }
     accept.ariaDisabled = null;
   });

@@ -58,25 +58,66 @@ export function svg(selector, ...parts) {
 
 const FOCUSABLE = 'a[href], button, input, select, textarea, summary, [tabindex]';
 
+/** Refreshes that wait for a selection or a dialog to end. @type {Map<Element, Element>} */
+const heldBack = new Map();
+
+/** @param {Element} parent @returns {HTMLElement[]} */
+const focusableIn = (parent) => /** @type {HTMLElement[]} */ ([...parent.querySelectorAll(FOCUSABLE)]);
+
+/** A row is known by its `data-id`, its first link, or else its first cell. @param {HTMLTableRowElement} row */
+function identityOf(row) {
+  const [first] = row.cells;
+  const id = row.querySelector('[data-id]')?.getAttribute('data-id');
+  return id ?? first.querySelector('a')?.getAttribute('href') ?? first.textContent;
+}
+
 /**
- * Replaces what `parent` holds, for a refresh. It changes nothing where all looks the same, or while text in it is
- * selected, and it keeps the keyboard's focus in its place.
+ * What takes over the focus from `active`. In a table it stays with its row, wherever that has moved, and where the row
+ * is gone it goes to `parent`, and not to another row's button, which the next Enter would press.
+ * @param {Element} active @param {Element} parent @param {Element} fresh
+ */
+function successorOf(active, parent, fresh) {
+  const row = active.closest('tr');
+  const rows = [...fresh.querySelectorAll('tr')];
+  const [was, is] = row ? [row, rows.find((each) => identityOf(each) === identityOf(row))] : [parent, fresh];
+  const controls = is ? focusableIn(is) : [];
+  const place = focusableIn(was).findIndex((element) => element === active);
+  return controls[place] ?? controls.at(-1) ?? /** @type {HTMLElement} */ (parent);
+}
+
+/** @param {Element} parent @param {Element} fresh */
+function takeOver(parent, fresh) {
+  heldBack.delete(parent);
+  if (fresh.isEqualNode(parent)) return;
+  const selection = getSelection();
+  const isSelected = selection?.type === 'Range' && parent.contains(selection.anchorNode);
+  if (isSelected || (parent.isConnected && document.querySelector('dialog[open]'))) {
+    heldBack.set(parent, fresh);
+    return;
+  }
+  const active = document.activeElement;
+  const next = active && active !== parent && parent.contains(active) ? successorOf(active, parent, fresh) : null;
+  const scrolled = [...parent.querySelectorAll('.scroller')].map((element) => element.scrollLeft);
+  parent.replaceChildren(...fresh.childNodes);
+  parent.querySelectorAll('.scroller').forEach((element, index) => (element.scrollLeft = scrolled[index] ?? 0));
+  if (next === parent) next.tabIndex = -1;
+  next?.focus({ preventScroll: true });
+}
+
+/**
+ * Replaces what `parent` holds, for a refresh, and keeps the keyboard's focus. It changes nothing where all looks the
+ * same. It waits while text in it is selected, and while a dialog is open, which gives the focus back to its button.
  * @param {Element} parent
  * @param {...Child} children
  */
 export function refill(parent, ...children) {
   const fresh = /** @type {Element} */ (parent.cloneNode(false));
   append(fresh, children);
-  const selection = getSelection();
-  const isSelected = selection?.type === 'Range' && parent.contains(selection.anchorNode);
-  if (fresh.isEqualNode(parent) || isSelected) return;
-  const focusable = () => /** @type {HTMLElement[]} */ ([...parent.querySelectorAll(FOCUSABLE)]);
-  const place = focusable().findIndex((element) => element === document.activeElement);
-  const scrolled = [...parent.querySelectorAll('.scroller')].map((element) => element.scrollLeft);
-  parent.replaceChildren(...fresh.childNodes);
-  parent.querySelectorAll('.scroller').forEach((element, index) => (element.scrollLeft = scrolled[index] ?? 0));
-  if (place >= 0) (focusable()[place] ?? focusable().at(-1))?.focus({ preventScroll: true });
+  takeOver(parent, fresh);
 }
+
+for (const type of ['selectionchange', 'close'])
+  document.addEventListener(type, () => [...heldBack].forEach((pair) => takeOver(...pair)), { capture: true });
 
 /** @type {Map<string, Promise<unknown>>} */
 const sheets = new Map();

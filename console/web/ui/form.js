@@ -41,6 +41,14 @@ export function valuesOf(form) {
 }
 
 /**
+ * The lines of a text area that say something.
+ * @param {string} [text]
+ */
+export function linesIn(text = '') {
+  return text.split('\n').map((line) => line.trim()).filter(Boolean);
+}
+
+/**
  * `search` runs on Enter, and when a choice changes. The page's address keeps the values.
  * @param {import('../page.js').Page} page
  * @param {Child[]} fields

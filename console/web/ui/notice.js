@@ -26,9 +26,14 @@ export function notify(text) {
 
 /**
  * It stays until it is dismissed, or the visitor moves on.
- * @param {unknown} error
+ * @param {string} text what the visitor must not miss
  */
-export function complain(error) {
-  const notice = show(sentence(error), 'bad');
+export function warn(text, tone = 'warn') {
+  const notice = show(text, tone);
   addEventListener('hashchange', () => notice.remove(), { once: true });
+}
+
+/** @param {unknown} error */
+export function complain(error) {
+  warn(sentence(error), 'bad');
 }

@@ -62,6 +62,8 @@ export function button(label, action, classes) {
   element.addEventListener('click', async () => {
     if (element.ariaDisabled) return;
     element.ariaDisabled = 'true';
+    // Selected text would hold back the refresh that shows what was done.
+    if (getSelection()?.type === 'Range') getSelection()?.removeAllRanges();
     try {
       await action();
     } catch (error) {
@@ -78,34 +80,6 @@ export function button(label, action, classes) {
  */
 export function link(href, ...children) {
   return h('a', { href }, ...children);
-}
-
-/**
- * Shows one of several views, each made when it is chosen.
- * @param {[string, () => Child][]} views
- */
-export function tabs(views) {
-  const panel = h('div', { role: 'tabpanel' });
-  /** @param {number} chosen */
-  const choose = (chosen) => {
-    heads.forEach((head, index) => {
-      head.ariaSelected = String(index === chosen);
-      head.tabIndex = index === chosen ? 0 : -1;
-    });
-    panel.replaceChildren(h('div.stack', views[chosen][1]()));
-  };
-  const heads = views.map(([title], index) => {
-    /** @param {KeyboardEvent} event */
-    const onkeydown = (event) => {
-      const step = { ArrowLeft: views.length - 1, ArrowRight: 1 }[event.key];
-      if (!step) return;
-      choose((index + step) % views.length);
-      heads[(index + step) % views.length].focus();
-    };
-    return h('button', { type: 'button', role: 'tab', onclick: () => choose(index), onkeydown }, title);
-  });
-  choose(0);
-  return h('div.tabs', h('div', { role: 'tablist' }, heads), panel);
 }
 
 /**

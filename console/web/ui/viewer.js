@@ -26,8 +26,9 @@ function* xmlPieces(text) {
   let depth = 0;
   let previous = '';
   const tokens = /<!--[^]*?(?:-->|$)|<!\[CDATA\[[^]*?(?:\]\]>|$)|<(?:[^<>"']|"[^"<]*"|'[^'<]*')*>?|[^<]+/g;
-  for (const [token] of text.matchAll(tokens)) {
-    if (!token.trim()) continue;
+  for (const { 0: token, index } of text.matchAll(tokens)) {
+    const isWholeValue = previous === 'start' && text.startsWith('</', index + token.length);
+    if (!token.trim() && !isWholeValue) continue;
     if (!token.startsWith('<') || token.startsWith('<![')) {
       yield token;
       previous = 'text';
@@ -36,7 +37,7 @@ function* xmlPieces(text) {
     const kind = token.startsWith('</') ? 'end' : /^<[!?]|\/>$/.test(token) ? 'whole' : 'start';
     if (kind === 'end') depth--;
     if (previous && previous !== 'text' && !(kind === 'end' && previous === 'start')) yield newLine(depth);
-    yield* token.split(/("[^"]*")/).map((part, index) => h(index % 2 ? 'span.string' : 'span.name', part));
+    yield* token.split(/("[^"]*")/).map((part, place) => h(place % 2 ? 'span.string' : 'span.name', part));
     if (kind === 'start') depth++;
     previous = kind;
   }

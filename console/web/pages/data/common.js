@@ -37,17 +37,7 @@ export function listing(operation, item, columns, nothing, request = () => ({}))
  * @param {...Child} children
  */
 export function panel(...children) {
-  return h('section.card.panel', ...children);
-}
-
-/**
- * As `page.poll`, but it rests while a dialog is open, so that the focus can go back to the button that opened it.
- * @param {Page} page
- * @param {() => Promise<unknown>} refresh
- * @param {number} [pause]
- */
-export function poll(page, refresh, pause) {
-  return page.poll(async () => document.querySelector('dialog[open]') !== null || refresh(), pause);
+  return h('section.card.listing', ...children);
 }
 
 /**
@@ -57,7 +47,7 @@ export function poll(page, refresh, pause) {
  */
 export async function watch(page, render) {
   const view = page.root.appendChild(h('div.stack.watched'));
-  return poll(page, async () => {
+  return page.poll(async () => {
     try {
       refill(view, await render());
     } catch (error) {
@@ -105,9 +95,10 @@ export function topicLinks(patterns) {
 export function endButton({ verb, thing, consequence, done, operation, route }, id) {
   const end = async () => {
     if (!(await confirm(`${verb} this ${thing}?`, consequence, verb))) return;
+    const here = location.hash;
     await call(operation, { id });
     notify(done);
-    location.hash = address([route]);
+    if (location.hash === here) location.hash = address([route]);
   };
   return button(verb, end, 'small danger');
 }

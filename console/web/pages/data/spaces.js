@@ -8,7 +8,7 @@ import { bytes, count, duration, time } from '../../ui/format.js';
 import { notify } from '../../ui/notice.js';
 import { badge, button, card, empty, facts, link, stat } from '../../ui/parts.js';
 import { viewer } from '../../ui/viewer.js';
-import { clipped, listing, panel, poll } from './common.js';
+import { clipped, listing, panel } from './common.js';
 
 const TYPES = ['string', 'long', 'double', 'decimal', 'boolean', 'date', 'dateTime', 'bytes', 'xml'];
 const MOST_COUNTED = 10_000;
@@ -113,7 +113,7 @@ function actionsOn(tuple, refresh) {
   };
   const buttons = [button('Show', () => showTuple(tuple), 'small'), button('Remove', remove, 'small danger')];
   // Two tuples can look the same, and a refresh keeps the rows that do.
-  buttons.forEach((each) => (each.dataset.tuple = tuple.id));
+  buttons.forEach((each) => (each.dataset.id = tuple.id));
   return buttons;
 }
 
@@ -134,7 +134,7 @@ async function showSpace(page, name) {
   const tuples = listing('ListTuples', 'tuple', columns, 'This space has no tuples.', () => ({ space: name }));
   const figures = h('div.stats');
   page.title(name);
-  const refresh = await poll(page, async () => {
+  const refresh = await page.poll(async () => {
     const [{ space }] = await Promise.all([call('GetSpace', { name }), tuples.refresh()]);
     const oldest = stat('Oldest', duration(space.ageMs));
     refill(figures, stat('Ready', tally(space.ready)), stat('Held', tally(space.held)), oldest);

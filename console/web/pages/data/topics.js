@@ -9,7 +9,7 @@ import { notify } from '../../ui/notice.js';
 import { badge, button, card, empty, facts, link } from '../../ui/parts.js';
 import { pagedTable } from '../../ui/table.js';
 import { viewer } from '../../ui/viewer.js';
-import { clipped, listing, PAGE_SIZE, panel, poll } from './common.js';
+import { clipped, listing, PAGE_SIZE, panel } from './common.js';
 
 const TAIL_PAUSE = 1000;
 
@@ -143,7 +143,7 @@ async function showTail(page, topic) {
     toggle.textContent = isPaused ? 'Follow' : 'Pause';
     return refresh();
   }, 'small');
-  const refresh = await poll(page, async () => {
+  const refresh = await page.poll(async () => {
     const [shown] = await Promise.all([isPattern ? undefined : aboutTopic(topic), events.refresh()]);
     refill(about, shown);
     about.hidden = !shown;

@@ -108,10 +108,11 @@ export async function showJob(page, id) {
   let settled = { steps: /** @type {any[]} */ ([]), page: /** @type {number | undefined} */ (undefined) };
   async function readTrace() {
     for (;;) {
-      const found = await call('TraceJob', { id, maxCount: STEPS_PER_PAGE, page: settled.page });
-      const all = [...settled.steps, ...found.step];
+      const from = settled;
+      const found = await call('TraceJob', { id, maxCount: STEPS_PER_PAGE, page: from.page });
+      const all = [...from.steps, ...found.step];
       if (found.nextPage === undefined || all.length >= wanted) return { ...found, steps: all };
-      settled = { steps: all, page: found.nextPage };
+      if (settled === from) settled = { steps: all, page: found.nextPage };
     }
   }
 

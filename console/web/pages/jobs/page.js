@@ -10,6 +10,11 @@ import { showJob, stateOf, timeTaken } from './job.js';
 
 const PAGE = 25;
 const MOST_STRETCHES = 10;
+const ID_LENGTH = 36;
+const HINTS = {
+  usual: 'A call of a durable task leaves a job, until its retention ends.',
+  id: 'An id must be whole. A narrow list shows only its end, and the job’s own page has all of it.',
+};
 const STATES = ['queued', 'running', 'done', 'failed', 'cancelled'];
 
 /** @type {import('../../ui/table.js').Column<any>[]} */
@@ -17,7 +22,8 @@ const COLUMNS = [
   {
     title: 'Job',
     class: 'mono',
-    cell: ({ id }) => link(address(['jobs', id]), h('span.optional', id.slice(0, -8)), id.slice(-8)),
+    cell: ({ id }) =>
+      link(address(['jobs', id]), h('span.job-id', h('span.optional', id.slice(0, -8)), id.slice(-8))),
   },
   { title: 'Task', class: 'wrap', cell: (job) => job.task },
   { title: 'State', cell: (job) => [badge(stateOf(job)), h('span.optional.brief.muted', job.fault?.code)] },
@@ -86,8 +92,13 @@ export default async function (page) {
   });
   form.classList.add('job-search');
   let values = valuesOf(form);
-  const nothing = empty('No jobs found.', 'A call of a durable task leaves a job, until its retention ends.');
-  const jobs = pagedTable(COLUMNS, (cursor) => search(values, cursor), nothing);
+  const hint = h('span');
+  /** @param {number | undefined} cursor */
+  const load = (cursor) => {
+    hint.textContent = values.id && values.id.trim().length < ID_LENGTH ? HINTS.id : HINTS.usual;
+    return search(values, cursor);
+  };
+  const jobs = pagedTable(COLUMNS, load, empty('No jobs found.', hint));
   await page.poll(jobs.refresh, 3000);
   page.root.append(form, h('section.card', { 'aria-label': 'Jobs' }, jobs.element));
 }

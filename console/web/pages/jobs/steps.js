@@ -24,11 +24,31 @@ function details(step) {
   return h(
     'div.stack',
     h('code.muted', step.step),
-    facts([['Began', time(step.startedAt)], ['Attempts', step.attempts], ['Iteration', step.iteration]]),
+    facts([['Began', time(step.startedAt)], ['Attempts', step.attempts]]),
     step.fault && failure({ ...step.fault, step: undefined }),
     data('Inputs', step.inputs),
     data('Outputs', step.outputs),
   );
+}
+
+/** The turn of each loop around a step, counted from 1. @param {string} iteration */
+function turnsOf(iteration) {
+  const turns = iteration.split('/').filter((part) => /^\d+$/.test(part));
+  return turns.length > 0 && h('small.muted', ` turn ${turns.map((turn) => Number(turn) + 1).join('.')}`);
+}
+
+/** The trace has a step that holds others after them, since it ends later. This puts it first. @param {any[]} steps */
+function inReadingOrder(steps) {
+  /** @type {any[]} */
+  const ordered = [];
+  for (const outer of steps) {
+    /** @param {any} inner */
+    const isWithin = ({ step, iteration }) =>
+      step.startsWith(`${outer.step}.`) && (!outer.iteration || `${iteration}/`.startsWith(`${outer.iteration}/`));
+    const first = ordered.findIndex(isWithin);
+    ordered.splice(first < 0 ? ordered.length : first, 0, outer);
+  }
+  return ordered;
 }
 
 /** @param {(step: string) => void} onOpen gets the step's place in its task */
@@ -42,7 +62,7 @@ export function stepList(onOpen) {
   function makeRow(step) {
     const bar = h('i', { class: step.fault ? 'bad' : 'good' });
     const taken = duration(Date.parse(step.endedAt) - Date.parse(step.startedAt));
-    const label = h('span', step.label, step.fault && [' ', badge('failed')]);
+    const label = h('span', step.label, turnsOf(step.iteration), step.fault && [' ', badge('failed')]);
     const onclick = () => onOpen(step.step);
     const row = h('details', h('summary', { onclick }, label, h('span.span', bar), h('span.muted', taken)));
     row.addEventListener('toggle', () => row.append(details(step)), { once: true });
@@ -51,20 +71,24 @@ export function stepList(onOpen) {
 
   /**
    * Rows that were there stay as they are, open or closed.
-   * @param {any[]} steps
+   * @param {any[]} ended
    * @param {any} job
    */
-  function show(steps, job) {
+  function show(ended, job) {
+    const steps = inReadingOrder(ended);
     const keys = steps.map((step) => `${step.step} ${step.iteration} ${step.endedAt}`);
     const fresh = new Map(keys.map((key, index) => [key, rows.get(key) ?? makeRow(steps[index])]));
     for (const [key, { row }] of rows) if (!fresh.has(key)) row.remove();
     rows = fresh;
     const start = Math.min(...steps.map((step) => Date.parse(step.startedAt)));
     const length = Math.max(start + 1, ...steps.map((step) => Date.parse(step.endedAt))) - start;
-    for (const { step, row, bar } of rows.values()) {
+    /** @type {Element | null} */
+    let below = null;
+    for (const { step, row, bar } of [...rows.values()].reverse()) {
       bar.style.left = `${((Date.parse(step.startedAt) - start) / length) * 100}%`;
       bar.style.right = `${100 - ((Date.parse(step.endedAt) - start) / length) * 100}%`;
-      if (!row.parentNode) element.append(row);
+      if (!row.parentNode) element.insertBefore(row, below);
+      below = row;
     }
     nothing.textContent = job.state === 'done' ? 'It had no steps.' : 'No step has ended.';
     if (steps.length) nothing.remove();
