@@ -1,9 +1,11 @@
 """Fixtures of the scenario tests, which drive the real binary: build/lather, or the one that $LATHER names."""
 
+import functools
 import subprocess
 import zlib
 
 import pytest
+from xdist.scheduler import LoadFileScheduling
 
 from browser import browser, chromium  # noqa: F401
 from devices import Devices
@@ -11,6 +13,23 @@ from harness import IS_ON_POSTGRESQL, ROOT, Server, write_files
 from postgresql import SESSION
 from securing import keys, wss4j  # noqa: F401
 from sinks import Sink
+
+
+class Scheduling(LoadFileScheduling):
+    """A file goes to one worker. So do all that use the browser, as each worker would start its own."""
+
+    def _split_scope(self, nodeid):
+        file = super()._split_scope(nodeid)
+        return "browser" if uses_browser(file) else file
+
+
+@functools.cache
+def uses_browser(file):
+    return "\nfrom browser import" in (ROOT / file).read_text()
+
+
+def pytest_xdist_make_scheduler(config, log):
+    return Scheduling(config, log)
 
 
 def factory(folders):
