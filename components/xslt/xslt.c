@@ -74,7 +74,7 @@ static void read_method(struct lt_reader *reader, const struct lt_node *node, st
             lt_stylesheet_compile(reader, source, lt_read_string(reader, lt_node_get(node, "file"), "stylesheet"));
     xsltStylesheet *stylesheet = settings->stylesheet;
     /* libxslt compiles any method with a prefix, and then writes nothing. */
-    if (stylesheet && stylesheet->methodURI && !xmlStrEqual(stylesheet->method, BAD_CAST "xhtml"))
+    if (source && stylesheet && stylesheet->methodURI && !xmlStrEqual(stylesheet->method, BAD_CAST "xhtml"))
         lt_mistake(reader, source->place, "the method of xsl:output is xml, html or text");
     read_inputs(reader, node, method);
     lt_read_document_output(reader, node, method, "result",
