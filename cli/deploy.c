@@ -125,6 +125,25 @@ static enum lt_exit await_nodes(struct lt_remote *remote, const struct lt_value 
     return switched == nodes->list.count ? LT_EXIT_DONE : LT_EXIT_FAILED;
 }
 
+/* What was saved through the console is in no folder, and may be a restriction. */
+static bool check_nothing_is_lost(struct lt_remote *remote, const struct lt_inventory *inventory)
+{
+    struct lt_arena *arena = remote->invocation->arena;
+    const struct lt_value *response = lt_remote_call(remote, "ListVersions", &lt_empty_record);
+    const struct lt_value *versions = response ? lt_items_of(response, "version") : &lt_empty_list;
+    for (size_t i = 0; i < versions->list.count; i++) {
+        const struct lt_value *version = versions->list.items[i];
+        const char *id = lt_record_string(version, "id");
+        if (lt_same(lt_record_string(version, "state"), "current") && lt_record_get(version, "drafted")->boolean &&
+            !lt_same(id, lt_version_of(arena, lt_inventory_pack(arena, inventory))))
+            return lt_fail(remote->invocation->error, LT_CONFLICT,
+                           "version %s was changed in the console, and this would undo that; copy those changes into "
+                           "the folder, and then give --replace",
+                           id);
+    }
+    return response != NULL;
+}
+
 static enum lt_exit deploy(struct lt_remote *remote, int64_t patience)
 {
     static const struct lt_column columns[] = {{"FILE", "path"}, {"LABEL", "label"}, {0}};
@@ -145,6 +164,8 @@ static enum lt_exit deploy(struct lt_remote *remote, int64_t patience)
         lt_print_table(invocation, columns, lt_items_of(request, "file"));
         return LT_EXIT_DONE;
     }
+    if (!lt_option(invocation, "replace", NULL) && !check_nothing_is_lost(remote, &gathering.inventory))
+        return lt_remote_fail(invocation);
     const struct lt_value *response = lt_remote_call(remote, "Deploy", request);
     while (response && !lt_record_get(response, "revision"))
         response = send_missing(remote, &gathering, lt_items_of(response, "missing"))
@@ -155,8 +176,8 @@ static enum lt_exit deploy(struct lt_remote *remote, int64_t patience)
 
 static enum lt_exit run(const struct lt_invocation *invocation)
 {
-    static const struct lt_column columns[] = {
-        {"VERSION", "id"}, {"STATE", "state"}, {"DEPLOYED", "deployed"}, {"BY", "by"}, {0}};
+    static const struct lt_column columns[] = {{"VERSION", "id"}, {"STATE", "state"},     {"DEPLOYED", "deployed"},
+                                               {"BY", "by"},      {"DRAFTED", "drafted"}, {0}};
     struct lt_remote remote = {invocation, LT_MANAGEMENT_SERVICE};
     bool lists = lt_option(invocation, "list", NULL);
     bool rolls_back = lt_option(invocation, "rollback", NULL);
@@ -188,6 +209,7 @@ const struct lt_command lt_deploy_command = {
         (const struct lt_option[]){
             {"rollback", NULL, "go back to what was served before the current version"},
             {"list", NULL, "list the deployments"},
+            {"replace", NULL, "deploy although the current version was changed in the console"},
             {"dry-run", NULL, "list the files of the version, and send nothing"},
             {LT_PATIENCE_OPTION},
             {LT_JSON_OPTION},

@@ -148,6 +148,7 @@ static enum lt_move conclude_versions(struct lt_stub_call *call, const struct lt
                                                        : "earlier",
             .deployed = lt_wire_time(unit->arena, found->time),
             .by = lt_stub_string(unit->arena, found->deployer),
+            .drafted = lt_wire_boolean(found->is_drafted),
         };
     }
     return lt_stub_reply(call, &(struct _management__ListVersionsResponse){(int)list->history_count, versions});

@@ -29,6 +29,7 @@ struct lt_deployment {
     const char *deployer; /* or NULL */
     int64_t time;
     bool is_rolled_back;
+    bool is_drafted; /* it was made of drafts and the version before it, so no folder has it */
 };
 
 /* Each of these sets `current` and `revision`.

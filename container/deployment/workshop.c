@@ -218,6 +218,7 @@ static bool add_version(struct overlay *overlay)
         return false;
     struct lt_deployment_action *add = LT_ADD(unit, LT_DEPLOYMENT_ADD, struct lt_deployment_action);
     lt_deployment_fill(overlay->arena, add, &overlay->inventory, drafting->author, now);
+    add->added.is_drafted = true;
     add->follows = overlay->version;
     drafting->version = add->added.version;
     return lt_membership_run(server->host.store, unit, &drafting->error) ||

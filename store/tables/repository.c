@@ -42,11 +42,13 @@ static void read_history(struct lt_database *database, struct lt_deployment_acti
     action->history = NULL;
     action->history_count = 0;
     struct lt_rows *rows = LT_QUERY(
-        database, "SELECT version, deployer, time, is_rolled_back FROM deployments ORDER BY number DESC LIMIT ?",
+        database,
+        "SELECT version, deployer, time, is_rolled_back, is_drafted FROM deployments ORDER BY number DESC LIMIT ?",
         INTEGER(LT_KEPT_DEPLOYMENTS + 1));
     while (lt_database_next(database, rows)) {
         struct lt_deployment found = {lt_column_string(database, rows, 0), lt_column_string(database, rows, 1),
-                                      lt_column_integer(rows, 2), lt_column_integer(rows, 3)};
+                                      lt_column_integer(rows, 2), lt_column_integer(rows, 3),
+                                      lt_column_integer(rows, 4)};
         *LT_PUSH(database->arena, action->history, action->history_count) = found;
         if (!action->current && !found.is_rolled_back)
             action->current = found.version;
@@ -99,8 +101,9 @@ static bool add_deployment(struct lt_database *database, struct lt_deployment_ac
     if (!lt_same(action->current, added->version)) {
         LT_EXECUTE(database, "INSERT INTO versions VALUES (?, ?) ON CONFLICT DO NOTHING", TEXT(added->version),
                    BLOB(action->inventory));
-        LT_EXECUTE(database, "INSERT INTO deployments VALUES (?, ?, ?, ?, 0, ?)", INTEGER(action->revision + 1),
-                   TEXT(added->version), TEXT(added->deployer), INTEGER(added->time), INTEGER(!action->current));
+        LT_EXECUTE(database, "INSERT INTO deployments VALUES (?, ?, ?, ?, 0, ?, ?)", INTEGER(action->revision + 1),
+                   TEXT(added->version), TEXT(added->deployer), INTEGER(added->time), INTEGER(!action->current),
+                   INTEGER(added->is_drafted));
         forget_the_old(database, added->time);
     }
     revise(database, action);

@@ -255,7 +255,7 @@ const struct lt_migration lt_migrations[] = {
     "CREATE INDEX version_pieces_by_digest ON version_pieces (digest);"
     "CREATE TABLE deployments ("
     "  number INTEGER PRIMARY KEY, version TEXT NOT NULL, deployer TEXT, time INTEGER NOT NULL,"
-    "  is_rolled_back INTEGER NOT NULL, is_first INTEGER NOT NULL);"
+    "  is_rolled_back INTEGER NOT NULL, is_first INTEGER NOT NULL, is_drafted INTEGER NOT NULL);"
     "CREATE TABLE node_reports ("
     "  id INTEGER PRIMARY KEY, name TEXT NOT NULL, url TEXT NOT NULL, labels TEXT NOT NULL, version TEXT NOT NULL,"
     "  problem TEXT, revision INTEGER NOT NULL, running INTEGER NOT NULL, is_deployed INTEGER NOT NULL,"

@@ -163,7 +163,12 @@ def test_where_a_version_is_deployed_saving_makes_the_next(serve, tmp_path):
         assert not refused["saved"] and message in str(refused["mistake"])
     server.restart()
     assert (server.run("quote", item="anvil"), served(server)) == ({"days": 3}, "one")
-    command(server, "deploy", "--rollback")
+    other = edition(tmp_path, "two")
+    assert "changed in the console" in command(server, "deploy", other, status=1).stderr and served(server) == "one"
+    command(server, "deploy", other, "--replace")
+    assert served(server) == "two"
+    for _ in range(2):
+        command(server, "deploy", "--rollback")
     assert server.run("greet") == {"text": "hello"}
 
 
