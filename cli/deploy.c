@@ -141,7 +141,8 @@ static bool check_nothing_is_lost(struct lt_remote *remote, const struct lt_inve
                            "the folder, and then give --replace",
                            id);
     }
-    return response != NULL;
+    /* Whoever may not list may not deploy either, and that refusal says more. */
+    return response || lt_same(remote->invocation->error->code, "Forbidden");
 }
 
 static enum lt_exit deploy(struct lt_remote *remote, int64_t patience)
