@@ -6,7 +6,7 @@
 #include "cli/table.h"
 #include "container/deployment/gather.h"
 
-static const struct lt_value *describe(struct lt_arena *arena, const char *name, const struct lt_inventory *inventory)
+static struct lt_value *describe(struct lt_arena *arena, const char *name, const struct lt_inventory *inventory)
 {
     struct lt_value *files = lt_list_new(arena);
     for (const struct lt_deployed_file *file = inventory->files; files->list.count < inventory->count; file++) {
@@ -125,26 +125,6 @@ static enum lt_exit await_nodes(struct lt_remote *remote, const struct lt_value 
     return switched == nodes->list.count ? LT_EXIT_DONE : LT_EXIT_FAILED;
 }
 
-/* What was saved through the console is in no folder, and may be a restriction. */
-static bool check_nothing_is_lost(struct lt_remote *remote, const struct lt_inventory *inventory)
-{
-    struct lt_arena *arena = remote->invocation->arena;
-    const struct lt_value *response = lt_remote_call(remote, "ListVersions", &lt_empty_record);
-    const struct lt_value *versions = response ? lt_items_of(response, "version") : &lt_empty_list;
-    for (size_t i = 0; i < versions->list.count; i++) {
-        const struct lt_value *version = versions->list.items[i];
-        const char *id = lt_record_string(version, "id");
-        if (lt_same(lt_record_string(version, "state"), "current") && lt_record_get(version, "drafted")->boolean &&
-            !lt_same(id, lt_version_of(arena, lt_inventory_pack(arena, inventory))))
-            return lt_fail(remote->invocation->error, LT_CONFLICT,
-                           "version %s was changed in the console, and this would undo that; copy those changes into "
-                           "the folder, and then give --replace",
-                           id);
-    }
-    /* Whoever may not list may not deploy either, and that refusal says more. */
-    return response || lt_same(remote->invocation->error->code, "Forbidden");
-}
-
 static enum lt_exit deploy(struct lt_remote *remote, int64_t patience)
 {
     static const struct lt_column columns[] = {{"FILE", "path"}, {"LABEL", "label"}, {0}};
@@ -160,13 +140,12 @@ static enum lt_exit deploy(struct lt_remote *remote, int64_t patience)
     for (size_t i = 0; i < gathering.left_out->record.count; i++)
         fprintf(stderr, "%s is left out, as %s\n", gathering.left_out->record.members[i].name,
                 gathering.left_out->record.members[i].value->text.data);
-    const struct lt_value *request = describe(invocation->arena, name, &gathering.inventory);
+    struct lt_value *request = describe(invocation->arena, name, &gathering.inventory);
     if (lt_option(invocation, "dry-run", NULL)) {
         lt_print_table(invocation, columns, lt_items_of(request, "file"));
         return LT_EXIT_DONE;
     }
-    if (!lt_option(invocation, "replace", NULL) && !check_nothing_is_lost(remote, &gathering.inventory))
-        return lt_remote_fail(invocation);
+    lt_record_add(invocation->arena, request, "replace", lt_value_boolean(lt_option(invocation, "replace", NULL)));
     const struct lt_value *response = lt_remote_call(remote, "Deploy", request);
     while (response && !lt_record_get(response, "revision"))
         response = send_missing(remote, &gathering, lt_items_of(response, "missing"))

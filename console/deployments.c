@@ -73,6 +73,11 @@ static enum lt_move conclude_deployment(struct lt_stub_call *call, const struct 
         lt_unit_error(unit, &call->exchange->error);
         return LT_FAULT;
     }
+    if (unit->outcome != LT_COMMITTED && !add->missing_count)
+        return lt_fault(call->exchange, LT_CONFLICT,
+                        "version %s was changed in the console, and this would undo that; copy those changes into the "
+                        "folder, and then give --replace",
+                        add->current);
     return lt_stub_reply(call, &(struct _management__DeployResponse){
                                    .version = (char *)add->added.version,
                                    .revision = add->missing_count ? NULL : lt_wire_long(unit->arena, add->revision),
@@ -111,6 +116,7 @@ enum lt_move lt_manage_deploy(struct lt_stub_call *call, const void *request)
         return LT_FAULT;
     struct lt_arena *arena = lt_stub_unit(call)->arena;
     struct lt_deployment_action *add = add_change(call, LT_DEPLOYMENT_ADD, sizeof *add);
+    add->spares_drafts = !given->replace || *given->replace != lt_wire_boolean(true);
     lt_deployment_fill(arena, add, &inventory, exchange->caller.name, now_of(call));
     return lt_stub_submit(call, management_of(call)->service.store, conclude_deployment);
 }

@@ -45,6 +45,7 @@ struct lt_deployment_action {
     struct lt_piece_use *pieces;
     size_t piece_count;
     const char *follows; /* or NULL; the addition is refused unless this version is the current one */
+    bool spares_drafts;  /* it is refused, with nothing missing, where another is current that is drafted */
 
     const char *current; /* NULL while each node serves its folder */
     int64_t revision;    /* rises with each deployment and rollback */

@@ -79,6 +79,14 @@ static void forget_the_old(struct lt_database *database, int64_t now)
                INTEGER(now - LIFE_OF_LOOSE_PIECES));
 }
 
+static bool may_follow(const struct lt_deployment_action *action)
+{
+    for (size_t i = 0; action->spares_drafts && i < action->history_count; i++)
+        if (action->history[i].version == action->current && action->history[i].is_drafted)
+            return lt_same(action->current, action->added.version);
+    return !action->follows || lt_same(action->follows, action->current);
+}
+
 static bool add_deployment(struct lt_database *database, struct lt_deployment_action *action)
 {
     const struct lt_deployment *added = &action->added;
@@ -87,8 +95,6 @@ static bool add_deployment(struct lt_database *database, struct lt_deployment_ac
                    "INSERT INTO version_pieces VALUES (?, ?, ?) ON CONFLICT (version, digest)"
                    " DO UPDATE SET is_placed = max(version_pieces.is_placed, ?3)",
                    TEXT(added->version), TEXT(action->pieces[i].digest), INTEGER(action->pieces[i].is_placed));
-    action->missing = NULL;
-    action->missing_count = 0;
     struct lt_rows *rows = LT_SCAN(database,
                                    "SELECT digest FROM version_pieces WHERE version = ? AND NOT EXISTS"
                                    " (SELECT 1 FROM pieces WHERE pieces.digest = version_pieces.digest)",
@@ -178,8 +184,10 @@ bool lt_tables_repository_operation(struct lt_database *database, struct lt_oper
     if (operation->kind >= LT_NODE_REPORT)
         return act_on_nodes(database, (struct lt_node_action *)operation);
     struct lt_deployment_action *action = (struct lt_deployment_action *)operation;
+    action->missing = NULL;
+    action->missing_count = 0;
     read_history(database, action);
     if (operation->kind == LT_DEPLOYMENT_ADD)
-        return (!action->follows || lt_same(action->follows, action->current)) && add_deployment(database, action);
+        return may_follow(action) && add_deployment(database, action);
     return operation->kind == LT_DEPLOYMENT_LIST || undo_deployment(database, action);
 }
