@@ -106,10 +106,9 @@ static bool permits(const struct lt_stub_call *call)
     return lt_permit_managing(call->exchange);
 }
 
-const struct lt_endpoint *lt_management_endpoint(struct lt_arena *arena, struct lt_management *management,
-                                                 struct lt_error *error)
+const struct lt_endpoint *lt_management_endpoint(struct lt_arena *arena, struct lt_management *management)
 {
     static const struct lt_stub_service table = {lt_wsdl_management, operations, LT_COUNT(operations),
-                                                 .permits = permits, .is_read_late = true};
-    return lt_stub_endpoint(arena, &table, management, management->service.environment->limits, error);
+                                                 .permits = permits};
+    return lt_stub_endpoint(arena, &table, management, management->service.environment->limits);
 }

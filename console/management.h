@@ -38,8 +38,6 @@ struct lt_inventory;
 void lt_deployment_fill(struct lt_arena *arena, struct lt_deployment_action *add, const struct lt_inventory *inventory,
                         const char *deployer, int64_t now);
 
-/* NULL on failure. */
-const struct lt_endpoint *lt_management_endpoint(struct lt_arena *arena, struct lt_management *management,
-                                                 struct lt_error *error);
+const struct lt_endpoint *lt_management_endpoint(struct lt_arena *arena, struct lt_management *management);
 
 #endif

@@ -146,13 +146,12 @@ static struct route *add_web_route(struct lt_routes *routes, const char *name, c
     return route;
 }
 
-/* Takes NULL for an endpoint that could not be made. */
-static bool add_service(struct lt_routes *routes, const char *path, const struct lt_endpoint *endpoint,
-                        struct lt_text wsdl)
+static struct route *add_service(struct lt_routes *routes, const char *path, const struct lt_endpoint *endpoint,
+                                 struct lt_text wsdl)
 {
-    if (endpoint)
-        add_route(routes, path, POST, *endpoint)->wsdl = wsdl;
-    return endpoint != NULL;
+    struct route *route = add_route(routes, path, POST, *endpoint);
+    route->wsdl = wsdl;
+    return route;
 }
 
 static const char *requested_address(const void *server, struct lt_exchange *exchange)
@@ -160,20 +159,16 @@ static const char *requested_address(const void *server, struct lt_exchange *exc
     return lt_requested_address(server, exchange);
 }
 
-static bool add_wsman(struct lt_routes *routes, struct lt_error *error)
+static void add_wsman(struct lt_routes *routes)
 {
     struct lt_server *server = routes->server;
     struct lt_wsman_setup setup = {routes->management, &server->environment, requested_address, server};
-    const struct lt_endpoint *endpoint = lt_wsman_endpoint(server->arena, &setup, error);
-    if (!endpoint)
-        return false;
-    struct route *route = add_route(routes, "/wsman", POST, *endpoint);
+    struct route *route = add_service(routes, "/wsman", lt_wsman_endpoint(server->arena, &setup), LT_TEXT(""));
     route->name = route->service = "management";
     route->write_wsdl = lt_wsman_wsdl;
-    return true;
 }
 
-static bool add_job_services(struct lt_routes *routes, struct lt_error *error)
+static void add_job_services(struct lt_routes *routes)
 {
     struct lt_server *server = routes->server;
     struct lt_arena *arena = server->arena;
@@ -187,15 +182,14 @@ static bool add_job_services(struct lt_routes *routes, struct lt_error *error)
     management->space = server->host.space;
     management->events = &server->event_service;
     management->streams = &server->stream_service;
-    routes->management = lt_management_endpoint(arena, management, error);
+    routes->management = lt_management_endpoint(arena, management);
     add_web_route(routes, "management-json", "/management/", POST, lt_stub_json_endpoint(routes->management));
     /* The pages hold no data, and one of them is the login. */
     add_route(routes, LT_CONSOLE_PATH, GET, (struct lt_endpoint){lt_serve_console})->is_open = true;
     add_route(routes, LT_CONSOLE_PATH "/", GET, (struct lt_endpoint){lt_serve_console})->is_open = true;
-    return add_service(routes, "/jobs", lt_jobs_endpoint(arena, &management->service, error),
-                       lt_text_of(lt_wsdl_jobs)) &&
-           add_service(routes, "/management", routes->management, lt_text_of(lt_wsdl_management)) &&
-           add_wsman(routes, error);
+    add_service(routes, "/jobs", lt_jobs_endpoint(arena, &management->service), lt_text_of(lt_wsdl_jobs));
+    add_service(routes, "/management", routes->management, lt_text_of(lt_wsdl_management));
+    add_wsman(routes);
 }
 
 static void add_event_routes(struct lt_routes *routes)
@@ -212,13 +206,13 @@ static void add_event_routes(struct lt_routes *routes)
                   (struct lt_endpoint){lt_serve_subscription, service});
 }
 
-static bool add_event_service(struct lt_routes *routes, struct lt_error *error)
+static void add_event_service(struct lt_routes *routes)
 {
     struct lt_server *server = routes->server;
-    const struct lt_endpoint *endpoint = lt_events_soap_endpoint(server->arena, &server->event_service, error);
-    return add_service(routes, LT_EVENTS_PATH, endpoint, lt_events_wsdl()) &&
-           add_service(routes, LT_EVENTS_PATH "/", endpoint, lt_events_wsdl()) &&
-           add_service(routes, LT_SUBSCRIPTIONS_PATH "/", endpoint, lt_events_wsdl());
+    const struct lt_endpoint *endpoint = lt_events_soap_endpoint(server->arena, &server->event_service);
+    add_service(routes, LT_EVENTS_PATH, endpoint, lt_events_wsdl());
+    add_service(routes, LT_EVENTS_PATH "/", endpoint, lt_events_wsdl());
+    add_service(routes, LT_SUBSCRIPTIONS_PATH "/", endpoint, lt_events_wsdl());
 }
 
 /* A destination is known by the secret in its address. The route comes before that of the sinks, which it is below. */
@@ -229,7 +223,7 @@ static void add_acks_route(struct lt_routes *routes)
     add_web_route(routes, "acks", LT_ACKS_PATH, POST, lt_acks_to_endpoint(routes->senders))->is_open = true;
 }
 
-struct lt_routes *lt_routes_new(struct lt_server *server, struct lt_error *error)
+struct lt_routes *lt_routes_new(struct lt_server *server)
 {
     struct lt_arena *arena = server->arena;
     struct lt_routes *routes = LT_NEW(arena, struct lt_routes);
@@ -249,22 +243,18 @@ struct lt_routes *lt_routes_new(struct lt_server *server, struct lt_error *error
     add_acks_route(routes);
     /* A device that pushes is known by the secret in its address. */
     add_route(routes, LT_SINKS_PATH, POST, lt_sources_sink(server->sources))->is_open = true;
-    if (!add_service(routes, "/space", lt_space_endpoint(arena, server->host.space, error), lt_space_wsdl()))
-        return NULL;
-    if (!add_service(routes, LT_CONTEXT_PATH, lt_context_endpoint(arena, &server->context_service, error),
-                     lt_context_wsdl()))
-        return NULL;
-    if (!add_service(routes, LT_STREAMS_PATH, lt_streams_endpoint(arena, &server->stream_service, error),
-                     lt_streams_wsdl()))
-        return NULL;
+    add_service(routes, "/space", lt_space_endpoint(arena, server->host.space), lt_space_wsdl());
+    add_service(routes, LT_CONTEXT_PATH, lt_context_endpoint(arena, &server->context_service), lt_context_wsdl());
+    add_service(routes, LT_STREAMS_PATH, lt_streams_endpoint(arena, &server->stream_service), lt_streams_wsdl());
     /* Frames are known by their token, and those of a secured stream by its key. */
     add_web_route(routes, "frames", LT_FRAMES_PATH, POST, lt_frames_endpoint(&server->stream_service))->is_open = true;
     struct lt_workers *workers =
         lt_workers_new(arena, &server->host, server->jobs, &server->environment, server->attendance);
     add_web_route(routes, "workers-json", "/workers/", POST, lt_workers_web_endpoint(workers));
-    if (!add_service(routes, "/workers", lt_workers_soap_endpoint(arena, workers, error), lt_workers_wsdl()))
-        return NULL;
-    return add_job_services(routes, error) && add_event_service(routes, error) ? routes : NULL;
+    add_service(routes, "/workers", lt_workers_soap_endpoint(arena, workers), lt_workers_wsdl());
+    add_job_services(routes);
+    add_event_service(routes);
+    return routes;
 }
 
 static const struct route *find_route(const struct lt_routes *routes, const char *path)

@@ -13,8 +13,7 @@
 #define LT_MOCK_RESERVED_NAMES "health openapi.json"
 #define LT_RESERVED_NAMES LT_SERVICE_NAMES " " LT_MOCK_RESERVED_NAMES " console frames wsman"
 
-/* NULL on failure. */
-struct lt_routes *lt_routes_new(struct lt_server *server, struct lt_error *error);
+struct lt_routes *lt_routes_new(struct lt_server *server);
 
 /* It fits lt_listener_setup. */
 const struct lt_endpoint *lt_route(void *routes, struct lt_exchange *exchange);

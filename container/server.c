@@ -188,12 +188,12 @@ struct lt_server *lt_server_start(const struct lt_server_options *options, const
     lt_server_open_streams(server);
     server->host.space = lt_space_new(&(struct lt_space_setup){store, server->host.loop, &server->environment,
                                                                lt_jobs_wake, server->jobs, server->host.events});
-    if (has_events)
+    if (has_events) {
         lt_server_open_sources(server);
-    server->routes = has_events ? lt_routes_new(server, error) : NULL;
-    if (server->routes)
+        server->routes = lt_routes_new(server);
         lt_events_set_keys(server->host.events, &loading->delivery_tls, loading->delivery_policy);
-    if (!server->routes || !deploy(server, loading, error)) {
+    }
+    if (!has_events || !deploy(server, loading, error)) {
         lt_entrances_free(&entrances, 0);
         lt_app_free(loading->app, NULL);
         free_parts(server);

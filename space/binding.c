@@ -33,10 +33,10 @@ static const struct lt_stub_operation operations[] = {
     LT_REPEATABLE_OPERATION(space, Renew, lt_space_serve_renew),
 };
 
-const struct lt_endpoint *lt_space_endpoint(struct lt_arena *arena, struct lt_space *space, struct lt_error *error)
+const struct lt_endpoint *lt_space_endpoint(struct lt_arena *arena, struct lt_space *space)
 {
     static const struct lt_stub_service service = {lt_wsdl_space, operations, LT_COUNT(operations)};
-    return lt_stub_endpoint(arena, &service, space, space->setup.environment->limits, error);
+    return lt_stub_endpoint(arena, &service, space, space->setup.environment->limits);
 }
 
 struct lt_text lt_space_wsdl(void)

@@ -5,8 +5,8 @@
 #include "message/exchange.h"
 #include "space/space.h"
 
-/* The endpoint lives in `arena`, and the space outlives it. NULL on failure. */
-const struct lt_endpoint *lt_space_endpoint(struct lt_arena *arena, struct lt_space *space, struct lt_error *error);
+/* The endpoint lives in `arena`, and the space outlives it. */
+const struct lt_endpoint *lt_space_endpoint(struct lt_arena *arena, struct lt_space *space);
 
 /* Its ports have a stand-in for an address. */
 struct lt_text lt_space_wsdl(void);

@@ -37,9 +37,8 @@ struct lt_stream_service {
     bool (*came_by_tls)(const void *server, struct lt_exchange *exchange);
 };
 
-/* /streams (soap/). NULL on failure. */
-const struct lt_endpoint *lt_streams_endpoint(struct lt_arena *arena, struct lt_stream_service *service,
-                                              struct lt_error *error);
+/* /streams (soap/). */
+const struct lt_endpoint *lt_streams_endpoint(struct lt_arena *arena, struct lt_stream_service *service);
 struct lt_text lt_streams_wsdl(void);
 
 /* LT_FRAMES_PATH (framed.c): on the server's own ports, and on a port of the streams' that is secured or not. */

@@ -146,7 +146,7 @@ static bool understands(const struct lt_exchange *exchange, struct lt_name block
 }
 
 const struct lt_endpoint *lt_stub_endpoint(struct lt_arena *arena, const struct lt_stub_service *service, void *self,
-                                           const struct lt_limits *limits, struct lt_error *error)
+                                           const struct lt_limits *limits)
 {
     struct bound_service *bound = LT_NEW(arena, struct bound_service);
     *bound = (struct bound_service){
@@ -157,7 +157,7 @@ const struct lt_endpoint *lt_stub_endpoint(struct lt_arena *arena, const struct 
         .arena = lt_arena_new(),
     };
     lt_arena_adopt(arena, bound->arena);
-    return service->is_standard || service->is_read_late || contract_of(bound, error) ? &bound->endpoint : NULL;
+    return &bound->endpoint;
 }
 
 const struct lt_contract *lt_stub_contract(const struct lt_endpoint *service, struct lt_error *error)

@@ -53,16 +53,16 @@ struct lt_stub_service {
     const struct lt_stub_operation *operations;
     size_t operation_count;
     /* Its elements are open. A standard has faults of its own for what is invalid, so the functions check requests and
-     * describe faults themselves. The WSDL is large, and is read when the first request comes. */
+     * describe faults themselves. */
     bool is_standard;
     bool (*understands)(struct lt_name block);        /* the header blocks that its functions read; may be NULL */
     bool (*permits)(const struct lt_stub_call *call); /* asked before each operation; may be NULL */
-    bool is_read_late;                                /* its WSDL, as a standard's is: many servers never need it */
 };
 
-/* The endpoint lives in `arena`; `service`, `self` and `limits` outlive it. NULL when the table and the WSDL differ. */
+/* The endpoint lives in `arena`; `service`, `self` and `limits` outlive it. The WSDL is read for the first
+ * request, as many servers never need it; requests fail if it and the table differ. */
 const struct lt_endpoint *lt_stub_endpoint(struct lt_arena *arena, const struct lt_stub_service *service, void *self,
-                                           const struct lt_limits *limits, struct lt_error *error);
+                                           const struct lt_limits *limits);
 
 /* Writes the operation's response structure as the reply. Returns LT_NEXT, or LT_FAULT. */
 enum lt_move lt_stub_reply(struct lt_stub_call *call, const void *response);

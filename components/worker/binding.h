@@ -16,8 +16,7 @@ struct lt_workers *lt_workers_new(struct lt_arena *arena, const struct lt_host *
 /* For the paths below /workers/. */
 struct lt_endpoint lt_workers_web_endpoint(struct lt_workers *workers);
 
-const struct lt_endpoint *lt_workers_soap_endpoint(struct lt_arena *arena, struct lt_workers *workers,
-                                                   struct lt_error *error);
+const struct lt_endpoint *lt_workers_soap_endpoint(struct lt_arena *arena, struct lt_workers *workers);
 struct lt_text lt_workers_wsdl(void);
 
 #endif

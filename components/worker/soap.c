@@ -141,11 +141,10 @@ static const struct lt_stub_operation operations[] = {
     LT_STUB_OPERATION(workers, Release, release),
 };
 
-const struct lt_endpoint *lt_workers_soap_endpoint(struct lt_arena *arena, struct lt_workers *workers,
-                                                   struct lt_error *error)
+const struct lt_endpoint *lt_workers_soap_endpoint(struct lt_arena *arena, struct lt_workers *workers)
 {
     static const struct lt_stub_service service = {lt_wsdl_workers, operations, LT_COUNT(operations)};
-    return lt_stub_endpoint(arena, &service, workers, workers->environment->limits, error);
+    return lt_stub_endpoint(arena, &service, workers, workers->environment->limits);
 }
 
 struct lt_text lt_workers_wsdl(void)

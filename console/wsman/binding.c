@@ -28,8 +28,7 @@ static const struct lt_stub_operation operations[] = {
 static bool permits(const struct lt_stub_call *stub)
 {
     const struct lt_caller *caller = &stub->exchange->caller;
-    return stub->operation->serve == identify ||
-           (caller->rights && lt_caller_is_among(caller, caller->rights->modify)) ||
+    return (caller->rights && lt_caller_is_among(caller, caller->rights->modify)) ||
            lt_permit_managing(stub->exchange) || lt_wsman_refuse(stub->exchange, "AccessDenied", NULL);
 }
 
@@ -49,14 +48,13 @@ static bool understands(const struct lt_exchange *exchange, struct lt_name block
            lt_name_equal(block, (struct lt_name){LT_NS_WSMAN, "RequestTotalItemsCountEstimate"});
 }
 
-const struct lt_endpoint *lt_wsman_endpoint(struct lt_arena *arena, const struct lt_wsman_setup *setup,
-                                            struct lt_error *error)
+const struct lt_endpoint *lt_wsman_endpoint(struct lt_arena *arena, const struct lt_wsman_setup *setup)
 {
     static const struct lt_stub_service table = {lt_wsdl_wsman, operations, LT_COUNT(operations), .permits = permits,
                                                  .is_standard = true};
     struct lt_wsman *service = LT_NEW(arena, struct lt_wsman);
     service->setup = *setup;
     service->endpoint = (struct lt_endpoint){serve, service, .is_soap = true, .understands = understands};
-    service->enumeration = lt_stub_endpoint(arena, &table, service, setup->environment->limits, error);
-    return service->enumeration ? &service->endpoint : NULL;
+    service->enumeration = lt_stub_endpoint(arena, &table, service, setup->environment->limits);
+    return &service->endpoint;
 }

@@ -13,9 +13,8 @@ struct lt_wsman_setup {
     const void *server;
 };
 
-/* The endpoint lives in `arena`, and what `setup` points to outlives it. NULL on failure. */
-const struct lt_endpoint *lt_wsman_endpoint(struct lt_arena *arena, const struct lt_wsman_setup *setup,
-                                            struct lt_error *error);
+/* The endpoint lives in `arena`, and what `setup` points to outlives it. */
+const struct lt_endpoint *lt_wsman_endpoint(struct lt_arena *arena, const struct lt_wsman_setup *setup);
 
 struct lt_text lt_wsman_wsdl(struct lt_arena *arena);
 

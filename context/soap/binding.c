@@ -160,12 +160,10 @@ static const struct lt_stub_operation operations[] = {
     LT_REPEATABLE_OPERATION(context, Lookup, lt_context_serve_lookup),
 };
 
-const struct lt_endpoint *lt_context_endpoint(struct lt_arena *arena, struct lt_context_service *service,
-                                              struct lt_error *error)
+const struct lt_endpoint *lt_context_endpoint(struct lt_arena *arena, struct lt_context_service *service)
 {
-    static const struct lt_stub_service table = {lt_wsdl_context, operations, LT_COUNT(operations),
-                                                 .is_read_late = true};
-    return lt_stub_endpoint(arena, &table, service, lt_contexts_setup(service->contexts)->environment->limits, error);
+    static const struct lt_stub_service table = {lt_wsdl_context, operations, LT_COUNT(operations)};
+    return lt_stub_endpoint(arena, &table, service, lt_contexts_setup(service->contexts)->environment->limits);
 }
 
 struct lt_text lt_context_wsdl(void)

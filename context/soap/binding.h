@@ -4,9 +4,8 @@
 
 #include "context/service.h"
 
-/* The endpoint lives in `arena`. NULL on failure. */
-const struct lt_endpoint *lt_context_endpoint(struct lt_arena *arena, struct lt_context_service *service,
-                                              struct lt_error *error);
+/* The endpoint lives in `arena`. */
+const struct lt_endpoint *lt_context_endpoint(struct lt_arena *arena, struct lt_context_service *service);
 
 /* Its ports have a stand-in for an address. */
 struct lt_text lt_context_wsdl(void);

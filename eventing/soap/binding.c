@@ -48,12 +48,11 @@ static bool understands(struct lt_name block)
     return lt_wsman_understands(block);
 }
 
-const struct lt_endpoint *lt_events_soap_endpoint(struct lt_arena *arena, const struct lt_event_service *service,
-                                                  struct lt_error *error)
+const struct lt_endpoint *lt_events_soap_endpoint(struct lt_arena *arena, const struct lt_event_service *service)
 {
     static const struct lt_stub_service contract = {lt_wsdl_events, operations, LT_COUNT(operations), true,
                                                     understands};
-    return lt_stub_endpoint(arena, &contract, (void *)service, service->environment->limits, error);
+    return lt_stub_endpoint(arena, &contract, (void *)service, service->environment->limits);
 }
 
 struct lt_text lt_events_wsdl(void)

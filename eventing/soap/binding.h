@@ -5,8 +5,7 @@
 #include "eventing/service.h"
 
 /* The event source, and the manager of every subscription. It lives in `arena`, and `service` outlives it. */
-const struct lt_endpoint *lt_events_soap_endpoint(struct lt_arena *arena, const struct lt_event_service *service,
-                                                  struct lt_error *error);
+const struct lt_endpoint *lt_events_soap_endpoint(struct lt_arena *arena, const struct lt_event_service *service);
 
 struct lt_text lt_events_wsdl(void);
 

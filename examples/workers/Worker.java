@@ -34,7 +34,7 @@ public final class Worker {
         Workers server = new WorkersService(URI.create(arguments[0] + "/workers?wsdl").toURL()).getWorkersSoap11();
         while (true) {
             try {
-                Work work = server.take("countWords", 30000L);
+                Work work = server.take("countWords", 30000L, "java");
                 if (work != null) {
                     carryOut(server, work);
                 }

@@ -215,12 +215,10 @@ static const struct lt_stub_operation operations[] = {
     LT_STUB_OPERATION(streams, Link, link_topics),
 };
 
-const struct lt_endpoint *lt_streams_endpoint(struct lt_arena *arena, struct lt_stream_service *service,
-                                              struct lt_error *error)
+const struct lt_endpoint *lt_streams_endpoint(struct lt_arena *arena, struct lt_stream_service *service)
 {
-    static const struct lt_stub_service table = {lt_wsdl_streams, operations, LT_COUNT(operations),
-                                                 .is_read_late = true};
-    return lt_stub_endpoint(arena, &table, service, service->events->environment->limits, error);
+    static const struct lt_stub_service table = {lt_wsdl_streams, operations, LT_COUNT(operations)};
+    return lt_stub_endpoint(arena, &table, service, service->events->environment->limits);
 }
 
 struct lt_text lt_streams_wsdl(void)

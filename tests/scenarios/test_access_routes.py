@@ -5,6 +5,7 @@ import pytest
 import keys
 from harness import MEDIA_TYPES, SOAP11, envelope
 from logins import HEAD, SECURED, app_with_users, basic, whoami
+from test_wsman import IDENTIFY
 
 WSNT = "http://docs.oasis-open.org/wsn/b-2"
 NOTIFY = f"<Notify xmlns='{WSNT}'><NotificationMessage><Message><a/></Message></NotificationMessage></Notify>"
@@ -29,6 +30,7 @@ GUARDED = {
     ("/jobs/", False): [("GET", "/jobs/1", None, 404), ("HEAD", "/jobs/1", None, 404)],
     ("/management", True): [("POST", "/management", "<ListQueues xmlns='urn:lather:management:1'/>", 200)],
     ("/management/", False): [("POST", "/management/ListQueues", "{}", 200)],
+    ("/wsman", True): [("POST", "/wsman", IDENTIFY, 200)],
     ("/metrics", False): [("GET", "/metrics", None, 200), ("HEAD", "/metrics", None, 200)],
     ("/sources", False): [("GET", "/sources", None, 200), ("HEAD", "/sources", None, 200)],
     ("/space", True): [("POST", "/space", WRITE, 200), ("POST", "/space?wsdl", WRITE, 200)],
@@ -151,7 +153,7 @@ def test_each_route_without_soap_has_a_name_that_opens_it(serve):
 def test_the_policy_of_one_service_covers_all_ways_to_it(serve):
     services = "{events: {require: [username]}, tasks: {require: [username]}}"
     server = serve(app_with_users(HEAD + f"security: {{require: [], services: {services}}}", **FILES))
-    paths = ("/events", "/publish", "/ask", "/subscriptions", "/tasks", "/management")
+    paths = ("/events", "/publish", "/ask", "/subscriptions", "/tasks", "/management", "/wsman")
     for request in requests_of(GUARDED, paths) + GUARDED["/jobs", True] + GUARDED["/jobs/", False]:
         assert send(server, request).status == 401, request
     assert send(server, GUARDED["/space", True][0]).status == 200

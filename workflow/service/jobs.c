@@ -139,9 +139,8 @@ static const struct lt_stub_operation operations[] = {
     LT_REPEATABLE_OPERATION(jobs, Trace, lt_jobs_serve_trace),
 };
 
-const struct lt_endpoint *lt_jobs_endpoint(struct lt_arena *arena, struct lt_job_service *service,
-                                           struct lt_error *error)
+const struct lt_endpoint *lt_jobs_endpoint(struct lt_arena *arena, struct lt_job_service *service)
 {
     static const struct lt_stub_service table = {lt_wsdl_jobs, operations, LT_COUNT(operations)};
-    return lt_stub_endpoint(arena, &table, service, service->environment->limits, error);
+    return lt_stub_endpoint(arena, &table, service, service->environment->limits);
 }

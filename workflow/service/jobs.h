@@ -13,9 +13,7 @@ struct lt_job_service {
     const struct lt_environment *environment;
 };
 
-/* NULL on failure. */
-const struct lt_endpoint *lt_jobs_endpoint(struct lt_arena *arena, struct lt_job_service *service,
-                                           struct lt_error *error);
+const struct lt_endpoint *lt_jobs_endpoint(struct lt_arena *arena, struct lt_job_service *service);
 
 /* The response of the call's operation has the content of SubmitResponse. */
 enum lt_move lt_jobs_serve_submit(struct lt_stub_call *call, const void *request);
