@@ -121,10 +121,10 @@ struct lt_events {
     size_t held_bytes;
 
     int64_t head; /* all up to here has been matched */
-    bool is_following;
     struct lt_timer follow_timer;
     struct lt_letter *deferred; /* errands that wait for the head, the newest first */
     int64_t serial;
+    bool is_following;
     bool is_releasing;
     bool wants_release;
     struct lt_timer release_timer;
