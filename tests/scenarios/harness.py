@@ -255,7 +255,8 @@ class Server:
     def change_store(self, script):
         """Runs SQL on the store, behind the server's back."""
         if self.store:
-            subprocess.run(["psql", "-Xq", "-c", f"SET search_path = lather; {script}", self.store], check=True)
+            subprocess.run(["psql", "-Xq1", "-vON_ERROR_STOP=1", "-f-", self.store],
+                           input=f"SET search_path = lather; {script}", text=True, check=True)
             return
         with closing(sqlite3.connect(self.data / "store.db", timeout=PATIENCE)) as store:
             store.executescript(script)

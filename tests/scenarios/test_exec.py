@@ -181,6 +181,8 @@ def test_programs_do_not_outlive_a_killed_server(serve):
     resident = outputs(doomed, "resident", wish="")["pid"]
     doomed.submit("try_shell", script="sleep 600 & echo $! > child.pid; wait")
     child = noted_pid(doomed, "child.pid")
+    # A program runs a moment before it is tied to the server. The same thread takes this call, and so is past that.
+    outputs(doomed, "resident", wish="")
     doomed.kill()
     eventually(lambda: is_gone(child) and is_gone(resident))
 

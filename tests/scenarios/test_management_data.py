@@ -50,8 +50,10 @@ def browse_events(server, operator, root):
     offsets = [publish(server, f"{root}/{name}", {"n": n}) for n, name in enumerate("abacb")]
     stream = streaming.Stream(server, f"{root}/c")
     stream.send(stream.records(1, 7))
-    head = offsets[-1] + 8
-    eventually(lambda: operator.ListEvents(topic=f"{root}/c")["head"] >= head)
+    # A link's report may have come between.
+    eventually(lambda: len(operator.ListEvents(topic=f"{root}/c")["event"]) == 8)
+    head = operator.ListEvents(topic=f"{root}/c")["event"][0]["offset"]
+    assert operator.ListEvents(topic=f"{root}/c")["head"] >= head > offsets[-1] + 7
     topics = operator.all("ListTopics", "topic", prefix=f"{root}/")
     assert pick(topics, "name", "firstOffset", "lastOffset") == [
         (f"{root}/a", offsets[0], offsets[2]), (f"{root}/b", offsets[1], offsets[4]), (f"{root}/c", offsets[3], head)]

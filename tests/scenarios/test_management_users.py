@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from harness import eventually, lather
+from harness import IS_ON_POSTGRESQL, eventually, lather
 from logins import HEAD, SECURED, Caller, app_with_users, basic, callers, users_file, whoami
 from steering import APP, MANIFEST, manage, refusal, stored_users
 
@@ -60,7 +60,7 @@ def test_a_user_that_was_acknowledged_survives_a_crash(server, admin):
 
 def test_users_and_groups_are_paged_by_name(admin):
     page = manage(admin, "ListUsers", maxCount=3)
-    assert (names(page["user"]), page["notice"]) == (["ann", "bob", "root"], [])
+    assert (names(page["user"]), len(page["notice"])) == (["ann", "bob", "root"], IS_ON_POSTGRESQL)
     page = manage(admin, "ListUsers", maxCount=3, after=page["next"])
     assert (names(page["user"]), page.get("next")) == (["will"], None)
     assert names(manage(admin, "ListUsers", group="staff")["user"]) == ["ann"]

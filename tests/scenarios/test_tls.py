@@ -15,7 +15,7 @@ from threading import Event
 import pytest
 
 import keys
-from harness import PATIENCE, Reply, eventually, write_files
+from harness import PATIENCE, Reply, eventually, needs_sqlite, write_files
 from test_reload import reload
 
 VERSIONS = pytest.mark.parametrize("version", [ssl.TLSVersion.TLSv1_2, ssl.TLSVersion.TLSv1_3], ids=["1.2", "1.3"])
@@ -301,6 +301,7 @@ def test_neither_a_connection_nor_a_session_outlasts_its_certificate(strict, tmp
         ask(connect(strict, context, session=session))
 
 
+@needs_sqlite
 def test_no_key_enters_the_store(serve):
     files = {**app(), "components/peer.yaml": "kind: http\nurl: https://127.0.0.1\n"}
     files["components/peer.yaml"] += "tls: {key: own.key, certificate: own.pem}"

@@ -279,7 +279,7 @@ def test_users_are_managed_by_those_who_may_and_from_no_other_origin(serve):
     begun = enumeration(root, "Enumerate", resource="User")
     for verb in "Pull", "Renew", "GetStatus", "Release":
         assert fault(enumeration(bob, verb, context_of(begun))) == "AccessDenied"
-    assert fault(bob.soap("/wsman", IDENTIFY)) == "AccessDenied" and pull(root, begun).status == 200
+    assert fault(bob.soap("/wsman", IDENTIFY, soap=SOAP12)) == "AccessDenied" and pull(root, begun).status == 200
     eve = "<name>eve</name><password>first word</password><group>staff</group>"
     assert fault(transfer(bob, "Create", "User", eve)) == "AccessDenied"
     assert transfer(root, "Create", "User", eve).text("Selector") == "eve"
