@@ -27,16 +27,6 @@ const struct lt_value *lt_user_new(const char *password, const struct lt_value *
     return user;
 }
 
-const struct lt_value *lt_user_with(struct lt_arena *arena, const struct lt_value *user, const char *member,
-                                    const struct lt_value *value)
-{
-    struct lt_value *copy = lt_record_new(arena);
-    for (size_t i = 0; i < user->record.count; i++)
-        lt_record_add(arena, copy, user->record.members[i].name, user->record.members[i].value);
-    lt_record_set(arena, copy, member, value);
-    return copy;
-}
-
 const struct lt_value *lt_user_find(const struct lt_value *users, const char *name, struct lt_error *error)
 {
     const struct lt_value *user = lt_record_get(users, name);

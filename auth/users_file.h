@@ -30,10 +30,6 @@ bool lt_password_check(struct lt_text password, struct lt_error *error);
 const struct lt_value *lt_user_new(const char *password, const struct lt_value *groups, bool has_digest,
                                    struct lt_error *error);
 
-/* A copy in which that member is replaced, or with NULL removed. */
-const struct lt_value *lt_user_with(struct lt_arena *arena, const struct lt_value *user, const char *member,
-                                    const struct lt_value *value);
-
 /* NULL, with LT_NOT_FOUND, where the file's record has no such user. */
 const struct lt_value *lt_user_find(const struct lt_value *users, const char *name, struct lt_error *error);
 

@@ -65,6 +65,14 @@ void lt_list_add(struct lt_arena *arena, struct lt_value *list, const struct lt_
     *LT_PUSH(arena, list->list.items, list->list.count) = item ? item : &lt_null;
 }
 
+bool lt_list_has(const struct lt_value *list, const char *string)
+{
+    for (size_t i = 0; list && i < list->list.count; i++)
+        if (lt_text_is(list->list.items[i]->text, string))
+            return true;
+    return false;
+}
+
 struct lt_value *lt_record_new(struct lt_arena *arena)
 {
     return make(arena, LT_RECORD);
@@ -145,6 +153,28 @@ const struct lt_value *lt_record_get(const struct lt_value *record, const char *
 {
     const struct lt_member *member = record && record->kind == LT_RECORD ? find_member(record, name) : NULL;
     return member ? member->value : NULL;
+}
+
+const struct lt_value *lt_record_with(struct lt_arena *arena, const struct lt_value *record, const char *name,
+                                      const struct lt_value *value)
+{
+    struct lt_value *changed = lt_record_new(arena);
+    for (size_t i = 0; i < record->record.count; i++)
+        lt_record_add(arena, changed, record->record.members[i].name, record->record.members[i].value);
+    lt_record_set(arena, changed, name, value);
+    return changed;
+}
+
+int64_t lt_record_long(const struct lt_value *record, const char *name)
+{
+    const struct lt_value *member = lt_record_get(record, name);
+    return member && member->kind == LT_LONG ? member->integer : 0;
+}
+
+const struct lt_value *lt_items_of(const struct lt_value *record, const char *name)
+{
+    const struct lt_value *items = lt_record_get(record, name);
+    return items ? items : &lt_empty_list;
 }
 
 const char *lt_record_string(const struct lt_value *record, const char *name)

@@ -72,6 +72,9 @@ struct lt_value *lt_list_new(struct lt_arena *arena);
 /* An absent item becomes nil. */
 void lt_list_add(struct lt_arena *arena, struct lt_value *list, const struct lt_value *item);
 
+/* Whether a list of strings, which may be absent, has that one. */
+bool lt_list_has(const struct lt_value *list, const char *string);
+
 struct lt_value *lt_record_new(struct lt_arena *arena);
 
 /* Adds a member that the record does not have yet, unless `value` is absent. Keeps `name`. */
@@ -83,6 +86,10 @@ void lt_record_add_string(struct lt_arena *arena, struct lt_value *record, const
 /* Adds, replaces, or with an absent `value` removes, a member. Keeps `name`. */
 void lt_record_set(struct lt_arena *arena, struct lt_value *record, const char *name, const struct lt_value *value);
 
+/* A new record with the members of `record`, but for that one, which an absent `value` removes. */
+const struct lt_value *lt_record_with(struct lt_arena *arena, const struct lt_value *record, const char *name,
+                                      const struct lt_value *value);
+
 /* Mends a record that was given a name more than once: those members become a list, in the place of the first.
  * Returns such a name, or NULL. */
 const char *lt_record_merge_repeats(struct lt_arena *arena, struct lt_value *record);
@@ -92,6 +99,12 @@ const struct lt_value *lt_record_get(const struct lt_value *record, const char *
 
 /* The member's text, or NULL when it is no string. */
 const char *lt_record_string(const struct lt_value *record, const char *name);
+
+/* 0 where the member is no long. */
+int64_t lt_record_long(const struct lt_value *record, const char *name);
+
+/* The record's list of that name, which is empty where it is absent. */
+const struct lt_value *lt_items_of(const struct lt_value *record, const char *name);
 
 static inline bool lt_value_is_null(const struct lt_value *value)
 {

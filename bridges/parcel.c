@@ -4,12 +4,6 @@
 #include "base/pack.h"
 #include "base/scalar.h"
 
-int64_t lt_record_long(const struct lt_value *record, const char *name)
-{
-    const struct lt_value *member = lt_record_get(record, name);
-    return member && member->kind == LT_LONG ? member->integer : 0;
-}
-
 static void add_long(struct lt_arena *arena, struct lt_value *record, const char *name, int64_t number)
 {
     lt_record_add(arena, record, name, number ? lt_value_long(arena, number) : NULL);

@@ -38,7 +38,4 @@ struct lt_item {
 bool lt_item_read(struct lt_text bytes, struct lt_log_place after, const struct lt_limits *limits, struct lt_item *item,
                   struct lt_error *error);
 
-/* 0 where the member is no long. */
-int64_t lt_record_long(const struct lt_value *record, const char *name);
-
 #endif

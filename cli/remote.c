@@ -191,12 +191,6 @@ void lt_explain_refusal(const struct lt_invocation *invocation, int status, stru
                      "the server answered %d, and not as lather's JSON routes do: %s", status, lt_quote(arena, body));
 }
 
-const struct lt_value *lt_items_of(const struct lt_value *record, const char *name)
-{
-    const struct lt_value *items = lt_record_get(record, name);
-    return items ? items : &lt_empty_list;
-}
-
 void lt_pass_text(const struct lt_invocation *invocation, const char *option, struct lt_value *request,
                   const char *field)
 {

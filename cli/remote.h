@@ -85,9 +85,6 @@ enum lt_exit lt_remote_fail(const struct lt_invocation *invocation);
 /* Sets the invocation's error from the answer of a route that speaks JSON. */
 void lt_explain_refusal(const struct lt_invocation *invocation, int status, struct lt_text body);
 
-/* The record's list of that name, which is empty where it is absent. */
-const struct lt_value *lt_items_of(const struct lt_value *record, const char *name);
-
 /* Each sets the request's field to the option's value, if that was given. A duration becomes milliseconds. */
 void lt_pass_text(const struct lt_invocation *invocation, const char *option, struct lt_value *request,
                   const char *field);

@@ -92,8 +92,8 @@ static enum lt_exit make_token(const struct lt_invocation *invocation)
     if (!lt_option(invocation, "revoke", NULL))
         token = lt_arena_format(arena, "lather_%016lx%016lx%016lx", lt_random(), lt_random(), lt_random());
     const struct lt_value *user =
-        lt_user_with(arena, lt_record_get(users, invocation->words[NAME_WORD]), "token",
-                     token ? lt_value_string(arena, lt_digest(arena, lt_text_of(token))) : NULL);
+        lt_record_with(arena, lt_record_get(users, invocation->words[NAME_WORD]), "token",
+                       token ? lt_value_string(arena, lt_digest(arena, lt_text_of(token))) : NULL);
     if (!save(invocation, users, user))
         return lt_remote_fail(invocation);
     if (token)

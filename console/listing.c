@@ -83,12 +83,6 @@ char *lt_wire_scalar_in(struct lt_arena *arena, const struct lt_value *record, c
     return value ? (char *)lt_scalar_text(arena, value).data : NULL;
 }
 
-int64_t lt_integer_in(const struct lt_value *record, const char *name)
-{
-    const struct lt_value *value = lt_record_get(record, name);
-    return value && value->kind == LT_LONG ? value->integer : 0;
-}
-
 bool lt_truth_in(const struct lt_value *record, const char *name)
 {
     const struct lt_value *value = lt_record_get(record, name);

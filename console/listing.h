@@ -47,7 +47,6 @@ char **lt_wire_strings(struct lt_arena *arena, const struct lt_value *list, int 
 /* Of a record's members: a string or NULL; a scalar's text or NULL; an integer or 0; and whether one is true. */
 char *lt_wire_string_in(struct lt_arena *arena, const struct lt_value *record, const char *name);
 char *lt_wire_scalar_in(struct lt_arena *arena, const struct lt_value *record, const char *name);
-int64_t lt_integer_in(const struct lt_value *record, const char *name);
 bool lt_truth_in(const struct lt_value *record, const char *name);
 
 #endif

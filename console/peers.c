@@ -17,7 +17,7 @@ static struct management__Worker describe_worker(struct lt_arena *arena, const s
         .name = lt_wire_string_in(arena, record, "name"),
         .host = lt_wire_string_in(arena, record, "host"),
         .user = lt_wire_string_in(arena, record, "user"),
-        .seen = lt_wire_time(arena, lt_integer_in(record, "seen")),
+        .seen = lt_wire_time(arena, lt_record_long(record, "seen")),
     };
     worker.runs = lt_wire_strings(arena, lt_record_get(record, "runs"), &worker.__sizeruns);
     return worker;
@@ -61,9 +61,9 @@ static struct management__Link describe_link(struct lt_arena *arena, const struc
         .jitter = lt_wire_scalar_in(arena, record, "jitter"),
         .throughput = lt_wire_scalar_in(arena, record, "throughput"),
         .bytesPerSecond = lt_wire_scalar_in(arena, record, "bytesPerSecond"),
-        .sent = lt_integer_in(record, "sent"),
-        .received = lt_integer_in(record, "received"),
-        .refused = lt_integer_in(record, "refused"),
+        .sent = lt_record_long(record, "sent"),
+        .received = lt_record_long(record, "received"),
+        .refused = lt_record_long(record, "refused"),
     };
     const char *direction = lt_record_string(record, "direction");
     if (!direction)
@@ -71,8 +71,8 @@ static struct management__Link describe_link(struct lt_arena *arena, const struc
     link.id = lt_arena_format(arena, "%s/%s/%s", lt_wire_string_in(arena, record, "bridge"), direction,
                               lt_wire_string_in(arena, record, "address"));
     link.kind = "bridge";
-    *(lt_same(direction, "send") ? &link.sent : &link.received) = lt_integer_in(record, "messages");
-    link.refused = lt_integer_in(record, "rejects");
+    *(lt_same(direction, "send") ? &link.sent : &link.received) = lt_record_long(record, "messages");
+    link.refused = lt_record_long(record, "rejects");
     return link;
 }
 

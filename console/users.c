@@ -28,14 +28,6 @@ struct edit {
     const struct lt_value *digest;
 };
 
-static bool has_string(const struct lt_value *list, const char *string)
-{
-    for (size_t i = 0; i < list->list.count; i++)
-        if (lt_text_is(list->list.items[i]->text, string))
-            return true;
-    return false;
-}
-
 const struct lt_value *lt_group_names_read(struct lt_exchange *exchange, struct management__GroupNames names)
 {
     if (names.__sizegroup > MOST_GROUPS) {
@@ -46,7 +38,7 @@ const struct lt_value *lt_group_names_read(struct lt_exchange *exchange, struct 
     for (int i = 0; i < names.__sizegroup; i++) {
         if (!lt_user_name_check(names.group[i], &exchange->error))
             return NULL;
-        if (!has_string(groups, names.group[i]))
+        if (!lt_list_has(groups, names.group[i]))
             lt_list_add(exchange->arena, groups, lt_value_string(exchange->arena, names.group[i]));
     }
     return groups;
@@ -116,7 +108,7 @@ static bool is_listed(const struct listing *listing, const struct lt_member *use
 {
     return strcmp(user->name, listing->page.from) >= 0 &&
            lt_text_starts_with(lt_text_of(user->name), listing->page.prefix) &&
-           (!listing->group || has_string(lt_record_get(user->value, "groups"), listing->group));
+           (!listing->group || lt_list_has(lt_record_get(user->value, "groups"), listing->group));
 }
 
 static enum lt_move list(const struct lt_aside *aside)
@@ -191,8 +183,8 @@ static const struct lt_value *edited(const struct lt_aside *aside, const struct 
         lt_error_set(aside->error, LT_INVALID_INPUT, "digests need the password itself, so give that too");
         return NULL;
     }
-    const struct lt_value *user = lt_user_with(aside->scratch, old, "groups", groups);
-    return has_digest ? user : lt_user_with(aside->scratch, user, "password", NULL);
+    const struct lt_value *user = lt_record_with(aside->scratch, old, "groups", groups);
+    return has_digest ? user : lt_record_with(aside->scratch, user, "password", NULL);
 }
 
 /* A caller from elsewhere goes on as one, unless the file now has the name. */

@@ -14,12 +14,6 @@ enum {
     LONGEST_TIME = 7 * 24 * 3600 * 1000,
 };
 
-static const struct lt_value *list_in(const struct lt_value *record, const char *name)
-{
-    const struct lt_value *list = lt_record_get(record, name);
-    return list ? list : &lt_empty_list;
-}
-
 static bool check_name(const char *what, const char *name, struct lt_error *error)
 {
     size_t size = strlen(name);
@@ -83,7 +77,7 @@ static bool check_among_others(const struct lt_port_plan *ports, size_t index, c
 static struct lt_port_plan *read_ports(struct lt_arena *arena, const struct lt_value *stage, const char *key,
                                        size_t *count, struct lt_error *error)
 {
-    const struct lt_value *given = list_in(stage, key);
+    const struct lt_value *given = lt_items_of(stage, key);
     struct lt_port_plan *ports = NULL;
     if (given->list.count > LT_MOST_STAGE_PORTS)
         lt_error_set(error, LT_LIMIT_EXCEEDED, "a stage has %d %ss at most", LT_MOST_STAGE_PORTS, key);
@@ -183,8 +177,8 @@ static bool read_stage(struct lt_arena *arena, const struct lt_value *given, str
         .site = lt_record_string(given, "site"),
         .attempts = lt_number_or(given, "attempts", USUAL_ATTEMPTS),
         .rejects = lt_record_string(given, "rejects"),
-        .arguments = list_in(given, "run"),
-        .successes = list_in(given, "success"),
+        .arguments = lt_items_of(given, "run"),
+        .successes = lt_items_of(given, "success"),
         .call = lt_record_string(given, "call"),
         .wsdl = lt_record_string(given, "wsdl"),
         .operation = lt_record_string(given, "operation"),
@@ -194,7 +188,7 @@ static bool read_stage(struct lt_arena *arena, const struct lt_value *given, str
         return false;
     stage->inputs = read_ports(arena, given, "input", &stage->input_count, error);
     stage->outputs = read_ports(arena, given, "output", &stage->output_count, error);
-    stage->parameters = read_parameters(arena, list_in(given, "parameter"), error);
+    stage->parameters = read_parameters(arena, lt_items_of(given, "parameter"), error);
     stage->is_from_start = read_choice(given, "from", "now, start", 0, error);
     stage->is_json = read_choice(given, "format", "csv, json", 0, error);
     stage->finish = (enum lt_finish)read_choice(given, "finished", "exit, line, dot, never",
@@ -209,10 +203,10 @@ static bool read_stage(struct lt_arena *arena, const struct lt_value *given, str
 
 static bool check_size(const struct lt_value *definition, struct lt_error *error)
 {
-    if (list_in(definition, "stage")->list.count > LT_MOST_STAGES)
+    if (lt_items_of(definition, "stage")->list.count > LT_MOST_STAGES)
         return lt_fail(error, LT_LIMIT_EXCEEDED, "a flow has %d stages at most", LT_MOST_STAGES);
     struct lt_arena *scratch = lt_arena_new();
-    size_t size = lt_pack(scratch, list_in(definition, "stage")).size;
+    size_t size = lt_pack(scratch, lt_items_of(definition, "stage")).size;
     lt_arena_free(scratch);
     return size <= LT_LARGEST_FLOW || lt_fail(error, LT_LIMIT_EXCEEDED, "a flow's stages are over the limit of %s",
                                               lt_size_text(error->arena, LT_LARGEST_FLOW));
@@ -221,7 +215,7 @@ static bool check_size(const struct lt_value *definition, struct lt_error *error
 bool lt_flow_plan_read(struct lt_arena *arena, const struct lt_value *definition, struct lt_flow_plan *plan,
                        struct lt_error *error)
 {
-    const struct lt_value *stages = list_in(definition, "stage");
+    const struct lt_value *stages = lt_items_of(definition, "stage");
     const char *site = lt_record_string(definition, "site");
     *plan = (struct lt_flow_plan){lt_record_string(definition, "name")};
     if (!check_name("flow", plan->name, error) || (site && !check_name("site", site, error)) ||

@@ -88,14 +88,6 @@ static int compare_paths(const void *left, const void *right)
                   (*(const struct lt_value *const *)right)->text.data);
 }
 
-static bool is_listed(const struct lt_value *paths, const char *path)
-{
-    for (size_t i = 0; i < paths->list.count; i++)
-        if (lt_text_is(paths->list.items[i]->text, path))
-            return true;
-    return false;
-}
-
 const struct lt_value *lt_files_list(struct lt_files *files, const char *subfolder, struct lt_error *error)
 {
     struct lt_value *paths = lt_list_new(files->arena);
@@ -107,7 +99,7 @@ const struct lt_value *lt_files_list(struct lt_files *files, const char *subfold
         const char *path = known->record.members[i].name;
         struct lt_text name = lt_text_of(path);
         if (lt_text_is(lt_text_split(&name, '/'), subfolder) && is_definition(name.data) &&
-            (files->stored || !is_listed(paths, path)))
+            (files->stored || !lt_list_has(paths, path)))
             lt_list_add(files->arena, paths, lt_value_string(files->arena, path));
     }
     if (paths->list.count)

@@ -2,7 +2,6 @@
  * They find each other by a probe from that name to itself, which has the sender's `store`. */
 #include "base/pack.h"
 #include "bridges/nats/network.h"
-#include "bridges/parcel.h"
 
 enum {
     TIME_TO_ANSWER = 2000, /* NATS says at once when nobody listens; this is for a listener that is dead or frozen */

@@ -17,14 +17,6 @@ enum {
     STORE_DIGITS = 15,
 };
 
-static bool is_listed(const struct lt_value *sites, const char *site)
-{
-    for (size_t i = 0; sites && i < sites->list.count; i++)
-        if (lt_text_is(sites->list.items[i]->text, site))
-            return true;
-    return !sites;
-}
-
 static struct lt_peer *add_peer(struct lt_network *network, const char *site)
 {
     struct lt_arena *arena = network->arena;
@@ -45,7 +37,8 @@ static struct lt_peer *add_peer(struct lt_network *network, const char *site)
 
 struct lt_peer *lt_network_peer(struct lt_network *network, const char *site)
 {
-    if (!lt_is_site_name(site) || lt_same(site, network->site) || !is_listed(network->plan->sites, site))
+    const struct lt_value *sites = network->plan->sites;
+    if (!lt_is_site_name(site) || lt_same(site, network->site) || (sites && !lt_list_has(sites, site)))
         return NULL;
     struct lt_peer *peer = NULL;
     pthread_mutex_lock(&network->lock);

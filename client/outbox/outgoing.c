@@ -43,20 +43,14 @@ struct lt_text lt_outgoing_pack(struct lt_arena *arena, const struct lt_outgoing
     return lt_pack(arena, record);
 }
 
-static int64_t integer_of(const struct lt_value *record, const char *name)
-{
-    const struct lt_value *value = lt_record_get(record, name);
-    return value && value->kind == LT_LONG ? value->integer : 0;
-}
-
 bool lt_outgoing_unpack(struct lt_arena *arena, struct lt_text packed, struct lt_outgoing *message)
 {
     const struct lt_value *record = lt_unpack(arena, packed);
     *message = (struct lt_outgoing){
         .soap = lt_same(lt_record_string(record, "soap"), lt_soap_12.name) ? &lt_soap_12 : &lt_soap_11,
         .is_fault = lt_record_get(record, "fault") != NULL,
-        .expires_at = integer_of(record, "expires"),
-        .number = integer_of(record, "number"),
+        .expires_at = lt_record_long(record, "expires"),
+        .number = lt_record_long(record, "number"),
     };
     for (size_t i = 0; i < LT_COUNT(strings); i++)
         *(const char **)((char *)message + strings[i].offset) = lt_record_string(record, strings[i].name);

@@ -19,12 +19,6 @@ static struct lt_text get_text(const struct lt_value *record, const char *name)
     return value && value->kind == LT_BYTES ? value->text : LT_TEXT("");
 }
 
-static int64_t get_number(const struct lt_value *record, const char *name)
-{
-    const struct lt_value *value = lt_record_get(record, name);
-    return value && value->kind == LT_LONG ? value->integer : 0;
-}
-
 static const struct lt_value *marks_of(struct lt_arena *arena, struct lt_binaries binaries)
 {
     struct lt_value *marks = binaries.count ? lt_list_new(arena) : NULL;
@@ -77,9 +71,9 @@ struct lt_numbered *lt_numbered_new(const struct lt_stored_call *stored)
         .blocks = get_text(record, "blocks"),
         .payload = get_text(record, "payload"),
         .binaries = binaries_of(arena, lt_record_get(record, "binaries")),
-        .packaging = (enum lt_packaging)get_number(record, "packaging"),
-        .wants_reply = get_number(record, "reply") != 0,
-        .is_idempotent = get_number(record, "idempotent") != 0,
+        .packaging = (enum lt_packaging)lt_record_long(record, "packaging"),
+        .wants_reply = lt_record_long(record, "reply") != 0,
+        .is_idempotent = lt_record_long(record, "idempotent") != 0,
         .outcome.error.arena = arena,
     };
     return message;
@@ -104,8 +98,8 @@ struct lt_call_outcome lt_call_outcome_unpack(struct lt_arena *arena, struct lt_
     const char *code = lt_record_string(record, "code");
     return (struct lt_call_outcome){
         .error = {arena, reason ? LT_COMPONENT_FAILED : LT_NO_ERROR, code ? code : "Internal", reason},
-        .effect = !record || get_number(record, "unknown") ? LT_OUTCOME_UNKNOWN : LT_REJECTED,
-        .status = (int)get_number(record, "status"),
+        .effect = !record || lt_record_long(record, "unknown") ? LT_OUTCOME_UNKNOWN : LT_REJECTED,
+        .status = (int)lt_record_long(record, "status"),
         .answer = get_text(record, "answer"),
         .doubt = lt_record_string(record, "doubt"),
     };

@@ -26,12 +26,6 @@ char *lt_cursor_write(const struct lt_wsman_call *call, const struct lt_cursor *
     return (char *)lt_scalar_text(arena, lt_value_text(arena, LT_BYTES, lt_buffer_finish(&json, arena))).data;
 }
 
-static int64_t long_of(const struct lt_value *record, const char *name)
-{
-    const struct lt_value *value = lt_record_get(record, name);
-    return value && value->kind == LT_LONG ? value->integer : 0;
-}
-
 static struct lt_value *strings_of(struct lt_arena *arena, const struct lt_value *record)
 {
     struct lt_value *strings = lt_record_new(arena);
@@ -64,8 +58,8 @@ bool lt_cursor_read(struct lt_wsman_call *call, const char *context, struct lt_c
     const struct lt_value *record =
         json ? lt_json_read(arena, json->text, call->limits, &(struct lt_error){arena}) : NULL;
     *cursor = (struct lt_cursor){
-        .id = long_of(record, "id"),
-        .expires_at = long_of(record, "expires"),
+        .id = lt_record_long(record, "id"),
+        .expires_at = lt_record_long(record, "expires"),
         .mode = lt_record_string(record, "mode"),
         .selectors = strings_of(arena, lt_record_get(record, "selectors")),
         .filter = {lt_record_string(record, "dialect"), lt_record_string(record, "filter"),

@@ -40,12 +40,6 @@ static bool sort_selectors(struct lt_scan *scan)
     return true;
 }
 
-static void keep_first_mistake(void *error, size_t offset, const char *mistake)
-{
-    if (!((struct lt_error *)error)->kind)
-        lt_error_set(error, LT_INVALID_INPUT, "at byte %zu: %s", offset, mistake);
-}
-
 /* To a filter of events, a misspelt name is a field that this one lacks. The expression is known to parse. */
 static bool check_names(const struct lt_scan *scan)
 {
@@ -60,7 +54,7 @@ static bool check_names(const struct lt_scan *scan)
                                         &(struct lt_type_scope){.variables = members},
                                         call->arena,
                                         lt_arena_format(call->arena, "is no member of a %s", call->element.name.local),
-                                        keep_first_mistake,
+                                        lt_keep_first_mistake,
                                         call->error,
                                         &(struct lt_allowance){LT_TRIAL_WORK},
                                     });

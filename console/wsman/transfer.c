@@ -175,11 +175,9 @@ static enum lt_move conclude_change(void *asker, struct lt_exchange *exchange, c
         return fail(transfer, BAD_REPRESENTATION, "Concurrency");
     const struct lt_wsman_change *change = transfer->changes[transfer->changes_made++];
     const struct lt_value *told = lt_record_get(response, transfer->call.member);
-    if (!told && change->value) {
-        struct lt_value *changed = (struct lt_value *)lt_value_copy(exchange->arena, transfer->resource);
-        lt_record_set(exchange->arena, changed, change->member, lt_value_string(exchange->arena, change->value));
-        told = changed;
-    }
+    if (!told && change->value)
+        told = lt_record_with(exchange->arena, transfer->resource, change->member,
+                              lt_value_string(exchange->arena, change->value));
     transfer->resource = told ? told : transfer->resource;
     return change_next(transfer);
 }

@@ -92,14 +92,6 @@ static bool has_label(const struct lt_app *app, const char *path)
     return false;
 }
 
-static bool is_listed(const struct lt_value *paths, const char *path)
-{
-    for (size_t i = 0; paths && i < paths->list.count; i++)
-        if (lt_text_is(paths->list.items[i]->text, path))
-            return true;
-    return false;
-}
-
 /* What `lather deploy` would have gathered, or refused. */
 static bool check_as_version(struct overlay *overlay)
 {
@@ -118,7 +110,7 @@ static bool check_as_version(struct overlay *overlay)
     const struct lt_value *needed = overlay->loading.files.needed;
     for (size_t i = 0; i < needed->list.count; i++) {
         const char *path = needed->list.items[i]->text.data;
-        if (!find_file(overlay, path, false) && !is_listed(drafting->served->needed, path))
+        if (!find_file(overlay, path, false) && !lt_list_has(drafting->served->needed, path))
             object(
                 overlay, suspect,
                 lt_arena_format(overlay->arena, "the deployed version has no %s; bring it with `lather deploy`", path));

@@ -120,7 +120,7 @@ static void hear_memo(struct lt_events *hub, const struct lt_memo *memo)
 {
     struct lt_arena *arena = lt_arena_new();
     const struct lt_value *content = lt_unpack(arena, memo->content);
-    int64_t kind = lt_memo_number(content, "kind");
+    int64_t kind = lt_record_long(content, "kind");
     const struct lt_courier *courier = lt_hub_courier(hub, lt_record_string(content, "courier"));
     if (memo->subscription)
         hear_of_subscription(hub, memo);
@@ -129,8 +129,8 @@ static void hear_memo(struct lt_events *hub, const struct lt_memo *memo)
     else if (kind == LT_MEMO_OF_ERRAND && hub->is_steward && !hub->is_stopping)
         lt_visit_begin(hub, content);
     else if (kind == LT_MEMO_OF_RECEIPT)
-        lt_hub_note_handed(hub, lt_record_string(content, "id"), lt_memo_number(content, "serial"),
-                           lt_memo_number(content, "offset"));
+        lt_hub_note_handed(hub, lt_record_string(content, "id"), lt_record_long(content, "serial"),
+                           lt_record_long(content, "offset"));
     else if (kind == LT_MEMO_FOR_COURIER && courier && courier->hear && !hub->is_stopping)
         courier->hear(courier->self, lt_record_get(content, "word"), memo->number);
     lt_arena_free(arena);

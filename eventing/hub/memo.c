@@ -7,12 +7,6 @@ void lt_memo_set(struct lt_arena *arena, struct lt_value *memo, const char *name
     lt_record_add(arena, memo, name, number ? lt_value_long(arena, number) : NULL);
 }
 
-int64_t lt_memo_number(const struct lt_value *memo, const char *name)
-{
-    const struct lt_value *value = lt_record_get(memo, name);
-    return value && value->kind == LT_LONG ? value->integer : 0;
-}
-
 static void set_bytes(struct lt_arena *arena, struct lt_value *memo, const char *name, struct lt_text bytes)
 {
     lt_record_add(arena, memo, name, bytes.size ? lt_value_text(arena, LT_BYTES, bytes) : NULL);
@@ -82,17 +76,17 @@ struct lt_value *lt_memo_of_errand(struct lt_arena *arena, const struct lt_erran
 void lt_memo_read_errand(const struct lt_value *memo, struct lt_errand *errand)
 {
     const struct lt_value *petition = lt_record_get(memo, "petition");
-    errand->kind = (enum lt_errand_kind)lt_memo_number(memo, "errand");
+    errand->kind = (enum lt_errand_kind)lt_record_long(memo, "errand");
     errand->id = string_of(errand->arena, memo, "id");
     errand->asker = string_of(errand->arena, memo, "asker");
     errand->petition = petition ? lt_value_copy(errand->arena, petition) : NULL;
-    errand->terms.expires_at = lt_memo_number(memo, "expires_at");
-    errand->terms.start = (struct lt_start){(int)lt_memo_number(memo, "start_kind"), lt_memo_number(memo, "start")};
-    errand->timeout = lt_memo_number(memo, "timeout");
-    errand->most = (size_t)lt_memo_number(memo, "most");
-    errand->most_bytes = (size_t)lt_memo_number(memo, "most_bytes");
-    errand->received = lt_memo_number(memo, "received");
-    errand->is_exact = lt_memo_number(memo, "is_exact");
+    errand->terms.expires_at = lt_record_long(memo, "expires_at");
+    errand->terms.start = (struct lt_start){(int)lt_record_long(memo, "start_kind"), lt_record_long(memo, "start")};
+    errand->timeout = lt_record_long(memo, "timeout");
+    errand->most = (size_t)lt_record_long(memo, "most");
+    errand->most_bytes = (size_t)lt_record_long(memo, "most_bytes");
+    errand->received = lt_record_long(memo, "received");
+    errand->is_exact = lt_record_long(memo, "is_exact");
 }
 
 static const struct lt_value *describe_standing(struct lt_arena *arena, const struct lt_standing *standing)
@@ -114,17 +108,17 @@ static const struct lt_value *describe_standing(struct lt_arena *arena, const st
 static void read_standing(struct lt_arena *arena, const struct lt_value *record, struct lt_standing *standing)
 {
     *standing = (struct lt_standing){
-        .cursor = lt_memo_number(record, "cursor"),
-        .head = lt_memo_number(record, "head"),
-        .is_behind = lt_memo_number(record, "is_behind"),
-        .is_paused = lt_memo_number(record, "is_paused"),
-        .failures = lt_memo_number(record, "failures"),
+        .cursor = lt_record_long(record, "cursor"),
+        .head = lt_record_long(record, "head"),
+        .is_behind = lt_record_long(record, "is_behind"),
+        .is_paused = lt_record_long(record, "is_paused"),
+        .failures = lt_record_long(record, "failures"),
         .failure = string_of(arena, record, "failure"),
     };
     struct lt_stored_subscription stored = {
         .id = string_of(arena, record, "id"),
         .courier = string_of(arena, record, "courier"),
-        .expires_at = lt_memo_number(record, "expires_at"),
+        .expires_at = lt_record_long(record, "expires_at"),
         .terms = bytes_of(record, "terms"),
     };
     lt_terms_unpack(arena, &stored, &standing->terms);
@@ -148,9 +142,9 @@ static const struct lt_value *describe_event(struct lt_arena *arena, const struc
 static const struct lt_event *read_event(struct lt_arena *arena, const struct lt_value *record)
 {
     struct lt_stored_event stored = {
-        .offset = lt_memo_number(record, "offset"),
-        .time = lt_memo_number(record, "time"),
-        .priority = lt_memo_number(record, "priority"),
+        .offset = lt_record_long(record, "offset"),
+        .time = lt_record_long(record, "time"),
+        .priority = lt_record_long(record, "priority"),
         .topic = lt_record_string(record, "topic"),
         .publisher = lt_record_string(record, "publisher"),
         .id = lt_record_string(record, "id"),
@@ -188,10 +182,10 @@ void lt_memo_read_answer(const struct lt_value *memo, struct lt_errand *errand)
     struct lt_arena *arena = errand->arena;
     const struct lt_value *events = lt_record_get(memo, "events");
     const struct lt_value *grant = lt_record_get(memo, "grant");
-    if (lt_memo_number(memo, "error"))
-        lt_error_set(&errand->error, (enum lt_error_kind)lt_memo_number(memo, "error"), "%s",
+    if (lt_record_long(memo, "error"))
+        lt_error_set(&errand->error, (enum lt_error_kind)lt_record_long(memo, "error"), "%s",
                      string_of(arena, memo, "reason"));
-    errand->serial = lt_memo_number(memo, "serial");
+    errand->serial = lt_record_long(memo, "serial");
     errand->grant = grant ? lt_value_copy(arena, grant) : NULL;
     if (lt_record_get(memo, "standing"))
         read_standing(arena, lt_record_get(memo, "standing"), &errand->standing);

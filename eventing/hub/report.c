@@ -125,7 +125,7 @@ void lt_reports_read(struct lt_events *hub, const struct lt_report_list *list)
     int64_t audience = 0;
     for (size_t i = 0; i < list->count; i++) {
         const struct lt_value *content = lt_unpack(arena, list->reports[i].content);
-        audience |= lt_memo_number(content, "audience");
+        audience |= lt_record_long(content, "audience");
         const struct lt_value *patterns = lt_record_get(content, "interest");
         for (size_t each = 0; patterns && each < patterns->record.count; each++)
             lt_record_set(arena, interest, patterns->record.members[each].name, &lt_null);

@@ -109,11 +109,11 @@ static void receipted(struct lt_unit *unit)
 
 void lt_trip_hear_answer(struct lt_events *hub, const struct lt_value *memo)
 {
-    struct lt_errand *errand = end_trip(hub->company, lt_memo_number(memo, "ticket"));
+    struct lt_errand *errand = end_trip(hub->company, lt_record_long(memo, "ticket"));
     if (!errand)
         return;
     lt_memo_read_answer(memo, errand);
-    errand->answered_by = lt_memo_number(memo, "node");
+    errand->answered_by = lt_record_long(memo, "node");
     if (!errand->count || errand->is_exact) {
         lt_errand_answer(errand, NULL);
         return;

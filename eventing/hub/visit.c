@@ -53,8 +53,8 @@ void lt_visit_begin(struct lt_events *hub, const struct lt_value *memo)
     struct visit *visit = LT_NEW(arena, struct visit);
     *visit = (struct visit){
         .errand = {.arena = arena, .loop = hub->client.loop, .done = answer},
-        .node = lt_memo_number(memo, "node"),
-        .ticket = lt_memo_number(memo, "ticket"),
+        .node = lt_record_long(memo, "node"),
+        .ticket = lt_record_long(memo, "ticket"),
     };
     lt_memo_read_errand(memo, &visit->errand);
     lt_errand_ready(hub, &visit->errand);

@@ -88,4 +88,7 @@ void lt_selector_add_keys(const struct lt_selector *selector, struct lt_keys *ke
 uint64_t lt_selector_hash(const struct lt_selector *selector);
 bool lt_selectors_alike(const struct lt_selector *one, const struct lt_selector *other);
 
+/* A `report` for lt_expression_check(), whose reporter is a struct lt_error. */
+void lt_keep_first_mistake(void *first, size_t offset, const char *mistake);
+
 #endif

@@ -13,7 +13,7 @@ struct sql {
     bool reads_event;
 };
 
-static void keep_first_mistake(void *first, size_t offset, const char *mistake)
+void lt_keep_first_mistake(void *first, size_t offset, const char *mistake)
 {
     struct lt_error *error = first;
     if (!error->kind)
@@ -56,7 +56,7 @@ static bool check(const struct lt_compilation *compilation, const struct lt_expr
 {
     struct lt_environment environment = environment_of(compilation);
     struct lt_error mistake = {.arena = compilation->scratch};
-    struct lt_inspection inspection = {&environment, .arena = compilation->scratch, .report = keep_first_mistake,
+    struct lt_inspection inspection = {&environment, .arena = compilation->scratch, .report = lt_keep_first_mistake,
                                        .reporter = &mistake, .work = &(struct lt_allowance){LT_TRIAL_WORK}};
     const struct lt_type *type = lt_expression_check(expression, &inspection);
     if (mistake.kind)

@@ -53,16 +53,6 @@ const struct lt_value *lt_memories_load(struct lt_store *store, struct lt_error 
     return is_read ? memories : NULL;
 }
 
-const struct lt_value *lt_record_with(struct lt_arena *arena, const struct lt_value *record, const char *name,
-                                      const struct lt_value *value)
-{
-    struct lt_value *changed = lt_record_new(arena);
-    for (size_t i = 0; i < record->record.count; i++)
-        lt_record_add(arena, changed, record->record.members[i].name, record->record.members[i].value);
-    lt_record_set(arena, changed, name, value);
-    return changed;
-}
-
 void lt_memory_set(struct lt_device *device, const char *name, const struct lt_value *value)
 {
     const struct lt_value *old = lt_record_get(device->memory.value, name);

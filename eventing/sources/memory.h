@@ -25,10 +25,6 @@ static inline const struct lt_value *lt_manager_of(const struct lt_device *devic
     return lt_record_get(device->memory.value, "manager");
 }
 
-/* A record with the members of `record`, but for that one, which an absent `value` removes. */
-const struct lt_value *lt_record_with(struct lt_arena *arena, const struct lt_value *record, const char *name,
-                                      const struct lt_value *value);
-
 /* Sets a member, to be saved. What was read from the record before is gone. */
 void lt_memory_set(struct lt_device *device, const char *name, const struct lt_value *value);
 

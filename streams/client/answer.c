@@ -23,11 +23,7 @@ static const char *frames_url(const struct lt_stream_client *client, const struc
 
 bool lt_stream_offers(const struct lt_value *offer, const char *field, const char *word)
 {
-    const struct lt_value *words = lt_record_get(offer, field);
-    for (size_t i = 0; words && i < words->list.count; i++)
-        if (lt_text_is(words->list.items[i]->text, word))
-            return true;
-    return false;
+    return lt_list_has(lt_record_get(offer, field), word);
 }
 
 /* The server's word is not enough: the way must be one that the client can see to be secured. */
