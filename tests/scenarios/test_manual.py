@@ -11,19 +11,14 @@ import subprocess
 import pytest
 
 from harness import IS_ON_POSTGRESQL, LATHER, ROOT, Server, assert_sanitizers_silent, write_files
+from manual import BLOCK, LIMITS_HEAD, PAGES, limits, name_of, prose, section, tables
 from remote_peers import refusing_port
 from shells import environment
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 PATH = re.compile(r"(?:#|//|--|/\*|<!--) ([\w./-]+\.\w+)(?: \*/| -->)?\n")
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 ADDRESS = "127.0.0.1:8080"
 PEER_PORT = "8025"  # in a page's files and commands, for a server that the page starts itself
-
-
-def name_of(page):
-    return str(page.relative_to(ROOT))
 
 
 def run(command, expected, server):
@@ -68,18 +63,32 @@ def test_the_examples_of_a_page(page, tmp_path):
 
 
 def anchors(page):
-    headings = re.findall(r"^#+ (.*)", BLOCK.sub("", page.read_text()), re.MULTILINE)
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
     return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 def test_links_lead_somewhere():
     broken = []
     for page in PAGES:
-        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", BLOCK.sub("", page.read_text())):
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
             target = page.parent / path if path else page
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 broken.append(f"{name_of(page)}: {path}#{anchor}")
     assert not broken
+
+
+def test_limits_stand_in_tables_of_one_form_under_names_of_their_own():
+    for page in PAGES:
+        stated = tables(section(page, "Limits"))
+        assert stated == [table for table in tables(prose(page)) if table[0] == LIMITS_HEAD], name_of(page)
+        assert bool(stated) == ("\n## Limits\n" in prose(page)), name_of(page)
+    names = [limit.name for limit in limits() if limit.at_most and limit.past_it]
+    assert len(set(names)) == len(limits()) > 100
+
+
+def test_each_key_of_limits_is_stated():
+    keys = re.findall(r"int64_t (\w+);", (ROOT / "base/limits.h").read_text())
+    assert keys and not set(keys) - {limit.name for limit in limits() if limit.page == "docs/limits.md"}
 
 
 def test_the_demo_prints_the_total_and_where_the_chart_is():
