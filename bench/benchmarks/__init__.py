@@ -1,13 +1,15 @@
 """The benchmarks, in the order they run. Each is a module and a row here; its `run` has a one-line docstring."""
 
-from benchmarks import (attachments, console, contexts, contracts, durable, echo, events, flows, idle, latency,
-                        matching, network, nodes, parked, parsers, proxy, reliable, security, sleepers, steps, streams,
-                        subscriptions, tcp, workflows)
+from benchmarks import (attachments, connections, console, contexts, contracts, durable, echo, events, flows, idle,
+                        latency, matching, network, nodes, parked, parsers, proxy, records, reliable, security,
+                        sleepers, steps, streams, subscriptions, tcp, workflows)
 from harness.command import Benchmark
 
 BENCHMARKS: dict[str, Benchmark] = {
     "parsers": parsers.run,
     "echo": echo.run,
+    "records": records.run,
+    "connections": connections.run,
     "tcp": tcp.run,
     "proxy": proxy.run,
     "durable": durable.run,

@@ -12,10 +12,11 @@ from pathlib import Path
 
 from harness import engines, servers
 from harness.disk import data_folder
+from harness.goals import under
 from harness.rounds import Figure, in_turn
 from harness.servers import HOST, Server
 from harness.settings import APP, Failure, Settings
-from harness.tables import print_note, print_table, spread, verdict
+from harness.tables import print_note, print_table, spread
 
 GOAL_MEGABYTES = 64
 BLOCK = random.Random(1).randbytes(1 << 20)
@@ -49,9 +50,8 @@ def run(settings: Settings) -> None:
     rows = []
     for label, side in zip(labels, sides):
         memory, seconds = Figure(each.megabytes for each in side), Figure(each.seconds for each in side)
-        goal = [f"under {GOAL_MEGABYTES} MB", verdict(max(memory.values) < GOAL_MEGABYTES)]
-        rows.append([label, spread(memory, 1), spread(seconds, 2), spread(seconds / gsoap, 2),
-                     *(goal if side is not sides[-1] else [])])
+        goal = [] if side is sides[-1] else under(GOAL_MEGABYTES, memory, f"1 GiB attachment, MB; {label}")
+        rows.append([label, spread(memory, 1), spread(seconds, 2), spread(seconds / gsoap, 2), *goal])
     print_table(["1 GiB", "peak memory, MB", "seconds", "time against gSOAP", "goal", "result"], *rows)
     print_note("Memory is the process's VmHWM, without the kernel's cache of files. Each server syncs the attachment"
                " before it replies, and what comes back is compared with what was sent. On PostgreSQL a second node"

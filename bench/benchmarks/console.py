@@ -12,9 +12,10 @@ from pathlib import Path
 from harness import jobs, servers
 from harness.callers import Caller, Request
 from harness.disk import data_folder
+from harness.goals import at_most
 from harness.rounds import Figure
 from harness.settings import Failure, Settings
-from harness.tables import print_note, print_table, spread, verdict
+from harness.tables import print_note, print_table, spread
 
 FEW, MANY = 10_000, 1_000_000
 REPEATS = 200
@@ -49,8 +50,9 @@ def run(settings: Settings) -> None:
         for (page, of_few), of_many in zip(_pages(FEW).items(), _pages(MANY).values()):
             few, many = map(Figure, zip(*(_milliseconds(callers, [of_few, of_many]) for _ in range(settings.rounds))))
             ratio = many / few
-            rows.append([page, spread(few, 2), spread(many, 2), spread(ratio, 2), verdict(ratio.median <= GOAL_RATIO)])
-    print_table(["ms", f"{FEW:,} jobs", f"{MANY:,}", f"ratio (goal: at most {GOAL_RATIO})", "result"], *rows)
+            rows.append([page, spread(few, 2), spread(many, 2), spread(ratio, 2),
+                         *at_most(GOAL_RATIO, ratio, f"console at {MANY:,} jobs, times {FEW:,}; {page}")])
+    print_table(["ms", f"{FEW:,} jobs", f"{MANY:,}", "ratio", "goal", "result"], *rows)
     print_note(f"Each is the median of {REPEATS} loads of the page's data as JSON, with the two servers in turn.")
 
 

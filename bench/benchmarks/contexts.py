@@ -10,12 +10,13 @@ from xml.etree import ElementTree
 from harness import servers, soap
 from harness.callers import Caller, Request, call
 from harness.disk import data_folder
+from harness.goals import under
 from harness.load import latencies_microseconds
 from harness.rounds import Figure, in_turn
 from harness.servers import Server
 from harness.settings import APP, Failure, Settings
 from harness.soap import Probe
-from harness.tables import print_note, print_table, spread, verdict
+from harness.tables import print_note, print_table, spread
 
 WSCTX = "http://docs.oasis-open.org/ws-caf/2005/10/wsctx"
 OWN = "urn:lather:context:1"
@@ -95,7 +96,7 @@ def run(settings: Settings) -> None:
     medians = [Figure(statistics.median(turn) for turn in side) for side in results]
     tails = [Figure(statistics.quantiles(turn, n=100)[-1] for turn in side) for side in results]
     rows = [[name, spread(median), spread(tail)] for name, median, tail in zip(sides, medians, tails)]
-    rows[0] += [f"under {GOAL_MICROSECONDS:,}", verdict(tails[0].median < GOAL_MICROSECONDS)]
+    rows[0] += under(GOAL_MICROSECONDS, tails[0], "a read of a crowded context, 99th percentile in µs")
     print_table(["a read of", "median µs", "99th percentile", "goal", "result"], *rows)
     print_note("One Python caller sends `Describe` after `Describe` on one connection. Each reply comes from the store,"
                f" with the count of participants and an entry of {len(TEXT):,} bytes, and is checked.")

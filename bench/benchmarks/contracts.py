@@ -11,9 +11,10 @@ from pathlib import Path
 
 from harness import servers, soap
 from harness.disk import data_folder
+from harness.goals import at_least, at_most
 from harness.rounds import Figure, figures_in_turn, in_turn
 from harness.settings import BENCH, ROOT, Failure, Settings
-from harness.tables import print_note, print_table, spread, verdict
+from harness.tables import print_note, print_table, spread
 
 WSDL = ROOT.parent / "shared/contracts/vendors/economic.wsdl"
 ZEEP = """import sys, time, zeep
@@ -46,15 +47,15 @@ def run_loading(settings: Settings) -> None:
         partial(_milliseconds, "xmllint", "--noout", "--nonet", WSDL),
         _zeep_milliseconds)
 
-    def row(label: str, ours: Figure) -> list[str]:
-        is_met = (zeep / ours).median >= GOAL_AGAINST_ZEEP and (ours / parsing).median <= GOAL_AGAINST_PARSE
-        return [label, spread(ours), spread(zeep / ours, 1), spread(ours / parsing, 2), verdict(is_met)]
+    def row(command: str, ours: Figure) -> list[str]:
+        return [command, spread(ours),
+                spread(zeep / ours, 1), *at_least(GOAL_AGAINST_ZEEP, zeep / ours, f"{command}, times as fast as zeep"),
+                spread(ours / parsing, 2), *at_most(GOAL_AGAINST_PARSE, ours / parsing, f"{command}, times a parse")]
 
     print_table(
-        ["", "processor ms", f"times as fast as zeep (goal {GOAL_AGAINST_ZEEP})",
-         f"times a parse (goal {GOAL_AGAINST_PARSE})", "result"],
-        row("lather wsdl, showing one operation", loading),
-        row("lather wsdl --json, showing all", listing),
+        ["", "processor ms", "times as fast as zeep", "goal", "result", "times a parse", "goal", "result"],
+        row("lather wsdl OPERATION", loading),
+        row("lather wsdl --json", listing),
         ["xmllint --noout", spread(parsing)],
         ["zeep.Client()", spread(zeep)])
     print_note("lather and xmllint are whole processes. zeep's time leaves out Python's start and its imports.")
@@ -84,8 +85,8 @@ def run_large(settings: Settings) -> None:
         memory = [Figure(cost.megabytes for cost in side) for side in (small, large)]
         for label, decimals, (few, many) in (("processor seconds", 2, seconds), ("memory, MB", 0, memory)):
             rows.append([f"{style}: {label}", spread(few, decimals), spread(many, decimals), spread(many / few, 1),
-                         verdict((many / few).median <= GOAL_GROWTH)])
-    print_table(["", "5 MB", "50 MB", f"times (goal {GOAL_GROWTH})", "result"], *rows)
+                         *at_most(GOAL_GROWTH, many / few, f"50 MB, times 5 MB; {style}: {label}")])
+    print_table(["", "5 MB", "50 MB", "times", "goal", "result"], *rows)
     print_note("A task of a fresh server gives back an order's lines. In the encoded request each line is a"
                " multi-reference value. Memory is the growth of the server's peak.")
 

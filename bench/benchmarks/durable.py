@@ -2,10 +2,11 @@
 
 from harness import servers, soap
 from harness.disk import data_folder, file_system, median_fsync_microseconds
+from harness.goals import Limit, at_least, at_most
 from harness.load import median_latency_microseconds, requests_per_second
 from harness.rounds import figures_in_turn
 from harness.settings import APP, OUTPUT, Settings
-from harness.tables import print_note, print_table, spread, verdict
+from harness.tables import print_note, print_table, spread
 
 CALLERS = 64
 GOAL_TIMES_LONE_RATE = 10
@@ -40,14 +41,17 @@ def run(settings: Settings) -> None:
     times_lone = rate / lone_rate
     share_of_memory = rate / memory_rate
     fsyncs = (latency - memory_latency) / fsync
-    scales = times_lone.median >= GOAL_TIMES_LONE_RATE or share_of_memory.median >= GOAL_SHARE_OF_MEMORY_RATE
+    # Either shows that commits are shared, and the first cannot be had where an fsync takes next to no time.
+    scaling = (at_least(GOAL_TIMES_LONE_RATE, times_lone, f"{CALLERS} durable callers, times one")
+               if times_lone.median >= GOAL_TIMES_LONE_RATE else
+               at_least(GOAL_SHARE_OF_MEMORY_RATE, share_of_memory, "durable calls, share of those in memory"))
     print_table(
         ["", "measured", "goal", "result"],
         [f"{CALLERS} durable callers against one; against memory",
-         f"{spread(times_lone, 1)}; {spread(share_of_memory, 2)}",
-         f"at least {GOAL_TIMES_LONE_RATE}, or at least {GOAL_SHARE_OF_MEMORY_RATE:.3f}", verdict(scales)],
+         f"{spread(times_lone, 1)}; {spread(share_of_memory, 2)}", *scaling],
         ["a lone caller's added wait, in fsyncs", spread(fsyncs, 2),
-         f"at most {GOAL_FSYNCS}", verdict(fsyncs.median <= GOAL_FSYNCS)])
+         *at_most(GOAL_FSYNCS, fsyncs, "a lone durable caller's wait, in fsyncs",
+                  Limit("one fsync", fsync / (latency - memory_latency)))])
     print_note("Rates are wrk's. Latencies are a Python caller's, whose own cost is in both. An fsync is a 4 KiB"
                " `pwrite` over the next block of a file that is already on disk, and its `fdatasync`, in the data"
                f" folder ({file_system(OUTPUT)}) while the server is idle. All rounds share one server and store.")

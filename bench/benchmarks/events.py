@@ -6,9 +6,10 @@ from functools import partial
 from harness import brokers, servers
 from harness.deliveries import PREFETCH, TOPIC, Load, Turn, by_broker, by_pull, by_webhooks
 from harness.disk import data_folder, file_system
+from harness.goals import at_least
 from harness.rounds import Figure, in_turn
 from harness.settings import APP, OUTPUT, Settings
-from harness.tables import print_note, print_table, spread, verdict
+from harness.tables import print_note, print_table, spread
 
 WARM_UP_SECONDS = 1
 JVM_WARM_UP_TURNS = 8
@@ -62,7 +63,7 @@ def run(settings: Settings) -> None:
 
 
 def _goal_row(name: str, times: Figure) -> list[str]:
-    return [name, spread(times, 2), f"at least {GOAL_TIMES_ACTIVEMQ}", verdict(times.median >= GOAL_TIMES_ACTIVEMQ)]
+    return [name, spread(times, 2), *at_least(GOAL_TIMES_ACTIVEMQ, times, f"durable events, times {name}")]
 
 
 def _rate(turns: list[Turn]) -> Figure:

@@ -9,10 +9,11 @@ from typing import Any
 from harness import servers
 from harness.callers import Caller, Request, call
 from harness.disk import data_folder, file_system, median_fsync_microseconds
+from harness.goals import Limit, under
 from harness.rounds import Figure, figures_in_turn
 from harness.servers import Server
 from harness.settings import APP, OUTPUT, Failure, Settings
-from harness.tables import print_note, print_table, spread, verdict
+from harness.tables import print_note, print_table, spread
 
 SHORT, LONG = 1, 5
 LAYOUT = "t:long,x:double,y:double"
@@ -70,8 +71,8 @@ def run(settings: Settings) -> None:
         ["", "median µs", "beyond one fsync", "goal", "result"],
         [f"through {SHORT} stage", spread(short)],
         [f"through {LONG} stages", spread(long)],
-        ["a hop", spread(hop), spread(hop - fsync), f"under {GOAL_MICROSECONDS}",
-         verdict((hop - fsync).median < GOAL_MICROSECONDS)],
+        ["a hop", spread(hop), spread(hop - fsync),
+         *under(GOAL_MICROSECONDS, hop - fsync, "a flow's hop, µs beyond its fsync", Limit("one fsync", fsync / hop))],
         ["one fsync", spread(fsync)])
     print_note("One record at a time is published, passes stages of `cat` that answer each line, and reaches a waiting"
                f" pull. A hop is the difference between the chains, divided by {LONG - SHORT}: a stage's reading, its"

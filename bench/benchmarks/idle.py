@@ -6,10 +6,11 @@ from pathlib import Path
 from harness import servers, soap
 from harness.callers import call, get
 from harness.disk import data_folder
+from harness.goals import under
 from harness.rounds import Figure, in_turn
 from harness.servers import Server
 from harness.settings import ROOT, Settings
-from harness.tables import print_note, print_table, spread, verdict
+from harness.tables import print_note, print_table, spread
 
 GOAL_MEGABYTES = 20
 GOAL_MILLISECONDS = 100
@@ -43,8 +44,8 @@ def run(settings: Settings) -> None:
 
 def _row(label: str, goal: int, fresh: Figure, existing: Figure, gsoap: Figure) -> list[str]:
     worse = max(fresh, existing, key=lambda figure: figure.median)
-    return [label, spread(fresh, 1), spread(existing, 1), spread(gsoap, 1), spread(worse / gsoap, 1), f"under {goal}",
-            verdict(worse.median < goal)]
+    return [label, spread(fresh, 1), spread(existing, 1), spread(gsoap, 1), spread(worse / gsoap, 1),
+            *under(goal, worse, f"idle server: {label}")]
 
 
 def _start_fresh(settings: Settings) -> Start:

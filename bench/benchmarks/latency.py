@@ -3,9 +3,10 @@
 from harness import servers
 from harness.deliveries import TOPIC, Load, by_pull, by_webhooks
 from harness.disk import data_folder, file_system, median_fsync_microseconds
+from harness.goals import Limit, at_most
 from harness.rounds import figures_in_turn
 from harness.settings import APP, OUTPUT, Settings
-from harness.tables import print_note, print_table, spread, verdict
+from harness.tables import print_note, print_table, spread
 
 SHARE_OF_A_TURN = 1 / 3
 GOAL_MICROSECONDS = 1000
@@ -23,8 +24,9 @@ def run(settings: Settings) -> None:
 
     print_table(
         ["", "median µs", "beyond one fsync", "goal", "result"],
-        *([name, spread(latency), spread(latency - fsync), f"at most {GOAL_MICROSECONDS:,}",
-           verdict((latency - fsync).median <= GOAL_MICROSECONDS)]
+        *([name, spread(latency), spread(latency - fsync),
+           *at_most(GOAL_MICROSECONDS, latency - fsync, f"an event {name}, µs beyond its fsync",
+                    Limit("one fsync", fsync / latency))]
           for name, latency in (("to a webhook", webhook), ("to a waiting pull", pull))),
         ["one fsync", spread(fsync)])
     print_note("One publisher sends a 1 KB XML event, 1 ms after the last one was acknowledged and delivered. The time"

@@ -10,10 +10,11 @@ from functools import partial
 from harness import servers, soap
 from harness.callers import Caller, Request
 from harness.disk import data_folder
+from harness.goals import at_most
 from harness.rounds import figures_in_turn
 from harness.servers import Server
 from harness.settings import APP, Settings
-from harness.tables import print_note, print_table, spread, verdict
+from harness.tables import print_note, print_table, spread
 
 FEW = 1_000
 MANY = 1_000_000
@@ -35,7 +36,7 @@ def run(settings: Settings) -> None:
     print_table(
         ["median µs", f"among {FEW:,}", f"among {MANY:,}", "times", "goal", "result"],
         ["Take", spread(take_few), spread(take_many), spread(times, 2),
-         f"at most {GOAL_TIMES}", verdict(times.median <= GOAL_TIMES)],
+         *at_most(GOAL_TIMES, times, f"Take among {MANY:,} tuples, times among {FEW:,}")],
         ["Read", spread(read_few), spread(read_many), spread(read_many / read_few, 2)])
     print_note('Tuples are ("order", N, "customer-N"). One Python caller asks for ("order", N, any string) with N at'
                " random, and writes each tuple that it took back, untimed. A Take includes its fsync; a Read has none,"

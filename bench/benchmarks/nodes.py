@@ -12,10 +12,11 @@ from threading import Thread
 
 from harness import engines, jobs, servers
 from harness.disk import data_folder
+from harness.goals import at_least
 from harness.rounds import figures_in_turn
 from harness.servers import HOST, Server
 from harness.settings import Settings
-from harness.tables import print_note, print_table, spread, verdict
+from harness.tables import print_note, print_table, spread
 
 NODES = 3
 CALLERS = 48
@@ -64,7 +65,7 @@ def run(settings: Settings) -> None:
                 times = together / alone
                 rows.append([kind, spread(alone), spread(together), spread(times, 2), jobs.store_costs(one),
                              jobs.store_costs(several),
-                             *([f"at least {GOAL}", verdict(times.median >= GOAL)] if kind == "wait" else [])])
+                             *(at_least(GOAL, times, "three nodes, times one") if kind == "wait" else [])])
     print_table(["components that", "jobs per second: one node", "three", "times one", "costs: one node", "three",
                  "goal", "result"], *rows)
     print_note(f"Each node has {CALLERS} callers, who start a workflow of three steps, wait for its result and check"

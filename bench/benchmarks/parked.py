@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from harness import servers, soap
 from harness.callers import Caller, Request, call, crowd, expect_silence, get
 from harness.disk import data_folder
+from harness.goals import at_most, under
 from harness.rounds import Figure
 from harness.servers import Server
 from harness.settings import APP, Settings
-from harness.tables import print_note, print_table, spread, verdict
+from harness.tables import print_note, print_table, spread
 
 CALLERS = 10_000
 WOKEN = (0, 1, CALLERS // 2, CALLERS - 2, CALLERS - 1)
@@ -34,9 +35,10 @@ def run(settings: Settings) -> None:
 
     print_table(
         ["", "measured", "goal", "result"],
-        ["bytes per caller", spread(growth), f"under {GOAL_BYTES:,}", verdict(growth.median < GOAL_BYTES)],
+        ["bytes per caller", spread(growth), *under(GOAL_BYTES, growth, "a waiting caller, bytes")],
         ["threads before", spread(before)],
-        ["threads with every caller parked", spread(after), "no more", verdict(max((after - before).values) <= 0)])
+        ["threads with every caller parked", spread(after),
+         *at_most(1, after / before, f"threads with {CALLERS:,} waiting, times those with none")])
     print_note("Bytes are the growth of VmRSS, without the kernel's share, from a fresh server that has served one"
                f" Write and one Take. In each round, {len(WOKEN)} callers were then given their tuples and answered,"
                " and the others kept waiting.")

@@ -10,10 +10,11 @@ from urllib.request import urlopen
 
 from harness import servers, soap
 from harness.disk import data_folder
+from harness.goals import Limit, at_least
 from harness.load import requests_per_second
 from harness.rounds import Figure, in_turn
 from harness.settings import APP, Settings
-from harness.tables import print_note, print_table, spread, verdict
+from harness.tables import print_note, print_table, spread
 
 CONNECTIONS = 64
 GOAL_RATIO = 0.7
@@ -87,8 +88,8 @@ def run(settings: Settings) -> None:
     ratio = ours / theirs
     print_table(
         ["in front", "requests per second", "µs of processor each", "against nginx", "goal", "result"],
-        ["lather", spread(ours), spread(our_cost), spread(ratio, 2), f"at least {GOAL_RATIO}",
-         verdict(ratio.median >= GOAL_RATIO)],
+        ["lather", spread(ours), spread(our_cost), spread(ratio, 2),
+         *at_least(GOAL_RATIO, ratio, "proxy, times nginx", Limit("the service alone", ours / alone))],
         ["nginx", spread(theirs), spread(their_cost), "1"],
         ["nothing: the service alone", spread(alone), spread(own_cost), spread(alone / theirs, 2)])
     print_note(f"`wrk -t1 -c{CONNECTIONS}` sends the same {len(ECHO.request.body)}-byte envelope. Both keep their "

@@ -7,9 +7,10 @@ from contextlib import contextmanager, suppress
 from harness import servers
 from harness.build import build_peer
 from harness.disk import data_folder
+from harness.goals import at_least, under
 from harness.rounds import Figure, in_turn
 from harness.settings import APP, PEERS, Failure, Settings
-from harness.tables import print_note, print_table, spread, verdict
+from harness.tables import print_note, print_table, spread
 
 SEQUENCES = 64
 GOAL_SHARE_OF_GSOAP = 0.5
@@ -79,21 +80,22 @@ def run(settings: Settings) -> None:
     (rate, cost, calls), (plain, plain_cost, _), (theirs, their_cost, _) = (
         [Figure(values) for values in zip(*side)] for side in sides)
 
-    def against(other: Figure, goal: float) -> list[str]:
-        return [spread(rate / other, 2), f"at least {goal}", verdict((rate / other).median >= goal)]
+    def against(other: Figure, goal: float, name: str) -> list[str]:
+        return [spread(rate / other, 2), *at_least(goal, rate / other, f"durable calls under WS-RM, times {name}")]
 
     print_table(
         ["", "calls per second", "server's CPU for each, µs", "lather under WS-RM, times that", "goal", "result"],
         ["lather, durable, under WS-RM", spread(rate), spread(cost, 1)],
-        ["lather, durable, without", spread(plain), spread(plain_cost, 1), *against(plain, GOAL_SHARE_OF_PLAIN)],
+        ["lather, durable, without", spread(plain), spread(plain_cost, 1),
+         *against(plain, GOAL_SHARE_OF_PLAIN, "those without")],
         ["gSOAP's wsrm plugin, in memory", spread(theirs), spread(their_cost, 1),
-         *against(theirs, GOAL_SHARE_OF_GSOAP)])
+         *against(theirs, GOAL_SHARE_OF_GSOAP, "gSOAP's in memory")])
     growth = (long_memory - short_memory) / sum(calls.values)
     print_table(
         ["sequences", "messages in each", "lather's VmRSS, MB", "bytes for each further message", "goal", "result"],
         ["short", f"{short_calls / SEQUENCES:,.0f}", f"{short_memory / 1e6:.1f}"],
         ["long", f"{(short_calls + sum(calls.values)) / SEQUENCES:,.0f}", f"{long_memory / 1e6:.1f}", f"{growth:.1f}",
-         f"under {GOAL_BYTES_FOR_A_MESSAGE}", verdict(growth < GOAL_BYTES_FOR_A_MESSAGE)])
+         *under(GOAL_BYTES_FOR_A_MESSAGE, Figure([growth]), "a sequence's growth, bytes for each message")])
     print_note(f"One thread keeps a request in flight on each of {SEQUENCES} connections, each with a sequence that"
                " lasts through all rounds. It checks every reply's text, RelatesTo, number and acknowledgement."
                f" lather first had {warm_up_calls:,} calls in other sequences; with under {WARM_UP_CALLS:,}, its"

@@ -18,12 +18,13 @@ from harness.batches import BYSTANDER_PAUSE_SECONDS, Turn, send_batch
 from harness.build import build_peer
 from harness.callers import Caller, Request
 from harness.disk import data_folder
+from harness.goals import Limit, at_least
 from harness.rounds import Figure
 from harness.servers import Server
 from harness.settings import APP, BENCH, Failure, Settings
 from harness.signatures import Identity, certify, check_reply, signed_echo
 from harness.soap import Probe
-from harness.tables import print_note, print_table, spread, verdict
+from harness.tables import print_note, print_table, spread
 
 CONNECTIONS = 64
 CORES = len(os.sched_getaffinity(0))
@@ -138,7 +139,8 @@ def _report(rounds: Sequence[Round], request_size: int) -> None:
     ratio = Figure(turn.rate for turn in ours) / limit
     print_table(
         ["", "per second", "against OpenSSL", "server's CPU, µs each", "driver's CPU, µs each", "goal", "result"],
-        ["lather", *_cells(ours, limit), f"at least {GOAL_RATIO}", verdict(ratio.median >= GOAL_RATIO)],
+        ["lather", *_cells(ours, limit),
+         *at_least(GOAL_RATIO, ratio, "signed calls, share of OpenSSL's signing", Limit("RSA", ratio))],
         ["WSS4J on the JDK's HTTP server", *_cells([each.wss4j for each in rounds], limit)],
         ["gSOAP's wsse plugin, a thread per connection", *_cells([each.gsoap for each in rounds], limit)],
         [f"the limit: `openssl speed -multi {CORES} rsa2048`, signing", spread(limit), "1"])

@@ -6,9 +6,10 @@ import subprocess
 from harness import jobs, servers
 from harness.callers import get
 from harness.disk import data_folder
+from harness.goals import under
 from harness.rounds import Figure
 from harness.settings import Failure, Settings
-from harness.tables import print_note, print_table, spread, verdict
+from harness.tables import print_note, print_table, spread
 
 JOBS = 100_000
 CALLERS = 256
@@ -22,7 +23,7 @@ def run(settings: Settings) -> None:
     print_table(
         ["MB", "measured", "goal", "result"],
         ["before the first job", spread(before, 1)],
-        ["with all asleep", spread(asleep, 1), f"under {GOAL_MEGABYTES}", verdict(asleep.median < GOAL_MEGABYTES)],
+        ["with all asleep", spread(asleep, 1), *under(GOAL_MEGABYTES, asleep, f"{JOBS:,} sleeping jobs, MB")],
         ["at the most", spread(peak, 1)])
     print_note(f"These are VmRSS and VmHWM of a fresh server, to which {CALLERS} callers submit the jobs. A sleeping"
                " job is on disk, and the kernel's cache of that is not counted. `lather verify` then finds them all.")

@@ -6,9 +6,10 @@ from datetime import datetime
 from harness import jobs, servers
 from harness.callers import call
 from harness.disk import data_folder
+from harness.goals import at_most
 from harness.rounds import Figure
 from harness.settings import Failure, Settings
-from harness.tables import print_note, print_table, spread, verdict
+from harness.tables import print_note, print_table, spread
 
 CALLS = 500
 BETWEEN = 100_000
@@ -22,7 +23,7 @@ def run(settings: Settings) -> None:
     print_table(
         ["mean µs", "at the start", f"after {BETWEEN:,} steps", "times", "goal", "result"],
         ["a committed call", spread(early), spread(late), spread(times, 2),
-         f"at most {GOAL_TIMES}", verdict(times.median <= GOAL_TIMES)])
+         *at_most(GOAL_TIMES, times, f"a step after {BETWEEN:,} others, times the first")])
     print_note(f"One job on a fresh, warmed server times {CALLS:,} calls of a `javascript` component, each with its"
                f" commit. It then takes {BETWEEN:,} `set` steps, each a row of its trace, and times the calls again.")
 

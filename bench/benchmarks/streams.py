@@ -13,10 +13,11 @@ from harness import servers, soap
 from harness.build import run_step
 from harness.callers import Caller, Request
 from harness.disk import data_folder
+from harness.goals import Limit, at_least, under
 from harness.load import wrk_rate
 from harness.rounds import Figure, in_turn
 from harness.settings import APP, PEERS, Failure, Settings
-from harness.tables import print_note, print_table, spread, verdict
+from harness.tables import print_note, print_table, spread
 
 DRIVER = PEERS / "stream_driver"
 LAYOUT = "t:long,sensor:int,x:double,y:double,z:double"
@@ -27,7 +28,7 @@ ROWS_IN_XML = 2000
 ARRAYS = 8192
 ARRAY_BYTES = 8 + 2 + 8192 * 8
 CONNECTIONS = 64
-GOAL_TIMES, GOAL_SHARE, GOAL_OF_RAW = 20, 0.1, 0.25
+GOAL_TIMES, GOAL_PER_CENT, GOAL_OF_RAW = 20, 10, 0.25
 READING = (f'<Reading xmlns="{soap.BENCH}"><t>1700000005000</t><sensor>8</sensor><x>50.01</x><y>50.01</y><z>4.7</z>'
            "</Reading>")
 
@@ -118,12 +119,17 @@ def _print_small(results: dict[str, list[Turn]]) -> None:
            *((f"{turns[0].size:.1f}", f"{turns[0].size / posts[0].size:.1%}") if turns[0].size else ("", "")),
            spread(Figure(turn.rate_back for turn in turns)) if turns[0].rate_back else ""]
           for name, turns in results.items()))
-    share, packed_share = (turns[0].size / posts[0].size for turns in (command, results["the same with zstd"]))
-    print_table(["goal, for the command and for liblather by tcp", "result"],
-                [f"at least {GOAL_TIMES} times the records", verdict(min(
-                    times["`lather stream send`, from CSV"].median, times["liblather by tcp"].median) >= GOAL_TIMES)],
-                [f"under {GOAL_SHARE:.0%} of the bytes", verdict(share < GOAL_SHARE)],
-                ["the same with zstd", verdict(packed_share < GOAL_SHARE)])
+    share, packed_share = (Figure(100 * turn.size / posts[0].size for turn in turns)
+                           for turns in (command, results["the same with zstd"]))
+    raw = _rate(results["a raw socket into a synced file"])
+    print_table(
+        ["", "goal", "result"],
+        *([f"{name}: times the POST's records",
+           *at_least(GOAL_TIMES, times[name], f"stream by {way}, times a POST for each record",
+                     Limit("a raw socket", _rate(results[name]) / raw))]
+          for way, name in (("command", "`lather stream send`, from CSV"), ("liblather", "liblather by tcp"))),
+        ["per cent of the POST's bytes", *under(GOAL_PER_CENT, share, "its bytes, per cent of the POST's")],
+        ["the same with zstd", *under(GOAL_PER_CENT, packed_share, "the same with zstd")])
     print_note(f"A record is `{LAYOUT}`. Each side has a new store, and has every record on disk before it is answered."
                f" wrk posts on {CONNECTIONS} connections, with no field that is not needed. A stream's time and bytes"
                " include its negotiation. liblather's records are read back and compared.")
@@ -135,8 +141,8 @@ def _print_arrays(ours: list[Turn], raw: list[Turn]) -> None:
 
     ratio = _rate(ours) / _rate(raw)
     print_table(["arrays of 8,192 doubles", "MB a second", "of the raw socket", "goal", "result"],
-                ["liblather by tcp", megabytes(_rate(ours)), spread(ratio, 2), f"at least {GOAL_OF_RAW}",
-                 verdict(ratio.median >= GOAL_OF_RAW)],
+                ["liblather by tcp", megabytes(_rate(ours)), spread(ratio, 2),
+                 *at_least(GOAL_OF_RAW, ratio, "streamed arrays, share of a raw socket", Limit("a raw socket", ratio))],
                 ["received again", megabytes(Figure(turn.rate_back for turn in ours))],
                 ["a raw socket into a synced file", megabytes(_rate(raw)), "1"])
     print_note(f"{ARRAYS * ARRAY_BYTES / 1e6:.0f} MB each. The raw side appends and flushes 4 MiB at a time, which is"

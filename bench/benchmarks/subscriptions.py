@@ -11,10 +11,11 @@ from harness import servers
 from harness.callers import Caller, get
 from harness.deliveries import PREFETCH, TOPIC, Load, Options, by_webhooks, sink_url, subscribe_request
 from harness.disk import data_folder
+from harness.goals import at_most
 from harness.rounds import Figure, in_turn
 from harness.servers import HOST, Server
 from harness.settings import APP, Failure, Settings
-from harness.tables import print_note, print_table, spread, verdict
+from harness.tables import print_note, print_table, spread
 
 FEW = 100
 MANY = 100_000
@@ -67,7 +68,7 @@ def run(settings: Settings) -> None:
 def _row(name: str, few: Figure, many: Figure) -> list[str]:
     times = many / few
     return [name, spread(few, 1), spread(many, 1), spread(times, 2),
-            f"at most {GOAL_TIMES}", verdict(times.median <= GOAL_TIMES)]
+            *at_most(GOAL_TIMES, times, f"{MANY:,} subscriptions, times {FEW}; {name}")]
 
 
 def _measure(settings: Settings, load: Load, filters: Filters, stray_url: str) -> Result:

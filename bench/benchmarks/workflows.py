@@ -5,10 +5,11 @@ from functools import partial
 from harness import engines, jobs, servers
 from harness.callers import Caller, Request
 from harness.disk import data_folder
+from harness.goals import at_least
 from harness.rounds import figures_in_turn
 from harness.servers import Server
 from harness.settings import Settings
-from harness.tables import print_note, print_table, spread, verdict
+from harness.tables import print_note, print_table, spread
 
 CALLERS = 64
 WARM_UP_TURNS = 2
@@ -37,14 +38,14 @@ def run(settings: Settings) -> None:
     print_table(
         ["", "workflows per second", "lather, times that", "goal", "result"],
         ["lather", spread(ours)],
-        *([name, spread(rate), spread(ours / rate, 1), f"at least {goal}", verdict((ours / rate).median >= goal)]
+        *([name, spread(rate), spread(ours / rate, 1), *at_least(goal, ours / rate, f"workflows, times {name}")]
           for name, rate, goal in (("Temporal", temporal_rate, GOAL_TIMES_TEMPORAL),
                                    ("DBOS", dbos_rate, GOAL_TIMES_DBOS))))
     times = shared_rate / dbos_rate
     print_table(
         ["", "workflows per second", "times DBOS", "goal", "result", "statements, round trips and commits for each"],
         ["lather on the same PostgreSQL", spread(shared_rate), spread(times, 1),
-         f"at least {GOAL_TIMES_DBOS_ON_POSTGRESQL}", verdict(times.median >= GOAL_TIMES_DBOS_ON_POSTGRESQL), costs])
+         *at_least(GOAL_TIMES_DBOS_ON_POSTGRESQL, times, "workflows on PostgreSQL, times DBOS"), costs])
     print_note(f"{CALLERS} callers each start a workflow, wait for its result and check it, after {WARM_UP_TURNS} turns"
                " to warm up. A step is a JavaScript function whose result is committed before the next begins: a"
                " `javascript` component, an activity, a DBOS step. lather's callers use HTTP from Python; the peers'"

@@ -69,6 +69,8 @@ class Caller:
         length = CONTENT_LENGTH.search(head)
         while length and len(body) < int(length[1]):
             body += self._read()
+        if b"\r\ntransfer-encoding: chunked" in head.lower() and head.startswith(b"HTTP/1.1 %d " % status):
+            return self._unchunk(body)
         if not length or not head.startswith(b"HTTP/1.1 %d " % status):
             raise Failure(f"expected status {status} and a Content-Length, and got {head!r} with {body!r}")
         return body
@@ -82,6 +84,17 @@ class Caller:
     def hang_up(self) -> None:
         """Sends the FIN of an orderly close."""
         self._socket.shutdown(socket.SHUT_WR)
+
+    def _unchunk(self, received: bytes) -> bytes:
+        """For the short replies of peers that give no length."""
+        while not received.endswith(b"\r\n0\r\n\r\n"):
+            received += self._read()
+        body = b""
+        while received:
+            line, _, received = received.partition(b"\r\n")
+            size = int(line, 16)
+            body, received = body + received[:size], received[size + 2:]
+        return body
 
     def _read(self) -> bytes:
         received = self._socket.recv(65536)

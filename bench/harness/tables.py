@@ -12,10 +12,6 @@ def spread(figure: Figure, decimals: int = 0) -> str:
     return median if lowest == highest else f"{median} ({lowest} to {highest})"
 
 
-def verdict(met: bool) -> str:
-    return "met" if met else "**missed**"
-
-
 def print_table(header: Sequence[str], *rows: Sequence[str]) -> None:
     """A row that is shorter than the header ends in empty cells."""
     lines = [[*row, *[""] * (len(header) - len(row))] for row in (header, *rows)]

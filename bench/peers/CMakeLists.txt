@@ -49,9 +49,9 @@ function(add_stubs name gsoap_library)
     target_link_libraries(${name}_stubs PUBLIC ${gsoap_library})
 endfunction()
 
-add_stubs(echo PkgConfig::gsoap)
+add_stubs(stock PkgConfig::gsoap)
 add_executable(gsoap_server gsoap_server.c gsoap_threads.c)
-target_link_libraries(gsoap_server PRIVATE warnings echo_stubs Threads::Threads)
+target_link_libraries(gsoap_server PRIVATE warnings stock_stubs Threads::Threads)
 
 add_stubs(carry PkgConfig::gsoap)
 add_executable(gsoap_mtom_server gsoap_mtom_server.c gsoap_threads.c)

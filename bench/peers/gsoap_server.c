@@ -12,6 +12,13 @@ int bench__echo(struct soap *soap, char *text, struct bench__echoResponse *respo
     return SOAP_OK;
 }
 
+int bench__records(struct soap *soap, int count, struct bench__Line *lines, struct bench__recordsResponse *response)
+{
+    (void)soap;
+    *response = (struct bench__recordsResponse){count, lines};
+    return SOAP_OK;
+}
+
 int main(void)
 {
     struct soap *listener = soap_new1(SOAP_IO_KEEPALIVE | SOAP_C_UTFSTRING);

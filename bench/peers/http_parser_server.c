@@ -1,9 +1,11 @@
 /*
  * A fixed-reply server on http-parser. Connections share one read buffer. Each copies its request's target, headers
- * and body, and keeps them until the request is answered, as a server with real handlers must.
+ * and body, and keeps them until the request is answered, as a server with real handlers must. An argument names a file
+ * that is the reply's body.
  */
 #include "fixed_reply.h"
 #include "listener.h"
+#include "whole_file.h"
 
 #include <http_parser.h>
 #include <stdio.h>
@@ -143,11 +145,13 @@ static void on_connection(uv_stream_t *listener, int status)
         uv_close((uv_handle_t *)&connection->socket, on_closed);
 }
 
-int main(void)
+int main(int count, char **arguments)
 {
+    size_t size = strlen(REPLY_BODY);
+    const char *body = count > 1 ? whole_file(arguments[1], &size) : REPLY_BODY;
     char *text;
-    int length = asprintf(&text, "HTTP/1.1 200 OK\r\nContent-Type: %s\r\nContent-Length: %zu\r\n\r\n%s", REPLY_TYPE,
-                          strlen(REPLY_BODY), REPLY_BODY);
+    int length = asprintf(&text, "HTTP/1.1 200 OK\r\nContent-Type: %s\r\nContent-Length: %zu\r\n\r\n%.*s", REPLY_TYPE,
+                          size, (int)size, body);
     if (length < 0)
         return EXIT_FAILURE;
     reply = uv_buf_init(text, length);
