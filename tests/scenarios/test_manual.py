@@ -77,6 +77,36 @@ def test_links_lead_somewhere():
     assert not broken
 
 
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"\]\((docs/[^)#]*)\)", section(ROOT / "README.md", "Manual"))
+    assert set(listed) == set(map(name_of, PAGES)) - {"README.md"}
+
+
+def in_reference(heading):
+    [[_, *rows]] = tables(section(ROOT / "docs/reference.md", heading))
+    return {name for row in rows for name in re.findall(r"`([^`]+)`", row[0])}
+
+
+def test_the_reference_has_every_command():
+    usage = subprocess.run([LATHER, "--help"], capture_output=True, text=True, check=True).stdout
+    assert in_reference("Commands") == set(re.findall(r"^  (\w+) ", usage, re.MULTILINE))
+
+
+def test_the_reference_has_every_key_of_an_app():
+    headers = "".join(path.read_text() for path in (ROOT / "container").glob("*.[ch]"))
+    lists = re.findall(r"#define (?:APP|LT_SETTINGS)_KEYS((?:.*\\\n)*.*)", headers)
+    assert in_reference("lather.yaml") == set(re.findall(r"\b[a-z_]+\b", " ".join(lists)))
+
+
+def test_the_examples_of_extending_compile():
+    sources = [text for language, text in BLOCK.findall((ROOT / "docs/extending.md").read_text()) if language == "c"]
+    libraries = subprocess.check_output(["pkg-config", "--cflags", "libxml-2.0"], text=True).split()
+    assert len(sources) == 2
+    for source in sources:
+        subprocess.run(["cc", "-std=c11", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Wmissing-prototypes", "-Werror",
+                        "-fsyntax-only", "-I", ROOT, *libraries, "-xc", "-"], input=source, text=True, check=True)
+
+
 def test_limits_stand_in_tables_of_one_form_under_names_of_their_own():
     for page in PAGES:
         stated = tables(section(page, "Limits"))
