@@ -106,7 +106,7 @@ struct lt_contract_source {
 /* Where an import leads from the document at `base`. NULL where one from the network asks for anything but another. */
 const char *lt_contract_resolve(struct lt_arena *arena, const char *base, const char *reference);
 
-/* A location with the values in its query masked, but for those of `wsdl` and `xsd`. */
+/* A location with its login and the values in its query masked, but for those of `wsdl` and `xsd`. */
 const char *lt_location_shown(struct lt_arena *arena, const char *location);
 
 /* The content of our own xs:schema for a standard namespace, where the prefix `s` stands for that; or NULL. */

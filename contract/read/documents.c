@@ -177,11 +177,22 @@ const char *lt_contract_resolve(struct lt_arena *arena, const char *base, const 
     return location;
 }
 
+/* The name goes too, as it may be a token. `size` is that of the location up to its query. */
+static void add_without_login(struct lt_buffer *out, const char *location, size_t size)
+{
+    const char *mark = memmem(location, size, "://", strlen("://"));
+    const char *authority = mark ? mark + strlen("://") : NULL;
+    const char *at = authority ? memrchr(authority, '@', strcspn(authority, "/?")) : NULL;
+    if (at)
+        lt_buffer_format(out, "%.*s" LT_MASK, (int)(authority - location), location);
+    lt_buffer_add_text(out, lt_text_from((struct lt_text){location, size}, at ? (size_t)(at - location) : 0));
+}
+
 const char *lt_location_shown(struct lt_arena *arena, const char *location)
 {
     struct lt_text query = lt_text_of(location);
     struct lt_buffer out = {0};
-    lt_buffer_add_text(&out, lt_text_split(&query, '?'));
+    add_without_login(&out, location, lt_text_split(&query, '?').size);
     for (char separator = '?'; query.size; separator = '&') {
         struct lt_text value = lt_text_split(&query, '&');
         struct lt_text name = lt_text_split(&value, '=');

@@ -38,6 +38,13 @@ def test_an_import_is_fetched_once_and_again_on_request(peer, show, tmp_path):
     assert all("weeks" in show(*options).stdout for options in (["--refresh"], [])) and len(peer.requests) == 2
 
 
+@pytest.mark.parametrize("answer", [Answer(200, "<a/>"), Answer(200, PAGE), Answer(404, "")])
+def test_a_login_in_a_url_is_not_repeated(peer, show, answer):
+    peer.expect(answer)
+    result = show(wsdl=peer.url.replace("//", "//ada:hush@"))
+    assert result.returncode and "127.0.0.1" in result.stderr and "hush" not in result.stderr
+
+
 def test_what_the_wsdls_own_server_has_is_never_stale(peer, show):
     peer.expect(*[answer for name in ("days", "weeks") for answer in (
         Answer(200, quotes_wsdl(peer.url)), Answer(200, QUOTES_SCHEMA.replace("days", name)))])
