@@ -118,10 +118,8 @@ bool lt_users_file_save(const char *folder, const struct lt_value *users, struct
     int descriptor = mkostemp(draft, O_CLOEXEC);
     if (descriptor < 0)
         return lt_fail(error, LT_INTERNAL, "cannot write %s: %s", path, strerror(errno));
-    errno = ENOSPC; /* a short write sets none */
-    bool is_saved = write(descriptor, json.data, json.size) == (ssize_t)json.size &&
-                    keep_owner(descriptor, path, folder) && fsync(descriptor) == 0 && rename(draft, path) == 0 &&
-                    lt_path_sync(folder);
+    bool is_saved = lt_file_write_all(descriptor, json) && keep_owner(descriptor, path, folder) &&
+                    fsync(descriptor) == 0 && rename(draft, path) == 0 && lt_path_sync(folder);
     if (!is_saved) {
         lt_error_set(error, LT_INTERNAL, "cannot write %s: %s", path, strerror(errno));
         unlink(draft);

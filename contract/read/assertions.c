@@ -66,14 +66,6 @@ static const struct {
     {"SecurityContext", "secure conversation"},
 };
 
-static bool is_among(const char *list, const char *name)
-{
-    for (struct lt_text rest = lt_text_of(list); rest.size;)
-        if (lt_text_is(lt_text_split(&rest, ' '), name))
-            return true;
-    return false;
-}
-
 static struct lt_alternative refuse(struct lt_reading *reading, const xmlNode *node)
 {
     const char *name = lt_name_text(reading->arena, lt_xml_name(node));
@@ -101,7 +93,7 @@ static struct lt_alternative read_suite(struct lt_reading *reading, const xmlNod
         if (!lt_text_starts_with(lt_text_of(name), families[i].name))
             continue;
         const char *rest = name + strlen(families[i].name);
-        if (*rest && !is_among("Rsa15 Sha256 Sha256Rsa15", rest))
+        if (*rest && !lt_is_listed("Rsa15 Sha256 Sha256Rsa15", rest))
             break;
         return (struct lt_alternative){.suite = lt_arena_string(reading->arena, name),
                                        .hash = strstr(rest, "Sha256") ? "sha256" : "sha1",
@@ -118,7 +110,7 @@ static struct lt_alternative read_parts(struct lt_reading *reading, const xmlNod
     LT_EACH_ELEMENT (part, node) {
         if (lt_same(lt_xml_attribute(part, NULL, "Namespace"), LT_NS_FIELDS))
             of_request |= LT_TERM_SIGNED_FIELDS;
-        if (is_among(signs ? "Body Header" : "Body", lt_xml_local(part)))
+        if (lt_is_listed(signs ? "Body Header" : "Body", lt_xml_local(part)))
             continue;
         return (struct lt_alternative){.obstacle = lt_arena_format(reading->arena, "%s in %s",
                                                                    refuse(reading, part).obstacle, lt_xml_local(node))};
@@ -139,10 +131,10 @@ static struct lt_alternative read_username(const xmlNode *node, const char *role
 static struct lt_alternative read_certificate(struct lt_reading *reading, const xmlNode *node, const char *role)
 {
     const char *local = lt_xml_local(node);
-    bool is_ours = is_among("InitiatorToken InitiatorSignatureToken", role);
-    bool is_recipients = is_among("RecipientToken RecipientEncryptionToken", role);
+    bool is_ours = lt_is_listed("InitiatorToken InitiatorSignatureToken", role);
+    bool is_recipients = lt_is_listed("RecipientToken RecipientEncryptionToken", role);
     if (!is_ours && !is_recipients)
-        return is_among("InitiatorEncryptionToken RecipientSignatureToken", role)
+        return lt_is_listed("InitiatorEncryptionToken RecipientSignatureToken", role)
                    ? (struct lt_alternative){0}
                    : (struct lt_alternative){.obstacle = lt_arena_format(reading->arena, "%s as a supporting token",
                                                                          refuse(reading, node).obstacle)};
@@ -162,11 +154,11 @@ static struct lt_alternative read_security_assertion(struct lt_reading *reading,
     for (size_t i = 0; i < LT_COUNT(plain); i++)
         if (lt_same(local, plain[i].local))
             return (struct lt_alternative){plain[i].asked};
-    if (is_among(met, local))
+    if (lt_is_listed(met, local))
         return (struct lt_alternative){0};
-    if (is_among("SignedParts EncryptedParts", local))
+    if (lt_is_listed("SignedParts EncryptedParts", local))
         return read_parts(reading, node, scope.messages);
-    if (is_among("X509Token RequireKeyIdentifierReference RequireThumbprintReference", local))
+    if (lt_is_listed("X509Token RequireKeyIdentifierReference RequireThumbprintReference", local))
         return read_certificate(reading, node, scope.role);
     if (lt_same(local, "UsernameToken") && strstr(scope.role, "SupportingTokens"))
         return read_username(node, scope.role);
@@ -186,7 +178,7 @@ static struct lt_alternative read_reliable_assertion(struct lt_reading *reading,
 {
     if (lt_same(lt_xml_local(node), "RMAssertion"))
         return (struct lt_alternative){lt_same(version->ns, LT_NS_RELIABLE) ? LT_TERM_RELIABLE : LT_TERM_RELIABLE_2005};
-    if (is_among(
+    if (lt_is_listed(
             "DeliveryAssurance ExactlyOnce AtLeastOnce AtMostOnce InOrder InactivityTimeout AcknowledgementInterval "
             "BaseRetransmissionInterval ExponentialBackoff",
             lt_xml_local(node)))
@@ -211,7 +203,7 @@ struct lt_alternative lt_read_assertion(struct lt_reading *reading, const xmlNod
     for (const struct lt_reliable_version *const *version = lt_reliable_versions; *version; version++)
         if (lt_same(ns, (*version)->policy_ns))
             return read_reliable_assertion(reading, node, *version);
-    if (lt_same(ns, NS_HTTP_POLICY) && is_among("BasicAuthentication DigestAuthentication", lt_xml_local(node)))
+    if (lt_same(ns, NS_HTTP_POLICY) && lt_is_listed("BasicAuthentication DigestAuthentication", lt_xml_local(node)))
         return (struct lt_alternative){0};
     return refuse(reading, node);
 }

@@ -27,15 +27,6 @@ static void read_part(struct lt_reading *reading, struct lt_site site, const xml
         part->ns = ns && *ns ? lt_arena_string(reading->arena, ns) : site.document->ns;
 }
 
-static bool is_listed(const char *list, const char *name)
-{
-    struct lt_text rest = lt_text_of(list);
-    for (struct lt_text word; name && (word = lt_simple_next_word(&rest)).size;)
-        if (lt_text_is(word, name))
-            return true;
-    return false;
-}
-
 /* Whether the MIME binding puts the part beside the envelope. `bound` is what holds the soap:body, or NULL. */
 static bool is_attachment(struct lt_reading *reading, struct lt_site site, const xmlNode *bound, const char *name)
 {
@@ -60,7 +51,7 @@ static void read_parts(struct lt_reading *reading, struct lt_site site, const ch
     LT_EACH_ELEMENT (part, found->site.node) {
         const char *name = lt_xml_attribute(part, NULL, "name");
         if (!lt_reading_spend(reading, site, 1) || !lt_xml_is(part, LT_NS_WSDL, "part") ||
-            (names && !is_listed(names, name)))
+            (names && !lt_is_listed(names, name)))
             continue;
         struct lt_symbol taken = {LT_SYMBOL_MESSAGE, {found->name.local, name ? name : ""}, bound};
         if (!header && !names && is_attachment(reading, site, bound, name))
@@ -169,7 +160,7 @@ static const struct lt_element *result_of(const struct lt_message_site *site, co
     const char *order = lt_xml_attribute(site->declared.node->parent, NULL, "parameterOrder");
     for (size_t i = 0; i < reply->part_count && i < 2; i++) {
         const char *name = reply->parts[i].name;
-        bool is_parameter = has_part(&operation->request, name) || (order && is_listed(order, name));
+        bool is_parameter = has_part(&operation->request, name) || (order && lt_is_listed(order, name));
         if (is_parameter == (i == 0))
             return NULL;
     }

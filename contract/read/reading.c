@@ -68,6 +68,15 @@ bool lt_reading_is_true(const char *attribute)
     return lt_text_is(text, "true") || lt_text_is(text, "1");
 }
 
+bool lt_is_listed(const char *list, const char *name)
+{
+    struct lt_text rest = lt_text_of(list);
+    for (struct lt_text word; name && (word = lt_simple_next_word(&rest)).size;)
+        if (lt_text_is(word, name))
+            return true;
+    return false;
+}
+
 /* Published contracts often hold the same schema twice, so a second definition is passed over. */
 struct lt_definition *lt_reading_define(struct lt_reading *reading, struct lt_site site, enum lt_symbol_space space,
                                         struct lt_name name)

@@ -124,6 +124,9 @@ const char *lt_reading_require(struct lt_reading *reading, struct lt_site site, 
 
 bool lt_reading_is_true(const char *attribute);
 
+/* Whether `name`, which may be NULL, is one of the words of `list`. */
+bool lt_is_listed(const char *list, const char *name);
+
 struct lt_definition *lt_reading_define(struct lt_reading *reading, struct lt_site site, enum lt_symbol_space space,
                                         struct lt_name name);
 
