@@ -17,6 +17,8 @@
 #include "store/postgresql/connection.h"
 #include "store/sqlite/blobs.h"
 #include "store/sqlite/database.h"
+#include "store/tables/operations.h"
+#include "store/tables/schema.h"
 
 struct table {
     const char *name;

@@ -5,6 +5,7 @@
 
 #include "store/postgresql/connection.h"
 #include "store/postgresql/dialect.h"
+#include "store/tables/schema.h"
 
 enum {
     LOCK_KEY = 0x4C544852, /* "LTHR" */

@@ -8,6 +8,8 @@
 #include "base/log.h"
 #include "store/duties.h"
 #include "store/postgresql/node.h"
+#include "store/tables/operations.h"
+#include "store/tables/schema.h"
 
 enum {
     TURN_KEY = 0x4C545455, /* "LTTU" */

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "io/spool.h"
 #include "store/sqlite/database.h"
+#include "store/tables/schema.h"
 
 struct carriage {
     const char *spool;

@@ -1,5 +1,5 @@
 /* How events enter the log: at once, or staged until those that they follow have come or their window has passed. */
-#include "store/tables/database.h"
+#include "store/tables/operations.h"
 
 enum {
     ROW_OVERHEAD = 64,

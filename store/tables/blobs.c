@@ -8,7 +8,8 @@
 
 #include "base/blob.h"
 #include "store/catalog.h"
-#include "store/tables/database.h"
+#include "store/tables/operations.h"
+#include "store/tables/schema.h"
 
 struct lt_sighting {
     struct lt_arena *arena;

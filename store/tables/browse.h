@@ -3,7 +3,7 @@
 #define LT_STORE_TABLES_BROWSE_H
 
 #include "store/browse.h"
-#include "store/tables/database.h"
+#include "store/tables/operations.h"
 
 enum {
     LT_MOST_BROWSED_BYTES = 1024 * 1024 /* after which a page takes no further item */

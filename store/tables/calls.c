@@ -1,7 +1,7 @@
 #include "store/calls.h"
 
 #include "base/ranges.h"
-#include "store/tables/database.h"
+#include "store/tables/operations.h"
 
 #define SOURCE_COLUMNS "channel, id, offered, version, peer, replies, last, ends_at, secret"
 

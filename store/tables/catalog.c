@@ -1,6 +1,6 @@
 #include "store/catalog.h"
 
-#include "store/tables/database.h"
+#include "store/tables/operations.h"
 
 static bool act_on_version(struct lt_database *database, struct lt_version_action *action)
 {

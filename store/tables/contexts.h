@@ -3,7 +3,7 @@
 #define LT_STORE_TABLES_CONTEXTS_H
 
 #include "store/contexts.h"
-#include "store/tables/database.h"
+#include "store/tables/operations.h"
 
 _Static_assert(LT_CONTEXT_ACTIVE == 0 && LT_ITEM_TAG == 0 && LT_ITEM_PARTICIPANT == 3, "the SQL has these numbers");
 

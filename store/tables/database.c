@@ -1,6 +1,7 @@
 #include "store/tables/database.h"
 
 #include "store/tables/browse.h"
+#include "store/tables/operations.h"
 
 const char lt_wrong_guess[] = "a guess was wrong";
 
@@ -28,41 +29,28 @@ void lt_database_run(struct lt_database *database, const char *sql)
     lt_database_close_statements(database);
 }
 
+/* In the order of the kinds. Each has those from its first up to the next one's. */
+static const struct family {
+    enum lt_operation_kind first;
+    bool (*run)(struct lt_database *database, struct lt_operation *operation);
+} families[] = {
+    {LT_TUPLE_WRITE, lt_tables_tuple_operation},    {LT_SEQUENCE_ADD, lt_tables_sequence_operation},
+    {LT_JOB_ADD, lt_tables_job_operation},          {LT_STEP_RECORD, lt_tables_trace_operation},
+    {LT_VERSION_PUT, lt_tables_catalog_operation},  {LT_MAILBOX_CHECK, lt_tables_mailbox_operation},
+    {LT_INBOX_KEEP, lt_tables_inbox_operation},     {LT_EVENT_APPEND, lt_tables_append_operation},
+    {LT_EVENT_READ, lt_tables_log_operation},       {LT_SUBSCRIPTION_PUT, lt_tables_subscription_operation},
+    {LT_OUTBOX_ADD, lt_tables_outbox_operation},    {LT_CALL_PUT, lt_tables_call_operation},
+    {LT_CONTEXT_ADD, lt_tables_context_operation},  {LT_BROWSE_TOPICS, lt_tables_browse_operation},
+    {LT_FLOW_PUT, lt_tables_flow_operation},        {LT_DUTY_CLAIM, lt_tables_duty_operation},
+    {LT_PIECE_PUT, lt_tables_repository_operation},
+};
+
 static bool run_operation(struct lt_database *database, struct lt_operation *operation)
 {
-    if (operation->kind >= LT_DUTY_CLAIM && operation->kind <= LT_MEMO_TAKE)
-        return lt_tables_duty_operation(database, operation);
-    if (operation->kind >= LT_BROWSE_TOPICS && operation->kind <= LT_TUPLE_EVICT)
-        return lt_tables_browse_operation(database, operation);
-    if (operation->kind >= LT_FLOW_PUT && operation->kind <= LT_FLOW_BACKLOG)
-        return lt_tables_flow_operation(database, operation);
-    if (operation->kind >= LT_CONTEXT_ADD && operation->kind <= LT_CONTEXT_DUE)
-        return lt_tables_context_operation(database, operation);
-    if (operation->kind >= LT_PIECE_PUT && operation->kind <= LT_NODE_LIST)
-        return lt_tables_repository_operation(database, operation);
-    if (operation->kind >= LT_CALL_PUT && operation->kind <= LT_SOURCE_LIST)
-        return lt_tables_call_operation(database, operation);
-    if (operation->kind >= LT_OUTBOX_ADD && operation->kind < LT_CALL_PUT)
-        return lt_tables_outbox_operation(database, operation);
-    if (operation->kind < LT_SEQUENCE_ADD)
-        return lt_tables_tuple_operation(database, operation);
-    if (operation->kind < LT_JOB_ADD)
-        return lt_tables_sequence_operation(database, operation);
-    if (operation->kind < LT_STEP_RECORD)
-        return lt_tables_job_operation(database, operation);
-    if (operation->kind < LT_VERSION_PUT)
-        return lt_tables_trace_operation(database, operation);
-    if (operation->kind < LT_MAILBOX_CHECK)
-        return lt_tables_catalog_operation(database, operation);
-    if (operation->kind < LT_INBOX_KEEP)
-        return lt_tables_mailbox_operation(database, operation);
-    if (operation->kind < LT_EVENT_APPEND)
-        return lt_tables_inbox_operation(database, operation);
-    if (operation->kind < LT_EVENT_READ)
-        return lt_tables_append_operation(database, operation);
-    if (operation->kind < LT_SUBSCRIPTION_PUT)
-        return lt_tables_log_operation(database, operation);
-    return lt_tables_subscription_operation(database, operation);
+    const struct family *family = &families[LT_COUNT(families) - 1];
+    while (operation->kind < family->first)
+        family--;
+    return family->run(database, operation);
 }
 
 static void run_unit(struct lt_database *database, struct lt_unit *unit)

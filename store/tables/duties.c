@@ -1,7 +1,7 @@
 /* Duties, reports and memos. Only PostgreSQL has the table `nodes`, of those that are alive. */
 #include "store/duties.h"
 
-#include "store/tables/database.h"
+#include "store/tables/operations.h"
 
 #define IS_DEAD(node) node " NOT IN (SELECT id FROM nodes)"
 

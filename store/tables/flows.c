@@ -1,6 +1,6 @@
 #include "store/flows.h"
 
-#include "store/tables/database.h"
+#include "store/tables/operations.h"
 
 static void put(struct lt_database *database, const struct lt_flow_row *row)
 {

@@ -1,6 +1,6 @@
 #include "store/inbox.h"
 
-#include "store/tables/database.h"
+#include "store/tables/operations.h"
 
 #define ALL_ACCOUNTS ""
 

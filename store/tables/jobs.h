@@ -3,7 +3,7 @@
 #define LT_STORE_TABLES_JOBS_H
 
 #include "store/jobs.h"
-#include "store/tables/database.h"
+#include "store/tables/operations.h"
 
 #define SUMMARY                                                                                                    \
     "SELECT number, id, task, version, state, client, key, digest, priority, created_at, ended_at, is_cancelling," \

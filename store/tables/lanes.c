@@ -1,7 +1,7 @@
 /* The order among the jobs that events start, and those of a sequence. Of a lane's unfinished jobs, exactly one is not
  * blocked. */
 #include "store/jobs.h"
-#include "store/tables/database.h"
+#include "store/tables/operations.h"
 
 _Static_assert(LT_JOB_QUEUED == 0 && LT_JOB_DONE == 2, "the queries below, and their indexes, have these numbers");
 

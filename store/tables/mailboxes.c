@@ -1,7 +1,7 @@
 #include "store/mailboxes.h"
 
 #include "store/outbox.h"
-#include "store/tables/database.h"
+#include "store/tables/operations.h"
 
 /* With ?1 the owner, ?2 the address, ?3 the sequence and ?4 the time. */
 #define WAITING(selection)                                                                                   \

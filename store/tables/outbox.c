@@ -1,6 +1,6 @@
 #include "store/outbox.h"
 
-#include "store/tables/database.h"
+#include "store/tables/operations.h"
 
 enum {
     MOST_EXPIRED = 1000 /* in one claim */

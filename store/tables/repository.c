@@ -1,6 +1,6 @@
 #include "store/repository.h"
 
-#include "store/tables/database.h"
+#include "store/tables/operations.h"
 
 /* Of a report, with ?1 this node. One that has stopped keeps its row in `nodes` for a moment, with a time long past. */
 #define IS_ENROLLED EITHER("id = ?1", "(id = ?1 OR id IN (SELECT id FROM nodes))")

@@ -1,3 +1,5 @@
+#include "store/tables/schema.h"
+
 #include "store/tables/database.h"
 
 /* SQLite ends every index with the table's integer key. */
@@ -18,7 +20,6 @@
 #define FROM_BLOB_INDEX(table, test) " FROM " table " INDEXED BY " table "_with_blobs WHERE (" test ")"
 #define BLOB_HOLDERS(table, column) " UNION ALL SELECT " column FROM_BLOB_INDEX(table, NAMES_BLOB(column))
 
-/* The store's format is the number of these that have run. One that was released is never edited. */
 // clang-format off
 const struct lt_migration lt_migrations[] = {
     /* Format 1. `rank` is the priority negated, so that an index has the most urgent first. Blobs stand last, where

@@ -4,7 +4,7 @@
 #define LT_STORE_TABLES_SEQUENCES_H
 
 #include "store/sequences.h"
-#include "store/tables/database.h"
+#include "store/tables/operations.h"
 
 struct lt_state_row {
     int64_t key;

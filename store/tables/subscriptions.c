@@ -1,4 +1,4 @@
-#include "store/tables/database.h"
+#include "store/tables/operations.h"
 
 #define MATCHED_MARK "'events/matched'"
 #define SUBSCRIPTIONS \

@@ -1,5 +1,5 @@
 #include "store/jobs.h"
-#include "store/tables/database.h"
+#include "store/tables/operations.h"
 
 static void record_step(struct lt_database *database, const struct lt_stored_step *step)
 {

@@ -2,7 +2,7 @@
 #ifndef LT_STORE_TABLES_TUPLES_H
 #define LT_STORE_TABLES_TUPLES_H
 
-#include "store/tables/database.h"
+#include "store/tables/operations.h"
 
 #define TUPLE_COLUMNS "id, space, rank, written_at, expires_at, keys, fields"
 #define UNLESS_LOCKED IN_POSTGRESQL(" FOR UPDATE SKIP LOCKED")

@@ -10,9 +10,14 @@
 
 #include "base/blob.h"
 #include "base/file.h"
+#include "base/identity.h"
 #include "store/calls.h"
 #include "store/catalog.h"
+#include "store/events.h"
+#include "store/postgresql/dialect.h"
 #include "store/sqlite/database.h"
+#include "store/tables/schema.h"
+#include "store/tuples.h"
 #include "tests/unit/support.h"
 
 static const int64_t the_key = 7;
@@ -257,6 +262,16 @@ TEST(a_newer_format_is_refused_and_left_as_it_is)
     assert_int_equal(query(format), 999);
 }
 
+TEST(the_first_migration_is_never_edited)
+{
+    const char *sql = lt_migrations[0].sql;
+    const char *translated = lt_dialect_translate(test_arena, sql, &(int){0});
+    assert_string_equal(lt_digest(test_arena, lt_text_of(sql)),
+                        "aba026a1c5e62e9660ad202b878fd8b24c41214fa982b62df1146f0b2e7bc8ee");
+    assert_string_equal(lt_digest(test_arena, lt_text_of(translated)),
+                        "b7e092e36cda8d862df4d15f749de593cbab98428325e1ccfe49b5ea6661defd");
+}
+
 TEST(a_foreign_database_is_refused_and_left_as_it_is)
 {
     close_store();
@@ -463,6 +478,7 @@ int main(int count, char **arguments)
         STORE_CASE(a_refused_unit_changes_nothing_and_spares_its_group),
         STORE_CASE(a_unit_that_the_disk_has_no_room_for_fails_alone),
         STORE_CASE(a_newer_format_is_refused_and_left_as_it_is),
+        STORE_CASE(the_first_migration_is_never_edited),
         STORE_CASE(a_foreign_database_is_refused_and_left_as_it_is),
         STORE_CASE(a_file_that_is_no_database_is_refused),
         STORE_CASE(a_group_of_usual_units_takes_two_round_trips),
