@@ -83,7 +83,9 @@ static bool await_result(PGconn *connection, struct lt_sql_run *run)
 {
     for (int patience = GLANCES_FOR_CANCELLING; PQisBusy(connection);) {
         int unsent = PQflush(connection);
-        if (unsent < 0 || (glance(connection, unsent ? POLLIN | POLLOUT : POLLIN) && !PQconsumeInput(connection)))
+        /* Whatever the socket says: the rest of a large TLS record may wait in OpenSSL. */
+        glance(connection, unsent ? POLLIN | POLLOUT : POLLIN);
+        if (unsent < 0 || !PQconsumeInput(connection))
             return lose(connection, run);
         if (!lt_sql_is_cancelled(run))
             continue;

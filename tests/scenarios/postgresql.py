@@ -4,9 +4,13 @@ import contextlib
 import functools
 import itertools
 import os
+import select
 import shutil
+import socket
+import socketserver
 import subprocess
 import tempfile
+import threading
 from pathlib import Path
 
 from harness import eventually
@@ -69,6 +73,48 @@ class PostgreSQL:
         if (self.folder / "data/postmaster.pid").exists():
             self.stop("immediate")
         shutil.rmtree(self.folder)
+
+
+class TlsProxy(socketserver.ThreadingTCPServer):
+    """Speaks TLS for a PostgreSQL, on a loopback port. Each answer ends with a record that is as large as can be."""
+
+    daemon_threads = True
+    LARGEST_RECORD = 16384
+    READY_FOR_QUERY = b"Z\0\0\0\5"
+
+    def __init__(self, postgresql, context):
+        super().__init__(("127.0.0.1", 0), None)
+        self.postgresql, self.context = postgresql, context
+        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
+
+    def url_of(self, url):
+        return f"{url.split('?')[0]}?host=127.0.0.1&port={self.server_address[1]}&sslmode=require&gssencmode=disable"
+
+    def finish_request(self, request, address):
+        request.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        request.recv(8, socket.MSG_WAITALL)  # SSLRequest
+        request.sendall(b"S")
+        with contextlib.suppress(OSError), socket.socket(socket.AF_UNIX) as database:
+            database.connect(str(self.postgresql.folder / ".s.PGSQL.5432"))
+            with self.context.wrap_socket(request, server_side=True) as client:
+                self.relay(client, database)
+
+    def relay(self, client, database):
+        answer = b""
+        while True:
+            source = select.select([client, database], [], [])[0][0]
+            if not (piece := source.recv(1 << 20)):
+                return
+            if source is client:
+                database.sendall(piece)
+            elif (answer := answer + piece)[-6:-1] == self.READY_FOR_QUERY:
+                client.sendall(answer[:-self.LARGEST_RECORD])
+                client.sendall(answer[-self.LARGEST_RECORD:])
+                answer = b""
+
+    def __exit__(self, *exception):
+        self.shutdown()
+        self.server_close()
 
 
 SESSION = contextlib.ExitStack()  # conftest.py closes it

@@ -1,18 +1,21 @@
 """What is particular to a store in PostgreSQL. For all else, LATHER_STORE=postgresql runs the other files on one."""
 
 import signal
+import ssl
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
 import pytest
 
+import keys
 from flowcharts import tasks
 from harness import (LATHER, PATIENCE, STORES, Server, assert_sanitizers_silent, eventually, lather, needs_sqlite,
                      write_files)
-from postgresql import PostgreSQL, common
+from postgresql import PostgreSQL, TlsProxy, common
 from sinks import publish
 from test_crashes import ORDER, check_history
+from tuples import ANY, Space
 
 APP = {
     **ORDER,
@@ -115,6 +118,23 @@ def test_a_password_and_a_schema_of_its_own_are_all_that_a_role_needs(own_postgr
     assert server.run("note", text="a") == {}
     assert server.run("look") == {"seen": "unset"}
     assert "under another role" in refusal_to_serve(app, url)
+
+
+def test_an_answer_in_large_tls_records_is_read_to_its_end(serve):
+    context = keys.server_context()
+    context.verify_mode = ssl.CERT_NONE
+    with TlsProxy(common(), context) as proxy:
+        url = proxy.url_of(common().new_database())
+        server = serve({
+            "components/wide.yaml": f"kind: sql\ndatabase: {url}\noutputs: {{rows: any}}\ntimeout: 10s\n"
+                                    "query: SELECT repeat('x', 3000) AS text FROM generate_series(1, 7)",
+            **tasks(fetch="outputs: {count: long}\nsteps: [call: wide]\nresult: {count: = count($wide.rows)}"),
+        }, store=url)
+        assert server.run("fetch") == {"count": 7}
+        Space(server, "wide").write_batch([("x" * 3000,)] * 7)
+        assert Space(server, "wide").count(ANY) == 7
+        server.stop()
+    assert "does not answer" not in server.log
 
 
 def test_a_data_folder_is_refused_with_another_store(serve):
