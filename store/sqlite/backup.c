@@ -45,7 +45,7 @@ static bool is_free(const struct lt_maintenance *maintenance, const char *path)
 /* An empty file that only its owner can read; or NULL. */
 static const char *new_draft(const char *path, struct lt_error *error)
 {
-    char *draft = lt_arena_format(error->arena, "%s.partial-XXXXXX", lt_path_join(error->arena, "./", path));
+    char *draft = lt_arena_format(error->arena, "%s.partial-XXXXXX", lt_sqlite_name(error->arena, path));
     int file = mkostemp(draft, O_CLOEXEC);
     if (file < 0) {
         lt_error_set(error, LT_INTERNAL, "cannot create %s: %m", path);
@@ -161,7 +161,7 @@ bool lt_store_back_up(struct lt_maintenance *maintenance, const char *folder, co
 static bool retire_log(const char *store, struct lt_error *error)
 {
     sqlite3 *connection = NULL;
-    int code = sqlite3_open_v2(lt_path_join(error->arena, "./", store), &connection, SQLITE_OPEN_READWRITE, NULL);
+    int code = sqlite3_open_v2(lt_sqlite_name(error->arena, store), &connection, SQLITE_OPEN_READWRITE, NULL);
     if (code == SQLITE_OK)
         code = sqlite3_exec(connection, "PRAGMA journal_mode = DELETE", NULL, NULL, NULL);
     sqlite3_close(connection);

@@ -1,4 +1,5 @@
 #include "store/sqlite/database.h"
+#include "store/tables/schema.h"
 
 enum {
     APPLICATION_ID = 0x4C544852 /* "LTHR" */
@@ -39,9 +40,10 @@ bool lt_schema_migrate(sqlite3 *connection, int format, const char *path, struct
     return true;
 }
 
-void lt_schema_touch(sqlite3 *connection)
+bool lt_schema_touch(sqlite3 *connection)
 {
     char *sql = sqlite3_mprintf("PRAGMA application_id = %d", APPLICATION_ID);
-    sqlite3_exec(connection, sql, NULL, NULL, NULL);
+    bool is_done = sql && sqlite3_exec(connection, sql, NULL, NULL, NULL) == SQLITE_OK;
     sqlite3_free(sql);
+    return is_done;
 }

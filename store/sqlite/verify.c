@@ -10,8 +10,7 @@
 #include "store/sqlite/maintenance.h"
 
 enum {
-    BUSY_TIMEOUT = 5000,
-    MOST_SHOWN = 20, /* of one kind */
+    MOST_SHOWN = 20 /* of one kind */
 };
 
 _Static_assert(LT_JOB_DONE == 2 && LT_JOB_CANCELLED == 4, "the queries below have these numbers");
@@ -322,10 +321,9 @@ static bool connect_to_read(const char *path, sqlite3 **connection, struct lt_er
         return lt_fail(error, errno == ENOENT ? LT_NOT_FOUND : LT_INTERNAL, "there is no store at %s: %m", path);
     if (!S_ISREG(status.st_mode))
         return lt_fail(error, LT_INVALID_INPUT, "%s is no store, for it is not a plain file", path);
-    /* SQLite may read a name that begins with `file:` as a URI. */
-    if (sqlite3_open_v2(lt_path_join(error->arena, "./", path), connection, SQLITE_OPEN_READONLY, NULL) != SQLITE_OK)
+    if (sqlite3_open_v2(lt_sqlite_name(error->arena, path), connection, SQLITE_OPEN_READONLY, NULL) != SQLITE_OK)
         return lt_fail(error, LT_INTERNAL, "cannot open %s: %s", path, sqlite3_errmsg(*connection));
-    sqlite3_busy_timeout(*connection, BUSY_TIMEOUT);
+    sqlite3_busy_timeout(*connection, LT_SQLITE_PATIENCE);
     int format;
     return lt_schema_check(*connection, path, &format, error) &&
            (format || lt_fail(error, LT_INVALID_INPUT, "%s is no store, for it is empty", path));

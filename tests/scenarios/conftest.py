@@ -9,7 +9,7 @@ from xdist.scheduler import LoadFileScheduling
 
 from browser import browser, chromium  # noqa: F401
 from devices import Devices
-from harness import IS_ON_POSTGRESQL, ROOT, Server, write_files
+from harness import IS_ON_POSTGRESQL, ROOT, Server, eventually, write_files
 from postgresql import SESSION
 from securing import keys, wss4j  # noqa: F401
 from sinks import Sink
@@ -72,6 +72,23 @@ def failing_disk(tmp_path_factory):
     source = ROOT / "tests/scenarios/failing_disk.c"
     subprocess.run(["cc", "-shared", "-fPIC", "-D_GNU_SOURCE", "-o", library, source], check=True)
     return {"LD_PRELOAD": str(library), "ASAN_OPTIONS": "verify_asan_link_order=0"}
+
+
+class Disk:
+    """The files that steer failing_disk.c's syncs."""
+
+    def __init__(self, folder, preload):
+        self.wish, self.stalled, self.failing = (folder / name for name in ("wish", "stalled", "failing"))
+        flags = {"STALL_NEXT_SYNC": self.wish, "STALLED_WHILE": self.stalled, "FAIL_SYNC_WHILE": self.failing}
+        self.env = {**preload, **{name: str(path) for name, path in flags.items()}}
+
+    def await_stall(self):
+        eventually(lambda: not self.wish.exists(), "a sync")
+
+
+@pytest.fixture
+def disk(tmp_path, failing_disk):
+    return Disk(tmp_path, failing_disk)
 
 
 @pytest.fixture

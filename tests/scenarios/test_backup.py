@@ -152,6 +152,24 @@ def test_a_backup_that_is_cut_short_leaves_the_earlier_one(live, backup):
     assert backup.read_text() == "earlier"
 
 
+def test_a_path_that_begins_like_a_uri_is_a_path(serve, tmp_path):
+    data, spare, backup = "file:data?mode=memory&", "file:spare", "file:backup%41.db"
+    server = serve(APP, options=["--data", data], cwd=tmp_path)
+    job = server.submit("nap")
+    assert server.restart().job(job)["task"] == "nap"
+    succeed("backup", server.app, backup, "--data", data, cwd=tmp_path)
+    for _ in range(2):
+        succeed("restore", server.app, backup, "--data", spare, "--force", cwd=tmp_path)
+    assert "1 job" in succeed("verify", server.app, "--data", spare, cwd=tmp_path)
+    assert sorted(path.name for path in tmp_path.iterdir()) == [backup, data, spare]
+
+
+def test_a_store_is_private_in_a_folder_that_is_not(serve, tmp_path):
+    tmp_path.chmod(0o755)
+    serve(APP, options=["--data", tmp_path], umask=0o022).submit("nap")
+    assert [path.stat().st_mode & 0o777 for path in tmp_path.glob("store.db*")] == [0o600] * 3
+
+
 def test_what_is_no_store_is_named(tmp_path):
     write_files(tmp_path, {"empty": "", "text": "words " * 100})
     with closing(sqlite3.connect(tmp_path / "foreign")) as foreign:

@@ -10,6 +10,7 @@ import subprocess
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from threading import Event
 
 import pytest
@@ -253,6 +254,28 @@ def test_a_job_refused_for_a_failed_fsync_does_not_come_back_after_a_crash(serve
     assert server.post("/tasks/keep", {"text": "refused"}).status == 503
     server.kill()
     flag.unlink()
+    server.start().run("keep", text="after")
+    kept = drain(server, "<stringValue>kept</stringValue>", "<wildcard>string</wildcard>")
+    assert sorted(kept) == [("after",), ("before",)]
+
+
+def test_nor_does_one_that_was_the_first_in_its_log(serve, disk):
+    server = serve(STORING, env=disk.env)
+    server.run("keep", text="before")
+    with closing(sqlite3.connect(server.data / "store.db")) as store:
+        assert store.execute("PRAGMA wal_checkpoint(RESTART)").fetchone()[0] == 0
+    with ThreadPoolExecutor(1) as pool:
+        disk.wish.touch()
+        reply = pool.submit(server.post, "/tasks/keep", {"text": "refused"})
+        disk.await_stall()  # the sync of the log's header, which succeeds
+        disk.wish.touch()
+        disk.stalled.unlink()
+        disk.await_stall()  # that of the commit
+        disk.failing.touch()
+        disk.stalled.unlink()
+        assert reply.result().status == 503
+    server.kill()
+    disk.failing.unlink()
     server.start().run("keep", text="after")
     kept = drain(server, "<stringValue>kept</stringValue>", "<wildcard>string</wildcard>")
     assert sorted(kept) == [("after",), ("before",)]

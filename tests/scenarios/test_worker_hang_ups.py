@@ -11,21 +11,6 @@ from harness import PATIENCE, eventually
 from workers import answer, complete, count_tuples, remote, stored_calls, take
 
 
-class Disk:
-    def __init__(self, folder, preload):
-        self.wish, self.stalled, self.failing = (folder / name for name in ("wish", "stalled", "failing"))
-        flags = {"STALL_NEXT_SYNC": self.wish, "STALLED_WHILE": self.stalled, "FAIL_SYNC_WHILE": self.failing}
-        self.env = {**preload, **{name: str(path) for name, path in flags.items()}}
-
-    def await_stall(self):
-        eventually(lambda: not self.wish.exists(), "a sync")
-
-
-@pytest.fixture
-def disk(tmp_path, failing_disk):
-    return Disk(tmp_path, failing_disk)
-
-
 def begin_take(server, disk):
     """Returns the connection, while the take's second commit is stalled."""
     disk.wish.touch()
