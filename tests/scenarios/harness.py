@@ -1,5 +1,6 @@
 """Runs lather and talks to it, for the scenario tests."""
 
+import functools
 import http.client
 import json
 import os
@@ -28,9 +29,15 @@ PATIENCE = 30
 IS_ON_POSTGRESQL = os.environ.get("LATHER_STORE") == "postgresql"
 JOINING_COMMITS = int(IS_ON_POSTGRESQL)  # a node that starts on a shared store reports itself
 STORES = {}
+LAUNCHER = []  # a command that starts each lather
 
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="uses other people's files in ../shared, which is absent")
 needs_sqlite = pytest.mark.skipif(IS_ON_POSTGRESQL, reason="is about SQLite itself")
+
+
+@functools.cache
+def is_sanitized():
+    return b"libasan" in subprocess.check_output(["ldd", LATHER])
 
 
 def write_files(folder, files):
@@ -44,7 +51,8 @@ def lather(*arguments, **options):
     """Runs a command to its end."""
     if arguments[:1] == ("verify",) and arguments[1:2] and arguments[1] in STORES and "--store" not in arguments:
         arguments += ("--store", STORES[arguments[1]])
-    result = subprocess.run([LATHER, *map(str, arguments)], capture_output=True, text=True, timeout=120, **options)
+    result = subprocess.run([*LAUNCHER, LATHER, *map(str, arguments)], capture_output=True, text=True, timeout=120,
+                            **options)
     assert_sanitizers_silent(result.stderr)
     return result
 
@@ -142,7 +150,8 @@ class Server:
         self.has_failpoint = bool(env.get("LATHER_FAILPOINT"))
         with self.log_path.open("ab") as log:
             self.process = subprocess.Popen(
-                [LATHER, "serve", self.app, "--listen", f"{address}:{self.port}", *others, *store, *self.options],
+                [*LAUNCHER, LATHER, "serve", self.app, "--listen", f"{address}:{self.port}", *others, *store,
+                 *self.options],
                 stdout=subprocess.PIPE,
                 stderr=log,
                 env={**os.environ, **self.env, **env},
