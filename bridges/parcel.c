@@ -3,11 +3,7 @@
 #include "base/blob.h"
 #include "base/pack.h"
 #include "base/scalar.h"
-
-static void add_long(struct lt_arena *arena, struct lt_value *record, const char *name, int64_t number)
-{
-    lt_record_add(arena, record, name, number ? lt_value_long(arena, number) : NULL);
-}
+#include "base/sparse.h"
 
 static size_t add_records(struct lt_arena *arena, struct lt_value *item, const struct lt_event *const *events,
                           size_t most)
@@ -28,12 +24,12 @@ struct lt_text lt_item_write(struct lt_arena *arena, const struct lt_event *cons
     const struct lt_event *event = events[0];
     struct lt_value *item = lt_record_new(arena);
     *count = event->layout ? add_records(arena, item, events, *count) : 1;
-    add_long(arena, item, "time", event->time);
-    add_long(arena, item, "offset", events[*count - 1]->offset);
-    add_long(arena, item, "count", (int64_t)*count);
-    add_long(arena, item, "priority", event->priority);
-    add_long(arena, item, "occurred", event->occurred_at);
-    add_long(arena, item, "expires", event->expires_at);
+    lt_sparse_add_long(arena, item, "time", event->time);
+    lt_sparse_add_long(arena, item, "offset", events[*count - 1]->offset);
+    lt_sparse_add_long(arena, item, "count", (int64_t)*count);
+    lt_sparse_add_long(arena, item, "priority", event->priority);
+    lt_sparse_add_long(arena, item, "occurred", event->occurred_at);
+    lt_sparse_add_long(arena, item, "expires", event->expires_at);
     lt_record_add_string(arena, item, "topic", event->topic);
     lt_record_add_string(arena, item, "publisher", event->publisher);
     lt_record_add_string(arena, item, "id", event->id);

@@ -1,5 +1,6 @@
 /* The stored form of a message: a packed record. */
 #include "base/pack.h"
+#include "base/sparse.h"
 #include "client/outbox.h"
 
 static const struct member {
@@ -30,11 +31,11 @@ struct lt_text lt_outgoing_pack(struct lt_arena *arena, const struct lt_outgoing
     struct lt_value *record = lt_record_new(arena);
     for (size_t i = 0; i < LT_COUNT(strings); i++) {
         const char *string = *(const char *const *)((const char *)message + strings[i].offset);
-        lt_record_add(arena, record, strings[i].name, string ? lt_value_string(arena, string) : NULL);
+        lt_record_add_string(arena, record, strings[i].name, string);
     }
     for (size_t i = 0; i < LT_COUNT(texts); i++) {
         struct lt_text text = *(const struct lt_text *)((const char *)message + texts[i].offset);
-        lt_record_add(arena, record, texts[i].name, text.size ? lt_value_text(arena, LT_BYTES, text) : NULL);
+        lt_sparse_add_bytes(arena, record, texts[i].name, text);
     }
     lt_record_add(arena, record, "soap", lt_value_string(arena, message->soap->name));
     lt_record_add(arena, record, "fault", message->is_fault ? lt_value_boolean(true) : NULL);
@@ -54,10 +55,7 @@ bool lt_outgoing_unpack(struct lt_arena *arena, struct lt_text packed, struct lt
     };
     for (size_t i = 0; i < LT_COUNT(strings); i++)
         *(const char **)((char *)message + strings[i].offset) = lt_record_string(record, strings[i].name);
-    for (size_t i = 0; i < LT_COUNT(texts); i++) {
-        const struct lt_value *value = lt_record_get(record, texts[i].name);
-        *(struct lt_text *)((char *)message + texts[i].offset) =
-            value && value->kind == LT_BYTES ? value->text : LT_TEXT("");
-    }
+    for (size_t i = 0; i < LT_COUNT(texts); i++)
+        *(struct lt_text *)((char *)message + texts[i].offset) = lt_sparse_bytes(record, texts[i].name);
     return message->url != NULL;
 }

@@ -1,23 +1,8 @@
 /* The stored forms of a call and of its outcome: packed records. */
 #include "base/identity.h"
 #include "base/pack.h"
+#include "base/sparse.h"
 #include "client/reliable/channel.h"
-
-static void put_text(struct lt_arena *arena, struct lt_value *record, const char *name, struct lt_text text)
-{
-    lt_record_add(arena, record, name, text.size ? lt_value_text(arena, LT_BYTES, text) : NULL);
-}
-
-static void put_number(struct lt_arena *arena, struct lt_value *record, const char *name, int64_t number)
-{
-    lt_record_add(arena, record, name, number ? lt_value_long(arena, number) : NULL);
-}
-
-static struct lt_text get_text(const struct lt_value *record, const char *name)
-{
-    const struct lt_value *value = lt_record_get(record, name);
-    return value && value->kind == LT_BYTES ? value->text : LT_TEXT("");
-}
 
 static const struct lt_value *marks_of(struct lt_arena *arena, struct lt_binaries binaries)
 {
@@ -44,13 +29,12 @@ struct lt_text lt_reliable_call_pack(struct lt_arena *arena, const struct lt_rel
                                           : lt_arena_format(arena, "urn:uuid:%s", lt_uuid(arena, now)));
     lt_record_add_string(arena, record, "key", call->idempotency_key);
     lt_trace_add_to_record(arena, record, call->trace);
-    put_text(arena, record, "blocks", call->blocks);
-    put_text(arena, record, "payload", call->payload);
-    if (call->packaging)
-        put_number(arena, record, "packaging", call->packaging);
+    lt_sparse_add_bytes(arena, record, "blocks", call->blocks);
+    lt_sparse_add_bytes(arena, record, "payload", call->payload);
+    lt_sparse_add_long(arena, record, "packaging", call->packaging);
     lt_record_add(arena, record, "binaries", marks_of(arena, call->binaries));
-    put_number(arena, record, "reply", call->wants_reply);
-    put_number(arena, record, "idempotent", call->is_idempotent);
+    lt_sparse_add_long(arena, record, "reply", call->wants_reply);
+    lt_sparse_add_long(arena, record, "idempotent", call->is_idempotent);
     return lt_pack(arena, record);
 }
 
@@ -68,8 +52,8 @@ struct lt_numbered *lt_numbered_new(const struct lt_stored_call *stored)
         .message_id = lt_record_string(record, "id"),
         .idempotency_key = lt_record_string(record, "key"),
         .trace = lt_trace_of_record(arena, record),
-        .blocks = get_text(record, "blocks"),
-        .payload = get_text(record, "payload"),
+        .blocks = lt_sparse_bytes(record, "blocks"),
+        .payload = lt_sparse_bytes(record, "payload"),
         .binaries = binaries_of(arena, lt_record_get(record, "binaries")),
         .packaging = (enum lt_packaging)lt_record_long(record, "packaging"),
         .wants_reply = lt_record_long(record, "reply") != 0,
@@ -84,9 +68,9 @@ struct lt_text lt_call_outcome_pack(struct lt_arena *arena, const struct lt_call
     struct lt_value *record = lt_record_new(arena);
     lt_record_add_string(arena, record, "code", outcome->error.code);
     lt_record_add_string(arena, record, "reason", outcome->error.reason);
-    put_number(arena, record, "unknown", outcome->effect == LT_OUTCOME_UNKNOWN);
-    put_number(arena, record, "status", outcome->status);
-    put_text(arena, record, "answer", outcome->answer);
+    lt_sparse_add_long(arena, record, "unknown", outcome->effect == LT_OUTCOME_UNKNOWN);
+    lt_sparse_add_long(arena, record, "status", outcome->status);
+    lt_sparse_add_bytes(arena, record, "answer", outcome->answer);
     lt_record_add_string(arena, record, "doubt", outcome->doubt);
     return lt_pack(arena, record);
 }
@@ -100,7 +84,7 @@ struct lt_call_outcome lt_call_outcome_unpack(struct lt_arena *arena, struct lt_
         .error = {arena, reason ? LT_COMPONENT_FAILED : LT_NO_ERROR, code ? code : "Internal", reason},
         .effect = !record || lt_record_long(record, "unknown") ? LT_OUTCOME_UNKNOWN : LT_REJECTED,
         .status = (int)lt_record_long(record, "status"),
-        .answer = get_text(record, "answer"),
+        .answer = lt_sparse_bytes(record, "answer"),
         .doubt = lt_record_string(record, "doubt"),
     };
 }

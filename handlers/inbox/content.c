@@ -1,5 +1,6 @@
 /* A request as the store keeps it: a packed record, with nothing in it by which anyone could log in. */
 #include "base/pack.h"
+#include "base/sparse.h"
 #include "handlers/inbox/parts.h"
 #include "handlers/security/certificates.h"
 #include "handlers/security/names.h"
@@ -53,57 +54,40 @@ static struct lt_text envelope_of(struct lt_arena *arena, const struct lt_exchan
     return lt_buffer_finish(&out, arena);
 }
 
-static void add_bytes(struct lt_arena *arena, struct lt_value *record, const char *name, const char *bytes)
-{
-    lt_record_add(arena, record, name, bytes ? lt_value_text(arena, LT_BYTES, lt_text_of(bytes)) : NULL);
-}
-
 struct lt_text lt_kept_content(struct lt_arena *arena, const struct lt_exchange *exchange)
 {
     struct lt_arena *scratch = lt_arena_new();
     struct lt_value *record = lt_record_new(scratch);
-    add_bytes(scratch, record, "path", exchange->in.wire.path);
-    add_bytes(scratch, record, "type", exchange->soap->content_type);
-    add_bytes(scratch, record, "action", exchange->in.action);
-    add_bytes(scratch, record, "root", exchange->root);
-    add_bytes(scratch, record, "peer", exchange->peer);
-    add_bytes(scratch, record, "name", exchange->caller.name);
+    lt_sparse_add_string(scratch, record, "path", exchange->in.wire.path);
+    lt_sparse_add_string(scratch, record, "type", exchange->soap->content_type);
+    lt_sparse_add_string(scratch, record, "action", exchange->in.action);
+    lt_sparse_add_string(scratch, record, "root", exchange->root);
+    lt_sparse_add_string(scratch, record, "peer", exchange->peer);
+    lt_sparse_add_string(scratch, record, "name", exchange->caller.name);
     lt_record_add(scratch, record, "groups", exchange->caller.groups);
     if (exchange->caller.is_of_users_file)
         lt_record_add(scratch, record, "listed", lt_value_boolean(true));
     if (exchange->credentials.signer)
-        lt_record_add(scratch, record, "signer",
-                      lt_value_text(scratch, LT_BYTES, lt_certificate_der(scratch, exchange->credentials.signer)));
-    if (exchange->credentials.signature.size)
-        lt_record_add(scratch, record, "signature", lt_value_text(scratch, LT_BYTES, exchange->credentials.signature));
+        lt_sparse_add_bytes(scratch, record, "signer", lt_certificate_der(scratch, exchange->credentials.signer));
+    lt_sparse_add_bytes(scratch, record, "signature", exchange->credentials.signature);
     lt_record_add(scratch, record, "attachments", exchange->in.attachments);
     lt_record_add(scratch, record, "fields", fields_of(scratch, &exchange->in.wire));
-    lt_record_add(scratch, record, "envelope", lt_value_text(scratch, LT_BYTES, envelope_of(scratch, exchange)));
+    lt_sparse_add_bytes(scratch, record, "envelope", envelope_of(scratch, exchange));
     struct lt_text content = lt_pack(arena, record);
     lt_arena_free(scratch);
     return content;
 }
 
-static struct lt_text bytes_in(const struct lt_value *value)
-{
-    return value && value->kind == LT_BYTES ? value->text : (struct lt_text){0};
-}
-
-static const char *copy_of(struct lt_arena *arena, const struct lt_value *value)
-{
-    return lt_arena_string(arena, bytes_in(value).data);
-}
-
 static void restore_caller(struct lt_exchange *exchange, const struct lt_value *record)
 {
     const struct lt_value *groups = lt_record_get(record, "groups");
-    struct lt_text signer = bytes_in(lt_record_get(record, "signer"));
-    struct lt_text signature = bytes_in(lt_record_get(record, "signature"));
-    exchange->peer = copy_of(exchange->arena, lt_record_get(record, "peer"));
-    exchange->caller.name = copy_of(exchange->arena, lt_record_get(record, "name"));
+    struct lt_text signer = lt_sparse_bytes(record, "signer");
+    struct lt_text signature = lt_sparse_bytes(record, "signature");
+    exchange->peer = lt_sparse_string(exchange->arena, record, "peer");
+    exchange->caller.name = lt_sparse_string(exchange->arena, record, "name");
     exchange->caller.groups = groups ? lt_value_copy(exchange->arena, groups) : NULL;
     exchange->caller.is_of_users_file = lt_record_get(record, "listed") != NULL;
-    exchange->credentials.signature = signature.size ? lt_text_copy(exchange->arena, signature) : signature;
+    exchange->credentials.signature = lt_text_copy(exchange->arena, signature);
     exchange->credentials.signer = signer.size ? lt_certificate_parse(exchange->arena, signer) : NULL;
 }
 
@@ -112,11 +96,11 @@ static bool restore(struct lt_exchange *exchange, const struct lt_value *record)
     struct lt_arena *arena = exchange->arena;
     struct lt_wire *wire = &exchange->in.wire;
     const struct lt_value *fields = lt_record_get(record, "fields");
-    const char *type = copy_of(arena, lt_record_get(record, "type"));
-    const char *action = copy_of(arena, lt_record_get(record, "action"));
+    const char *type = lt_sparse_string(arena, record, "type");
+    const char *action = lt_sparse_string(arena, record, "action");
     wire->method = "POST";
-    wire->path = copy_of(arena, lt_record_get(record, "path"));
-    exchange->root = copy_of(arena, lt_record_get(record, "root"));
+    wire->path = lt_sparse_string(arena, record, "path");
+    exchange->root = lt_sparse_string(arena, record, "root");
     restore_caller(exchange, record);
     exchange->in.attachments = lt_value_copy(arena, lt_record_get(record, "attachments"));
     if (!wire->path || !type || !exchange->peer || !fields || fields->kind != LT_LIST)
@@ -125,13 +109,13 @@ static bool restore(struct lt_exchange *exchange, const struct lt_value *record)
     if (action)
         lt_wire_add(arena, wire, "SOAPAction", action);
     for (size_t i = 0; i + 1 < fields->list.count; i += 2) {
-        const char *name = copy_of(arena, fields->list.items[i]);
-        const char *value = copy_of(arena, fields->list.items[i + 1]);
-        if (!name || !value)
+        const struct lt_value *name = fields->list.items[i];
+        const struct lt_value *value = fields->list.items[i + 1];
+        if (name->kind != LT_BYTES || value->kind != LT_BYTES)
             return false;
-        lt_wire_add(arena, wire, name, value);
+        lt_wire_add(arena, wire, lt_text_copy(arena, name->text).data, lt_text_copy(arena, value->text).data);
     }
-    lt_buffer_add_text(&wire->body, bytes_in(lt_record_get(record, "envelope")));
+    lt_buffer_add_text(&wire->body, lt_sparse_bytes(record, "envelope"));
     return true;
 }
 
