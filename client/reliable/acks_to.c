@@ -2,6 +2,7 @@
 #include "client/reliable/acks_to.h"
 
 #include "client/reliable/channel.h"
+#include "message/reliable/faults.h"
 
 enum verdict {
     UNKNOWN,
@@ -56,13 +57,8 @@ static bool match(struct notice *notice, const struct lt_stored_source *sequence
 static void write_unknown(const struct notice *notice, const struct lt_reliable_version *version, struct lt_buffer *out)
 {
     const char *id = notice->headers->acknowledgement_count ? notice->headers->acknowledgements->id : notice->faulted;
-    struct lt_xml_writer writer = {.out = out};
-    if (!id)
-        return;
-    lt_xml_start(&writer, "wsrm:Identifier");
-    lt_xml_set(&writer, "xmlns:wsrm", version->ns);
-    lt_xml_add_text(&writer, lt_text_of(id));
-    lt_xml_end(&writer, "wsrm:Identifier");
+    if (id)
+        lt_sequence_detail_add(out, version, "wsrm:Identifier", id);
 }
 
 /* WS-RM 1.1 §4.3 and §4.4. */

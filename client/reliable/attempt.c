@@ -5,6 +5,7 @@
 #include "client/reliable/acks_to.h"
 #include "client/reliable/channel.h"
 #include "message/addressing.h"
+#include "message/reliable/faults.h"
 #include "message/trace.h"
 
 struct writing {
@@ -110,25 +111,12 @@ static void write_end(struct writing *writing, const char *element, int64_t last
     lt_xml_end(&writing->body, element);
 }
 
-/* WS-RM 1.1 §4. SOAP 1.1 keeps its detail for faults of the Body, so there the code is in a header. */
 struct lt_fault lt_sequence_fault(struct lt_buffer *blocks, const struct lt_reliable_version *version,
                                   const struct lt_soap_version *soap, const char *code, struct lt_text detail)
 {
     if (soap->has_subcodes)
         return (struct lt_fault){{{version->ns, code}}, version->fault_action, detail};
-    struct lt_xml_writer header = {.out = blocks};
-    lt_xml_start(&header, "wsrm:SequenceFault");
-    lt_xml_set(&header, "xmlns:wsrm", version->ns);
-    lt_xml_start(&header, "wsrm:FaultCode");
-    lt_xml_add_text(&header, LT_TEXT("wsrm:"));
-    lt_xml_add_text(&header, lt_text_of(code));
-    lt_xml_end(&header, "wsrm:FaultCode");
-    if (version->has_close && detail.size) {
-        lt_xml_start(&header, "wsrm:Detail");
-        lt_xml_add_markup(&header, detail);
-        lt_xml_end(&header, "wsrm:Detail");
-    }
-    lt_xml_end(&header, "wsrm:SequenceFault");
+    lt_sequence_fault_write(blocks, version, code, detail);
     return (struct lt_fault){.action = version->fault_action};
 }
 

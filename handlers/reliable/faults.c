@@ -3,32 +3,7 @@
 
 #include "handlers/reliable/visit.h"
 #include "message/addressing.h"
-
-static void write_identifier(struct lt_buffer *out, const struct lt_reliable_version *version, const char *name,
-                             const char *text)
-{
-    struct lt_xml_writer writer = {.out = out};
-    lt_xml_start(&writer, name);
-    lt_xml_set(&writer, "xmlns:wsrm", version->ns);
-    lt_xml_add_text(&writer, lt_text_of(text));
-    lt_xml_end(&writer, name);
-}
-
-/* SOAP 1.1 has no subcodes, and keeps its detail for faults of the Body. */
-static void write_sequence_fault(struct lt_visit *visit, const char *code, struct lt_text detail)
-{
-    struct lt_xml_writer writer = {.out = &visit->exchange->out.blocks};
-    bool has_wrapper = visit->version->has_close && detail.size;
-    lt_xml_start(&writer, "wsrm:SequenceFault");
-    lt_xml_set(&writer, "xmlns:wsrm", visit->version->ns);
-    lt_xml_add_element(&writer, "wsrm:FaultCode", lt_arena_format(visit->exchange->arena, "wsrm:%s", code));
-    if (has_wrapper)
-        lt_xml_start(&writer, "wsrm:Detail");
-    lt_xml_add_markup(&writer, detail);
-    if (has_wrapper)
-        lt_xml_end(&writer, "wsrm:Detail");
-    lt_xml_end(&writer, "wsrm:SequenceFault");
-}
+#include "message/reliable/faults.h"
 
 static enum lt_move describe(struct lt_visit *visit, const char *code, struct lt_buffer *detail)
 {
@@ -45,7 +20,7 @@ static enum lt_move describe(struct lt_visit *visit, const char *code, struct lt
         exchange->fault.detail = text;
     }
     if (!exchange->soap->has_subcodes && !lt_same(code, "CreateSequenceRefused"))
-        write_sequence_fault(visit, code, text);
+        lt_sequence_fault_write(&exchange->out.blocks, version, code, text);
     return LT_FAULT;
 }
 
@@ -54,10 +29,10 @@ enum lt_move lt_visit_fault(struct lt_visit *visit, const char *code, const char
     struct lt_buffer detail = {0};
     visit->is_fault_of_sequence = id && !lt_same(code, "UnknownSequence");
     if (id)
-        write_identifier(&detail, visit->version, "wsrm:Identifier", id);
+        lt_sequence_detail_add(&detail, visit->version, "wsrm:Identifier", id);
     if (visit->version->has_close && lt_same(code, "MessageNumberRollover"))
-        write_identifier(&detail, visit->version, "wsrm:MaxMessageNumber",
-                         lt_arena_format(visit->exchange->arena, "%" PRId64, INT64_MAX - 1));
+        lt_sequence_detail_add(&detail, visit->version, "wsrm:MaxMessageNumber",
+                               lt_arena_format(visit->exchange->arena, "%" PRId64, INT64_MAX - 1));
     return describe(visit, code, &detail);
 }
 
