@@ -82,8 +82,7 @@ struct lt_operation *lt_outbox_check_room(struct lt_outbox *outbox, struct lt_un
 void lt_outbox_add(struct lt_outbox *outbox, struct lt_unit *unit, const struct lt_outgoing *message);
 
 /* Adds to `unit` that these messages of a sequence are taken; with NULL, that all are given up. */
-void lt_outbox_settle(struct lt_outbox *outbox, struct lt_unit *unit, const char *sequence,
-                      const struct lt_ranges *numbers);
+void lt_outbox_settle(struct lt_unit *unit, const char *sequence, const struct lt_ranges *numbers);
 
 /* For an acknowledgement: one attempt, from memory. It takes the place of one with the same `key` that has not left.
  * One that waits to be fetched is stored, if there is room. */

@@ -21,7 +21,7 @@ enum {
 
 static bool may_cross(const struct lt_peer *peer, const struct lt_event *event)
 {
-    bool has_crossed = event->origin && lt_text_starts_with(lt_text_of(event->origin), "site:");
+    bool has_crossed = event->origin && lt_text_starts_with(lt_text_of(event->origin), LT_SITE_ORIGIN);
     return !has_crossed && lt_caller_reads(&peer->caller, event->topic);
 }
 

@@ -8,7 +8,7 @@
 static void finish(struct lt_direct_call *call, bool may_be_kept)
 {
     struct lt_round_trip *trip = call->trip;
-    lt_line_release(call, may_be_kept);
+    lt_direct_line_release(call, may_be_kept);
     lt_buffer_free(&call->head);
     lt_buffer_free(&call->field);
     trip->outcome->effect = call->has_left ? LT_OUTCOME_UNKNOWN : LT_NOT_SENT;
@@ -155,7 +155,7 @@ static bool start(struct lt_round_trip *trip)
     lt_buffer_add_string(head, "Content-Length: ");
     lt_buffer_add_integer(head, (int64_t)request->body.size);
     lt_buffer_add_string(head, "\r\n\r\n");
-    lt_line_carry(call);
+    lt_direct_line_carry(call);
     return true;
 }
 

@@ -27,7 +27,7 @@ struct peer {
     char origin[];
 };
 
-struct lt_line {
+struct lt_direct_line {
     uv_tcp_t tcp;
     uv_connect_t connect;
     uv_write_t write;
@@ -40,10 +40,10 @@ struct lt_line {
 
 static void free_line(uv_handle_t *handle)
 {
-    free(LT_CONTAINER(handle, struct lt_line, tcp));
+    free(LT_CONTAINER(handle, struct lt_direct_line, tcp));
 }
 
-static void close_line(struct lt_line *line)
+static void close_line(struct lt_direct_line *line)
 {
     line->call = NULL;
     lt_link_remove(&line->link);
@@ -55,8 +55,8 @@ static void close_idle(struct lines *lines, int64_t before)
     LT_EACH_LINK (at, &lines->all_peers) {
         struct peer *peer = LT_CONTAINER(at, struct peer, link);
         while (!lt_link_is_empty(&peer->idle) &&
-               LT_CONTAINER(peer->idle.next, struct lt_line, link)->idle_since < before)
-            close_line(LT_CONTAINER(peer->idle.next, struct lt_line, link));
+               LT_CONTAINER(peer->idle.next, struct lt_direct_line, link)->idle_since < before)
+            close_line(LT_CONTAINER(peer->idle.next, struct lt_direct_line, link));
         if (!lt_link_is_empty(&peer->idle))
             continue;
         lt_table_remove(&lines->peers, &peer->entry);
@@ -113,9 +113,9 @@ static struct peer *peer_of(struct lines *lines, const char *origin)
     return peer;
 }
 
-void lt_line_release(struct lt_direct_call *call, bool may_be_kept)
+void lt_direct_line_release(struct lt_direct_call *call, bool may_be_kept)
 {
-    struct lt_line *line = call->line;
+    struct lt_direct_line *line = call->line;
     lt_timer_stop(call->trip->request->client.loop, &call->timer);
     if (call->lookup)
         lt_lookup_abandon(call->lookup);
@@ -133,12 +133,12 @@ void lt_line_release(struct lt_direct_call *call, bool may_be_kept)
 static void lend_buffer(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer)
 {
     (void)suggested;
-    *buffer = uv_buf_init(LT_CONTAINER(handle, struct lt_line, tcp)->lines->bytes, READ_SIZE);
+    *buffer = uv_buf_init(LT_CONTAINER(handle, struct lt_direct_line, tcp)->lines->bytes, READ_SIZE);
 }
 
 static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer)
 {
-    struct lt_line *line = LT_CONTAINER(stream, struct lt_line, tcp);
+    struct lt_direct_line *line = LT_CONTAINER(stream, struct lt_direct_line, tcp);
     if (!size)
         return;
     if (!line->call)
@@ -152,13 +152,13 @@ static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer)
 /* A peer that refuses a request may answer and close before it has read all, so a failure is left to the reading. */
 static void on_written(uv_write_t *write, int status)
 {
-    LT_CONTAINER(write, struct lt_line, write)->is_writing = status < 0;
+    LT_CONTAINER(write, struct lt_direct_line, write)->is_writing = status < 0;
 }
 
 /* False when not a byte has left. */
 static bool write_request(struct lt_direct_call *call)
 {
-    struct lt_line *line = call->line;
+    struct lt_direct_line *line = call->line;
     struct lt_text body = call->trip->request->body;
     uv_buf_t parts[] = {{call->head.data, call->head.size}, {(char *)body.data, body.size}};
     int written = uv_try_write((uv_stream_t *)&line->tcp, parts, LT_COUNT(parts));
@@ -182,7 +182,7 @@ static void try_next_address(struct lt_direct_call *call, const char *complaint)
 
 static void on_connected(uv_connect_t *connect, int status)
 {
-    struct lt_line *line = LT_CONTAINER(connect, struct lt_line, connect);
+    struct lt_direct_line *line = LT_CONTAINER(connect, struct lt_direct_line, connect);
     struct lt_direct_call *call = line->call;
     if (!call)
         return;
@@ -205,12 +205,12 @@ static void on_slow(struct lt_timer *timer)
 
 static void try_next_address(struct lt_direct_call *call, const char *complaint)
 {
-    lt_line_release(call, false);
+    lt_direct_line_release(call, false);
     if (call->next_address == call->addresses->count) {
         lt_direct_call_lose(call, complaint);
         return;
     }
-    struct lt_line *line = call->line = lt_allocate(sizeof *line);
+    struct lt_direct_line *line = call->line = lt_allocate(sizeof *line);
     line->lines = lines_of(call);
     line->call = call;
     lt_link_init(&line->link);
@@ -231,18 +231,18 @@ static void on_found(void *owner, const struct lt_addresses *found)
     try_next_address(call, found->failure);
 }
 
-void lt_line_carry(struct lt_direct_call *call)
+void lt_direct_line_carry(struct lt_direct_call *call)
 {
     struct lines *lines = lines_of(call);
     const struct lt_url *url = &call->trip->url;
     struct peer *peer = peer_of(lines, url->origin);
     while (!lt_link_is_empty(&peer->idle)) {
-        struct lt_line *line = call->line = LT_CONTAINER(peer->idle.previous, struct lt_line, link);
+        struct lt_direct_line *line = call->line = LT_CONTAINER(peer->idle.previous, struct lt_direct_line, link);
         lt_link_remove(&line->link);
         line->call = call;
         if (lt_loop_now(lines->loop) - line->idle_since <= FRESH_TIME && write_request(call))
             return;
-        lt_line_release(call, false);
+        lt_direct_line_release(call, false);
     }
     call->lookup = lt_lookup_start(lines->loop, url->host, url->port, on_found, call);
 }

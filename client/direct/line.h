@@ -12,8 +12,8 @@
 /* It lives in the arena of its outcome's error. */
 struct lt_direct_call {
     struct lt_round_trip *trip;
-    struct lt_buffer head; /* of the request */
-    struct lt_line *line;  /* or NULL */
+    struct lt_buffer head;       /* of the request */
+    struct lt_direct_line *line; /* or NULL */
     struct lt_lookup *lookup;
     struct lt_addresses *addresses;
     size_t next_address;
@@ -31,10 +31,10 @@ struct lt_direct_call {
 };
 
 /* These are line.c's. The first sends the request on a line that is open, or else on a new one. */
-void lt_line_carry(struct lt_direct_call *call);
+void lt_direct_line_carry(struct lt_direct_call *call);
 
 /* Parts the call from its line, which is closed unless it `may_be_kept`, and has nothing left to write. */
-void lt_line_release(struct lt_direct_call *call, bool may_be_kept);
+void lt_direct_line_release(struct lt_direct_call *call, bool may_be_kept);
 
 /* These are call.c's. Empty `bytes` are the end of the connection. Each may end the call. */
 void lt_direct_call_read(struct lt_direct_call *call, struct lt_text bytes);

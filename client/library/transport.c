@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "base/backoff.h"
+#include "base/clock.h"
 #include "base/identity.h"
 #include "client/status.h"
 #include "message/fault.h"
@@ -21,23 +22,16 @@ enum {
     NANOSECONDS_PER_MILLISECOND = 1000000
 };
 
-static int64_t now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec * SECOND + time.tv_nsec / NANOSECONDS_PER_MILLISECOND;
-}
-
 struct lt_session lt_session_begin(struct lt_way *way, struct lt_arena *arena, int64_t timeout)
 {
-    int64_t start = now();
+    int64_t start = lt_steady_now();
     int64_t deadline = timeout < 0 || timeout > INT64_MAX - start ? INT64_MAX : start + timeout;
     return (struct lt_session){way, {.arena = arena}, deadline, FIRST_PAUSE};
 }
 
 int64_t lt_session_time_left(const struct lt_session *session, int64_t most)
 {
-    int64_t left = session->deadline - now();
+    int64_t left = session->deadline - lt_steady_now();
     return left < 0 ? 0 : left < most ? left : most;
 }
 

@@ -46,13 +46,13 @@ static void heed_acknowledgements(struct lt_outbox_attempt *attempt, struct lt_u
         lt_reliable_headers_read(exchange->arena, &exchange->in.envelope, &(struct lt_error){exchange->arena});
     for (size_t i = 0; headers && i < headers->acknowledgement_count; i++)
         if (lt_same(headers->acknowledgements[i].id, sequence))
-            lt_outbox_settle(attempt->outbox, unit, sequence, &headers->acknowledgements[i].received);
+            lt_outbox_settle(unit, sequence, &headers->acknowledgements[i].received);
     struct lt_received_fault fault;
     if (!headers || !lt_fault_read(exchange->arena, &exchange->in.envelope, &fault))
         return;
     const char *code = headers->fault_code ? headers->fault_code : fault.subcode ? fault.subcode : fault.code;
     if (lt_same(code, "UnknownSequence") || lt_same(code, "SequenceTerminated"))
-        lt_outbox_settle(attempt->outbox, unit, sequence, NULL);
+        lt_outbox_settle(unit, sequence, NULL);
 }
 
 /* WS-Security 1.1 §12. Such a fault is about our keys or clock, and so may pass. */
@@ -258,10 +258,8 @@ struct lt_operation *lt_outbox_check_room(struct lt_outbox *outbox, struct lt_un
     return &check->operation;
 }
 
-void lt_outbox_settle(struct lt_outbox *outbox, struct lt_unit *unit, const char *sequence,
-                      const struct lt_ranges *numbers)
+void lt_outbox_settle(struct lt_unit *unit, const char *sequence, const struct lt_ranges *numbers)
 {
-    (void)outbox;
     static const struct lt_range all = {0, INT64_MAX};
     struct lt_outbox_settle *settle = LT_ADD(unit, LT_OUTBOX_SETTLE, struct lt_outbox_settle);
     settle->sequence = lt_arena_string(unit->arena, sequence);

@@ -22,7 +22,7 @@ static void settle(struct lt_visit *visit, struct lt_unit **unit, const struct l
     }
     /* A caller that takes all on its connection has nothing in the outbox. */
     if (numbers->count && (terms->acks_to || visit->exchange->kept || !visit->arrival.number))
-        lt_outbox_settle(visit->setup->outbox, lt_unit_in(unit), terms->offer, numbers);
+        lt_outbox_settle(lt_unit_in(unit), terms->offer, numbers);
 }
 
 static bool is_first_mention(const struct lt_visit *visit, const struct lt_mention *mention)

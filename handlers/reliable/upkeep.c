@@ -49,9 +49,9 @@ static void log_if_given_up(struct lt_operation *operation)
                stored->host, LINGER_TIME / (60 * 1000), count);
 }
 
-static void give_up_replies(struct lt_outbox *outbox, struct lt_unit *unit, const struct lt_stored_sequence *stored)
+static void give_up_replies(struct lt_unit *unit, const struct lt_stored_sequence *stored)
 {
-    lt_outbox_settle(outbox, unit, stored->offer, NULL);
+    lt_outbox_settle(unit, stored->offer, NULL);
     unit->last->committed = log_if_given_up;
     unit->last->context = (void *)stored;
 }
@@ -83,7 +83,7 @@ static void attend(const struct lt_sequences_setup *setup, struct lt_unit *unit,
             add_action(unit, LT_SEQUENCE_DROP, stored, now);
     } else {
         if (stored->offer)
-            give_up_replies(setup->outbox, unit, stored);
+            give_up_replies(unit, stored);
         add_action(unit, LT_SEQUENCE_DROP, stored, now);
     }
     lt_ranges_free(&state.received);

@@ -6,7 +6,7 @@
 #include "message/trace.h"
 #include "services/proxy/proxy.h"
 
-struct lt_errand {
+struct lt_proxy_errand {
     struct lt_proxy_visit *visit;
     struct lt_letter letter;
     struct lt_reliable_call reliable;
@@ -17,14 +17,14 @@ struct lt_errand {
     bool is_back;
 };
 
-static struct lt_errand *errand_of(struct lt_relay *relay)
+static struct lt_proxy_errand *errand_of(struct lt_relay *relay)
 {
     return LT_CONTAINER(relay, struct lt_proxy_visit, relay)->errand;
 }
 
 static void on_back(struct lt_letter *letter)
 {
-    struct lt_errand *errand = LT_CONTAINER(letter, struct lt_errand, letter);
+    struct lt_proxy_errand *errand = LT_CONTAINER(letter, struct lt_proxy_errand, letter);
     errand->is_back = true;
     if (!errand->is_recalling)
         lt_relay_finish(&errand->visit->relay);
@@ -37,7 +37,7 @@ static void go_back(struct lt_relay *relay)
 
 static void on_recall_back(struct lt_letter *letter)
 {
-    struct lt_errand *errand = LT_CONTAINER(letter, struct lt_errand, recall);
+    struct lt_proxy_errand *errand = LT_CONTAINER(letter, struct lt_proxy_errand, recall);
     errand->is_recalling = false;
     if (errand->is_back)
         lt_relay_finish(&errand->visit->relay);
@@ -45,7 +45,7 @@ static void on_recall_back(struct lt_letter *letter)
 
 static void on_recall(struct lt_letter *letter)
 {
-    struct lt_errand *errand = LT_CONTAINER(letter, struct lt_errand, recall);
+    struct lt_proxy_errand *errand = LT_CONTAINER(letter, struct lt_proxy_errand, recall);
     struct lt_relay *relay = &errand->visit->relay;
     if (!relay->is_answered && relay->carrier == &lt_reliable_carrier)
         lt_reliable_call_cancel(&errand->reliable);
@@ -63,7 +63,7 @@ static void recall(struct lt_relay *relay)
 static void set_out(struct lt_relay *relay, void (*begin)(struct lt_letter *letter))
 {
     struct lt_proxy_visit *visit = LT_CONTAINER(relay, struct lt_proxy_visit, relay);
-    visit->errand = LT_NEW(relay->call->exchange->arena, struct lt_errand);
+    visit->errand = LT_NEW(relay->call->exchange->arena, struct lt_proxy_errand);
     visit->errand->visit = visit;
     lt_loop_post(relay->call->host->loop, &visit->errand->letter, begin);
 }
@@ -75,7 +75,7 @@ static void on_posted(struct lt_post *post)
 
 static void begin_post(struct lt_letter *letter)
 {
-    lt_proxy_post(LT_CONTAINER(letter, struct lt_errand, letter)->visit, on_posted);
+    lt_proxy_post(LT_CONTAINER(letter, struct lt_proxy_errand, letter)->visit, on_posted);
 }
 
 static void send_with_token(struct lt_relay *relay)
@@ -87,7 +87,7 @@ const struct lt_carrier lt_token_carrier = {send_with_token, recall, lt_proxy_st
 
 static void on_settled(struct lt_reliable_call *reliable)
 {
-    struct lt_proxy_visit *visit = LT_CONTAINER(reliable, struct lt_errand, reliable)->visit;
+    struct lt_proxy_visit *visit = LT_CONTAINER(reliable, struct lt_proxy_errand, reliable)->visit;
     struct lt_relay *relay = &visit->relay;
     struct lt_exchange *onward = relay->onward;
     lt_reliable_answer_read(reliable, relay->call->limits, onward);
@@ -104,7 +104,7 @@ static void on_settled(struct lt_reliable_call *reliable)
 
 static void begin_reliably(struct lt_letter *letter)
 {
-    struct lt_errand *errand = LT_CONTAINER(letter, struct lt_errand, letter);
+    struct lt_proxy_errand *errand = LT_CONTAINER(letter, struct lt_proxy_errand, letter);
     const struct lt_proxy_visit *visit = errand->visit;
     const struct lt_proxy_settings *settings = visit->settings;
     const struct lt_service_call *call = visit->relay.call;

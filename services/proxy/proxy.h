@@ -31,8 +31,8 @@ struct lt_proxy_visit {
     const struct lt_proxy_settings *settings;
     const struct lt_proxy_route *route;
     struct lt_post *post;
-    struct lt_errand *errand; /* of one that leaves from the host's loop */
-    const char *key;          /* of a reliable call that a repeat of the request is to join; or NULL */
+    struct lt_proxy_errand *errand; /* of one that leaves from the host's loop */
+    const char *key;                /* of a reliable call that a repeat of the request is to join; or NULL */
 
     /* What it has of limits.buffered, until its exchange ends. */
     int64_t request_size; /* which its listener counts */
