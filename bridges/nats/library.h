@@ -11,7 +11,7 @@
     F(nats_GetLastError) F(natsStatus_GetText) \
     F(natsOptions_Create) F(natsOptions_Destroy) F(natsOptions_SetServers) F(natsOptions_SetName) \
     F(natsOptions_SetUserInfo) F(natsOptions_SetToken) F(natsOptions_SetSecure) \
-    F(natsOptions_SetCATrustedCertificates) F(natsOptions_SetCertificatesChain) F(natsOptions_SetAllowReconnect) \
+    F(natsOptions_SetAllowReconnect) \
     F(natsOptions_SetPingInterval) F(natsOptions_SetSendAsap) F(natsOptions_SetWriteDeadline) \
     F(natsOptions_SetErrorHandler) \
     F(natsConnection_Connect) F(natsConnection_Close) F(natsConnection_Destroy) F(natsConnection_GetMaxPayload) \

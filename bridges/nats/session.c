@@ -2,7 +2,9 @@
 #include "base/log.h"
 #include "base/pack.h"
 #include "base/secrets.h"
+#include "bridges/address.h"
 #include "bridges/nats/network.h"
+#include "bridges/nats/tls.h"
 
 enum {
     PING_INTERVAL = 2000, /* the third that has no answer ends the connection */
@@ -65,7 +67,21 @@ static void note_trouble(natsConnection *connection, natsSubscription *subscript
         troubled = connection;
 }
 
-/* libnats adds `trust` to the system's authorities, and reads only the first of our certificates. */
+/* Written anew from what --broker was checked to say, for libnats reads a URL otherwise: it undoes no escapes, and
+ * takes a final slash for a part of the host. */
+static const char *url_for_library(struct lt_arena *arena, const struct lt_broker_address *address)
+{
+    struct lt_buffer url = {0};
+    lt_buffer_format(&url, "%s://", address->scheme);
+    if (address->user)
+        lt_buffer_format(&url, "%s%s%s@", address->user, address->password ? ":" : "",
+                         address->password ? address->password : "");
+    lt_buffer_format(&url, strchr(address->host, ':') ? "[%s]" : "%s", address->host);
+    if (address->port)
+        lt_buffer_format(&url, ":%s", address->port);
+    return lt_buffer_finish(&url, arena).data;
+}
+
 static natsStatus set_login(natsOptions *options, const struct lt_network_plan *plan)
 {
     natsStatus status = NATS_OK;
@@ -73,10 +89,6 @@ static natsStatus set_login(natsOptions *options, const struct lt_network_plan *
         status = lt_nats.natsOptions_SetUserInfo(options, plan->user, plan->password);
     if (!status && plan->token)
         status = lt_nats.natsOptions_SetToken(options, plan->token);
-    if (!status && plan->tls.trust.size)
-        status = lt_nats.natsOptions_SetCATrustedCertificates(options, plan->tls.trust.data);
-    if (!status && plan->tls.key.size)
-        status = lt_nats.natsOptions_SetCertificatesChain(options, plan->tls.certificates.data, plan->tls.key.data);
     return status;
 }
 
@@ -86,9 +98,15 @@ static bool connect_to_nats(struct lt_network *network, struct lt_error *error)
     size_t count = 0;
     bool is_secure = network->plan->has_tls;
     for (struct lt_text rest = lt_text_of(network->urls); rest.size;) {
-        is_secure |= lt_text_starts_with(rest, "tls:");
-        *LT_PUSH(error->arena, servers, count) = lt_text_copy(error->arena, lt_text_split(&rest, ',')).data;
+        struct lt_broker_address address;
+        if (!lt_broker_address_read(error->arena, lt_text_copy(error->arena, lt_text_split(&rest, ',')).data, &address))
+            continue;
+        is_secure |= lt_same(address.scheme, "tls");
+        *LT_PUSH(error->arena, servers, count) = url_for_library(error->arena, &address);
     }
+    struct lt_tls_context *keys = NULL;
+    if (is_secure && !(keys = lt_tls_context_for_client(&network->plan->tls, LT_TLS_FOR_CONNECTIONS, error)))
+        return false;
     natsOptions *options = NULL;
     natsStatus status = lt_nats.natsOptions_Create(&options);
     if (!status) {
@@ -100,11 +118,11 @@ static bool connect_to_nats(struct lt_network *network, struct lt_error *error)
         lt_nats.natsOptions_SetErrorHandler(options, note_trouble, NULL);
         status = lt_nats.natsOptions_SetServers(options, servers, (int)count);
     }
-    status = status || !is_secure ? status : lt_nats.natsOptions_SetSecure(options, true);
     status = status ? status : set_login(options, network->plan);
-    status = status ? status : lt_nats.natsConnection_Connect(&network->connection, options);
+    status = status ? status : lt_nats_connect(&network->connection, options, keys);
     status = status ? status : lt_nats.natsConnection_JetStream(&network->jetstream, network->connection, NULL);
     lt_nats.natsOptions_Destroy(options);
+    lt_tls_context_let_go(keys);
     return lt_nats_check(status, "no connection to NATS", error);
 }
 

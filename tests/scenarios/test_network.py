@@ -2,10 +2,13 @@
 
 import contextlib
 import http.client
+import os
 import signal
+import socket
 import textwrap
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -13,7 +16,7 @@ import keys
 import streaming
 from brokers import Cable, Nats, figure
 from deployments import listing
-from harness import eventually, lather, write_files
+from harness import PATIENCE, eventually, lather, write_files
 from logins import app_with_users, basic
 from remote_peers import refusing_port
 from sinks import Subscription, post_event, publish
@@ -426,13 +429,14 @@ def test_links_publish_their_figures(site, nats):
         assert down.events(1) and figure(rome, "link_up", id="paris") == 0
 
 
-def test_logins_and_tls_and_what_stops_a_start(site, tmp_path):
-    def refusal(url, settings=""):
-        write_files(tmp_path / "app", {"lather.yaml": manifest("n", "paris", settings)})
-        result = lather("serve", tmp_path / "app", "--listen", "127.0.0.1:0", "--broker", url)
-        assert "sesame" not in result.stderr and not result.stdout
-        return result.returncode, result.stderr
+def refusal(folder, url, settings="", **options):
+    write_files(folder / "app", {"lather.yaml": manifest("n", "paris", settings)})
+    result = lather("serve", folder / "app", "--listen", "127.0.0.1:0", "--broker", url, **options)
+    assert "sesame" not in result.stderr and not result.stdout
+    return result.returncode, result.stderr
 
+
+def test_logins_and_tls_and_what_stops_a_start(site, tmp_path):
     settings = f"""
         authorization {{user: site, password: opensesame}}
         tls {{cert_file: "{keys.path("server.pem")}", key_file: "{keys.path("server.key")}",
@@ -456,8 +460,33 @@ def test_logins_and_tls_and_what_stops_a_start(site, tmp_path):
             (bare.url, "sites: [a.b], interest: [lather/x], user: u", 2, "cross no link"),
             (bare.url, "backlog: 1KiB", 2, "at least 16KiB"),
         ]:
-            code, message = refusal(url, settings)
+            code, message = refusal(tmp_path, url, settings)
             assert code == status and words in message, message
+
+
+def test_trust_takes_the_place_of_the_systems_authorities(tmp_path):
+    settings = f'tls {{cert_file: "{keys.path("server.pem")}", key_file: "{keys.path("server.key")}"}}'
+    system = {**os.environ, "SSL_CERT_FILE": keys.path("ca.pem")}
+    with Nats(tmp_path, settings, jetstream=False) as nats:
+        url = f"tls://localhost:{nats.port}"
+        assert "--jetstream" in refusal(tmp_path, url, env=system)[1]
+        assert "certificate" in refusal(tmp_path, url, f"tls: {{trust: {keys.path('other-ca.pem')}}}", env=system)[1]
+
+
+def test_a_url_means_the_same_to_nats_as_to_us(tmp_path):
+    with Nats(tmp_path, 'authorization {user: site, password: "open/sesame@,"}', jetstream=False) as nats:
+        rest = f"://site:open%2Fsesame%40%2C@127.0.0.1:{nats.port}/"
+        assert "--jetstream" in refusal(tmp_path, "nats" + rest)[1]
+        assert "no connection to NATS" in refusal(tmp_path, "TLS" + rest)[1]
+
+
+def test_a_handshake_that_stalls_is_given_up(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as pool:
+        listener.settimeout(PATIENCE)
+        outcome = pool.submit(refusal, tmp_path, f"tls://127.0.0.1:{listener.getsockname()[1]}")
+        with listener.accept()[0] as connection:
+            connection.sendall(b'INFO {"tls_required": true}\r\n')
+            assert "no connection to NATS: Timeout" in outcome.result()[1]
 
 
 def test_a_command_takes_the_nearest_node_that_answers(serve):
