@@ -12,6 +12,8 @@ enum {
      * unknown outcome, so one that cannot be repeated takes only a connection that was in use a moment ago. libcurl
      * drops the fraction, so this allows anything under two seconds. */
     FRESH_SECONDS = 1,
+    /* For each field that it hands over, libcurl goes through all the others. */
+    MOST_HEAD_LINES = 1024,
 };
 
 struct trip {
@@ -27,6 +29,7 @@ struct trip {
     bool was_repeat_stopped;
     const char *exceeded;
     int64_t head_size;
+    int head_lines;
     char complaint[CURL_ERROR_SIZE];
 };
 
@@ -72,6 +75,8 @@ static size_t take_head_line(char *data, size_t one, size_t size, void *owner)
     struct trip *trip = owner;
     trip->head_size += (int64_t)size;
     trip->exceeded = lt_head_excess(trip->outcome->error.arena, trip->request, trip->head_size);
+    if (++trip->head_lines > MOST_HEAD_LINES)
+        trip->exceeded = lt_arena_format(trip->outcome->error.arena, "a head of more than %d lines", MOST_HEAD_LINES);
     if (trip->exceeded)
         return 0;
     /* A challenge says that nothing was done, so libcurl may answer it. */
@@ -277,10 +282,12 @@ static bool start(struct lt_round_trip *common)
     curl_easy_setopt(easy, CURLOPT_URL, request->url);
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, fields);
     curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
-    curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "gzip, deflate, zstd");
     curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    /* No limit ends a guarded reply, so none may be inflated, as libcurl does for a Transfer-Encoding unasked. */
     if (request->guard.callbacks)
-        curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, NULL);
+        curl_easy_setopt(easy, CURLOPT_HTTP_CONTENT_DECODING, 0L);
+    else
+        curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "gzip, deflate, zstd");
     set_route(easy, trip);
     if (!request->is_idempotent)
         curl_easy_setopt(easy, CURLOPT_MAXAGE_CONN, (long)FRESH_SECONDS);

@@ -59,6 +59,18 @@ def test_a_redirect_is_not_followed(serve, status):
         assert not sink.messages
 
 
+@pytest.mark.parametrize("field", ["Content-Encoding", "Transfer-Encoding"])
+def test_an_answer_is_never_inflated(server, field):
+    answer = (200, {field: "gzip" if field == "Content-Encoding" else "gzip, chunked"}, b"7\r\nno gzip\r\n0\r\n\r\n")
+    with Sink(lambda message: answer) as sink:
+        assert subscribe(server, sink.url, "127.0.0.1", topic=field).status == 201
+        publish(server, field, 1)
+        sink.wait(1)
+        publish(server, field, 2)
+        eventually(lambda: len(sink.attempts) > 1)
+        assert sink.attempts[0].body != sink.attempts[1].body
+
+
 def test_the_rules_hold_at_each_delivery_also_on_anothers_connection(serve):
     server = serve(app("[127.0.0.2]"))
     with Sink(host="127.0.0.2") as sink:

@@ -253,7 +253,8 @@ class TestReply:
     @pytest.mark.parametrize("answer, limit", [
         (Answer(200, gzip.compress(bytes(2 << 20)), {"Content-Encoding": "gzip"}), "limits.envelope"),
         (Answer(200, "", {f"X-{i}": "x" * 1000 for i in range(70)}), "limits.head"),
-    ], ids=["body", "head"])
+        (Answer(200, "", {f"X-{i}": "" for i in range(1024)}), "more than 1024 lines"),
+    ], ids=["body", "head", "fields"])
     def test_a_reply_is_bounded(self, server, peer, answer, limit):
         peer.expect(answer)
         failure = error(server, "plain")
