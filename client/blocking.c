@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "client/loading.h"
+#include "client/signals.h"
 #include "message/exchange.h"
 
 enum {
@@ -41,7 +42,9 @@ static void close_client(void *blocking)
 struct lt_blocking *lt_blocking_new(struct lt_arena *arena, const struct lt_chain *chain)
 {
     struct lt_blocking *blocking = LT_NEW(arena, struct lt_blocking);
+    sigset_t mask = lt_signals_block();
     struct lt_loop *loop = lt_loop_new(0);
+    lt_signals_restore(&mask);
     blocking->chain = *chain;
     blocking->client = (struct lt_client){loop, lt_transfers_new(loop), &blocking->chain, &lt_default_limits};
     lt_arena_on_free(arena, close_client, blocking);

@@ -32,34 +32,34 @@ struct lather_call {
     int64_t size; /* of all that the function has handed over */
 };
 
-lather_arena *lather_call_arena(lather_call *call)
+lather_arena *lather_call_arena(struct lather_call *call)
 {
     return lt_arena_to_public(call->call->arena);
 }
 
-const lather_value *lather_call_inputs(const lather_call *call)
+const lather_value *lather_call_inputs(const struct lather_call *call)
 {
     return lt_value_to_public(call->call->inputs);
 }
 
-const char *lather_call_key(const lather_call *call)
+const char *lather_call_key(const struct lather_call *call)
 {
     return call->call->key;
 }
 
-const char *lather_call_setting(const lather_call *call, const char *name)
+const char *lather_call_setting(const struct lather_call *call, const char *name)
 {
     const struct settings *settings = call->call->method->component->settings;
     return lt_record_string(settings->values, name);
 }
 
-bool lather_call_is_cancelled(const lather_call *call)
+bool lather_call_is_cancelled(const struct lather_call *call)
 {
     return lt_call_is_cancelled(call->call);
 }
 
 /* Counts a value against the limits before it is copied, for it may hold itself, or one part many times. */
-static bool admit(lather_call *call, const struct lt_value *value, int64_t depth)
+static bool admit(struct lather_call *call, const struct lt_value *value, int64_t depth)
 {
     struct lt_error *error = &call->call->error;
     const struct lt_limits *limits = lt_call_limits(call->call);
@@ -83,7 +83,7 @@ static bool admit(lather_call *call, const struct lt_value *value, int64_t depth
     return true;
 }
 
-void lather_call_output(lather_call *call, const char *name, const lather_value *value)
+void lather_call_output(struct lather_call *call, const char *name, const lather_value *value)
 {
     struct lt_call *own = call->call;
     if (own->error.kind || !admit(call, lt_value_from_public(value), 1))
@@ -94,7 +94,7 @@ void lather_call_output(lather_call *call, const char *name, const lather_value 
                      lt_quote(own->arena, lt_text_of(name ? name : "")));
 }
 
-void lather_call_fail(lather_call *call, const char *code, const char *reason, const lather_value *detail)
+void lather_call_fail(struct lather_call *call, const char *code, const char *reason, const lather_value *detail)
 {
     struct lt_arena *arena = call->call->arena;
     if (call->call->error.kind || !admit(call, lt_value_from_public(detail), 1))
@@ -166,11 +166,11 @@ static void *find_function(struct lt_call *call)
 
 static void run(struct lt_call *call)
 {
-    void (*function)(lather_call *) = (void (*)(lather_call *))find_function(call);
+    void (*function)(struct lather_call *) = (void (*)(struct lather_call *))find_function(call);
     call->effect = function ? LT_OUTCOME_UNKNOWN : LT_NOT_SENT;
     if (!function)
         return;
-    lather_call handle = {call, lt_record_new(call->arena)};
+    struct lather_call handle = {call, lt_record_new(call->arena)};
     function(&handle);
     call->outputs = handle.outputs;
 }

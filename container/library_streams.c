@@ -5,9 +5,9 @@
 
 #include "client/access.h"
 #include "client/agreement.h"
+#include "client/blocking.h"
 #include "client/library/settings.h"
 #include "client/library/value.h"
-#include "client/library/way.h"
 #include "client/nodes.h"
 #include "handlers/handlers.h"
 #include "include/lather/stream.h"
@@ -116,7 +116,7 @@ static bool equip(lather_stream *stream, const char *url, const char *settings)
         return false;
     client->access = lt_access_read(reader, node);
     client->root = lt_arena_string(arena, lt_nodes_nearest(&nodes, &client->access.tls, 0));
-    client->blocking = lt_library_client_new(arena, &chain);
+    client->blocking = lt_blocking_new(arena, &chain);
     lt_blocking_set_tls(client->blocking, &client->access.tls);
     lt_blocking_set_proxy(client->blocking, client->access.proxy);
     return lt_reader_has_no_mistake(reader, error) &&

@@ -23,8 +23,8 @@ struct lather_client {
     char *id;
     const char *url;
     struct lt_arena *connection; /* of `way` and its keys */
-    const char *user;
-    const char *secret;
+    char *user;                  /* these two are allocated */
+    char *secret;
 
     /* Of the last call. */
     struct lt_session session;
@@ -60,6 +60,8 @@ void lather_client_free(lather_client *client)
         return;
     lt_arena_free(client->session.error.arena);
     lt_arena_free(client->connection);
+    free(client->user);
+    free(client->secret);
     lt_arena_free(client->arena);
 }
 
@@ -125,8 +127,10 @@ enum lather_status lather_client_set_login(lather_client *client, const char *us
                      "give a user with no colon and a password, or a token of one line");
         return end(client, earlier);
     }
-    client->user = lt_arena_string(client->arena, user);
-    client->secret = lt_arena_string(client->arena, secret);
+    free(client->user);
+    free(client->secret);
+    client->user = user ? lt_allocated(strdup(user)) : NULL;
+    client->secret = secret ? lt_allocated(strdup(secret)) : NULL;
     lt_way_set_login(client->way, client->user, client->secret);
     return end(client, earlier);
 }

@@ -18,6 +18,16 @@ static struct lt_value *as(enum lt_kind kind, const lather_value *value)
     return (int)lather_value_kind(value) == (int)kind ? (struct lt_value *)lt_value_from_public(value) : NULL;
 }
 
+int lather_api_version(void)
+{
+    return LATHER_API_VERSION;
+}
+
+const char *lather_version(void)
+{
+    return LATHER_VERSION;
+}
+
 lather_arena *lather_arena_new(void)
 {
     return lt_arena_to_public(lt_arena_new());

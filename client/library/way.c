@@ -1,7 +1,6 @@
 #include "client/library/way.h"
 
 #include <pthread.h>
-#include <signal.h>
 
 #include "client/blocking.h"
 #include "client/distrust.h"
@@ -39,17 +38,6 @@ static CURL *new_handle(struct lt_arena *arena)
     return easy;
 }
 
-struct lt_blocking *lt_library_client_new(struct lt_arena *arena, const struct lt_chain *chain)
-{
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
-    struct lt_blocking *blocking = lt_blocking_new(arena, chain);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return blocking;
-}
-
 struct lt_way *lt_way_new(struct lt_arena *arena, const char *url)
 {
     /* Not lt_xml_start_up(), for libxml2's error handlers are the program's own. */
@@ -64,7 +52,7 @@ struct lt_way *lt_way_new(struct lt_arena *arena, const char *url)
     if (parts.transport->is_http)
         way->easy = new_handle(arena);
     else
-        way->blocking = lt_library_client_new(arena, &(struct lt_chain){0});
+        way->blocking = lt_blocking_new(arena, &(struct lt_chain){0});
     return way;
 }
 

@@ -6,11 +6,7 @@
 #include "io/tls_client.h"
 #include "message/wire.h"
 
-struct lt_chain;
 struct lt_way;
-
-/* Its thread takes none of the program's signals, and a write to a closed socket does not end the program. */
-struct lt_blocking *lt_library_client_new(struct lt_arena *arena, const struct lt_chain *chain);
 
 /* To /jobs of the server whose root is `url`, or of the nearest of a list (client/nodes.h); or NULL. It lasts as long
  * as `arena`. */

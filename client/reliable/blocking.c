@@ -1,6 +1,7 @@
 #include "client/reliable/blocking.h"
 
 #include "base/quantity.h"
+#include "client/signals.h"
 
 enum {
     TIME_TO_END_SEQUENCES = 3000
@@ -21,7 +22,9 @@ struct lt_blocking_sender *lt_blocking_sender_new(struct lt_arena *arena, struct
     lt_blocking_equip(client, &request);
     sender->client = client;
     sender->loop = request.client.loop;
+    sigset_t mask = lt_signals_block();
     sender->store = lt_store_open(folder, error);
+    lt_signals_restore(&mask);
     if (error->kind == LT_CONFLICT)
         lt_error_set(error, LT_CONFLICT, "the outbox %s is in use by another process", folder);
     if (!sender->store)

@@ -2,8 +2,9 @@
  *
  * Every function that talks to the server blocks. While the server is down or busy it tries again, until its timeout,
  * and no repeat makes a second job. A timeout is in milliseconds; a negative one, such as LATHER_FOR_EVER, never ends.
- * Results live in the arena that is passed. Inputs and outputs travel as JSON, so among the outputs a decimal, a time,
- * bytes and xml are strings. One thread uses a client at a time, and a forked process makes its own.
+ * No argument is kept past its call. Results live in the arena that is passed, through pointers that must not be
+ * NULL. Inputs and outputs travel as JSON, so among the outputs a decimal, a time, bytes and xml are strings. One
+ * thread uses a client at a time, and a forked process makes its own. The library's threads take no signals.
  *
  * Later versions add to this interface, and never change or remove anything. */
 #ifndef LATHER_LATHER_H
@@ -15,6 +16,7 @@
 
 typedef struct lather_client lather_client;
 
+/* Take one that is not listed here for a failure. */
 enum lather_status {
     LATHER_OK = 0,
     LATHER_FAILED = 1,    /* the job failed, or was cancelled */
@@ -23,9 +25,9 @@ enum lather_status {
     LATHER_IN_DOUBT = 4   /* only of lather_send(): the message may have taken effect, and no more will be known */
 };
 
-/* `url` is the server's root. `id` names the client across its restarts, for lather_pending(), and may be NULL.
- * It may be a list, with commas, of nodes that share a store: the client uses the nearest, until that one fails.
- * Connects to nothing yet. NULL unless `url` is an http or https URL. */
+/* `url` is the server's root; or a list, with commas, of the http or https roots of nodes that share a store, of which
+ * the client uses the nearest until that one fails. `id` names the client across its restarts, for lather_pending(),
+ * and may be NULL. Connects to nothing yet. NULL where `url` is no URL, or has a scheme that lather lacks. */
 LATHER_API lather_client *lather_client_new(const char *url, const char *id);
 
 /* For an https server: the authorities to trust in place of the system's, and a client certificate. Each is the path of

@@ -4,7 +4,7 @@
  * absent, which differs from nil; every function that reads a value takes NULL. Nothing here fails for lack of memory:
  * that ends the process.
  *
- * Later versions add to this interface, and never change or remove anything. */
+ * Later versions add to this interface, and never change or remove anything. An enum may get more values. */
 #ifndef LATHER_VALUE_H
 #define LATHER_VALUE_H
 
@@ -17,6 +17,13 @@
 #else
 #define LATHER_API extern __attribute__((visibility("default")))
 #endif
+
+/* Of these headers. It goes up with each release that adds to them. */
+#define LATHER_API_VERSION 1
+
+/* That of the library, or of the server, that the program runs with; and its release, such as "1.2.0". */
+LATHER_API int lather_api_version(void);
+LATHER_API const char *lather_version(void);
 
 typedef struct lather_arena lather_arena;
 typedef struct lather_value lather_value;
@@ -49,8 +56,8 @@ LATHER_API bool lather_value_boolean(const lather_value *value);
 LATHER_API int64_t lather_value_long(const lather_value *value);
 LATHER_API double lather_value_double(const lather_value *value);
 
-/* The content of a decimal, string, date, dateTime, bytes or xml, followed by a NUL; NULL for other kinds. `size` may
- * be NULL. */
+/* The content of a decimal, string, date, dateTime, bytes or xml, followed by a NUL; NULL for other kinds. It lasts as
+ * long as the value, as does all that is read from one. `size` may be NULL. */
 LATHER_API const char *lather_value_text(const lather_value *value, size_t *size);
 
 /* The items of a list or the fields of a record, from 0. Past the end, and for the name of an item, these give NULL. */
@@ -87,7 +94,7 @@ LATHER_API bool lather_record_set(lather_arena *arena, lather_value *record, con
 /* NULL for text that is not JSON. */
 LATHER_API const lather_value *lather_json_read(lather_arena *arena, const char *json, size_t size);
 
-/* One line, in which decimals, times, bytes and xml are strings. */
+/* One line, in `arena`, in which decimals, times, bytes and xml are strings. */
 LATHER_API const char *lather_json_write(lather_arena *arena, const lather_value *value);
 
 #endif

@@ -3,7 +3,9 @@
 import json
 import os
 import re
+import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -88,6 +90,14 @@ def test_the_library_has_a_soname_and_exports_just_what_its_headers_declare(inst
     headers = "".join((folder / name).read_text() for name in ("lather.h", "stream.h", "value.h"))
     declared = {line.split("(")[0].split()[-1].lstrip("*") for line in headers.split("\nLATHER_API ")[1:]}
     assert names == declared and all(name.startswith("lather_") for name in names)
+
+
+def test_all_headers_go_into_one_program_which_can_ask_for_the_version(installed, tmp_path):
+    source = tmp_path / "version.c"
+    source.write_text("".join(f"#include <lather/{each.name}>\n" for each in installed.prefix.glob("include/lather/*"))
+                      + "#include <stdio.h>\n"
+                      "int main(void) { puts(lather_version()); return lather_api_version() != LATHER_API_VERSION; }\n")
+    assert output_of(installed.build(source)).strip() == lather("--version").stdout.split()[1]
 
 
 def test_a_client_of_several_nodes_takes_the_nearest_and_leaves_one_that_fails(server, start):
@@ -243,6 +253,10 @@ def test_a_sender_sends_once_for_each_key_also_across_its_death(installed, tmp_p
         with subprocess.Popen(command("a", '{"n":1}')) as process:
             try:
                 eventually(lambda: peer.effects)
+                folder = Path(f"/proc/{process.pid}/task")
+                threads = set(folder.iterdir()) - {folder / str(process.pid)}
+                masks = [int(re.search(r"SigBlk:\s*(\w+)", (each / "status").read_text())[1], 16) for each in threads]
+                assert len(masks) >= 2 and all(mask >> (signal.SIGPIPE - 1) & 1 for mask in masks)
             finally:
                 process.kill()
         peer.interfere = lambda request: request.n == 9 and peer.fault(request, "No")
