@@ -7,7 +7,7 @@
 #include "cli/worker_fetch.h"
 #include "components/kinds.h"
 #include "components/worker/runner/runner.h"
-#include "container/discovery/discovery.h"
+#include "container/address.h"
 #include "handlers/handlers.h"
 #include "workflow/inventory.h"
 
@@ -68,7 +68,7 @@ static sigset_t block_signals(void)
 
 static bool work_until_stopped(struct lt_arena *arena, struct lt_runner_setup *setup)
 {
-    setup->name = lt_arena_format(arena, "%s/%d", lt_discovery_host(arena), getpid());
+    setup->name = lt_arena_format(arena, "%s/%d", lt_machine_name(arena), getpid());
     sigset_t signals = block_signals();
     struct lt_runner *runner = lt_runner_start(setup);
     int received;

@@ -1,12 +1,33 @@
-/* The addresses of an exchange's two ends, also where a proxy stands between them. */
+#include "container/address.h"
+
+#include <limits.h>
+#include <unistd.h>
+
 #include "base/form.h"
-#include "container/routes.h"
+#include "container/server.h"
 
 #define LETTERS_AND_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
 
 enum {
     LONGEST_PART = 255
 };
+
+const char *lt_machine_name(struct lt_arena *arena)
+{
+    char *name = lt_arena_allocate(arena, HOST_NAME_MAX + 1);
+    return gethostname(name, HOST_NAME_MAX) == 0 ? name : "localhost";
+}
+
+const char *lt_server_own_root(const struct lt_server *server, struct lt_arena *arena, const char *host)
+{
+    struct lt_text address = lt_text_of(server->address);
+    if (server->settings.public_url)
+        return server->settings.public_url;
+    if (!lt_text_starts_with(address, "0.0.0.0:") && !lt_text_starts_with(address, "[::]:"))
+        return lt_arena_format(arena, "%s://%s", lt_server_scheme(server), server->address);
+    return host ? lt_arena_format(arena, "%s://%s%s", lt_server_scheme(server), host, strrchr(address.data, ':'))
+                : NULL;
+}
 
 /* NULL unless `text` is short and has only those characters. Takes NULL. */
 static const char *made_of(const char *text, const char *characters)
@@ -45,8 +66,9 @@ static const char *forwarded(struct lt_exchange *exchange, const char *parameter
     return value ? value : first_item(exchange, older_field);
 }
 
-const char *lt_public_root(const struct lt_server *server, struct lt_exchange *exchange)
+const char *lt_public_root(const void *self, struct lt_exchange *exchange)
 {
+    const struct lt_server *server = self;
     struct lt_arena *arena = exchange->arena;
     const char *host = as_host(lt_wire_get(&exchange->in.wire, "Host"));
     const char *root = exchange->root;
@@ -90,7 +112,7 @@ bool lt_came_by_tls(const void *server, struct lt_exchange *exchange)
 }
 
 /* The path may have a pattern of topics, whose stars a URL can hold. */
-const char *lt_requested_address(const struct lt_server *server, struct lt_exchange *exchange)
+const char *lt_requested_address(const void *server, struct lt_exchange *exchange)
 {
     struct lt_buffer address = {0};
     lt_buffer_add_string(&address, lt_public_root(server, exchange));

@@ -1,11 +1,6 @@
 /* The wiring of contexts: their core, what their bindings know of the server, and their handler. */
 #include "container/routes.h"
 
-static const char *root_of(const void *server, struct lt_exchange *exchange)
-{
-    return lt_public_root(server, exchange);
-}
-
 /* The context service reads and changes a context in one operation, also one that has ended. What a device pushes to a
  * sink is in an activity of that device's. */
 static enum lt_move resolve(const void *service, struct lt_exchange *exchange, struct lt_context_claim claim)
@@ -21,7 +16,7 @@ void lt_server_open_contexts(struct lt_server *server)
     struct lt_contexts *contexts =
         lt_contexts_new(server->arena, &(struct lt_contexts_setup){host->store, host->events, &server->environment,
                                                                    host->loop, server->parsers});
-    server->context_service = (struct lt_context_service){contexts, server, root_of, lt_caller_host};
+    server->context_service = (struct lt_context_service){contexts, server, lt_public_root, lt_caller_host};
     server->context_resolver = (struct lt_context_resolver){resolve, &server->context_service};
     lt_chain_add(&server->chain, lt_context_handler(&server->context_resolver));
 }

@@ -8,11 +8,6 @@
 #include "eventing/soap/binding.h"
 #include "eventing/web/web.h"
 
-static const char *root_of(const void *server, struct lt_exchange *exchange)
-{
-    return lt_public_root(server, exchange);
-}
-
 static const struct lt_channels *channels_of(const void *server, struct lt_exchange *exchange)
 {
     return &lt_jobs_app(((const struct lt_server *)server)->jobs, exchange->loop)->channels;
@@ -52,7 +47,7 @@ bool lt_server_open_events(struct lt_server *server, struct lt_error *error)
                                                 couriers, count, server->settings.proxy},
                       error);
     server->event_service = (struct lt_event_service){
-        server->host.events, server->host.store, &server->environment, callbacks, server, root_of,
-        lt_caller_host,      channels_of,        server->host.outbox};
+        server->host.events, server->host.store, &server->environment, callbacks,          server,
+        lt_public_root,      lt_caller_host,     channels_of,          server->host.outbox};
     return server->host.events != NULL;
 }

@@ -54,6 +54,14 @@ bool lt_entrances_read(const char *list, const char *usual, struct lt_entrances 
     return entrances->all[0].kind || read_entrance(usual, &entrances->all[0], error);
 }
 
+bool lt_entrances_are_loopback(const struct lt_entrances *entrances)
+{
+    for (size_t i = 0; i < entrances->count; i++)
+        if (!lt_address_is_loopback(&entrances->all[i].address))
+            return false;
+    return true;
+}
+
 static bool uses_tls(const struct lt_listener_kind *kind)
 {
     return kind->needs_tls || kind->scheme_with_tls;

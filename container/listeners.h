@@ -74,6 +74,8 @@ struct lt_entrances {
 /* Reads a list with commas of HOST:PORT and URLs, into the error's arena. If none is for HTTP, `usual` is added. */
 bool lt_entrances_read(const char *list, const char *usual, struct lt_entrances *entrances, struct lt_error *error);
 
+bool lt_entrances_are_loopback(const struct lt_entrances *entrances);
+
 /* Whether they can be served by an app with that `tls`, which may be NULL, and that has `security` (or waives it) or
  * not. */
 bool lt_entrances_check(const struct lt_entrances *entrances, const struct lt_tls_context *tls, bool has_security,

@@ -2,8 +2,6 @@
  *
  * Such a page calls us by our name, and then its Origin gives it away. Or it points a name of its own at our address
  * (DNS rebinding), and then the Host does. A browser sends an Origin with everything but GET and HEAD. */
-#include <limits.h>
-#include <unistd.h>
 
 #include "container/routes.h"
 
@@ -30,15 +28,14 @@ static bool is_alike(struct lt_text left, struct lt_text right)
 }
 
 /* Nobody else can point an address, a name below `localhost` (RFC 6761 §6.3) or one of the server's own at it. */
-static bool is_own_name(const struct lt_server *server, struct lt_text name)
+static bool is_own_name(const struct lt_server *server, struct lt_arena *arena, struct lt_text name)
 {
     if (lt_text_starts_with(name, "[") || strspn(name.data, "0123456789.") >= name.size ||
         lt_text_is_any_case(name, "localhost") || lt_text_ends_with(name, ".localhost") ||
         is_alike(name, name_of(server->address)))
         return true;
-    char machine[HOST_NAME_MAX + 1] = "";
     return (server->settings.public_url && is_alike(name, name_of(server->settings.public_url))) ||
-           (!gethostname(machine, sizeof machine) && lt_text_is_any_case(name, machine));
+           lt_text_is_any_case(name, lt_machine_name(arena));
 }
 
 static bool is_forwarded(const struct lt_server *server, const struct lt_exchange *exchange)
@@ -64,7 +61,7 @@ static bool is_read(const struct lt_exchange *exchange)
 static bool check_host(const struct lt_server *server, struct lt_exchange *exchange, const char *origin)
 {
     const char *host = lt_wire_get(&exchange->in.wire, "Host");
-    if (!host || is_own_name(server, name_of(host)) || is_public_origin(server, origin))
+    if (!host || is_own_name(server, exchange->arena, name_of(host)) || is_public_origin(server, origin))
         return true;
     /* A proxy answers for its names; but where `public_url` says which page is ours, no other is. */
     if (is_forwarded(server, exchange) && !(origin && server->settings.public_url))
@@ -108,21 +105,14 @@ static bool check_site(struct lt_exchange *exchange)
            lt_fail(&exchange->error, LT_FORBIDDEN, "a page of another origin may not call this");
 }
 
-static bool listens_beyond_loopback(const struct lt_server *server)
-{
-    for (size_t i = 0; i < server->entrances.count; i++)
-        if (!lt_address_is_loopback(&server->entrances.all[i].address))
-            return true;
-    return false;
-}
-
 void lt_guard_management(const struct lt_server *server, struct lt_exchange *exchange)
 {
     if (exchange->root)
         return;
     const char *origin = lt_wire_get(&exchange->in.wire, "Origin");
     /* Programs on other machines know the server by names that it cannot know. */
-    bool is_free_to_name = listens_beyond_loopback(server) && (server->has_tls || (!origin && !is_read(exchange)));
+    bool is_free_to_name =
+        !lt_entrances_are_loopback(&server->entrances) && (server->has_tls || (!origin && !is_read(exchange)));
     if (!(is_free_to_name || check_host(server, exchange, origin)) || !check_origin(server, exchange, origin) ||
         !check_site(exchange))
         exchange->out.wire.status = 403;

@@ -3,11 +3,6 @@
 
 #include "container/routes.h"
 
-static const char *root_of(const void *server, struct lt_exchange *exchange)
-{
-    return lt_public_root(server, exchange);
-}
-
 void lt_server_open_sequences(struct lt_server *server)
 {
     struct lt_sequences_setup setup = {
@@ -21,7 +16,7 @@ void lt_server_open_sequences(struct lt_server *server)
         .settings = &server->settings.reliable,
         .server = server,
         .host = lt_caller_host,
-        .root = root_of,
+        .root = lt_public_root,
     };
     server->sequences = lt_sequences_new(server->arena, &setup);
     lt_chain_add(&server->chain, lt_reliable_handler(server->sequences));

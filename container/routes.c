@@ -154,15 +154,10 @@ static struct route *add_service(struct lt_routes *routes, const char *path, con
     return route;
 }
 
-static const char *requested_address(const void *server, struct lt_exchange *exchange)
-{
-    return lt_requested_address(server, exchange);
-}
-
 static void add_wsman(struct lt_routes *routes)
 {
     struct lt_server *server = routes->server;
-    struct lt_wsman_setup setup = {routes->management, &server->environment, requested_address, server};
+    struct lt_wsman_setup setup = {routes->management, &server->environment, lt_requested_address, server};
     struct route *route = add_service(routes, "/wsman", lt_wsman_endpoint(server->arena, &setup), LT_TEXT(""));
     route->name = route->service = "management";
     route->write_wsdl = lt_wsman_wsdl;

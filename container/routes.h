@@ -41,31 +41,6 @@ void lt_guard_management(const struct lt_server *server, struct lt_exchange *exc
  * `takes_forms`, but cannot read the answer. */
 void lt_guard_loopback(const struct lt_server *server, struct lt_exchange *exchange, bool takes_forms);
 
-/* Whether the peer is one of `proxies` (address.c). */
-bool lt_is_from_proxy(const struct lt_server *server, const struct lt_exchange *exchange);
-
-/* The URL by which the caller reaches the server's root, without a slash at its end (address.c). */
-const char *lt_public_root(const struct lt_server *server, struct lt_exchange *exchange);
-
-/* Whether TLS has carried the request to the server, or to a proxy before it. */
-bool lt_came_by_tls(const void *server, struct lt_exchange *exchange);
-
-/* The root with the request's path. */
-const char *lt_requested_address(const struct lt_server *server, struct lt_exchange *exchange);
-
-/* The caller's host, in digits. Behind one of `proxies`, it is the one that the proxy names, or else "unknown". */
-const char *lt_caller_host(const void *server, struct lt_exchange *exchange);
-
-/* /health and /metrics, whose `self` is the server (status.c). */
-enum lt_move lt_serve_health(void *server, struct lt_exchange *exchange);
-enum lt_move lt_serve_metrics(void *server, struct lt_exchange *exchange);
-
-/* /openapi.json, whose `self` is the server (services.c). */
-enum lt_move lt_serve_openapi(void *server, struct lt_exchange *exchange);
-
-/* /sources, whose `self` is the server (sources.c). */
-enum lt_move lt_serve_sources(void *server, struct lt_exchange *exchange);
-
 /* That of one of the server's own SOAP routes; empty for /tasks. Sets the service whose policy the route has. */
 struct lt_text lt_routes_wsdl(const struct lt_routes *routes, const char *path, struct lt_arena *arena,
                               const char **service);

@@ -7,6 +7,7 @@
 
 #include "bridges/brokers.h"
 #include "client/reliable/sender.h"
+#include "container/address.h"
 #include "container/deployment/node.h"
 #include "container/discovery/discovery.h"
 #include "container/load.h"

@@ -27,8 +27,7 @@ static void set_report(struct lt_membership *membership, const char *version, bo
     report->is_deployed = is_deployed;
     report->revision = revision;
     pthread_mutex_unlock(&membership->node.lock);
-    if (membership->said)
-        lt_arena_free(membership->said);
+    lt_arena_free(membership->said);
     membership->said = said;
     membership->has_stayed = problem != NULL;
 }

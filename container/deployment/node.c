@@ -1,6 +1,5 @@
 #include "container/deployment/node.h"
 
-#include <limits.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -8,7 +7,6 @@
 #include "components/worker/binding.h"
 #include "components/worker/runner/runner.h"
 #include "container/deployment/parts.h"
-#include "io/listener.h"
 #include "store/catalog.h"
 #include "store/shared.h"
 #include "workflow/inventory.h"
@@ -156,24 +154,16 @@ static bool report(struct lt_membership *membership, bool is_due, struct lt_erro
     return true;
 }
 
-static bool is_only_local(const struct lt_server *server)
-{
-    for (size_t i = 0; i < server->entrances.count; i++)
-        if (!lt_address_is_loopback(&server->entrances.all[i].address))
-            return false;
-    return !server->settings.public_url && !(server->settings.proxies && server->settings.proxies->list.count);
-}
-
 void lt_membership_start(struct lt_membership *membership, struct lt_server *server)
 {
     struct lt_local_node *node = &membership->node;
     membership->server = server;
-    char host[HOST_NAME_MAX + 1] = "";
-    gethostname(host, sizeof host - 1);
+    const char *host = lt_machine_name(membership->arena);
     if (!node->report.name)
         node->report.name = lt_arena_format(membership->arena, "%s%s", host, strrchr(server->address, ':'));
     node->report.url = server->entrances.all[0].root;
-    node->is_only_local = is_only_local(server);
+    node->is_only_local = lt_entrances_are_loopback(&server->entrances) && !server->settings.public_url &&
+                          !server->settings.proxies->list.count;
     if (membership->labels->list.count) {
         membership->workers = lt_workers_web_endpoint(
             lt_workers_new(membership->arena, &server->host, server->jobs, &server->environment, NULL));
@@ -252,8 +242,7 @@ void lt_membership_stop(struct lt_membership *membership, int64_t patience)
 
 void lt_membership_free(struct lt_membership *membership)
 {
-    if (membership->said)
-        lt_arena_free(membership->said);
+    lt_arena_free(membership->said);
     pthread_cond_destroy(&membership->followed);
     pthread_mutex_destroy(&membership->node.lock);
     lt_arena_free(membership->arena);

@@ -1,26 +1,6 @@
 #include "container/discovery/discovery.h"
 
-#include <limits.h>
-#include <unistd.h>
-
 #include "container/server.h"
-
-const char *lt_discovery_root(const struct lt_server *server, struct lt_arena *arena, const char *host)
-{
-    struct lt_text address = lt_text_of(server->address);
-    if (server->settings.public_url)
-        return server->settings.public_url;
-    if (!lt_text_starts_with(address, "0.0.0.0:") && !lt_text_starts_with(address, "[::]:"))
-        return lt_arena_format(arena, "%s://%s", lt_server_scheme(server), server->address);
-    return host ? lt_arena_format(arena, "%s://%s%s", lt_server_scheme(server), host, strrchr(address.data, ':'))
-                : NULL;
-}
-
-const char *lt_discovery_host(struct lt_arena *arena)
-{
-    char *name = lt_arena_allocate(arena, HOST_NAME_MAX + 1);
-    return gethostname(name, HOST_NAME_MAX) == 0 ? name : "localhost";
-}
 
 void lt_discovery_stop(struct lt_server *server)
 {

@@ -18,12 +18,6 @@ bool lt_discovery_configure(struct lt_server *server, struct lt_app *app, const 
                             struct lt_error *error);
 void lt_discovery_stop(struct lt_server *server);
 
-/* The URL of the server's root. Where it listens on every address, that has `host`; or is NULL, if `host` is. */
-const char *lt_discovery_root(const struct lt_server *server, struct lt_arena *arena, const char *host);
-
-/* This machine's name. */
-const char *lt_discovery_host(struct lt_arena *arena);
-
 /* listing.c and responder.c. A start returns NULL on failure. */
 
 struct lt_listing *lt_listing_start(const struct lt_server *server, const struct lt_app *app, int64_t lease,

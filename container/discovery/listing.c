@@ -117,13 +117,13 @@ struct lt_listing *lt_listing_start(const struct lt_server *server, const struct
 {
     struct lt_arena *arena = lt_arena_new();
     struct lt_listing *listing = LT_NEW(arena, struct lt_listing);
-    const char *host = lt_discovery_host(arena);
+    const char *host = lt_machine_name(arena);
     const char *digest = lt_digest(arena, lt_text_of(lt_arena_format(arena, "%s %s", host, server->address)));
     *listing = (struct lt_listing){
         .arena = arena,
         .contexts = server->context_service.contexts,
         .quay = {.store = server->host.store, .loop = server->loops[0], .app = app},
-        .root = lt_discovery_root(server, arena, host),
+        .root = lt_server_own_root(server, arena, host),
         .node = lt_arena_copy(arena, digest, NAME_DIGITS),
         .lease = lease,
     };

@@ -89,7 +89,7 @@ static struct outgoing *new_outgoing(struct lt_responder *responder, const struc
     struct lt_arena *arena = lt_arena_new();
     struct outgoing *outgoing = LT_NEW(arena, struct outgoing);
     *outgoing = (struct outgoing){arena, responder, .socket = socket, .message = *message, .target = responder->target};
-    outgoing->target.urls = lt_discovery_words(arena, lt_discovery_root(responder->server, arena, host));
+    outgoing->target.urls = lt_discovery_words(arena, lt_server_own_root(responder->server, arena, host));
     outgoing->message.id =
         lt_arena_format(arena, "urn:uuid:%s", lt_uuid(arena, lt_clock_now(responder->server->environment.clock)));
     outgoing->message.relates_to = lt_arena_string(arena, message->relates_to);
@@ -211,7 +211,7 @@ struct lt_responder *lt_responder_start(const struct lt_server *server, const st
 {
     struct lt_arena *arena = lt_arena_new();
     struct lt_responder *responder = LT_NEW(arena, struct lt_responder);
-    const char *place = lt_arena_format(arena, "%s %s", lt_discovery_host(arena), server->address);
+    const char *place = lt_arena_format(arena, "%s %s", lt_machine_name(arena), server->address);
     responder->arena = arena;
     responder->server = server;
     responder->loop = server->host.loop;
