@@ -1,8 +1,7 @@
-/* The reading and the wiring of who may call what. */
-#include "base/file.h"
+/* Who may call what: how an app says it, and which policy a route gets. */
 #include "container/routes.h"
 #include "eventing/rights.h"
-#include "services/proxy/proxy.h"
+#include "services/service.h"
 #include "workflow/authenticator.h"
 #include "workflow/service/headers.h"
 
@@ -106,10 +105,9 @@ static const struct lt_policy *policy_of(const struct lt_policies *policies, con
     return runs_tasks && is_laxer && !has_own_policy(policies, service) ? of_tasks : policy;
 }
 
-const struct lt_policy *lt_route_policy(const struct lt_server *server, struct lt_exchange *exchange,
-                                        const char *service)
+const struct lt_policy *lt_route_policy(const void *server, struct lt_exchange *exchange, const char *service)
 {
-    return policy_of(&lt_jobs_app(server->jobs, exchange->loop)->policies, service);
+    return policy_of(&lt_jobs_app(((const struct lt_server *)server)->jobs, exchange->loop)->policies, service);
 }
 
 const struct lt_policy *lt_app_policy(const struct lt_app *app, const char *name, const char *service)
@@ -128,44 +126,4 @@ void lt_route_guard(const struct lt_server *server, struct lt_exchange *exchange
     exchange->policy = policy_of(&app->policies, service);
     exchange->regime = app->regime;
     lt_app_hold_in(exchange->arena, app);
-}
-
-static const struct lt_policy *hold_policy(void *owner, const char *service, struct lt_arena *arena)
-{
-    const struct lt_server *server = owner;
-    struct lt_app *app = lt_jobs_app(server->jobs, server->host.loop);
-    lt_app_hold_in(arena, app);
-    return policy_of(&app->policies, service);
-}
-
-static bool equip(void *owner, const struct lt_outgoing *message, struct lt_exchange *exchange,
-                  struct lt_request *request)
-{
-    const struct lt_server *server = owner;
-    struct lt_app *app = lt_jobs_app(server->jobs, server->host.loop);
-    lt_app_hold_in(exchange->arena, app);
-    return lt_proxy_equip(app, message, exchange, request);
-}
-
-void lt_server_open_outbox(struct lt_server *server)
-{
-    struct lt_host *host = &server->host;
-    struct lt_client client = {host->loop, host->transfers, &server->chain, &server->settings.limits, host->proxy};
-    host->sender = lt_sender_new(
-        &(struct lt_sender_setup){client, host->store, server->environment.clock, .purges = true, .logs = true});
-    host->outbox = lt_outbox_new(server->arena,
-                                 &(struct lt_outbox_setup){client, host->store, server->environment.clock,
-                                                           &server->settings.callbacks, hold_policy, server, equip});
-}
-
-void lt_server_open_access(struct lt_server *server, const char *data)
-{
-    server->access = (struct lt_access_setup){
-        .logins = lt_logins_new(server->jobs),
-        .audit = lt_journal_new(lt_path_join(server->arena, data, LT_AUDIT_FILE)),
-        .clock = server->environment.clock,
-        .server = server,
-        .host = lt_caller_host,
-    };
-    lt_chain_add(&server->chain, lt_access_handler(&server->access));
 }

@@ -2,7 +2,6 @@
 
 #include "base/form.h"
 #include "base/quantity.h"
-#include "console/files.h"
 
 enum {
     MOST_UNCOUNTED = 16 * 1024 /* of one connection's requests, against limits.buffered */
@@ -63,15 +62,17 @@ bool lt_admission_add_body(struct lt_admission *admission, struct lt_exchange *e
 }
 
 /* A proxy's client sends the whole URL (RFC 9112 §3.2.2). */
-void lt_target_read(struct lt_arena *arena, struct lt_wire *wire, const char *target)
+void lt_target_read(const struct lt_listener_setup *setup, struct lt_arena *arena, struct lt_wire *wire,
+                    const char *target)
 {
     const char *authority = target[0] == '/' ? NULL : strstr(target, "://");
     if (authority)
         target = authority + 3 + strcspn(authority + 3, "/?");
     struct lt_text path = {target, strcspn(target, "?")};
     wire->query = target[path.size] ? target + path.size + 1 : NULL;
-    /* A last slash counts only where relative links depend on it. */
-    path.size -= path.size > 1 && path.data[path.size - 1] == '/' && !lt_text_is(path, LT_CONSOLE_PATH "/");
+    if (path.size > 1 && lt_text_ends_with(path, "/") &&
+        !(setup->keeps_slash && setup->keeps_slash(setup->router, path)))
+        path.size--;
     struct lt_text decoded = lt_percent_decode(arena, path, false);
     /* A NUL would hide the rest of the path. */
     wire->path = !path.size ? "/" : strlen(decoded.data) < decoded.size ? lt_text_copy(arena, path).data : decoded.data;

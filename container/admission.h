@@ -28,7 +28,8 @@ bool lt_admission_check_size(const struct lt_admission *admission, struct lt_exc
 bool lt_admission_add_body(struct lt_admission *admission, struct lt_exchange *exchange, int64_t *held,
                            struct lt_text bytes);
 
-/* Sets the path and the query. It keeps parts of `target`. */
-void lt_target_read(struct lt_arena *arena, struct lt_wire *wire, const char *target);
+/* Sets the query, and the path without a last slash that means nothing. It keeps parts of `target`. */
+void lt_target_read(const struct lt_listener_setup *setup, struct lt_arena *arena, struct lt_wire *wire,
+                    const char *target);
 
 #endif

@@ -29,6 +29,8 @@ struct lt_listener_setup {
 
     struct lt_tls_context *tls; /* NULL for none; a listener that keeps it holds it */
     struct lt_occupancy *occupancy;
+    /* Whether a path that ends with a slash differs from the one without it. NULL where none does. */
+    bool (*keeps_slash)(const void *router, struct lt_text path);
 };
 
 /* One `--listen`. It outlives its listener. */

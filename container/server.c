@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
-#include "container/routes.h"
+#include "container/wiring/wiring.h"
 #include "handlers/reliable/reliable.h"
 #include "io/spool.h"
 #include "io/transfer.h"
@@ -219,9 +219,10 @@ struct lt_server *lt_server_start(const struct lt_server_options *options, const
     lt_membership_start(membership, server);
     lt_server_listen_to_nodes(server);
     server->scheduler = lt_scheduler_start(server->jobs, &server->host, server->loops[0], server->environment.clock);
-    lt_entrances_start(&entrances, &(struct lt_listener_setup){server->loops, server->loop_count,
-                                                               &server->settings.limits, &server->chain, lt_route,
-                                                               server->routes, loading->tls, &server->occupancy});
+    lt_entrances_start(&entrances,
+                       &(struct lt_listener_setup){server->loops, server->loop_count, &server->settings.limits,
+                                                   &server->chain, lt_route, server->routes, loading->tls,
+                                                   &server->occupancy, lt_route_keeps_slash});
     return server;
 }
 

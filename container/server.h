@@ -36,7 +36,7 @@ struct lt_server_options {
     bool keeps_to_folder;          /* whatever is deployed */
 };
 
-/* The container's other files read this; only server.c and events.c change it. */
+/* The container's other files read this; only server.c and wiring/ change it. */
 struct lt_server {
     struct lt_arena *arena;
     const char *folder;
@@ -92,50 +92,5 @@ bool lt_server_switch(struct lt_server *server, const struct lt_loading *loading
 
 /* Finishes what it can within limits.stop_time, and frees the server. */
 void lt_server_stop(struct lt_server *server);
-
-/* For server.c (access.c), after the chain and the jobs. */
-void lt_server_open_access(struct lt_server *server, const char *data);
-
-/* For server.c (access.c), before the chain. */
-void lt_server_open_outbox(struct lt_server *server);
-
-/* For server.c (reliable.c), after the chain, the inbox and the outbox. */
-void lt_server_open_sequences(struct lt_server *server);
-
-/* For server.c (elsewhere.c), after the outbox and the handlers' settings. */
-void lt_server_open_elsewhere(struct lt_server *server);
-
-/* For server.c (events.c). It comes before any job runs. */
-bool lt_server_open_events(struct lt_server *server, struct lt_error *error);
-
-/* For server.c (contexts.c), after the events, and before anything uses the chain. */
-void lt_server_open_contexts(struct lt_server *server);
-
-/* For server.c (streams.c), after the contexts. */
-void lt_server_open_streams(struct lt_server *server);
-
-/* For server.c (hints.c), when the services have started. */
-void lt_server_listen_to_nodes(struct lt_server *server);
-
-/* While the jobs stop, only the events and the reliable channels hear on. */
-void lt_server_listen_less(struct lt_server *server);
-
-/* For server.c (sources.c), after the events. */
-void lt_server_open_sources(struct lt_server *server);
-
-/* For server.c (brokers.c), after the app is deployed. */
-void lt_server_open_brokers(struct lt_server *server, const char *urls);
-
-/* For events.c (brokers.c): it tells the management service of the links. */
-struct lt_courier lt_links_courier(struct lt_server *server);
-
-/* For server.c (duties.c), after those two: runs sources, brokers and flows, once this node is the steward. */
-bool lt_server_open_duties(struct lt_server *server, const struct lt_loading *loading, struct lt_error *error);
-bool lt_server_assign_duties(struct lt_server *server, const struct lt_loading *loading, struct lt_error *error);
-void lt_server_stop_duties(struct lt_server *server);
-
-/* For /metrics (brokers.c, and status.c). */
-void lt_metrics_add_brokers(struct lt_buffer *out, const struct lt_server *server, struct lt_arena *arena);
-void lt_metric_describe(struct lt_buffer *out, const char *name, const char *type, const char *help);
 
 #endif

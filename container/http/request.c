@@ -87,7 +87,7 @@ static void read_head(struct lt_connection *connection)
     const char *end = at + connection->head.size;
     lt_buffer_free(&connection->head);
     wire->method = http_method_str((enum http_method)connection->parser.method);
-    lt_target_read(arena, wire, at);
+    lt_target_read(setup_of(connection), arena, wire, at);
     for (at += strlen(at) + 1; at < end;) {
         const char *name = at;
         char *value = at + strlen(at) + (at + strlen(at) < end);

@@ -164,7 +164,7 @@ static bool read_head(struct request *request, struct lt_text head)
     int64_t limit = lt_conduit_setup(conduit)->limits->head;
     struct lt_wire_field first = lt_head_read(exchange->arena, head, wire);
     wire->method = first.name;
-    lt_target_read(exchange->arena, wire, first.value);
+    lt_target_read(lt_conduit_setup(conduit), exchange->arena, wire, first.value);
     if ((int64_t)head.size <= limit && wire->field_count <= LT_MOST_HEAD_FIELDS)
         return lt_admission_hold(&conduit->admission, exchange, &request->held, LT_REQUEST_WEIGHT + head.size);
     exchange->out.wire.status = 431;

@@ -24,7 +24,7 @@ static const char *path_of(const struct lt_udp_port *port, struct lt_arena *aren
 {
     struct lt_wire wire = {.path = "/"};
     if (address && (address[0] == '/' || strstr(address, "://")))
-        lt_target_read(arena, &wire, lt_arena_copy(arena, address, strcspn(address, "#")));
+        lt_target_read(&port->setup, arena, &wire, lt_arena_copy(arena, address, strcspn(address, "#")));
     return lt_same(wire.path, "/") ? port->usual_path : wire.path;
 }
 

@@ -4,7 +4,7 @@
 #include "components/kinds.h"
 #include "components/worker/attendance.h"
 #include "console/data.h"
-#include "container/routes.h"
+#include "container/wiring/wiring.h"
 #include "eventing/soap/binding.h"
 #include "eventing/web/web.h"
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/log.h"
-#include "container/server.h"
+#include "container/wiring/wiring.h"
 
 struct lt_duties {
     struct lt_server *server;

@@ -1,5 +1,5 @@
 /* Passes what other nodes have done on to the services that wait for it. */
-#include "container/server.h"
+#include "container/wiring/wiring.h"
 #include "store/shared.h"
 #include "workflow/steering.h"
 

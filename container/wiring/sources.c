@@ -1,5 +1,5 @@
-/* The wiring of sources/, and /sources. */
-#include "container/routes.h"
+/* The wiring of sources/. */
+#include "container/wiring/wiring.h"
 
 void lt_server_open_sources(struct lt_server *server)
 {
@@ -7,11 +7,4 @@ void lt_server_open_sources(struct lt_server *server)
     server->sources = lt_sources_new(
         &(struct lt_sources_setup){host->store, host->events, &server->environment, &server->chain, host->loop,
                                    server->parsers, lt_server_own_root(server, server->arena, NULL), host->proxy});
-}
-
-enum lt_move lt_serve_sources(void *server, struct lt_exchange *exchange)
-{
-    if (!lt_permit_monitoring(exchange))
-        return LT_FAULT;
-    return lt_sources_serve_health(((struct lt_server *)server)->sources, exchange);
 }

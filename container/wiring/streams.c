@@ -1,5 +1,5 @@
 /* The wiring of streams: what they know of the server, and their ports. */
-#include "container/routes.h"
+#include "container/wiring/wiring.h"
 
 static struct lt_open_port open_port(void *server, enum lt_stream_port port)
 {

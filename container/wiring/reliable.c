@@ -1,7 +1,7 @@
 /* The wiring of the sequences that callers make. */
 #include "handlers/reliable/reliable.h"
 
-#include "container/routes.h"
+#include "container/wiring/wiring.h"
 
 void lt_server_open_sequences(struct lt_server *server)
 {

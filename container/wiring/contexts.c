@@ -1,5 +1,5 @@
 /* The wiring of contexts: their core, what their bindings know of the server, and their handler. */
-#include "container/routes.h"
+#include "container/wiring/wiring.h"
 
 /* The context service reads and changes a context in one operation, also one that has ended. What a device pushes to a
  * sink is in an activity of that device's. */

@@ -3,7 +3,7 @@
  * Such a page calls us by our name, and then its Origin gives it away. Or it points a name of its own at our address
  * (DNS rebinding), and then the Host does. A browser sends an Origin with everything but GET and HEAD. */
 
-#include "container/routes.h"
+#include "container/routes/route.h"
 
 /* HOST[:PORT] of a URL, without its scheme's own port. */
 static struct lt_text authority_of(const char *url)
@@ -118,7 +118,7 @@ void lt_guard_management(const struct lt_server *server, struct lt_exchange *exc
         exchange->out.wire.status = 403;
 }
 
-void lt_guard_loopback(const struct lt_server *server, struct lt_exchange *exchange, bool takes_forms)
+static void guard_loopback(const struct lt_server *server, struct lt_exchange *exchange, bool takes_forms)
 {
     const char *origin = lt_wire_get(&exchange->in.wire, "Origin");
     if ((!origin && !is_read(exchange)) || exchange->root || server->is_mock ||
@@ -126,4 +126,14 @@ void lt_guard_loopback(const struct lt_server *server, struct lt_exchange *excha
         return;
     if (!check_host(server, exchange, origin) || !(takes_forms || check_origin(server, exchange, origin)))
         exchange->out.wire.status = 403;
+}
+
+void lt_guard_loopback(const struct lt_server *server, struct lt_exchange *exchange)
+{
+    guard_loopback(server, exchange, false);
+}
+
+void lt_guard_loopback_but_forms(const struct lt_server *server, struct lt_exchange *exchange)
+{
+    guard_loopback(server, exchange, true);
 }
