@@ -114,8 +114,8 @@ static void read_app(struct lt_reader *reader, struct lt_app *app, struct lt_loa
     if (!node)
         return;
     read_identity(reader, node, app);
-    int log_format = lt_read_choice(reader, lt_node_get(node, "log_format"), "text json", -1);
-    loading->log_format = log_format < 0 ? LT_LOG_UNSAID : log_format ? LT_LOG_JSON : LT_LOG_TEXT;
+    int log_format = lt_read_choice(reader, lt_node_get(node, "log_format"), "text json", 0);
+    loading->log_format = log_format ? LT_LOG_JSON : LT_LOG_TEXT;
     lt_read_named_types(reader, lt_node_get(node, "types"));
     app->types = reader->types;
     if (loading->label) {

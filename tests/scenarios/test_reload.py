@@ -95,3 +95,11 @@ def test_a_changed_limit_is_said_to_need_a_restart(serve):
     server = serve(version(1))
     reload(server, {"lather.yaml": "name: test\nlimits: {steps: 1}"})
     assert "only with a restart: limits.steps\n" in server.log
+
+
+def test_the_log_is_text_again_once_log_format_is_removed(serve):
+    server = serve({})
+    manifest = (server.app / "lather.yaml").read_text()
+    for setting, is_json in ("\nlog_format: json", True), ("", False):
+        reload(server, {"lather.yaml": manifest + setting})
+        assert server.log.splitlines()[-1].startswith("{") == is_json
