@@ -10,10 +10,12 @@
 
 #include "base/json.h"
 #include "base/scalar.h"
+#include "store/postgresql/url.h"
 
 enum {
     GLANCES_FOR_CANCELLING = 1000 / LT_SQL_GLANCE,
     GLANCES_FOR_CONNECTING = 10000 / LT_SQL_GLANCE,
+    GLANCES_BEFORE_NEXT_HOST = 2000 / LT_SQL_GLANCE,
     OID_BYTEA = 17,
     OID_JSON = 114,
     OID_JSONB = 3802,
@@ -217,18 +219,43 @@ static bool transact(void *connection, enum lt_sql_step step, struct lt_sql_run 
     return execute(connection, &(struct lt_sql_statement){.text = commands[step]}, run);
 }
 
+/* The hosts of a URL, in the order in which they are tried. */
+struct round {
+    const char *url;
+    struct lt_hosts hosts;
+    struct lt_value *passed; /* the silent ones, as a list of HOST:PORT */
+    bool goes_on;            /* with a new connection, which begins at the next host */
+};
+
+/* Puts the connection's host last, unless it is the URL's last or has been silent before. */
+static bool pass_over(struct round *round, const PGconn *connection, struct lt_arena *arena)
+{
+    const char *host = lt_arena_format(arena, "%s:%s", PQhost(connection), PQport(connection));
+    struct lt_hosts others = lt_hosts_ending_with(arena, round->url, PQhost(connection), PQport(connection));
+    if (!others.names || lt_list_has(round->passed, host))
+        return false;
+    lt_list_add(arena, round->passed, lt_value_string(arena, host));
+    round->hosts = others;
+    return true;
+}
+
 /* PQconnectPoll() heeds no connect_timeout, so it never leaves a silent host for the next. */
-static bool await_connection(PGconn *connection, struct lt_sql_run *run)
+static bool await_connection(PGconn *connection, struct round *round, struct lt_sql_run *run)
 {
     static const char reason[] = "cannot connect to the database";
     PostgresPollingStatusType status = PGRES_POLLING_WRITING;
-    for (int patience = GLANCES_FOR_CONNECTING; status != PGRES_POLLING_OK;) {
+    for (int silence = 0; status != PGRES_POLLING_OK;) {
         if (PQstatus(connection) == CONNECTION_BAD)
             return lt_sql_lose(run, reason, PQerrorMessage(connection));
-        if (lt_sql_is_cancelled(run) || --patience == 0)
+        if (lt_sql_is_cancelled(run) || silence == GLANCES_FOR_CONNECTING)
             return lt_sql_lose(run, reason, "the server does not answer");
-        if (glance(connection, status == PGRES_POLLING_READING ? POLLIN : POLLOUT))
+        if (glance(connection, status == PGRES_POLLING_READING ? POLLIN : POLLOUT)) {
             status = PQconnectPoll(connection);
+            silence = 0;
+        } else if (++silence == GLANCES_BEFORE_NEXT_HOST && pass_over(round, connection, run->arena)) {
+            round->goes_on = true;
+            return false;
+        }
     }
     return true;
 }
@@ -239,26 +266,39 @@ static void ignore_notice(void *argument, const char *notice)
     (void)notice;
 }
 
-static void *open_database(const struct lt_sql_database *database, struct lt_sql_run *run)
+/* NULL on failure, and where the round goes on. */
+static PGconn *connect_once(struct round *round, struct lt_sql_run *run)
 {
-    /* libpq's complaint about a malformed URL would repeat it, password and all. */
-    PQconninfoOption *options = PQconninfoParse(database->address, NULL);
-    if (!options) {
-        lt_sql_lose(run, "the database's URL is malformed", "percent-encode any of % @ / ? in its name and password");
-        return NULL;
-    }
-    PQconninfoFree(options);
-    const char *const keys[] = {"fallback_application_name", "keepalives_idle", "dbname", "client_encoding", NULL};
-    const char *const values[] = {"lather", "60", database->address, "UTF8", NULL};
+    const struct lt_hosts *hosts = &round->hosts;
+    const char *const keys[] = {
+        "fallback_application_name", "keepalives_idle", "dbname", "client_encoding", "host", "hostaddr", "port", NULL};
+    const char *const values[] = {"lather",         "60",         round->url, "UTF8", hosts->names,
+                                  hosts->addresses, hosts->ports, NULL};
     PGconn *connection = lt_allocated(PQconnectStartParams(keys, values, 1));
     PQsetNoticeProcessor(connection, ignore_notice, NULL);
     struct lt_sql_statement exact_forms = {
         .text = "SELECT set_config('DateStyle', 'ISO', false), set_config('extra_float_digits', '3', false)"};
-    if (await_connection(connection, run) && PQsetnonblocking(connection, 1) == 0 &&
+    round->goes_on = false;
+    if (await_connection(connection, round, run) && PQsetnonblocking(connection, 1) == 0 &&
         execute(connection, &exact_forms, run))
         return connection;
     PQfinish(connection);
     return NULL;
+}
+
+static void *open_database(const struct lt_sql_database *database, struct lt_sql_run *run)
+{
+    /* libpq's complaint about a malformed URL could repeat its password. */
+    if (!lt_postgresql_url_check(database->address, &(struct lt_error){run->arena})) {
+        lt_sql_lose(run, "the database's URL is malformed", "percent-encode any of % @ / ? & in its name and password");
+        return NULL;
+    }
+    struct round round = {database->address, .passed = lt_list_new(run->arena)};
+    PGconn *connection;
+    do
+        connection = connect_once(&round, run);
+    while (round.goes_on);
+    return connection;
 }
 
 static void close_database(void *connection)

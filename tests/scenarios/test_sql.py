@@ -5,6 +5,7 @@ import contextlib
 import json
 import os
 import signal
+import socket
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 
@@ -289,3 +290,16 @@ def test_check_finds_mistakes_in_queries(tmp_path):
     assert "e.yaml:4:17: rows is a list of records" in found
     assert "f.yaml:2:11: a database is the path" in found and "zzword" not in found
     assert not (tmp_path / "a.db").exists()
+
+
+def test_a_silent_host_is_left_for_the_next(postgresql, serve):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"postgresql://test@/postgres?host=127.0.0.1,{postgresql.folder}&port={silent.getsockname()[1]},5432"
+        server = serve(component("second", f"kind: sql\ndatabase: {url}\nquery: SELECT 1 AS one"))
+        assert outputs(server, "second")["rows"] == [{"one": 1}]
+
+
+def test_no_part_of_a_password_is_logged_as_a_port(serve):
+    url = "postgresql://127.0.0.1:hunter/2@127.0.0.1/db"
+    server = serve(component("slashed", f"kind: sql\ndatabase: {url}\nquery: SELECT 1"))
+    assert "malformed" in error(server, "slashed")["reason"] and "hunter" not in server.log
