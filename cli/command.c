@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "base/log_format.h"
+#include "base/quantity.h"
 
 const char *lt_option(const struct lt_invocation *invocation, const char *name, const char *fallback)
 {
@@ -11,10 +12,17 @@ const char *lt_option(const struct lt_invocation *invocation, const char *name, 
     return value ? value : fallback;
 }
 
-static void complain(const char *complaint)
+bool lt_duration_option(const struct lt_invocation *invocation, const char *name, int64_t *milliseconds)
+{
+    const char *text = lt_option(invocation, name, NULL);
+    return !text || lt_parse_duration(lt_text_of(text), milliseconds) ||
+           lt_fail(invocation->error, LT_INVALID_INPUT, "--%s takes " LT_DURATION_FORMS, name);
+}
+
+void lt_say(const char *text)
 {
     struct lt_buffer line = {0};
-    lt_buffer_add_printable(&line, lt_text_of(complaint), SIZE_MAX);
+    lt_buffer_add_printable(&line, lt_text_of(text), SIZE_MAX);
     fprintf(stderr, "lather: %s\n", lt_buffer_string(&line));
     lt_buffer_free(&line);
 }
@@ -33,7 +41,7 @@ enum lt_exit lt_command_fail(const struct lt_invocation *invocation, enum lt_exi
     if (lt_log_is_json())
         lt_log(LT_ERROR, "%s", invocation->error->reason);
     else
-        complain(invocation->error->reason);
+        lt_say(invocation->error->reason);
     return status;
 }
 
@@ -41,7 +49,7 @@ enum lt_exit lt_command_misuse(const struct lt_invocation *invocation, const cha
 {
     va_list arguments;
     va_start(arguments, format);
-    complain(lt_arena_vformat(invocation->arena, format, arguments));
+    lt_say(lt_arena_vformat(invocation->arena, format, arguments));
     va_end(arguments);
     fprintf(stderr, "usage: lather %s %s\n", invocation->command->name, invocation->command->usage);
     return LT_EXIT_USAGE;

@@ -46,6 +46,9 @@ enum lt_exit lt_command_run(const struct lt_command *command, int count, char **
 /* The option's value, which is empty for a flag that was given; or `fallback`. */
 const char *lt_option(const struct lt_invocation *invocation, const char *name, const char *fallback);
 
+/* Sets the milliseconds if the option was given. False, with the invocation's error set, for what is no duration. */
+bool lt_duration_option(const struct lt_invocation *invocation, const char *name, int64_t *milliseconds);
+
 #define LT_LOG_FORMAT_OPTION                                              \
     {                                                                     \
         "log-format", "text|json", "the log's; json is one object a line" \
@@ -53,6 +56,9 @@ const char *lt_option(const struct lt_invocation *invocation, const char *name, 
 
 /* Heeds that option. */
 bool lt_choose_log_format(const struct lt_invocation *invocation);
+
+/* Prints a line to stderr, after the program's name and with control characters spelt out. */
+void lt_say(const char *text);
 
 /* Prints the invocation's error, and returns `status`. */
 enum lt_exit lt_command_fail(const struct lt_invocation *invocation, enum lt_exit status);

@@ -2,7 +2,6 @@
 #include <errno.h>
 
 #include "base/identity.h"
-#include "base/quantity.h"
 #include "cli/commands.h"
 #include "cli/remote.h"
 #include "cli/table.h"
@@ -11,7 +10,8 @@
 #include "message/udp/plain.h"
 
 enum {
-    MOST_TARGETS = 4096
+    MOST_TARGETS = 4096,
+    USUAL_TIMEOUT = 2000,
 };
 
 /* While it runs, the invocation's arena is its loop's. */
@@ -135,28 +135,19 @@ static bool run_search(const struct lt_invocation *invocation, struct search *se
                                        strerror(search->failure), interface ? "check" : "give");
 }
 
-static const char *show_words(struct lt_arena *arena, const struct lt_value *words)
-{
-    struct lt_buffer text = {0};
-    for (size_t i = 0; i < words->list.count; i++)
-        lt_buffer_format(&text, "%s%s", i ? " " : "", words->list.items[i]->text.data);
-    return lt_buffer_finish(&text, arena).data;
-}
-
 static const struct lt_column columns[] = {
     {"FROM", "from"},
-    {"URLS", "urls", show_words},
-    {"TYPES", "types", show_words},
-    {"SCOPES", "scopes", show_words},
+    {"URLS", "urls", lt_show_with_spaces},
+    {"TYPES", "types", lt_show_with_spaces},
+    {"SCOPES", "scopes", lt_show_with_spaces},
     {0},
 };
 
 static enum lt_exit run(const struct lt_invocation *invocation)
 {
-    struct search search = {invocation->arena, .found = lt_list_new(invocation->arena)};
-    if (!lt_parse_duration(lt_text_of(lt_option(invocation, "timeout", "2s")), &search.timeout))
-        return lt_command_misuse(invocation, "--timeout takes " LT_DURATION_FORMS);
-    if (!write_probes(invocation, &search) || !run_search(invocation, &search))
+    struct search search = {invocation->arena, .timeout = USUAL_TIMEOUT, .found = lt_list_new(invocation->arena)};
+    if (!lt_duration_option(invocation, "timeout", &search.timeout) || !write_probes(invocation, &search) ||
+        !run_search(invocation, &search))
         return lt_remote_fail(invocation);
     lt_print_table(invocation, columns, search.found);
     return LT_EXIT_DONE;

@@ -1,30 +1,22 @@
 #include <libgen.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "base/file.h"
+#include "base/real_path.h"
 #include "cli/commands.h"
 #include "container/load.h"
 #include "workflow/chart/chart.h"
 
-static void free_app(void *app)
-{
-    lt_app_free(app, NULL);
-}
-
 /* The app whose tasks/ has the file, whatever its mistakes; or NULL. */
 static const struct lt_app *app_around(struct lt_arena *arena, const char *path)
 {
-    char *folder = realpath(dirname(lt_arena_string(arena, path)), NULL);
-    bool is_within = folder && lt_text_ends_with(lt_text_of(folder), "/tasks");
-    struct lt_loading loading = {arena, is_within ? dirname(lt_arena_string(arena, folder)) : NULL, .is_for_jobs = true,
-                                 .keeps_unsound = true};
-    free(folder);
-    if (!is_within)
+    char *folder = lt_real_path(arena, dirname(lt_arena_string(arena, path)));
+    if (!folder || !lt_text_ends_with(lt_text_of(folder), "/tasks"))
         return NULL;
+    struct lt_loading loading = {arena, dirname(folder), .is_for_jobs = true, .keeps_unsound = true};
     lt_app_load(&loading);
     struct lt_app *app = loading.app ? loading.app : loading.unsound;
-    lt_arena_on_free(arena, free_app, app);
+    lt_app_free_with(arena, app);
     return app;
 }
 

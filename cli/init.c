@@ -1,8 +1,8 @@
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/real_path.h"
 #include "cli/commands.h"
 
 static const struct {
@@ -28,9 +28,8 @@ static const struct {
 /* The folder's own name, as far as an app's name can hold it. */
 static const char *name_for(struct lt_arena *arena, const char *folder)
 {
-    char *whole_path = realpath(folder, NULL);
+    char *whole_path = lt_real_path(arena, folder);
     char *name = lt_arena_string(arena, whole_path ? strrchr(whole_path, '/') + 1 : "");
-    free(whole_path);
     for (char *at = name; *at; at++)
         if (!lt_is_letter(*at) && !lt_is_digit(*at) && *at != '-')
             *at = '_';

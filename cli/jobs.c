@@ -63,13 +63,13 @@ static const struct lt_value *await(struct lt_remote *remote, const char *id)
     if (!lt_pass_duration(remote->invocation, "timeout", request, "timeoutMs"))
         return NULL;
     const struct lt_value *timeout = lt_record_get(request, "timeoutMs");
-    int64_t start = lt_clock_now(&lt_system_clock);
+    int64_t start = lt_steady_now();
     int64_t whole = timeout ? timeout->integer : INT64_MAX;
     for (int64_t left = whole;;) {
         lt_record_set(arena, request, "timeoutMs", lt_value_long(arena, left < LONGEST_WAIT ? left : LONGEST_WAIT));
         const struct lt_value *job = ask(remote, "Wait", request);
         if (timeout)
-            left = whole - (lt_clock_now(&lt_system_clock) - start);
+            left = whole - (lt_steady_now() - start);
         if (!job || has_ended(job) || left <= 0)
             return job;
     }

@@ -36,11 +36,7 @@ const struct lt_value *lt_with_state_shown(const struct lt_invocation *invocatio
     const struct lt_value *cancelling = lt_record_get(job, "cancelling");
     if (!cancelling || !cancelling->boolean || lt_option(invocation, "json", NULL))
         return job;
-    struct lt_value *shown = lt_record_new(arena);
-    for (size_t i = 0; i < job->record.count; i++)
-        lt_record_add(arena, shown, job->record.members[i].name, job->record.members[i].value);
-    lt_record_set(arena, shown, "state", lt_value_string(arena, "cancelling"));
-    return shown;
+    return lt_record_with(arena, job, "state", lt_value_string(arena, "cancelling"));
 }
 
 static const char *show_reason(struct lt_arena *arena, const struct lt_value *fault)

@@ -1,16 +1,10 @@
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "cli/commands.h"
 #include "cli/serve.h"
 #include "cli/wsdl.h"
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)status, (void)kind, (void)place;
-    return remove(path);
-}
+#include "io/spool.h"
 
 /* Sequences, and replies that go to another address, need a store. */
 static enum lt_exit serve_from_scratch(const struct lt_invocation *invocation, struct lt_server_options *options,
@@ -25,7 +19,7 @@ static enum lt_exit serve_from_scratch(const struct lt_invocation *invocation, s
         return lt_command_fail(invocation, LT_EXIT_FAILED);
     }
     enum lt_exit status = lt_serve_until_stopped(invocation, options, loading);
-    nftw(options->data, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    lt_spool_remove_folder(options->data);
     return status;
 }
 

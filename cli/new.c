@@ -1,12 +1,12 @@
 #include <spawn.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
 #include "base/file.h"
+#include "base/real_path.h"
 #include "cli/commands.h"
 #include "components/skeletons.h"
 #include "components/sql/skeleton.h"
@@ -82,12 +82,9 @@ static bool write_files(const struct plan *plan)
 /* The headers are in ../include, both from an installed program and from one in the build folder. */
 static const char *header_folder(struct lt_arena *arena)
 {
-    char *program = realpath("/proc/self/exe", NULL);
-    const char *folder =
-        program ? lt_arena_format(arena, "%.*s/../include", (int)(strrchr(program, '/') - program), program)
-                : "/usr/local/include";
-    free(program);
-    return folder;
+    const char *program = lt_real_path(arena, "/proc/self/exe");
+    return program ? lt_arena_format(arena, "%.*s/../include", (int)(strrchr(program, '/') - program), program)
+                   : "/usr/local/include";
 }
 
 /* Without a compiler the skeleton is still of use, so that is no failure. */

@@ -6,32 +6,32 @@
 
 #include "base/backoff.h"
 #include "base/clock.h"
-#include "base/quantity.h"
 #include "cli/commands.h"
 #include "cli/table.h"
 
 enum {
+    USUAL_PATIENCE = 60 * 1000,
     FIRST_PAUSE = 20,
     LONGEST_PAUSE = 500,
 };
 
 bool lt_read_patience(const struct lt_invocation *invocation, int64_t *patience)
 {
-    return lt_parse_duration(lt_text_of(lt_option(invocation, "timeout", "60s")), patience) ||
-           lt_fail(invocation->error, LT_INVALID_INPUT, "--timeout takes " LT_DURATION_FORMS);
+    *patience = USUAL_PATIENCE;
+    return lt_duration_option(invocation, "timeout", patience);
 }
 
 const struct lt_value *lt_await_nodes(struct lt_remote *remote,
                                       bool (*is_wanted)(const struct lt_value *nodes, const void *context),
                                       const void *context, int64_t patience)
 {
-    int64_t start = lt_clock_now(&lt_system_clock);
+    int64_t start = lt_steady_now();
     for (int64_t pause = FIRST_PAUSE;; pause = lt_backoff(pause, 1, LONGEST_PAUSE)) {
         const struct lt_value *response = lt_remote_call(remote, "ListNodes", &lt_empty_record);
         if (!response)
             return NULL;
         const struct lt_value *nodes = lt_items_of(response, "node");
-        if (!is_wanted || is_wanted(nodes, context) || lt_clock_now(&lt_system_clock) - start >= patience)
+        if (!is_wanted || is_wanted(nodes, context) || lt_steady_now() - start >= patience)
             return nodes;
         usleep((useconds_t)pause * 1000);
     }
@@ -75,18 +75,12 @@ static enum lt_exit change(struct lt_remote *remote, bool drains, const char *na
     return lt_remote_fail(invocation);
 }
 
-static const char *show_words(struct lt_arena *arena, const struct lt_value *list)
-{
-    struct lt_buffer words = {0};
-    for (size_t i = 0; i < list->list.count; i++)
-        lt_buffer_format(&words, "%s%s", i ? "," : "", list->list.items[i]->text.data);
-    return lt_buffer_finish(&words, arena).data;
-}
-
 static enum lt_exit show_workers(struct lt_remote *remote, bool follows_nodes)
 {
     static const struct lt_column columns[] = {
-        {"WORKER", "name"}, {"HOST", "host"}, {"USER", "user"}, {"RUNS", "runs", show_words}, {"SEEN", "seen"}, {0},
+        {"WORKER", "name"}, {"HOST", "host"},
+        {"USER", "user"},   {"RUNS", "runs", lt_show_with_commas},
+        {"SEEN", "seen"},   {0},
     };
     const struct lt_value *workers = lt_remote_list(remote, "ListWorkers", "worker");
     if (!workers)

@@ -4,7 +4,6 @@
 #include "base/file.h"
 #include "base/form.h"
 #include "base/json.h"
-#include "base/quantity.h"
 #include "cli/commands.h"
 #include "cli/inputs.h"
 #include "cli/remote.h"
@@ -12,10 +11,6 @@
 #include "client/status.h"
 #include "eventing/topic.h"
 #include "message/exchange.h"
-
-enum {
-    PATIENCE = 60000 /* milliseconds for an answer, beyond any wait that was asked for */
-};
 
 static const struct {
     const char *option;
@@ -44,8 +39,8 @@ static bool prepare(struct publisher *publisher)
     int64_t patience = 0;
     if (!root || !lt_topic_check_publishable(invocation->words[0], invocation->error))
         return false;
-    if (wait && !lt_parse_duration(lt_text_of(wait), &patience))
-        return lt_fail(invocation->error, LT_INVALID_INPUT, "--ask takes " LT_DURATION_FORMS);
+    if (!lt_duration_option(invocation, "ask", &patience))
+        return false;
     struct lt_buffer url = {0};
     lt_buffer_format(&url, "%s/%s/", root, wait ? "ask" : "publish");
     lt_percent_encode(&url, lt_text_of(invocation->words[0]));
@@ -61,7 +56,7 @@ static bool prepare(struct publisher *publisher)
         .url = lt_buffer_finish(&url, invocation->arena).data,
         .fields = head.fields,
         .field_count = head.field_count,
-        .timeout = PATIENCE + patience,
+        .timeout = LT_TIME_FOR_ANSWER + patience,
     };
     return publisher->client && lt_read_login(invocation, true, &publisher->request.access);
 }

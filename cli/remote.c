@@ -5,17 +5,12 @@
 
 #include "base/identity.h"
 #include "base/json.h"
-#include "base/quantity.h"
 #include "base/scalar.h"
 #include "cli/security.h"
 #include "client/nodes.h"
 #include "client/reliable/blocking.h"
-#include "handlers/handlers.h"
+#include "container/client_chain.h"
 #include "io/keys.h"
-
-enum {
-    PATIENCE = 60000 /* milliseconds for an answer, beyond any wait that was asked for */
-};
 
 static const struct {
     const char *path;
@@ -32,7 +27,7 @@ const char *lt_nearest_root(const struct lt_invocation *invocation, const char *
     struct lt_tls_client tls = {0};
     if (!lt_nodes_read(urls, &nodes, invocation->error) || (nodes.count > 1 && !lt_read_tls_options(invocation, &tls)))
         return NULL;
-    return lt_nodes_nearest(&nodes, &tls, PATIENCE);
+    return lt_nodes_nearest(&nodes, &tls, LT_TIME_FOR_ANSWER);
 }
 
 const char *lt_server_root(const struct lt_invocation *invocation)
@@ -78,17 +73,15 @@ struct lt_blocking *lt_command_client(const struct lt_invocation *invocation, co
 /* Only the server's own copy of the WSDL has its policy, which completes the setting of --security. */
 static bool prepare(struct lt_remote *remote, const char *url)
 {
-    static const struct lt_handler_settings settings = {.limits = &lt_default_limits, .clock = &lt_system_clock};
     struct lt_arena *arena = remote->invocation->arena;
-    struct lt_chain chain;
-    lt_standard_chain(&chain, &settings);
+    struct lt_chain chain = lt_client_chain();
     remote->client = lt_command_client(remote->invocation, &chain);
     if (!remote->client || !lt_read_login(remote->invocation, true, &remote->access))
         return false;
     struct lt_contract_source source = {.text = lt_text_of(services[remote->service].wsdl)};
     remote->contract = lt_option(remote->invocation, "security", NULL)
-                           ? lt_blocking_load(remote->client, arena, lt_arena_format(arena, "%s?wsdl", url), PATIENCE,
-                                              remote->invocation->error)
+                           ? lt_blocking_load(remote->client, arena, lt_arena_format(arena, "%s?wsdl", url),
+                                              LT_TIME_FOR_ANSWER, remote->invocation->error)
                            : lt_contract_read(arena, &source, remote->invocation->error);
     return remote->contract != NULL;
 }
@@ -137,7 +130,7 @@ const struct lt_value *lt_remote_call_in(struct lt_arena *arena, struct lt_remot
     const struct lt_value *wait = lt_record_get(request, "timeoutMs");
     struct lt_soap_call call = {.arena = arena, .input = request};
     if (!wait || wait->integer < INT32_MAX)
-        call.request.timeout = PATIENCE + (wait ? wait->integer : 0);
+        call.request.timeout = LT_TIME_FOR_ANSWER + (wait ? wait->integer : 0);
     if (!remote->root && !(remote->root = lt_server_root(remote->invocation)))
         return NULL;
     call.request.url = lt_arena_format(call.arena, "%s/%s", remote->root, services[remote->service].path);
@@ -197,27 +190,25 @@ void lt_pass_text(const struct lt_invocation *invocation, const char *option, st
     lt_record_set(invocation->arena, request, field, lt_record_get(invocation->options, option));
 }
 
-static bool pass_number(const struct lt_invocation *invocation, const char *option, struct lt_value *request,
-                        const char *field, bool (*parse)(struct lt_text text, int64_t *number))
-{
-    const char *text = lt_option(invocation, option, NULL);
-    int64_t number = 0;
-    if (!text || !parse(lt_text_of(text), &number))
-        return !text;
-    lt_record_set(invocation->arena, request, field, lt_value_long(invocation->arena, number));
-    return true;
-}
-
 bool lt_pass_integer(const struct lt_invocation *invocation, const char *option, struct lt_value *request,
                      const char *field)
 {
-    return pass_number(invocation, option, request, field, lt_parse_integer) ||
-           lt_fail(invocation->error, LT_INVALID_INPUT, "--%s takes a whole number", option);
+    const char *text = lt_option(invocation, option, NULL);
+    int64_t number = 0;
+    if (text && !lt_parse_integer(lt_text_of(text), &number))
+        return lt_fail(invocation->error, LT_INVALID_INPUT, "--%s takes a whole number", option);
+    if (text)
+        lt_record_set(invocation->arena, request, field, lt_value_long(invocation->arena, number));
+    return true;
 }
 
 bool lt_pass_duration(const struct lt_invocation *invocation, const char *option, struct lt_value *request,
                       const char *field)
 {
-    return pass_number(invocation, option, request, field, lt_parse_duration) ||
-           lt_fail(invocation->error, LT_INVALID_INPUT, "--%s takes " LT_DURATION_FORMS, option);
+    int64_t milliseconds = 0;
+    if (!lt_duration_option(invocation, option, &milliseconds))
+        return false;
+    if (lt_option(invocation, option, NULL))
+        lt_record_set(invocation->arena, request, field, lt_value_long(invocation->arena, milliseconds));
+    return true;
 }

@@ -25,6 +25,11 @@
 /* clang-format on */
 #define LT_JSON_OPTION "json", NULL, "print JSON"
 
+enum {
+    /* Milliseconds for an answer, beyond any wait that was asked for. */
+    LT_TIME_FOR_ANSWER = 60 * 1000
+};
+
 struct lt_chain;
 struct lt_soap_call;
 

@@ -8,10 +8,6 @@
 #include "client/status.h"
 #include "message/exchange.h"
 
-enum {
-    PATIENCE = 60000
-};
-
 static const char *show_skew(struct lt_arena *arena, const struct lt_value *value)
 {
     int64_t seconds = value->kind == LT_LONG ? value->integer / 1000 : 0;
@@ -43,7 +39,7 @@ static const struct lt_value *ask_server(const struct lt_invocation *invocation)
     if (!client)
         return NULL;
     struct lt_http_call call = {
-        .request = {.method = "GET", .url = lt_arena_format(arena, "%s/sources", root), .timeout = PATIENCE},
+        .request = {.method = "GET", .url = lt_arena_format(arena, "%s/sources", root), .timeout = LT_TIME_FOR_ANSWER},
         .outcome.error.arena = arena,
     };
     if (!lt_read_login(invocation, true, &call.request.access))

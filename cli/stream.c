@@ -4,12 +4,11 @@
 #include <gsoap/texts.h>
 #include <stdio.h>
 
-#include "base/quantity.h"
 #include "base/scalar.h"
 #include "cli/commands.h"
 #include "cli/remote.h"
 #include "cli/security.h"
-#include "handlers/handlers.h"
+#include "container/client_chain.h"
 #include "io/traffic.h"
 
 enum {
@@ -23,14 +22,6 @@ static const char *const offered[] = {
     "compression", "reliability", "privacy", "lifetime", "resume",  "batch",          "from",
     "links",       "namespace",   "sql",     "xpath",    "regex",   "tags",
 };
-
-void lt_stream_say(const char *text)
-{
-    struct lt_buffer line = {0};
-    lt_buffer_add_printable(&line, lt_text_of(text), LT_LONGEST_LAYOUT);
-    fprintf(stderr, "lather: %s\n", lt_buffer_string(&line));
-    lt_buffer_free(&line);
-}
 
 static bool read_offer(const struct lt_invocation *invocation, struct lt_stream_client *client)
 {
@@ -53,13 +44,11 @@ static bool read_offer(const struct lt_invocation *invocation, struct lt_stream_
 /* Only the server's own copy of the WSDL has its policy, which completes the setting of --security. */
 static bool equip(const struct lt_invocation *invocation, struct lt_stream_client *client)
 {
-    static const struct lt_handler_settings settings = {.limits = &lt_default_limits, .clock = &lt_system_clock};
     struct lt_arena *arena = invocation->arena;
     struct lt_error *error = invocation->error;
-    struct lt_chain chain;
-    lt_standard_chain(&chain, &settings);
+    struct lt_chain chain = lt_client_chain();
     client->root = lt_nearest_root(invocation, invocation->words[0]);
-    client->notice = lt_stream_say;
+    client->notice = lt_say;
     if (!client->root || !(client->blocking = lt_command_client(invocation, &chain)) ||
         !lt_read_login(invocation, true, &client->access))
         return false;
@@ -92,10 +81,10 @@ static void describe_terms(const struct lt_invocation *invocation, const struct 
     bool is_surprise = asked && !strstr(asked, lt_record_string(answer, "transport"));
     if (!is_surprise && !lt_option(invocation, "verbose", NULL))
         return;
-    lt_stream_say(lt_arena_format(invocation->arena, "%s by %s, compression %s, security %s, in the context %s",
-                                  lt_record_string(answer, "representation"), lt_record_string(answer, "transport"),
-                                  lt_record_string(answer, "compression"), lt_record_string(answer, "security"),
-                                  lt_record_string(answer, "context")));
+    lt_say(lt_arena_format(invocation->arena, "%s by %s, compression %s, security %s, in the context %s",
+                           lt_record_string(answer, "representation"), lt_record_string(answer, "transport"),
+                           lt_record_string(answer, "compression"), lt_record_string(answer, "security"),
+                           lt_record_string(answer, "context")));
 }
 
 static enum lt_exit carry_rows(const struct lt_invocation *invocation, struct lt_stream_client *client, bool receives)
@@ -104,11 +93,10 @@ static enum lt_exit carry_rows(const struct lt_invocation *invocation, struct lt
     const char *most = lt_option(invocation, "count", NULL);
     int64_t patience = USUAL_PATIENCE;
     int64_t count = INT64_MAX;
-    if (timeout && !lt_parse_duration(lt_text_of(timeout), &patience))
-        return lt_command_misuse(invocation, "--timeout takes " LT_DURATION_FORMS);
     if (most && (!lt_parse_integer(lt_text_of(most), &count) || count < 0))
         return lt_command_misuse(invocation, "--count takes a whole number from 0");
-    if (!read_offer(invocation, client) || !equip(invocation, client))
+    if (!lt_duration_option(invocation, "timeout", &patience) || !read_offer(invocation, client) ||
+        !equip(invocation, client))
         return lt_remote_fail(invocation);
     client->patience = timeout ? patience : 0;
     if (!lt_stream_begin(client, receives, invocation->words[1]))

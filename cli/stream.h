@@ -9,7 +9,4 @@
 enum lt_exit lt_send_rows(const struct lt_invocation *invocation, struct lt_stream_client *client);
 enum lt_exit lt_receive_rows(const struct lt_invocation *invocation, struct lt_stream_client *client, int64_t count);
 
-/* Prints a line to stderr. */
-void lt_stream_say(const char *text);
-
 #endif

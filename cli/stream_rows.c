@@ -88,20 +88,20 @@ enum lt_exit lt_send_rows(const struct lt_invocation *invocation, struct lt_stre
     struct lt_error *flaw = invocation->error;
     const char *context = lt_arena_string(arena, lt_record_string(client->terms.answer, "context"));
     struct sending sending = {
-        client, {lt_layout_read(arena, lt_text_of(client->terms.layout->text), flaw), lt_stream_say}, flaw};
+        client, {lt_layout_read(arena, lt_text_of(client->terms.layout->text), flaw), lt_say}, flaw};
     bool is_whole = send_all(&sending);
     lt_csv_reader_free(&sending.reader);
     bool has_arrived = (is_whole || flaw->kind) && (lt_stream_is_flushed(client) || lt_stream_flush(client));
     if (flaw->kind)
-        lt_stream_say(flaw->reason);
+        lt_say(flaw->reason);
     if (!has_arrived)
-        lt_stream_say(client->error.reason);
+        lt_say(client->error.reason);
     if (!is_whole || !has_arrived) {
         bool can_resume = has_arrived ? client->position > 0 : client->error.kind == LT_TIMEOUT;
-        lt_stream_say(lt_arena_format(arena, "%s%ld %s stored%s%s", has_arrived ? "" : "at least ", client->position,
-                                      client->position == 1 ? "row is" : "rows are",
-                                      can_resume ? "; to go on, give the same rows again with --resume " : "",
-                                      can_resume ? context : ""));
+        lt_say(lt_arena_format(arena, "%s%ld %s stored%s%s", has_arrived ? "" : "at least ", client->position,
+                               client->position == 1 ? "row is" : "rows are",
+                               can_resume ? "; to go on, give the same rows again with --resume " : "",
+                               can_resume ? context : ""));
         if (can_resume || !has_arrived)
             return LT_EXIT_FAILED;
     }
@@ -181,8 +181,8 @@ enum lt_exit lt_receive_rows(const struct lt_invocation *invocation, struct lt_s
     lt_buffer_free(&printing.layout);
     lt_buffer_free(&printing.rows);
     if (has_failed)
-        lt_stream_say(lt_arena_format(invocation->arena, "%s; the next offset of %s is %ld", client->error.reason,
-                                      lt_record_string(client->offer, "topic"), client->position + 1));
+        lt_say(lt_arena_format(invocation->arena, "%s; the next offset of %s is %ld", client->error.reason,
+                               lt_record_string(client->offer, "topic"), client->position + 1));
     client->patience = 0;
     client->deadline = lt_steady_now() + TIME_TO_CLOSE;
     client->notice = NULL;

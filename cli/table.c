@@ -18,6 +18,24 @@ const char *lt_show_age(struct lt_arena *arena, const struct lt_value *value)
     return lt_duration_text(arena, value->integer - (value->integer > SECOND ? value->integer % SECOND : 0));
 }
 
+static const char *join(struct lt_arena *arena, const struct lt_value *words, const char *separator)
+{
+    struct lt_buffer text = {0};
+    for (size_t i = 0; i < words->list.count; i++)
+        lt_buffer_format(&text, "%s%s", i ? separator : "", words->list.items[i]->text.data);
+    return lt_buffer_finish(&text, arena).data;
+}
+
+const char *lt_show_with_commas(struct lt_arena *arena, const struct lt_value *words)
+{
+    return join(arena, words, ",");
+}
+
+const char *lt_show_with_spaces(struct lt_arena *arena, const struct lt_value *words)
+{
+    return join(arena, words, " ");
+}
+
 static const char *cell_of(struct lt_arena *arena, const struct lt_column *column, const struct lt_value *record,
                            size_t most)
 {

@@ -14,6 +14,10 @@ struct lt_column {
 /* Milliseconds, rounded as an age is read. */
 const char *lt_show_age(struct lt_arena *arena, const struct lt_value *value);
 
+/* A list of strings. */
+const char *lt_show_with_commas(struct lt_arena *arena, const struct lt_value *words);
+const char *lt_show_with_spaces(struct lt_arena *arena, const struct lt_value *words);
+
 /* A line for each record. */
 void lt_print_table(const struct lt_invocation *invocation, const struct lt_column *columns,
                     const struct lt_value *records);

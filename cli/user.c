@@ -101,18 +101,10 @@ static enum lt_exit make_token(const struct lt_invocation *invocation)
     return LT_EXIT_DONE;
 }
 
-static const char *show_groups(struct lt_arena *arena, const struct lt_value *groups)
-{
-    struct lt_buffer text = {0};
-    for (size_t i = 0; i < groups->list.count; i++)
-        lt_buffer_format(&text, "%s%s", i ? "," : "", groups->list.items[i]->text.data);
-    return text.size ? lt_buffer_finish(&text, arena).data : "-";
-}
-
 static enum lt_exit list(const struct lt_invocation *invocation)
 {
     static const struct lt_column columns[] = {
-        {"NAME", "name"}, {"GROUPS", "groups", show_groups}, {"DIGEST", "digest"}, {"TOKEN", "token"}, {0}};
+        {"NAME", "name"}, {"GROUPS", "groups", lt_show_with_commas}, {"DIGEST", "digest"}, {"TOKEN", "token"}, {0}};
     struct lt_arena *arena = invocation->arena;
     const struct lt_value *users =
         check_app(invocation) ? lt_users_file_load(arena, invocation->words[APP_WORD], invocation->error) : NULL;

@@ -20,18 +20,13 @@ bool lt_is_message_file(const char *path)
     return first > 0 && strchr("< \t\r\n\xEF\xFE\xFF", first);
 }
 
-static void free_app(void *app)
-{
-    lt_app_free(app, NULL);
-}
-
 static bool take_apps_policy(const struct lt_invocation *invocation, const char *folder, struct lt_policy *policy)
 {
     const char *service = lt_option(invocation, "service", "tasks");
     struct lt_app *app = lt_load_and_report(invocation->arena, folder).app;
     if (!app)
         return lt_fail(invocation->error, LT_INVALID_INPUT, "the app has mistakes");
-    lt_arena_on_free(invocation->arena, free_app, app);
+    lt_app_free_with(invocation->arena, app);
     const struct lt_policy *own = lt_policy_of(&app->policies, service);
     if (own)
         *policy = *own;

@@ -8,7 +8,7 @@
 #include "components/kinds.h"
 #include "components/worker/runner/runner.h"
 #include "container/address.h"
-#include "handlers/handlers.h"
+#include "container/client_chain.h"
 #include "workflow/inventory.h"
 
 static bool is_named(const struct lt_invocation *invocation, const char *name)
@@ -83,13 +83,11 @@ static bool work_until_stopped(struct lt_arena *arena, struct lt_runner_setup *s
 static enum lt_exit work_for_labels(const struct lt_invocation *invocation, const char *labels, const char *url,
                                     struct lt_access access)
 {
-    static const struct lt_handler_settings settings = {.limits = &lt_default_limits, .clock = &lt_system_clock};
     if (invocation->word_count > 1)
         return lt_command_misuse(invocation, "with --label, the server says which components to run");
-    struct lt_chain chain;
-    lt_standard_chain(&chain, &settings);
+    struct lt_chain chain = lt_client_chain();
     struct lt_runner_setup setup = {.labels = lt_labels_split(invocation->arena, labels),
-                                    .limits = settings.limits,
+                                    .limits = &lt_default_limits,
                                     .url = url,
                                     .access = access,
                                     .chain = &chain,

@@ -1,18 +1,17 @@
 #include "cli/worker_fetch.h"
 
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/convert.h"
 #include "base/file.h"
 #include "base/json.h"
+#include "base/real_path.h"
 #include "cli/commands.h"
 #include "client/blocking.h"
 #include "client/status.h"
 #include "container/deployment/unpack.h"
 
 enum {
-    PATIENCE = 60 * 1000,
     ATTEMPTS = 10,
     SECONDS_BETWEEN_ATTEMPTS = 1,
 };
@@ -33,7 +32,7 @@ static bool ask(const struct fetcher *fetcher, const struct lt_value *question, 
                     .url = lt_arena_format(arena, "%s/workers/fetch", fetcher->setup->url),
                     .content_type = "application/json",
                     .body = lt_json_text(arena, question),
-                    .timeout = PATIENCE,
+                    .timeout = LT_TIME_FOR_ANSWER,
                     .is_idempotent = true},
         .outcome.error.arena = arena,
     };
@@ -80,17 +79,15 @@ bool lt_worker_fetch_from_server(const struct lt_invocation *invocation, const c
                                  struct lt_runner_setup *setup)
 {
     struct lt_arena *arena = invocation->arena;
-    char *whole = realpath(home, NULL);
+    const char *whole = lt_real_path(arena, home);
     if (!whole)
         return lt_fail(invocation->error, LT_INVALID_INPUT, "cannot use the folder %s: %m", home);
     struct fetcher *fetcher = LT_NEW(arena, struct fetcher);
     *fetcher = (struct fetcher){
-        {fetch, fetcher, lt_path_join(arena, whole, LT_DEFAULT_DATA_FOLDER "/" LT_VERSIONS_FOLDER),
-         lt_arena_string(arena, whole)},
+        {fetch, fetcher, lt_path_join(arena, whole, LT_DEFAULT_DATA_FOLDER "/" LT_VERSIONS_FOLDER), whole},
         lt_command_client(invocation, setup->chain),
         setup,
     };
-    free(whole);
     setup->load = load;
     setup->loader = fetcher;
     return fetcher->client != NULL;

@@ -1,14 +1,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/clock.h"
 #include "base/file.h"
-#include "base/quantity.h"
 #include "cli/remote.h"
 #include "cli/wsdl.h"
 #include "client/loading.h"
 #include "client/proxy.h"
-#include "handlers/handlers.h"
+#include "container/client_chain.h"
+
+enum {
+    TIME_FOR_A_GROUP = 2000
+};
 
 static bool set_proxy(const struct lt_invocation *invocation, struct lt_blocking *client)
 {
@@ -28,9 +30,9 @@ static bool set_proxy(const struct lt_invocation *invocation, struct lt_blocking
 
 static bool read_options(const struct lt_invocation *invocation, struct lt_request *request)
 {
-    const char *timeout = lt_option(invocation, "timeout", lt_option(invocation, "all", NULL) ? "2s" : "60s");
-    if (!lt_parse_duration(lt_text_of(timeout), &request->timeout))
-        return lt_fail(invocation->error, LT_INVALID_INPUT, "--timeout takes " LT_DURATION_FORMS);
+    request->timeout = lt_option(invocation, "all", NULL) ? TIME_FOR_A_GROUP : LT_TIME_FOR_ANSWER;
+    if (!lt_duration_option(invocation, "timeout", &request->timeout))
+        return false;
     if (lt_option(invocation, "refresh", NULL) && lt_option(invocation, "offline", NULL))
         return lt_fail(invocation->error, LT_INVALID_INPUT, "give --refresh or --offline, not both");
     return lt_read_login(invocation, false, &request->access);
@@ -38,9 +40,7 @@ static bool read_options(const struct lt_invocation *invocation, struct lt_reque
 
 struct lt_blocking *lt_wsdl_client(const struct lt_invocation *invocation, struct lt_request *request)
 {
-    static const struct lt_handler_settings settings = {.limits = &lt_default_limits, .clock = &lt_system_clock};
-    struct lt_chain chain;
-    lt_standard_chain(&chain, &settings);
+    struct lt_chain chain = lt_client_chain();
     struct lt_blocking *client = read_options(invocation, request) ? lt_command_client(invocation, &chain) : NULL;
     return client && set_proxy(invocation, client) ? client : NULL;
 }

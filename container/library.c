@@ -10,7 +10,7 @@
 #include "client/library/value.h"
 #include "client/loading.h"
 #include "client/reliable/blocking.h"
-#include "handlers/handlers.h"
+#include "container/client_chain.h"
 #include "include/lather/lather.h"
 
 #define SETTINGS_KEYS "endpoint port imports soap attachments reliable idempotent security auth tls trust proxy"
@@ -83,9 +83,7 @@ static bool read_settings(lather_sender *sender, const char *path)
 
 static bool connect_sender(lather_sender *sender, const char *wsdl, const char *outbox, int64_t timeout)
 {
-    static const struct lt_handler_settings settings = {.limits = &lt_default_limits, .clock = &lt_system_clock};
-    struct lt_chain chain;
-    lt_standard_chain(&chain, &settings);
+    struct lt_chain chain = lt_client_chain();
     struct lt_blocking *client = lt_blocking_new(sender->arena, &chain);
     lt_blocking_set_tls(client, &sender->request.access.tls);
     lt_blocking_set_proxy(client, sender->request.access.proxy);

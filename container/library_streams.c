@@ -9,7 +9,7 @@
 #include "client/library/settings.h"
 #include "client/library/value.h"
 #include "client/nodes.h"
-#include "handlers/handlers.h"
+#include "container/client_chain.h"
 #include "include/lather/stream.h"
 #include "streams/client/client.h"
 
@@ -102,15 +102,13 @@ static bool read_policy(lather_stream *stream, struct lt_reader *reader, const s
 
 static bool equip(lather_stream *stream, const char *url, const char *settings)
 {
-    static const struct lt_handler_settings handlers = {.limits = &lt_default_limits, .clock = &lt_system_clock};
     struct lt_stream_client *client = stream->client;
     struct lt_error *error = lt_stream_error(client);
     lt_arena_free(stream->arena);
     struct lt_arena *arena = stream->arena = lt_arena_new();
     struct lt_reader *reader = LT_NEW(arena, struct lt_reader);
     const struct lt_node *node = lt_library_settings_read(reader, arena, settings, "security auth tls trust proxy");
-    struct lt_chain chain;
-    lt_standard_chain(&chain, &handlers);
+    struct lt_chain chain = lt_client_chain();
     struct lt_nodes nodes;
     if (!lt_nodes_read(url, &nodes, error))
         return false;

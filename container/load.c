@@ -7,6 +7,7 @@
 #include "base/config/types.h"
 #include "base/file.h"
 #include "base/pack.h"
+#include "base/real_path.h"
 #include "components/kinds.h"
 #include "container/routes.h"
 #include "workflow/inventory.h"
@@ -35,7 +36,7 @@ static const struct lt_node *read_manifest(struct lt_reader *reader)
     return NULL;
 }
 
-static bool is_absolute_uri(const char *text)
+bool lt_is_absolute_uri(const char *text)
 {
     xmlURI *uri = xmlParseURI(text);
     bool is_absolute = uri && uri->scheme;
@@ -51,7 +52,7 @@ static void read_identity(struct lt_reader *reader, const struct lt_node *node, 
     if (name && xmlValidateNCName((const xmlChar *)app->name, 0) != 0)
         lt_mistake(reader, name->place, "name: use letters, digits, _ and -, and begin with a letter");
     app->ns = lt_read_string(reader, ns, lt_arena_format(reader->arena, "urn:lather:app:%s", app->name));
-    if (ns && !is_absolute_uri(app->ns))
+    if (ns && !lt_is_absolute_uri(app->ns))
         lt_mistake(reader, ns->place, "namespace: expected an absolute URI, such as urn:example:billing");
     app->description = lt_read_string(reader, lt_node_get(node, "description"), NULL);
 }
@@ -177,9 +178,8 @@ void lt_app_load(struct lt_loading *loading)
     struct lt_arena *arena = lt_arena_new();
     struct lt_app *app = LT_NEW(arena, struct lt_app);
     app->arena = arena;
-    char *whole_path = realpath(loading->folder, NULL);
-    app->folder = lt_arena_string(arena, whole_path ? whole_path : loading->folder);
-    free(whole_path);
+    const char *whole_path = lt_real_path(arena, loading->folder);
+    app->folder = whole_path ? whole_path : lt_arena_string(arena, loading->folder);
     struct lt_reader reader = {
         .arena = arena,
         .files = {arena, lt_arena_string(arena, loading->folder), .read = lt_record_new(arena)},
@@ -212,6 +212,16 @@ void lt_app_load(struct lt_loading *loading)
     app->version = lt_version_of(arena, app->files);
     loading->files = reader.files;
     loading->app = app;
+}
+
+static void free_app(void *app)
+{
+    lt_app_free(app, NULL);
+}
+
+void lt_app_free_with(struct lt_arena *arena, struct lt_app *app)
+{
+    lt_arena_on_free(arena, free_app, app);
 }
 
 bool lt_loading_check(const struct lt_loading *loading, struct lt_error *error)

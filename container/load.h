@@ -43,6 +43,9 @@ struct lt_loading {
 
 void lt_app_load(struct lt_loading *loading);
 
+/* Gives the arena an app that will never run. */
+void lt_app_free_with(struct lt_arena *arena, struct lt_app *app);
+
 /* Whether it has an app; otherwise the error has the first mistake. */
 bool lt_loading_check(const struct lt_loading *loading, struct lt_error *error);
 
@@ -57,6 +60,8 @@ void lt_loading_keep_mistakes(struct lt_loading *loading, struct lt_reader *read
 /* Reads services/, after the tasks and the policies (services.c). */
 void lt_services_read(struct lt_reader *reader, const struct lt_node *manifest, struct lt_app *app,
                       const struct lt_settings *settings);
+
+bool lt_is_absolute_uri(const char *text);
 
 /* `FILE:LINE:COL: message` */
 const char *lt_mistake_text(struct lt_arena *arena, const struct lt_mistake *mistake);

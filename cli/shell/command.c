@@ -3,13 +3,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/file.h"
 #include "cli/commands.h"
 #include "cli/remote.h"
 #include "cli/shell/shell.h"
 #include "client/blocking.h"
-#include "handlers/handlers.h"
+#include "container/client_chain.h"
 
 enum {
     INTERRUPTED_STATUS = 128 + SIGINT
@@ -68,12 +67,10 @@ static const struct lt_value *settings_of(const struct lt_invocation *invocation
 
 static bool prepare_client(struct lt_shell *shell)
 {
-    static const struct lt_handler_settings settings = {.limits = &lt_default_limits, .clock = &lt_system_clock};
     const struct lt_invocation *invocation = shell->invocation;
     if (!lt_read_tls_options(invocation, &shell->access.tls) || !lt_read_login(invocation, true, &shell->access))
         return false;
-    struct lt_chain chain;
-    lt_standard_chain(&chain, &settings);
+    struct lt_chain chain = lt_client_chain();
     shell->client = lt_blocking_new(invocation->arena, &chain);
     lt_blocking_set_tls(shell->client, &shell->access.tls);
     lt_blocking_give_up_when(shell->client, lt_shell_is_stopping);

@@ -1,7 +1,7 @@
 #include <ctype.h>
-#include <iconv.h>
 #include <strings.h>
 
+#include "base/charset.h"
 #include "base/convert.h"
 #include "base/form.h"
 #include "base/json.h"
@@ -11,8 +11,7 @@
 #include "components/http/http.h"
 
 enum {
-    LARGEST_DETAIL = 64 * 1024,
-    MOST_UTF8_BYTES = 4, /* for one byte of another encoding */
+    LARGEST_DETAIL = 64 * 1024
 };
 
 struct body {
@@ -23,30 +22,12 @@ struct body {
     const char *charset; /* or NULL */
 };
 
-static const struct lt_value *transcode(const struct body *body)
-{
-    iconv_t converter = iconv_open("UTF-8", body->charset);
-    if ((intptr_t)converter == -1)
-        return NULL;
-    struct lt_buffer text = {0};
-    char *from = (char *)body->bytes.data;
-    size_t unread = body->bytes.size;
-    size_t room = unread * MOST_UTF8_BYTES;
-    char *to = lt_buffer_reserve(&text, room);
-    iconv(converter, &from, &unread, &to, &room);
-    iconv_close(converter);
-    text.size = (size_t)(to - text.data);
-    const struct lt_value *value = lt_value_text(body->arena, LT_STRING, lt_buffer_finish(&text, body->arena));
-    return unread ? NULL : value;
-}
-
 static const struct lt_value *read_text(const struct body *body, struct lt_error *error)
 {
     bool is_foreign = body->charset && *body->charset && strcasecmp(body->charset, "utf-8") != 0;
-    const struct lt_value *text =
-        is_foreign ? transcode(body) : lt_value_text(body->arena, LT_STRING, lt_text_without_bom(body->bytes));
-    if (text && lt_is_utf8(text->text))
-        return text;
+    struct lt_text text = is_foreign ? body->bytes : lt_text_without_bom(body->bytes);
+    if ((!is_foreign || lt_text_recode(body->arena, body->charset, &text)) && lt_is_utf8(text))
+        return lt_value_text(body->arena, LT_STRING, text);
     lt_error_set(error, LT_INVALID_OUTPUT, "it is not text in the charset %s; `reply: bytes` takes it as it is",
                  lt_quote(body->arena, lt_text_of(is_foreign ? body->charset : "utf-8")));
     return NULL;
@@ -115,10 +96,12 @@ static const struct lt_value *headers_of(struct lt_arena *arena, const struct lt
             continue;
         const char *name = in_lower_case(arena, reply->fields[i].name);
         const char *earlier = lt_record_string(headers, name);
-        struct body field = {arena, .bytes = lt_text_of(reply->fields[i].value), .charset = "ISO-8859-1"};
-        const char *value = lt_is_utf8(field.bytes) ? field.bytes.data : transcode(&field)->text.data;
-        lt_record_set(arena, headers, name,
-                      lt_value_string(arena, earlier ? lt_arena_format(arena, "%s, %s", earlier, value) : value));
+        struct lt_text value = lt_text_of(reply->fields[i].value);
+        if (!lt_is_utf8(value))
+            lt_text_recode(arena, "ISO-8859-1", &value);
+        lt_record_set(
+            arena, headers, name,
+            lt_value_string(arena, earlier ? lt_arena_format(arena, "%s, %s", earlier, value.data) : value.data));
     }
     return headers;
 }

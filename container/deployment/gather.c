@@ -3,13 +3,13 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "auth/users_file.h"
 #include "base/file.h"
 #include "base/identity.h"
+#include "base/real_path.h"
 #include "base/unicode.h"
 #include "container/load.h"
 
@@ -28,14 +28,6 @@ struct walk {
     struct lt_value *seen; /* the paths of this label's part */
 };
 
-static const char *without_links(struct lt_arena *arena, const char *path)
-{
-    char *real = realpath(path, NULL);
-    const char *copy = lt_arena_string(arena, real);
-    free(real);
-    return copy;
-}
-
 static void note_secret(struct walk *walk, const char *path)
 {
     struct stat status;
@@ -46,7 +38,7 @@ static void note_secret(struct walk *walk, const char *path)
 static const char *objection_to_name(const struct walk *walk, const char *path, const struct stat *status)
 {
     struct lt_arena *arena = walk->error->arena;
-    const char *real = without_links(arena, lt_path_join(arena, walk->root, path));
+    const char *real = lt_real_path(arena, lt_path_join(arena, walk->root, path));
     if (!real || !lt_text_starts_with(lt_text_of(lt_path_join(arena, real, "")), walk->root))
         return "it is a link that leaves the app's folder";
     for (size_t i = 0; i < walk->secret_count; i++)
@@ -147,11 +139,6 @@ static bool add_path(struct walk *walk, const char *path, int depth)
     return true;
 }
 
-static void free_app(void *app)
-{
-    lt_app_free(app, NULL);
-}
-
 /* Loads it as its machines will. */
 static bool load_part(struct walk *walk, const char *label, struct lt_loading *part)
 {
@@ -159,7 +146,7 @@ static bool load_part(struct walk *walk, const char *label, struct lt_loading *p
     lt_app_load(part);
     if (!lt_loading_check(part, walk->error))
         return false;
-    lt_arena_on_free(part->arena, free_app, part->app);
+    lt_app_free_with(part->arena, part->app);
     for (size_t i = 0; i < part->files.kept_back->list.count; i++)
         note_secret(walk, part->files.kept_back->list.items[i]->text.data);
     return true;
@@ -189,7 +176,7 @@ static bool has_part(const struct lt_loading *parts, size_t count, const char *l
 bool lt_gather(struct lt_gathering *gathering)
 {
     struct lt_error *error = gathering->error;
-    const char *root = without_links(error->arena, gathering->folder);
+    const char *root = lt_real_path(error->arena, gathering->folder);
     if (!root)
         return lt_fail(error, LT_INVALID_INPUT, "cannot read %s: %m", gathering->folder);
     struct walk walk = {gathering, error, lt_path_join(error->arena, root, "")};

@@ -1,7 +1,6 @@
 #include "container/discovery/plan.h"
 
-#include <libxml/uri.h>
-
+#include "container/load.h"
 #include "message/discovery/discovery.h"
 
 #define NODE_TYPE "{urn:lather:discovery:1}Node"
@@ -12,14 +11,6 @@ enum {
     MOST_TERMS = 16,
     LONGEST_TERM = 200,
 };
-
-static bool is_scope(const char *text)
-{
-    xmlURI *uri = xmlParseURI(text);
-    bool is_absolute = uri && uri->scheme;
-    xmlFreeURI(uri);
-    return is_absolute;
-}
 
 static bool is_interface(const char *text)
 {
@@ -54,7 +45,7 @@ struct lt_discovery_plan lt_discovery_plan_read(struct lt_reader *reader, const 
         .interfaces = read_terms(reader, lt_node_get(node, "interfaces"), NULL, is_interface, "names such as eth0"),
         .types = read_terms(reader, lt_node_get(node, "types"), NODE_TYPE, lt_is_discovery_type,
                             "names such as \"{urn:example}Printer\""),
-        .scopes = read_terms(reader, lt_node_get(node, "scopes"), app->ns, is_scope, "absolute URIs"),
+        .scopes = read_terms(reader, lt_node_get(node, "scopes"), app->ns, lt_is_absolute_uri, "absolute URIs"),
     };
     if (plan.lease < SHORTEST_LEASE)
         lt_mistake(reader, lt_node_get(node, "lease")->place, "lease: expected at least 1s");

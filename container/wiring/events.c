@@ -1,6 +1,6 @@
 /* The wiring of events: who carries them, and what their bindings know of the server. */
-#include <stdlib.h>
 
+#include "base/real_path.h"
 #include "components/kinds.h"
 #include "components/worker/attendance.h"
 #include "console/data.h"
@@ -32,13 +32,11 @@ bool lt_server_open_events(struct lt_server *server, struct lt_error *error)
     *LT_PUSH(server->arena, couriers, count) = lt_attendance_courier(server->attendance);
     *LT_PUSH(server->arena, couriers, count) = lt_links_courier(server);
     *LT_PUSH(server->arena, couriers, count) = lt_standings_courier();
-    char *home = realpath(server->folder, NULL);
+    const char *home = lt_real_path(server->arena, server->folder);
     server->flows = lt_flows_new(
         server->arena,
         &(struct lt_flows_setup){&server->host, server->jobs, &server->context_service.contexts, &server->environment,
-                                 server->loops[server->loop_count - 1], &lt_soap_kind,
-                                 lt_arena_string(server->arena, home ? home : server->folder)});
-    free(home);
+                                 server->loops[server->loop_count - 1], &lt_soap_kind, home ? home : server->folder});
     *LT_PUSH(server->arena, couriers, count) = lt_flows_courier(server->flows);
 
     const struct lt_callbacks *callbacks = &server->settings.callbacks;

@@ -1,7 +1,7 @@
 /* Text, JSON and XML, by the rules that the server has for events; and XPath. */
-#include <iconv.h>
 #include <libxml/xpathInternals.h>
 
+#include "base/charset.h"
 #include "base/json.h"
 #include "base/scalar.h"
 #include "base/xml.h"
@@ -13,26 +13,12 @@ enum {
     MOST_XPATH_STEPS = 100 * 1000 * 1000
 };
 
-/* A character has at least one byte in any charset, and at most four in UTF-8. */
-static bool recode(struct lt_arena *arena, const char *charset, struct lt_text *text)
-{
-    iconv_t converter = iconv_open("UTF-8", charset);
-    if ((intptr_t)converter == -1)
-        return false;
-    size_t room = 4 * text->size;
-    char *start = lt_arena_allocate(arena, room + 1);
-    char *out = start;
-    bool is_whole = iconv(converter, (char **)&text->data, &text->size, &out, &room) != (size_t)-1;
-    iconv_close(converter);
-    *text = (struct lt_text){start, (size_t)(out - start)};
-    return is_whole;
-}
-
 static bool read_text(struct lt_native_call *call)
 {
     struct lt_text text = lt_native_bytes(call, 0);
     const char *charset = duk_get_string_default(call->context, 1, "UTF-8");
-    if (lt_text_is_any_case(lt_text_of(charset), "UTF-8") ? !lt_is_utf8(text) : !recode(call->arena, charset, &text))
+    if (lt_text_is_any_case(lt_text_of(charset), "UTF-8") ? !lt_is_utf8(text)
+                                                          : !lt_text_recode(call->arena, charset, &text))
         return lt_fail(call->error, LT_MALFORMED, "the text cannot be read as %s; take it with {as: 'bytes'}", charset);
     call->result = lt_value_text(call->arena, LT_STRING, lt_text_without_bom(text));
     return true;

@@ -4,13 +4,13 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/real_path.h"
 #include "cli/shell/natives/feed.h"
 
 enum {
@@ -97,11 +97,10 @@ static bool replace_file(struct lt_native_call *call)
 static bool make_absolute(struct lt_native_call *call)
 {
     const char *path = lt_native_string(call, 0);
-    char *real = realpath(path, NULL);
+    const char *real = lt_real_path(call->arena, path);
     if (!real)
         return lt_native_fail_on(call, "find", path);
     call->result = lt_value_string(call->arena, real);
-    free(real);
     return true;
 }
 

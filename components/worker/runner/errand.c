@@ -170,12 +170,6 @@ static bool prepare_call(struct lt_call *call, const struct lt_lane *lane, const
     return false;
 }
 
-static int64_t number_in(const struct lt_value *record, const char *name)
-{
-    const struct lt_value *value = lt_record_get(record, name);
-    return value && value->kind == LT_LONG ? value->integer : 0;
-}
-
 static void refuse(struct errand *errand)
 {
     const struct lt_call *call = &errand->attempt.call;
@@ -225,7 +219,7 @@ bool lt_errand_start(struct lt_lane *lane, const struct lt_value *work)
     if (lane->label && (!lt_record_string(work, "call") || !lt_record_string(work, "version")))
         return false;
     if (!lt_record_string(work, "lease") || !lt_record_string(work, "key") ||
-        number_in(work, "leaseMs") < BEATS_PER_LEASE)
+        lt_record_long(work, "leaseMs") < BEATS_PER_LEASE)
         return false;
     struct lt_runner *runner = lane->runner;
     struct lt_arena *arena = lt_arena_new();
@@ -234,7 +228,7 @@ bool lt_errand_start(struct lt_lane *lane, const struct lt_value *work)
     errand->lane = lane;
     errand->work = work;
     errand->lease = lt_record_get(work, "lease");
-    errand->beat = number_in(work, "leaseMs") / BEATS_PER_LEASE;
+    errand->beat = lt_record_long(work, "leaseMs") / BEATS_PER_LEASE;
     lt_link_add(&runner->errands, &errand->link);
 
     struct lt_attempt *attempt = &errand->attempt;
@@ -243,7 +237,7 @@ bool lt_errand_start(struct lt_lane *lane, const struct lt_value *work)
         .host = &runner->host,
         .trace = lt_trace_of_record(arena, work),
         .key = lt_record_string(work, "key"),
-        .attempt = number_in(work, "attempt"),
+        .attempt = lt_record_long(work, "attempt"),
         .error.arena = arena,
     };
     after(errand, errand->beat, beat);
