@@ -7,10 +7,10 @@
 #include "base/file.h"
 #include "base/scalar.h"
 #include "cli/commands.h"
+#include "cli/secret.h"
 #include "io/certify.h"
 
 #define LOCAL_HOSTS "localhost,127.0.0.1,::1"
-#define PASSWORD_VARIABLE "LATHER_KEY_PASSWORD"
 
 enum {
     AUTHORITY_DAYS = 3650,
@@ -155,8 +155,8 @@ static enum lt_exit run(const struct lt_invocation *invocation)
         return lt_command_misuse(invocation, "--days takes a whole number from -%d to %d, except 0", MOST_DAYS,
                                  MOST_DAYS);
     struct batch batch = {invocation, {.is_ecdsa = lt_same(type, "ecdsa"), .days = (int)days}};
-    if (lt_option(invocation, "pkcs12", NULL) && !(batch.pkcs12_password = getenv(PASSWORD_VARIABLE)))
-        return lt_command_misuse(invocation, "--pkcs12 needs a password in the variable " PASSWORD_VARIABLE);
+    if (lt_option(invocation, "pkcs12", NULL) && !(batch.pkcs12_password = getenv(LT_KEY_PASSWORD_VARIABLE)))
+        return lt_command_misuse(invocation, "--pkcs12 needs a password in the variable " LT_KEY_PASSWORD_VARIABLE);
     return make_all(&batch) && write_all(&batch) ? LT_EXIT_DONE : lt_command_fail(invocation, LT_EXIT_FAILED);
 }
 
@@ -173,7 +173,7 @@ const struct lt_command lt_keys_command = {
             {"hosts", "LIST", "the hosts that it may serve; default " LOCAL_HOSTS " for the NAME server"},
             {"type", "rsa|ecdsa", "RSA-2048, the default, or ECDSA on P-256"},
             {"days", "N", "how long it is valid; default 365; a negative N has expired"},
-            {"pkcs12", NULL, "also write NAME.p12, with the password in " PASSWORD_VARIABLE},
+            {"pkcs12", NULL, "also write NAME.p12, with the password in " LT_KEY_PASSWORD_VARIABLE},
             {"authority", "NAME", "the name of a new CA"},
             {0},
         },

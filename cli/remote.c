@@ -50,7 +50,7 @@ bool lt_read_tls_options(const struct lt_invocation *invocation, struct lt_tls_c
 {
     struct lt_key_files files = {
         .key = option_or_variable(invocation, "tls-key", "LATHER_TLS_KEY"),
-        .key_password = getenv("LATHER_KEY_PASSWORD"),
+        .key_password = getenv(LT_KEY_PASSWORD_VARIABLE),
         .certificate = option_or_variable(invocation, "tls-certificate", "LATHER_TLS_CERTIFICATE"),
         .trust = option_or_variable(invocation, "tls-trust", "LATHER_TLS_TRUST"),
     };

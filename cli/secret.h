@@ -4,6 +4,11 @@
 
 #include "cli/command.h"
 
+#define LT_PASSWORD_VARIABLE "LATHER_PASSWORD"
+#define LT_TOKEN_VARIABLE "LATHER_TOKEN"
+#define LT_KEY_PASSWORD_VARIABLE "LATHER_KEY_PASSWORD"
+#define LT_PROXY_PASSWORD_VARIABLE "LATHER_PROXY_PASSWORD"
+
 /* Asks at the terminal, without echo. NULL, with the invocation's error set, where there is none. */
 const char *lt_ask_secret(const struct lt_invocation *invocation, const char *prompt);
 

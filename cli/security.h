@@ -3,11 +3,9 @@
 #define LT_CLI_SECURITY_H
 
 #include "cli/command.h"
+#include "cli/secret.h"
 #include "client/soap_call.h"
 #include "message/policy.h"
-
-#define LT_PASSWORD_VARIABLE "LATHER_PASSWORD"
-#define LT_KEY_PASSWORD_VARIABLE "LATHER_KEY_PASSWORD"
 
 /* clang-format off */
 #define LT_SECURITY_OPTIONS \

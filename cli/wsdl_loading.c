@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "cli/remote.h"
+#include "cli/secret.h"
 #include "cli/wsdl.h"
 #include "client/loading.h"
 #include "client/proxy.h"
@@ -23,7 +24,7 @@ static bool set_proxy(const struct lt_invocation *invocation, struct lt_blocking
         return false;
     }
     proxy->user = getenv("LATHER_PROXY_USER");
-    proxy->password = proxy->user ? getenv("LATHER_PROXY_PASSWORD") : NULL;
+    proxy->password = proxy->user ? getenv(LT_PROXY_PASSWORD_VARIABLE) : NULL;
     lt_blocking_set_proxy(client, proxy);
     return true;
 }

@@ -64,15 +64,15 @@ def test_call_sends_a_secret_only_when_told_to(server, token):
     assert wrong.returncode == 1 and "wrong-secret" not in wrong.stderr
 
 
-def test_a_worker_logs_in_and_keeps_its_password_from_its_programs(server, tmp_path):
+def test_a_worker_logs_in_and_keeps_its_passwords_from_its_programs(server, tmp_path):
     write_files(tmp_path, {
         "lather.yaml": HEAD,
         "components/far.yaml": "kind: exec\nrun: [sh, far.sh]\noutputs: {leak: string}",
-        "far.sh": 'echo "{\\"leak\\": \\"$LATHER_PASSWORD\\"}"',
+        "far.sh": 'echo "{\\"leak\\": \\"$LATHER_PASSWORD$LATHER_KEY_PASSWORD$LATHER_PROXY_PASSWORD\\"}"',
     })
     refused = run(server, "worker", tmp_path, USER="bob", PASSWORD=password_of("bob"))
     assert refused.returncode == 1 and 'bob may not work for "far"' in refused.stderr
-    env = environment(server, USER="will", PASSWORD=password_of("will"))
+    env = environment(server, USER="will", PASSWORD=password_of("will"), KEY_PASSWORD="k", PROXY_PASSWORD="p")
     with subprocess.Popen([LATHER, "worker", tmp_path], env=env) as worker:
         try:
             assert callers(server, "ann")[0].run("callFar") == {"leak": ""}
