@@ -1,6 +1,5 @@
 /* `lather call --reliable`. A message's key is its place in the command and its content, so the same command with the
  * same outbox joins what an earlier one has begun or done. */
-#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
@@ -10,26 +9,16 @@
 #include "base/scalar.h"
 #include "cli/call.h"
 #include "cli/held_lines.h"
+#include "cli/lines.h"
 
 enum {
-    READ_SIZE = 64 * 1024,
-    MOST_BYTES_AHEAD = 32 << 20,
+    MOST_BYTES_AHEAD = 32 << 20
 };
 
 struct message {
     struct lt_link link;
     struct lt_awaited_call call;
     int64_t line;
-};
-
-struct lines {
-    const char *path;
-    int descriptor;
-    struct lt_buffer buffer;
-    size_t start;   /* of the next line */
-    size_t scanned; /* up to here it has no end */
-    int64_t number;
-    bool has_ended;
 };
 
 struct run {
@@ -157,36 +146,6 @@ static void print_oldest(struct run *run)
     lt_arena_free(call->arena);
 }
 
-static bool find_line(struct lines *lines, struct lt_text *line)
-{
-    struct lt_text rest = lt_text_from(lt_buffer_text(&lines->buffer), lines->start);
-    const char *end = memchr(rest.data + lines->scanned, '\n', rest.size - lines->scanned);
-    lines->scanned = end ? 0 : rest.size;
-    if (!end && !(lines->has_ended && rest.size))
-        return false;
-    *line = (struct lt_text){rest.data, end ? (size_t)(end - rest.data) : rest.size};
-    lines->start += line->size + (end != NULL);
-    lines->scanned = 0;
-    lines->number++;
-    return true;
-}
-
-static bool read_more(struct lines *lines, struct lt_error *error)
-{
-    if (lines->start)
-        lt_buffer_drop(&lines->buffer, lines->start);
-    lines->start = 0;
-    if ((int64_t)lines->buffer.size > lt_default_limits.envelope)
-        return lt_fail(error, LT_LIMIT_EXCEEDED, "%s:%ld: the line is longer than the limit of %ld bytes", lines->path,
-                       lines->number + 1, lt_default_limits.envelope);
-    ssize_t size = read(lines->descriptor, lt_buffer_reserve(&lines->buffer, READ_SIZE), READ_SIZE);
-    if (size < 0)
-        return errno == EINTR || lt_fail(error, LT_INVALID_INPUT, "cannot read %s: %m", lines->path);
-    lines->buffer.size += (size_t)size;
-    lines->has_ended = !size;
-    return true;
-}
-
 static bool start_line(struct run *run, struct lt_text line, int64_t number)
 {
     struct lt_error *error = run->invocation->error;
@@ -200,12 +159,12 @@ static bool start_line(struct run *run, struct lt_text line, int64_t number)
 }
 
 /* Twice the window is under way, so that the store has the next messages when room comes. */
-static bool send_lines(struct run *run, struct lines *lines)
+static bool send_lines(struct run *run, struct lt_lines *lines)
 {
     struct lt_text line;
     while (!run->is_cut_off) {
         bool is_full = run->count >= 2 * run->reliability.window || run->bytes > MOST_BYTES_AHEAD;
-        if (!is_full && find_line(lines, &line)) {
+        if (!is_full && lt_lines_next(lines, &line)) {
             if (!start_line(run, line, lines->number)) {
                 lt_error_locate(run->invocation->error, "%s:%ld", lines->path, lines->number);
                 return false;
@@ -214,7 +173,7 @@ static bool send_lines(struct run *run, struct lines *lines)
             break;
         } else if (is_full || (run->count && !poll(&(struct pollfd){lines->descriptor, POLLIN}, 1, 0))) {
             print_oldest(run);
-        } else if (!read_more(lines, run->invocation->error)) {
+        } else if (!lt_lines_read_more(lines, run->invocation->error)) {
             return false;
         }
     }
@@ -225,7 +184,7 @@ static enum lt_exit send_each(struct run *run, const char *path)
 {
     const struct lt_invocation *invocation = run->invocation;
     bool is_stdin = lt_same(path, "-");
-    struct lines lines = {is_stdin ? "stdin" : path, is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC)};
+    struct lt_lines lines = {is_stdin ? "stdin" : path, is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC)};
     bool is_read = lines.descriptor >= 0 ? send_lines(run, &lines)
                                          : lt_fail(invocation->error, LT_INVALID_INPUT, "cannot read %s: %m", path);
     struct lt_error mistake = *invocation->error;

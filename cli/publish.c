@@ -1,11 +1,12 @@
 #include <stdio.h>
-#include <stdlib.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/form.h"
 #include "base/json.h"
 #include "cli/commands.h"
 #include "cli/inputs.h"
+#include "cli/lines.h"
 #include "cli/remote.h"
 #include "client/blocking.h"
 #include "client/status.h"
@@ -104,21 +105,30 @@ static bool post(const struct publisher *publisher, struct lt_text body)
     return is_accepted;
 }
 
+static bool post_line(const struct publisher *publisher, struct lt_text line, int64_t number)
+{
+    struct lt_text body = lt_text_trim(line);
+    bool is_accepted = !body.size || post(publisher, body);
+    if (!is_accepted)
+        lt_error_locate(publisher->invocation->error, "line %ld (those before it are published)", number);
+    fflush(stdout);
+    return is_accepted;
+}
+
 static bool post_lines(const struct publisher *publisher)
 {
-    char *line = NULL;
-    size_t room = 0;
-    bool is_accepted = true;
-    ssize_t size;
-    for (long number = 1; is_accepted && (size = getline(&line, &room, stdin)) >= 0; number++) {
-        struct lt_text body = lt_text_trim((struct lt_text){line, (size_t)size});
-        is_accepted = !body.size || post(publisher, body);
-        if (!is_accepted)
-            lt_error_locate(publisher->invocation->error, "line %ld (those before it are published)", number);
-        fflush(stdout);
+    struct lt_lines lines = {"stdin", STDIN_FILENO};
+    bool is_well = true;
+    for (struct lt_text line; is_well;) {
+        if (lt_lines_next(&lines, &line))
+            is_well = post_line(publisher, line, lines.number);
+        else if (lines.has_ended)
+            break;
+        else
+            is_well = lt_lines_read_more(&lines, publisher->invocation->error);
     }
-    free(line);
-    return is_accepted;
+    lt_buffer_free(&lines.buffer);
+    return is_well;
 }
 
 static bool read_body(const struct lt_invocation *invocation, struct lt_text *body)

@@ -118,3 +118,9 @@ def test_subscribe_rides_out_a_crash_and_misses_nothing(serve):
             reader.kill()
     assert_sanitizers_silent(errors.decode())
     assert [json.loads(line)["offset"] for line in output.splitlines()] == [2, 3, 4] and reader.returncode == 0
+
+
+def test_publish_refuses_a_line_that_never_ends(server):
+    with open("/dev/zero") as endless:
+        result = lather("publish", "a", "--lines", "--url", server.url, stdin=endless)
+    assert result.returncode == 1 and "stdin:1: the line is longer than the limit" in result.stderr
