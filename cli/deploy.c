@@ -104,14 +104,25 @@ static bool report_node(const struct lt_value *node, const char *version, int64_
     return false;
 }
 
+static void print_version(const struct lt_invocation *invocation, const char *version)
+{
+    struct lt_value *result = lt_record_new(invocation->arena);
+    lt_record_add(invocation->arena, result, "version",
+                  version ? lt_value_string(invocation->arena, version) : &lt_null);
+    if (lt_option(invocation, "json", NULL))
+        lt_print_json(result);
+    else
+        puts(version ? version : "folder");
+    fflush(stdout);
+}
+
 /* `response` has the revision, and the version unless the nodes go back to their folders. */
 static enum lt_exit await_nodes(struct lt_remote *remote, const struct lt_value *response,
                                 const struct lt_inventory *inventory, int64_t patience)
 {
     const char *version = lt_record_string(response, "version");
     int64_t revision = lt_record_get(response, "revision")->integer;
-    puts(version ? version : "folder");
-    fflush(stdout);
+    print_version(remote->invocation, version);
     const struct lt_value *nodes = lt_await_nodes(remote, have_all_followed, &revision, patience);
     if (!nodes) {
         lt_error_locate(remote->invocation->error, "the change is stored, but the nodes cannot be listed");

@@ -155,14 +155,14 @@ static enum lt_exit run(const struct lt_invocation *invocation)
 
 const struct lt_command lt_discover_command = {
     .name = "discover",
-    .usage = "[--interface NAME] [--types NAMES] [--scopes URIS] [--timeout TIME] [--json]",
+    .usage = "[--interface NAME] [--types NAMES] [--scopes URIS] [--timeout DURATION] [--json]",
     .summary = "Lists the servers and devices of the local network that answer WS-Discovery.",
     .options =
         (const struct lt_option[]){
             {"interface", "NAME", "such as eth0; without it, the routes choose"},
             {"types", "NAMES", "only those with all of these, each as {NAMESPACE}NAME, with spaces between them"},
             {"scopes", "URIS", "only those within all of these"},
-            {"timeout", "TIME", "how long to wait for answers; default 2s"},
+            {"timeout", "DURATION", "how long to wait for answers; default 2s"},
             {LT_JSON_OPTION},
             {0},
         },

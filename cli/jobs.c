@@ -96,8 +96,10 @@ static const struct lt_value *read_submission(const struct lt_invocation *invoca
 static enum lt_exit run_submit(const struct lt_invocation *invocation)
 {
     struct lt_remote remote = {invocation, LT_JOBS_SERVICE};
+    if (lt_option(invocation, "timeout", NULL) && !lt_option(invocation, "wait", NULL))
+        return lt_command_misuse(invocation, "--timeout goes with --wait");
     const struct lt_value *request = read_submission(invocation);
-    if (!request)
+    if (!request || !lt_duration_option(invocation, "timeout", &(int64_t){0}))
         return lt_command_fail(invocation, LT_EXIT_USAGE);
     const struct lt_value *job = ask(&remote, "Submit", request);
     if (!job)
@@ -236,6 +238,7 @@ static const struct lt_option submit_options[] = {
     {"key", "KEY", "an idempotency key: a repeat gives the first job"},
     {"priority", "N", "a higher one runs sooner"},
     {"wait", NULL, "wait for the job's end, and print its outputs"},
+    {"timeout", "DURATION", "with --wait, give up after this long; by default it waits for ever"},
     {LT_JSON_OPTION},
     LT_SERVICE_OPTIONS,
     {0},

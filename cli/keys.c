@@ -106,9 +106,6 @@ static bool find_authority(struct batch *batch)
 static bool issue(struct batch *batch, const char *name)
 {
     const struct lt_invocation *invocation = batch->invocation;
-    if (!*name || strchr(name, '/'))
-        return lt_fail(invocation->error, LT_INVALID_INPUT, "%s cannot name a file",
-                       lt_quote(invocation->arena, lt_text_of(name)));
     struct lt_certificate_order order = batch->order;
     order.name = name;
     order.issuer = &batch->authority;
@@ -154,6 +151,10 @@ static enum lt_exit run(const struct lt_invocation *invocation)
         days > MOST_DAYS)
         return lt_command_misuse(invocation, "--days takes a whole number from -%d to %d, except 0", MOST_DAYS,
                                  MOST_DAYS);
+    for (size_t i = 1; i < invocation->word_count; i++)
+        if (!*invocation->words[i] || strchr(invocation->words[i], '/'))
+            return lt_command_misuse(invocation, "%s cannot name a file",
+                                     lt_quote(invocation->arena, lt_text_of(invocation->words[i])));
     struct batch batch = {invocation, {.is_ecdsa = lt_same(type, "ecdsa"), .days = (int)days}};
     if (lt_option(invocation, "pkcs12", NULL) && !(batch.pkcs12_password = getenv(LT_KEY_PASSWORD_VARIABLE)))
         return lt_command_misuse(invocation, "--pkcs12 needs a password in the variable " LT_KEY_PASSWORD_VARIABLE);

@@ -8,9 +8,12 @@
 
 #define LT_DEFAULT_URL "http://127.0.0.1:8080"
 
+#define LT_TLS_TRUST_OPTION \
+    "tls-trust", "FILE", "the authorities of an https server; default $LATHER_TLS_TRUST, or the system's"
+
 /* clang-format off */
 #define LT_TLS_OPTIONS \
-    {"tls-trust", "FILE", "the authorities of an https server; default $LATHER_TLS_TRUST, or the system's"}, \
+    {LT_TLS_TRUST_OPTION}, \
     {"tls-key", "FILE", "our key, PEM or PKCS#12; default $LATHER_TLS_KEY; its password is $LATHER_KEY_PASSWORD"}, \
     {"tls-certificate", "FILE", "that key's certificate; default $LATHER_TLS_CERTIFICATE"}
 #define LT_SERVER_OPTIONS \
@@ -24,6 +27,7 @@
     {"reliable", NULL, "call in a sequence, also where the service does not require one"}
 /* clang-format on */
 #define LT_JSON_OPTION "json", NULL, "print JSON"
+#define LT_ALWAYS_JSON_OPTION "json", NULL, "changes nothing: the result is always JSON"
 
 enum {
     /* Milliseconds for an answer, beyond any wait that was asked for. */

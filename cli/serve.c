@@ -54,7 +54,8 @@ enum lt_exit lt_serve_until_stopped(const struct lt_invocation *invocation, cons
     sigset_t signals = lt_block_signals();
     struct lt_server *server = lt_server_start(options, loading, invocation->error);
     if (!server)
-        return lt_command_fail(invocation, LT_EXIT_FAILED);
+        return lt_command_fail(invocation,
+                               invocation->error->kind == LT_INVALID_INPUT ? LT_EXIT_USAGE : LT_EXIT_FAILED);
     serve_until_stopped(server, &signals);
     return LT_EXIT_DONE;
 }

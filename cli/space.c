@@ -183,7 +183,7 @@ static const struct lt_option search_options[] = {
     {SPACE_OPTION},
     {"where", "EXPRESSION", "a condition on $tuple[0], $tuple[1] and so on"},
     {"timeout", "DURATION", "wait this long for a match"},
-    {"json", NULL, "changes nothing: the result is always JSON"},
+    {LT_ALWAYS_JSON_OPTION},
     LT_SERVICE_OPTIONS,
     {0},
 };

@@ -192,7 +192,7 @@ static const struct lt_option receive_options[] = {
     {"offsets", NULL, "print each record's offset before its fields"},
     {"sql", "CONDITION", "a filter on the fields"},
     {"xpath", "XPATH", "a filter on the record as XML"},
-    {"namespace", "PREFIX=URI", "for that", true},
+    {"namespace", "PREFIX=URI", "for --xpath; may be given again", .repeats = true},
     {"regex", "PATTERN", "a filter on the record as text"},
     {"tags", "TAGS", "a filter on the tags"},
     {"links", "ignore", "stay with the topic, also where it has a successor"},

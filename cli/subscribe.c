@@ -136,7 +136,7 @@ static const char *url_of(const struct lt_invocation *invocation, const char *ro
     for (size_t i = 0; i < LT_COUNT(passed); i++)
         if (lt_option(invocation, passed[i], NULL))
             add_parameter(&url, passed[i], lt_text_of(lt_option(invocation, passed[i], NULL)));
-    for (struct lt_text rest = lt_text_of(lt_option(invocation, "namespaces", "")); rest.size;) {
+    for (struct lt_text rest = lt_text_of(lt_option(invocation, "namespace", "")); rest.size;) {
         struct lt_text uri = lt_text_trim(lt_text_split(&rest, ','));
         lt_buffer_add_string(&url, "&namespaces.");
         lt_percent_encode(&url, lt_text_split(&uri, '='));
@@ -178,10 +178,11 @@ static const struct lt_option options[] = {
     {"from", "START", "now, the default; start; an offset; or a dateTime"},
     {"count", "N", "end after so many events"},
     {"sql", "CONDITION", "only the events for which it holds, as with each of the next three"},
-    {"xpath", "XPATH", "with --namespaces for its prefixes"},
+    {"xpath", "XPATH", "with --namespace for its prefixes"},
     {"regex", "PATTERN", "searched for in the body"},
     {"tags", "A=B,...", "all of which the event has"},
-    {"namespaces", "PREFIX=URI,...", "for --xpath"},
+    {"namespace", "PREFIX=URI", "for --xpath; may be given again", .repeats = true},
+    {LT_ALWAYS_JSON_OPTION},
     LT_SERVER_OPTIONS,
     {0},
 };

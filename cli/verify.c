@@ -37,7 +37,7 @@ static enum lt_exit run(const struct lt_invocation *invocation)
     if (!lt_option(invocation, "json", NULL))
         return lt_maintenance_report(invocation, &maintenance, is_sound, path, "is sound");
     lt_print_json(describe(invocation->arena, &maintenance, is_sound));
-    return is_sound ? LT_EXIT_DONE : LT_EXIT_FAILED;
+    return is_sound ? LT_EXIT_DONE : lt_maintenance_failure(invocation);
 }
 
 static const struct lt_option options[] = {
@@ -49,14 +49,14 @@ static const struct lt_option options[] = {
     {"trust", "FILE", "require a signature, by a certificate that these vouch for"},
     {"key", "FILE", "decrypt with this key, whose password is $" LT_KEY_PASSWORD_VARIABLE},
     {"algorithms", "LIST", "accept these, such as sha1,aes128-cbc"},
-    {"at", "TIME", "judge a message's times and certificates as of then; default now"},
+    {"at", "DATETIME", "judge a message's times and certificates as of then; default now"},
     {0},
 };
 
 const struct lt_command lt_verify_command = {
     .name = "verify",
-    .usage =
-        "APP|FILE [--data DIR | --store URL] [--json] | MESSAGE.xml [--app APP | --trust FILE --key FILE] [--at TIME]",
+    .usage = "APP|FILE [--data DIR | --store URL] [--json] | MESSAGE.xml [--app APP | --trust FILE --key FILE] [--at "
+             "DATETIME]",
     .summary = "Says what is wrong with an app's store, a backup, or the WS-Security of a SOAP message.\n"
                "The server may be running.",
     .least_words = 1,

@@ -6,6 +6,7 @@
 #include "base/period.h"
 #include "cli/commands.h"
 #include "cli/security.h"
+#include "container/routes.h"
 #include "handlers/security/examination.h"
 
 /* A store begins with "SQLite"; XML with `<`, space or a byte order mark. */
@@ -27,7 +28,7 @@ static bool take_apps_policy(const struct lt_invocation *invocation, const char 
     if (!app)
         return lt_fail(invocation->error, LT_INVALID_INPUT, "the app has mistakes");
     lt_app_free_with(invocation->arena, app);
-    const struct lt_policy *own = lt_policy_of(&app->policies, service);
+    const struct lt_policy *own = lt_app_policy(app, service, service);
     if (own)
         *policy = *own;
     return own || lt_fail(invocation->error, LT_INVALID_INPUT, "the app has no policy for %s", service);

@@ -55,7 +55,7 @@ static const struct lt_option options[] = {
     {"json", NULL, "print JSON"},
     {"examples", NULL, "print an example request for each operation, as lines of JSON"},
     {"strict", NULL, "diff also fails for a change that may break callers"},
-    {"timeout", "DURATION", "for each document; default 60s, and 0 waits for ever"},
+    {LT_DOCUMENT_TIMEOUT_OPTION},
     LT_WSDL_OPTIONS,
     LT_TLS_OPTIONS,
     {0},

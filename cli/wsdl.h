@@ -5,6 +5,8 @@
 #include "cli/command.h"
 #include "client/loading.h"
 
+#define LT_DOCUMENT_TIMEOUT_OPTION "timeout", "DURATION", "for each document; default 60s, and 0 waits for ever"
+
 /* clang-format off */
 #define LT_WSDL_OPTIONS \
     {"imports", "DIR|none", "keep remote imports there; default $XDG_CACHE_HOME/lather/imports"}, \

@@ -105,7 +105,7 @@ def test_publish_prints_the_replies_to_a_question(server):
 
 def test_subscribe_rides_out_a_crash_and_misses_nothing(serve):
     server = serve({})
-    command = [LATHER, "subscribe", "t", "--xpath", "/p:a > 0", "--namespaces", "p=urn:p", "--count", "3"]
+    command = [LATHER, "subscribe", "t", "--xpath", "/p:a > 0", "--namespace", "p=urn:p", "--count", "3"]
     with subprocess.Popen([*command, "--url", server.url], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as reader:
         try:
             assert b"listening" in reader.stderr.readline()

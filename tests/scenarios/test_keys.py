@@ -45,7 +45,7 @@ def test_only_the_owner_reads_keys(tmp_path):
         (["new", "kept"], 1, "kept.pem exists already; nothing was written"),
         (["new", "new"], 1, "asked for twice"),
         (["ca"], 1, "asked for twice"),
-        (["../new"], 1, "cannot name a file"),
+        (["../new"], 2, "cannot name a file"),
         (["x" * 65], 1, "string too long"),
         (["--days", "0"], 2, "--days takes"),
         (["--type", "dsa"], 2, "--type takes"),

@@ -43,14 +43,14 @@ def app(tmp_path):
     return tmp_path
 
 
-def refusal(*arguments):
+def refusal(*arguments, status=1):
     result = lather(*arguments)
-    assert result.returncode == 1 and not result.stdout, result
+    assert result.returncode == status and not result.stdout, result
     return result.stderr
 
 
-def refusal_to_serve(app, url, *options):
-    return refusal("serve", app, "--listen", "127.0.0.1:0", "--store", url, *options)
+def refusal_to_serve(app, url, *options, status=1):
+    return refusal("serve", app, "--listen", "127.0.0.1:0", "--store", url, *options, status=status)
 
 
 def notes(server):
@@ -101,7 +101,8 @@ def test_the_stores_unit_tests():
     (f"postgresql://test:{PASSWORD}@/absent?host=FOLDER", 'database "absent" does not exist'),
 ])
 def test_a_wrong_url_stops_the_start(app, url, cause):
-    complaint = refusal_to_serve(app, url.replace("FOLDER", str(common().folder)))
+    status = 1 if "absent" in url else 2
+    complaint = refusal_to_serve(app, url.replace("FOLDER", str(common().folder)), status=status)
     assert cause in complaint and PASSWORD not in complaint
     assert not (app / ".lather/postgresql").exists()
 
