@@ -9,8 +9,8 @@ enum {
     LT_KEPT_DEPLOYMENTS = 20
 };
 
-/* LT_PIECE_PUT keeps `content` for a day, and for as long as a version has it. LT_PIECE_GET is refused where it is not
- * there. */
+/* LT_PIECE_PUT keeps `content` for a day, unless very many newer ones come, and for as long as a version has it.
+ * LT_PIECE_GET is refused where it is not there. */
 struct lt_piece_action {
     struct lt_operation operation;
     const char *digest;

@@ -14,8 +14,11 @@
     " WHERE version NOT IN (SELECT version FROM deployments UNION SELECT version FROM node_reports)" \
     " AND NOT EXISTS (SELECT 1 FROM jobs WHERE jobs.version = deployed.version AND state <> 2)"
 
+#define IS_LOOSE "NOT EXISTS (SELECT 1 FROM version_pieces WHERE version_pieces.digest = pieces.digest)"
+
 enum {
-    LIFE_OF_LOOSE_PIECES = 24 * 3600 * 1000
+    LIFE_OF_LOOSE_PIECES = 24 * 3600 * 1000,
+    MOST_LOOSE_PIECES = 16384, /* those of two of the largest versions */
 };
 
 static bool act_on_piece(struct lt_database *database, struct lt_piece_action *action)
@@ -23,6 +26,11 @@ static bool act_on_piece(struct lt_database *database, struct lt_piece_action *a
     if (action->operation.kind == LT_PIECE_PUT) {
         LT_EXECUTE(database, "INSERT INTO pieces VALUES (?, ?, ?) ON CONFLICT (digest) DO UPDATE SET put_at = ?2",
                    TEXT(action->digest), INTEGER(action->now), BLOB(action->content));
+        if (LT_NUMBER(database, "SELECT count(*) - ? FROM pieces", INTEGER(MOST_LOOSE_PIECES)) > 0)
+            LT_EXECUTE(database,
+                       "DELETE FROM pieces WHERE " IS_LOOSE " AND digest NOT IN"
+                       " (SELECT digest FROM pieces WHERE " IS_LOOSE " ORDER BY put_at DESC LIMIT ?)",
+                       INTEGER(MOST_LOOSE_PIECES));
         return true;
     }
     struct lt_rows *row = LT_QUERY(database,
@@ -73,10 +81,7 @@ static void forget_the_old(struct lt_database *database, int64_t now)
         lt_database_run(database, "DELETE FROM versions WHERE version IN (" UNUSED_VERSIONS ")");
         lt_database_run(database, "DELETE FROM version_pieces WHERE version NOT IN (SELECT version FROM versions)");
     }
-    LT_EXECUTE(database,
-               "DELETE FROM pieces WHERE put_at < ? AND NOT EXISTS"
-               " (SELECT 1 FROM version_pieces WHERE version_pieces.digest = pieces.digest)",
-               INTEGER(now - LIFE_OF_LOOSE_PIECES));
+    LT_EXECUTE(database, "DELETE FROM pieces WHERE put_at < ? AND " IS_LOOSE, INTEGER(now - LIFE_OF_LOOSE_PIECES));
 }
 
 static bool may_follow(const struct lt_deployment_action *action)

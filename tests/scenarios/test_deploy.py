@@ -305,3 +305,15 @@ def test_a_drained_node_finishes_its_jobs_and_starts_no_more(serve, tmp_path):
     command(server, "nodes", "resume", "only")
     assert server.ended(later)["state"] == "done" and server.get("/health").status == 200
     assert "no node is named" in command(server, "nodes", "drain", "other", status=1).stderr
+
+
+def test_the_oldest_pieces_that_no_version_has_make_room(serve, tmp_path):
+    server = serve({})
+    deploy(server, edition(tmp_path, "1"))
+    named = server.stored("SELECT digest FROM pieces")
+    server.change_store(f"""
+        UPDATE pieces SET put_at = 0;
+        WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 16384)
+        INSERT INTO pieces SELECT 'loose' || i, i, {server.bytes_literal(b"x")} FROM n""")
+    newest = put(server, b"one more").text("digest")
+    assert set(server.stored("SELECT digest FROM pieces")) == {*named, newest, *(f"loose{i}" for i in range(2, 16385))}
