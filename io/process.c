@@ -1,21 +1,18 @@
-/* posix_spawn() stands in for uv_spawn(), which copies the server's page tables and leaves it no way to close
- * descriptors that a library opened. */
 #include "io/process.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "base/failpoint.h"
+#include "io/spawn.h"
 
 enum {
     STREAMS = 3,
     READ_SIZE = 64 * 1024,
-    LONGEST_FIRST_LINE = 256, /* that the kernel reads */
 };
 
 struct lt_process {
@@ -119,18 +116,6 @@ static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer)
     }
 }
 
-/* The lifeline is a pair of sockets that only this process holds. While it is armed, closing either makes the kernel
- * send SIGKILL to the other's owner, which is the program's group. That holds however this process dies, and unlike
- * PR_SET_PDEATHSIG it reaches the program's own children. */
-static void arm_lifeline(const struct lt_process *process, bool is_armed)
-{
-    for (int i = 0; i < 2; i++) {
-        fcntl(process->lifeline[i], F_SETOWN, -process->id);
-        fcntl(process->lifeline[i], F_SETSIG, SIGKILL);
-        fcntl(process->lifeline[i], F_SETFL, is_armed ? O_ASYNC : 0);
-    }
-}
-
 static void on_child_signal(uv_signal_t *handle, int number)
 {
     (void)number;
@@ -139,7 +124,7 @@ static void on_child_signal(uv_signal_t *handle, int number)
     /* Until the program is reaped, no other group can have its id. */
     if (waitid(P_PID, (id_t)process->id, &end, WEXITED | WNOHANG | WNOWAIT) != 0 || !end.si_pid)
         return;
-    arm_lifeline(process, false);
+    lt_lifeline_disarm(process->lifeline);
     if (end.si_status)
         lt_process_kill(process);
     waitpid(process->id, NULL, WNOHANG);
@@ -163,90 +148,6 @@ static int open_descriptors(struct lt_process *process)
         uv_pipe_open(&process->pipes[i], ends[is_input]);
     }
     return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, process->lifeline) ? errno : 0;
-}
-
-/* The program's path as seen from its folder, or NULL. */
-static const char *find_program(struct lt_arena *arena, const struct lt_program *program)
-{
-    const char *name = program->arguments[0];
-    if (strchr(name, '/'))
-        return name;
-    struct lt_text folders = LT_TEXT("/usr/local/bin:/usr/bin:/bin");
-    for (char **variable = program->environment; *variable; variable++)
-        if (strncmp(*variable, "PATH=", strlen("PATH=")) == 0)
-            folders = lt_text_of(*variable + strlen("PATH="));
-    while (folders.size) {
-        struct lt_text folder = lt_text_split(&folders, ':');
-        const char *path = lt_path_join(arena, folder.size ? lt_text_copy(arena, folder).data : ".", name);
-        if (access(lt_path_join(arena, program->folder, path), X_OK) == 0)
-            return path;
-    }
-    return NULL;
-}
-
-/* Returns an errno, or 0. */
-static int spawn(struct lt_process *process, const struct lt_program *program, const char *path)
-{
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    for (int i = 0; i < STREAMS; i++)
-        posix_spawn_file_actions_adddup2(&actions, process->child_ends[i], i);
-    posix_spawn_file_actions_addclosefrom_np(&actions, STREAMS);
-    posix_spawn_file_actions_addchdir_np(&actions, program->folder);
-
-    posix_spawnattr_t attributes;
-    sigset_t signals;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-    sigemptyset(&signals);
-    posix_spawnattr_setsigmask(&attributes, &signals);
-    memset(&signals, 0xFF, sizeof signals); /* sigfillset() leaves out glibc's own two, which would start ignored */
-    posix_spawnattr_setsigdefault(&attributes, &signals);
-
-    int failure = posix_spawn(&process->id, path, &actions, &attributes, program->arguments, program->environment);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    return failure;
-}
-
-/* What an editor has done to a script's #! line that keeps it from running, or NULL. */
-static const char *find_damage(const char *path)
-{
-    char head[LONGEST_FIRST_LINE];
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0)
-        return NULL;
-    ssize_t size = read(descriptor, head, sizeof head);
-    close(descriptor);
-    struct lt_text rest = {head, size > 0 ? (size_t)size : 0};
-    struct lt_text line = lt_text_split(&rest, '\n');
-    if (!lt_text_starts_with(lt_text_without_bom(line), "#!"))
-        return NULL;
-    if (!lt_text_starts_with(line, "#!"))
-        return "a byte order mark (BOM) hides its #! line; save it as UTF-8 without one";
-    return lt_text_ends_with(line, "\r") ? "its #! line ends with CRLF; save it with Unix line ends (LF)" : NULL;
-}
-
-static const char *explain(struct lt_arena *arena, const struct lt_program *program, int failure, const char *path)
-{
-    if (!path)
-        return "it is not on the PATH; a program in the app's folder is written ./NAME";
-    const char *damage = find_damage(lt_path_join(arena, program->folder, path));
-    if (damage && (failure == ENOEXEC || failure == ENOENT))
-        return damage;
-    if (failure == ENOEXEC)
-        return "it is no program; a script needs a first line such as #!/bin/sh";
-    if (failure == EACCES)
-        return "it may not be executed; use chmod +x, or name its interpreter first";
-    return failure == ENOENT ? "it, or the interpreter on its #! line, does not exist" : uv_strerror(-failure);
-}
-
-const char *lt_program_obstacle(struct lt_arena *arena, const struct lt_program *program)
-{
-    const char *path = find_program(arena, program);
-    if (!path || access(lt_path_join(arena, program->folder, path), X_OK) != 0)
-        return explain(arena, program, path ? errno : ENOENT, path);
-    return find_damage(lt_path_join(arena, program->folder, path));
 }
 
 static struct lt_process *new_process(struct lt_loop *loop, const struct lt_process_events *events, void *owner)
@@ -275,17 +176,17 @@ struct lt_process *lt_process_start(struct lt_loop *loop, const struct lt_progra
                                     const struct lt_process_events *events, void *owner, struct lt_error *error)
 {
     struct lt_process *process = new_process(loop, events, owner);
-    const char *path = find_program(error->arena, program);
+    const char *path = lt_program_find(error->arena, program);
     int failure = path ? open_descriptors(process) : ENOENT;
     if (!failure)
-        failure = spawn(process, program, path);
+        failure = lt_spawn(&(struct lt_spawning){program, path, process->child_ends, process->lifeline}, &process->id);
     if (failure) {
         lt_error_set(error, LT_COMPONENT_FAILED, "cannot run %s: %s", program->arguments[0],
-                     explain(error->arena, program, failure, path));
+                     lt_program_explain(error->arena, program, failure, path));
         close_all(process);
         return NULL;
     }
-    arm_lifeline(process, true);
+    lt_failpoint("after-spawn");
     close_descriptors(&process->child_ends[STDOUT_FILENO], 2);
     uv_read_start((uv_stream_t *)&process->pipes[STDOUT_FILENO], lend_buffer, on_read);
     uv_read_start((uv_stream_t *)&process->pipes[STDERR_FILENO], lend_buffer, on_read);

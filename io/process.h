@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "io/loop.h"
+#include "io/program.h"
 
 struct lt_process;
 
@@ -17,15 +18,6 @@ struct lt_process_events {
     /* Comes exactly once, after all that the program wrote. The process is gone when it returns. */
     void (*ended)(void *owner, int status, int signal);
 };
-
-struct lt_program {
-    char **arguments;   /* ends with NULL */
-    char **environment; /* likewise; its PATH finds the program */
-    const char *folder;
-};
-
-/* Why the program would not start, as far as its file shows; or NULL. */
-const char *lt_program_obstacle(struct lt_arena *arena, const struct lt_program *program);
 
 /* NULL when the program cannot be started. */
 struct lt_process *lt_process_start(struct lt_loop *loop, const struct lt_program *program,

@@ -1,8 +1,11 @@
 """Components of kind exec, one-shot and resident."""
 
+import contextlib
 import json
 import os
+import signal
 from concurrent.futures import ThreadPoolExecutor
+from http.client import HTTPException
 from pathlib import Path
 
 import pytest
@@ -181,10 +184,26 @@ def test_programs_do_not_outlive_a_killed_server(serve):
     resident = outputs(doomed, "resident", wish="")["pid"]
     doomed.submit("try_shell", script="sleep 600 & echo $! > child.pid; wait")
     child = noted_pid(doomed, "child.pid")
-    # A program runs a moment before it is tied to the server. The same thread takes this call, and so is past that.
-    outputs(doomed, "resident", wish="")
     doomed.kill()
     eventually(lambda: is_gone(child) and is_gone(resident))
+
+
+def programs_in(folder):
+    def is_there(process):
+        try:
+            return (process / "cwd").readlink() == folder.resolve()
+        except OSError:
+            return False
+
+    return [process.name for process in Path("/proc").glob("[0-9]*") if is_there(process)]
+
+
+def test_a_program_does_not_outlive_a_server_that_is_killed_as_it_starts(serve):
+    doomed = serve(component("idle", "kind: exec\nrun: [sleep, '60']"), env={"LATHER_FAILPOINT": "after-spawn:1"})
+    with contextlib.suppress(OSError, HTTPException):
+        doomed.submit("try_idle")
+    assert doomed.process.wait(30) == -signal.SIGKILL
+    eventually(lambda: not programs_in(doomed.app))
 
 
 def test_a_stopping_server_ends_a_resident_that_will_not_leave(serve):
