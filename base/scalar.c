@@ -2,12 +2,11 @@
 
 #include <float.h>
 #include <limits.h>
-#include <locale.h>
 #include <math.h>
 #include <openssl/evp.h>
-#include <stdlib.h>
 
 #include "base/calendar.h"
+#include "base/real.h"
 
 /* A number cut into its parts: sign, whole digits, fraction digits and exponent. */
 struct number {
@@ -121,29 +120,10 @@ const struct lt_value *lt_decimal_from_scientific(struct lt_arena *arena, struct
     return cut_number(text, &number) ? make_decimal(arena, &number) : NULL;
 }
 
-/* A program that links the library may have set a locale whose decimal point is a comma. glibc allocates nothing for
- * the C locale. */
-static locale_t plain_locale(void)
-{
-    return newlocale(LC_ALL_MASK, "C", NULL);
-}
-
-static double read_double(const char *number)
-{
-    return strtod_l(number, NULL, plain_locale());
-}
-
-static void format_double(struct lt_buffer *out, bool is_scientific, int precision, double real)
-{
-    locale_t own = uselocale(plain_locale());
-    lt_buffer_format(out, is_scientific ? "%.*e" : "%.*g", precision, real);
-    uselocale(own);
-}
-
 bool lt_fits_double(const char *number, double *real)
 {
     struct number given;
-    *real = read_double(number);
+    *real = lt_real_read(number);
     if (!cut_number(lt_text_of(number), &given) || !isfinite(*real))
         return false;
     int64_t first = first_significant(&given);
@@ -157,7 +137,7 @@ bool lt_fits_double(const char *number, double *real)
 
     struct lt_buffer written = {0};
     struct number back;
-    format_double(&written, true, (int)(end - first - 1), *real);
+    lt_real_write_scientific(&written, *real, (int)(end - first - 1));
     bool is_same = cut_number(lt_buffer_text(&written), &back);
     for (int64_t index = first; is_same && index < end; index++)
         is_same = digit_at(&given, index) == digit_at(&back, index - first);
@@ -186,7 +166,7 @@ static const struct lt_value *parse_double(struct lt_arena *arena, struct lt_tex
     double real;
     if (cut_number(text, &number)) {
         if (!read_short_double(&number, &real))
-            real = read_double(lt_text_copy(arena, text).data);
+            real = lt_real_read(lt_text_copy(arena, text).data);
         return isfinite(real) ? lt_value_double(arena, real) : NULL;
     }
     if (lt_text_is(text, "INF") || lt_text_is(text, "+INF"))
@@ -261,21 +241,6 @@ const struct lt_value *lt_scalar_parse(struct lt_arena *arena, enum lt_kind kind
     }
 }
 
-static void write_double(struct lt_buffer *out, double real)
-{
-    if (!isfinite(real)) {
-        lt_buffer_add_string(out, isnan(real) ? "NaN" : real > 0 ? "INF" : "-INF");
-        return;
-    }
-    size_t start = out->size;
-    for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
-        out->size = start;
-        format_double(out, false, digits, real);
-        if (read_double(out->data + start) == real)
-            break;
-    }
-}
-
 static void write_base64(struct lt_buffer *out, struct lt_text bytes)
 {
     enum {
@@ -295,7 +260,7 @@ void lt_scalar_write(struct lt_buffer *out, const struct lt_value *value)
     else if (value->kind == LT_LONG)
         lt_buffer_add_integer(out, value->integer);
     else if (value->kind == LT_DOUBLE)
-        write_double(out, value->real);
+        lt_real_write(out, value->real);
     else if (value->kind == LT_BYTES)
         write_base64(out, value->text);
     else if (lt_kind_has_text(value->kind) || value->kind == LT_BLOB)

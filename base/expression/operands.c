@@ -1,8 +1,7 @@
 /* Reads a value as the kind of operand that an operator or a function wants. */
-#include <stdlib.h>
-
 #include "base/convert.h"
 #include "base/expression/operators.h"
+#include "base/real.h"
 #include "base/scalar.h"
 
 enum {
@@ -41,6 +40,6 @@ const struct lt_value *lt_as_string(struct lt_arena *arena, const struct lt_valu
 double lt_number_real(const struct lt_value *number)
 {
     if (number->kind == LT_DECIMAL)
-        return strtod(number->text.data, NULL);
+        return lt_real_read(number->text.data);
     return number->kind == LT_LONG ? (double)number->integer : number->real;
 }

@@ -1,10 +1,7 @@
 #include "message/infoset/encodings.h"
 
-#include <float.h>
-#include <math.h>
-#include <stdlib.h>
-
 #include "base/big_endian.h"
+#include "base/real.h"
 #include "base/scalar.h"
 #include "base/unicode.h"
 
@@ -57,11 +54,6 @@ static void add_integer(struct lt_buffer *out, struct lt_text bytes)
     lt_buffer_add_integer(out, (int64_t)((lt_big_endian_read(bytes.data, bytes.size) ^ sign) - sign));
 }
 
-static void add_real(struct lt_buffer *out, double real)
-{
-    lt_scalar_write(out, &(struct lt_value){.kind = LT_DOUBLE, .real = real});
-}
-
 /* With the fewest digits that give the same float, as its sender would write it. */
 static void add_float(struct lt_buffer *out, struct lt_text bytes)
 {
@@ -69,17 +61,7 @@ static void add_float(struct lt_buffer *out, struct lt_text bytes)
         uint32_t bits;
         float real;
     } number = {(uint32_t)lt_big_endian_read(bytes.data, bytes.size)};
-    if (!isfinite(number.real)) {
-        add_real(out, number.real);
-        return;
-    }
-    size_t start = out->size;
-    for (int digits = FLT_DIG; digits <= FLT_DECIMAL_DIG; digits++) {
-        out->size = start;
-        lt_buffer_format(out, "%.*G", digits, (double)number.real);
-        if (strtof(lt_buffer_string(out) + start, NULL) == number.real)
-            break;
-    }
+    lt_real_write_float(out, number.real);
 }
 
 static void add_double(struct lt_buffer *out, struct lt_text bytes)
@@ -88,7 +70,7 @@ static void add_double(struct lt_buffer *out, struct lt_text bytes)
         uint64_t bits;
         double real;
     } number = {lt_big_endian_read(bytes.data, bytes.size)};
-    add_real(out, number.real);
+    lt_real_write(out, number.real);
 }
 
 static void add_uuid(struct lt_buffer *out, struct lt_text bytes)
