@@ -34,13 +34,23 @@ bool lt_file_read(struct lt_arena *arena, const char *path, int64_t limit, struc
     return is_read;
 }
 
+static bool create(const char *path, struct lt_text content, mode_t mode, struct lt_error *error)
+{
+    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (file < 0)
+        return lt_fail(error, errno == EEXIST ? LT_CONFLICT : LT_INTERNAL, "cannot create %s: %m", path);
+    bool is_written = lt_file_write_all(file, content);
+    return (close(file) == 0 && is_written) || lt_fail(error, LT_INTERNAL, "cannot write %s: %m", path);
+}
+
 bool lt_file_create(const char *path, struct lt_text content, struct lt_error *error)
 {
-    FILE *file = fopen(path, "wbxe");
-    if (!file)
-        return lt_fail(error, errno == EEXIST ? LT_CONFLICT : LT_INTERNAL, "cannot create %s: %m", path);
-    bool is_written = fwrite(content.data, 1, content.size, file) == content.size;
-    return (fclose(file) == 0 && is_written) || lt_fail(error, LT_INTERNAL, "cannot write %s: %m", path);
+    return create(path, content, DEFFILEMODE, error);
+}
+
+bool lt_key_file_create(const char *path, struct lt_text content, struct lt_error *error)
+{
+    return create(path, content, S_IRUSR | S_IWUSR, error);
 }
 
 bool lt_file_replace(const char *path, struct lt_text content, struct lt_error *error)
@@ -48,8 +58,10 @@ bool lt_file_replace(const char *path, struct lt_text content, struct lt_error *
     const char *folder = dirname(lt_arena_string(error->arena, path));
     const char *draft = lt_arena_format(error->arena, "%s/.draft-%lx", folder, lt_random());
     struct stat old;
-    bool is_replaced = lt_file_create(draft, content, error) &&
-                       (((stat(path, &old) != 0 || chmod(draft, old.st_mode & ALLPERMS) == 0) && lt_path_sync(draft) &&
+    bool has_old = stat(path, &old) == 0;
+    /* Whoever may not read the old file may not open the draft either. */
+    bool is_replaced = (has_old ? lt_key_file_create : lt_file_create)(draft, content, error) &&
+                       (((!has_old || chmod(draft, old.st_mode & ALLPERMS) == 0) && lt_path_sync(draft) &&
                          rename(draft, path) == 0 && lt_path_sync(folder)) ||
                         lt_fail(error, LT_INTERNAL, "cannot write %s: %m", path));
     if (!is_replaced)

@@ -11,6 +11,8 @@ bool lt_file_read(struct lt_arena *arena, const char *path, int64_t limit, struc
 
 /* Makes a new file, and fails rather than replace one. */
 bool lt_file_create(const char *path, struct lt_text content, struct lt_error *error);
+/* The same, for one that only its owner can read. */
+bool lt_key_file_create(const char *path, struct lt_text content, struct lt_error *error);
 
 /* Puts a new file in the place of any that is there. Others see one or the other whole, also after a power cut. */
 bool lt_file_replace(const char *path, struct lt_text content, struct lt_error *error);

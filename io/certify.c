@@ -2,10 +2,8 @@
 
 #include <openssl/err.h>
 #include <openssl/x509v3.h>
-#include <sys/stat.h>
 
 #include "base/buffer.h"
-#include "base/file.h"
 
 enum {
     RSA_BITS = 2048,
@@ -95,12 +93,4 @@ bool lt_certify(struct lt_arena *arena, const struct lt_certificate_order *order
         return true;
     return lt_fail(error, LT_INVALID_INPUT, "cannot make a certificate for %s: %s",
                    lt_quote(error->arena, lt_text_of(order->name)), lt_openssl_reason());
-}
-
-bool lt_key_file_create(const char *path, struct lt_text content, struct lt_error *error)
-{
-    mode_t usual = umask(0077);
-    bool is_written = lt_file_create(path, content, error);
-    umask(usual);
-    return is_written;
 }

@@ -15,7 +15,4 @@ struct lt_certificate_order {
 bool lt_certify(struct lt_arena *arena, const struct lt_certificate_order *order, struct lt_keyring *made,
                 struct lt_error *error);
 
-/* Makes a new file that only its owner can read. For a process with one thread. */
-bool lt_key_file_create(const char *path, struct lt_text content, struct lt_error *error);
-
 #endif
