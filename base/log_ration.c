@@ -1,8 +1,8 @@
 #include "base/log_ration.h"
 
 #include <stdint.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 
 enum {
@@ -12,9 +12,7 @@ enum {
 
 bool lt_log_ration_take(struct lt_log_ration *ration)
 {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    int64_t now = time.tv_sec * 1000 + time.tv_nsec / 1000000;
+    int64_t now = lt_steady_now();
     int64_t paid_until = ration->paid_until;
     int64_t next;
     do {

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "base/calendar.h"
+#include "base/scan.h"
 
 enum {
     SECOND = 1000,
@@ -25,22 +26,6 @@ static const struct unit {
     {'Y', false, 12},     {'M', false, 1},        {'D', false, 0, DAY},
     {'H', true, 0, HOUR}, {'M', true, 0, MINUTE}, {'S', true, 0, SECOND},
 };
-
-static bool take(struct lt_text *rest, char character)
-{
-    bool is_there = rest->size && rest->data[0] == character;
-    *rest = lt_text_from(*rest, is_there);
-    return is_there;
-}
-
-static struct lt_text take_digits(struct lt_text *rest)
-{
-    struct lt_text digits = {rest->data, 0};
-    while (digits.size < rest->size && lt_is_digit(rest->data[digits.size]))
-        digits.size++;
-    *rest = lt_text_from(*rest, digits.size);
-    return digits;
-}
 
 static int64_t number_up_to(struct lt_text digits, int64_t most)
 {
@@ -73,18 +58,19 @@ static int64_t length_of_months(int64_t from, int64_t months)
 bool lt_period_parse(struct lt_text text, int64_t from, int64_t *milliseconds)
 {
     text = lt_text_trim(text);
-    int sign = take(&text, '-') ? -1 : 1;
-    if (!take(&text, 'P') || !text.size)
+    int sign = lt_take_character(&text, '-') ? -1 : 1;
+    if (!lt_take_character(&text, 'P') || !text.size)
         return false;
     int64_t months = 0;
     int64_t rest = 0;
     bool is_in_time = false;
     for (const struct unit *unit = units; text.size; unit++) {
-        is_in_time = is_in_time || take(&text, 'T');
-        struct lt_text digits = take_digits(&text);
-        bool has_point = take(&text, '.');
-        struct lt_text fraction = take_digits(&text);
-        while (unit < units + LT_COUNT(units) && !(unit->is_of_time == is_in_time && take(&text, unit->letter)))
+        is_in_time = is_in_time || lt_take_character(&text, 'T');
+        struct lt_text digits = lt_take_digits(&text);
+        bool has_point = lt_take_character(&text, '.');
+        struct lt_text fraction = lt_take_digits(&text);
+        while (unit < units + LT_COUNT(units) &&
+               !(unit->is_of_time == is_in_time && lt_take_character(&text, unit->letter)))
             unit++;
         if (!digits.size || unit == units + LT_COUNT(units) || (has_point && (!fraction.size || unit->letter != 'S')))
             return false;

@@ -7,6 +7,7 @@
 
 #include "base/calendar.h"
 #include "base/real.h"
+#include "base/scan.h"
 
 /* A number cut into its parts: sign, whole digits, fraction digits and exponent. */
 struct number {
@@ -17,34 +18,17 @@ struct number {
     int64_t exponent;
 };
 
-static struct lt_text take_digits(struct lt_text *rest)
-{
-    struct lt_text digits = {rest->data, 0};
-    while (digits.size < rest->size && lt_is_digit(rest->data[digits.size]))
-        digits.size++;
-    *rest = lt_text_from(*rest, digits.size);
-    return digits;
-}
-
-static bool take(struct lt_text *rest, char character)
-{
-    if (!rest->size || rest->data[0] != character)
-        return false;
-    *rest = lt_text_from(*rest, 1);
-    return true;
-}
-
 /* Returns whether the sign is a minus. */
 static bool take_sign(struct lt_text *rest)
 {
-    return !take(rest, '+') && take(rest, '-');
+    return !lt_take_character(rest, '+') && lt_take_character(rest, '-');
 }
 
 bool lt_parse_integer(struct lt_text text, int64_t *integer)
 {
     text = lt_text_trim(text);
     bool is_negative = take_sign(&text);
-    struct lt_text digits = take_digits(&text);
+    struct lt_text digits = lt_take_digits(&text);
     int64_t sum = 0;
     for (size_t i = 0; i < digits.size; i++) {
         int digit = digits.data[i] - '0';
@@ -58,12 +42,12 @@ bool lt_parse_integer(struct lt_text text, int64_t *integer)
 static bool cut_number(struct lt_text text, struct number *number)
 {
     *number = (struct number){.is_negative = take_sign(&text)};
-    number->whole = take_digits(&text);
-    take(&text, '.');
-    number->fraction = take_digits(&text);
+    number->whole = lt_take_digits(&text);
+    lt_take_character(&text, '.');
+    number->fraction = lt_take_digits(&text);
     if (!number->whole.size && !number->fraction.size)
         return false;
-    number->has_exponent = take(&text, 'e') || take(&text, 'E');
+    number->has_exponent = lt_take_character(&text, 'e') || lt_take_character(&text, 'E');
     if (!number->has_exponent)
         return text.size == 0;
     return text.size && !lt_is_space(text.data[0]) && lt_parse_integer(text, &number->exponent) &&

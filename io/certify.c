@@ -4,6 +4,7 @@
 #include <openssl/x509v3.h>
 
 #include "base/buffer.h"
+#include "io/owning.h"
 
 enum {
     RSA_BITS = 2048,
@@ -11,16 +12,6 @@ enum {
     /* So that a machine whose clock is behind accepts it. */
     BACKDATING_SECONDS = 3600,
 };
-
-static void free_key(void *key)
-{
-    EVP_PKEY_free(key);
-}
-
-static void free_certificate(void *certificate)
-{
-    X509_free(certificate);
-}
 
 static bool extend(X509 *certificate, X509 *issuer, int kind, const char *value)
 {
@@ -83,8 +74,8 @@ bool lt_certify(struct lt_arena *arena, const struct lt_certificate_order *order
                                : EVP_PKEY_Q_keygen(NULL, NULL, "RSA", (size_t)RSA_BITS),
         .certificate = X509_new(),
     };
-    lt_arena_on_free(arena, free_key, made->key);
-    lt_arena_on_free(arena, free_certificate, made->certificate);
+    lt_arena_own_key(arena, made->key);
+    lt_arena_own_certificate(arena, made->certificate);
     const struct lt_keyring *signer = order->issuer ? order->issuer : made;
     ERR_clear_error();
     if (made->key && describe(order, made->certificate) && X509_set_pubkey(made->certificate, made->key) &&

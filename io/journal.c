@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/json.h"
 #include "base/log.h"
 
@@ -46,10 +47,7 @@ static int append(const char *path, struct lt_text lines)
     int descriptor = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
     if (descriptor < 0)
         return errno;
-    ssize_t written = 0;
-    while (lines.size && (written = write(descriptor, lines.data, lines.size)) > 0)
-        lines = lt_text_from(lines, (size_t)written);
-    int failure = written < 0 ? errno : 0;
+    int failure = lt_file_write_all(descriptor, lines) ? 0 : errno;
     close(descriptor);
     return failure;
 }

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/unicode.h"
+#include "io/owning.h"
 
 #define PEM_OPENING "-----BEGIN "
 
@@ -20,21 +21,6 @@ struct source {
     struct lt_text content;
 };
 
-static void free_key(void *key)
-{
-    EVP_PKEY_free(key);
-}
-
-static void free_store(void *store)
-{
-    X509_STORE_free(store);
-}
-
-static void free_certificates(void *certificates)
-{
-    sk_X509_pop_free(certificates, X509_free);
-}
-
 static void free_list(void *certificates)
 {
     sk_X509_free(certificates);
@@ -48,7 +34,7 @@ static void free_stream(void *stream)
 static STACK_OF(X509) * new_certificates(struct lt_arena *arena)
 {
     STACK_OF(X509) *certificates = sk_X509_new_null();
-    lt_arena_on_free(arena, free_certificates, certificates);
+    lt_arena_own_certificates(arena, certificates);
     return certificates;
 }
 
@@ -193,7 +179,7 @@ static bool take_key(struct lt_arena *arena, struct source source, const char *p
                                 (!is_pem(source.content) || add_pem_certificates(source, beside, error));
     PKCS12_free(bundle);
     ERR_clear_error();
-    lt_arena_on_free(arena, free_key, keyring->key);
+    lt_arena_own_key(arena, keyring->key);
     return is_read && (!sk_X509_num(beside) || choose_certificate(arena, beside, source.name, keyring, error));
 }
 
@@ -213,7 +199,7 @@ static bool take_trust(struct lt_arena *arena, struct source source, const char 
     if (!keyring->trusted)
         return false;
     keyring->trust = X509_STORE_new();
-    lt_arena_on_free(arena, free_store, keyring->trust);
+    lt_arena_own_trust(arena, keyring->trust);
     /* What is listed is trusted, be it a root or not. */
     X509_STORE_set_flags(keyring->trust, X509_V_FLAG_PARTIAL_CHAIN);
     for (int i = 0; i < sk_X509_num(keyring->trusted); i++)

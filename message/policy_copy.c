@@ -1,29 +1,11 @@
 #include "message/policy.h"
 
-static void release_key(void *key)
-{
-    EVP_PKEY_free(key);
-}
-
-static void release_certificate(void *certificate)
-{
-    X509_free(certificate);
-}
-
-static void release_certificates(void *certificates)
-{
-    sk_X509_pop_free(certificates, X509_free);
-}
-
-static void release_trust(void *trust)
-{
-    X509_STORE_free(trust);
-}
+#include "io/owning.h"
 
 static void hold_certificate(struct lt_arena *arena, X509 *certificate)
 {
     if (certificate && X509_up_ref(certificate))
-        lt_arena_on_free(arena, release_certificate, certificate);
+        lt_arena_own_certificate(arena, certificate);
 }
 
 static void hold_certificates(struct lt_arena *arena, STACK_OF(X509) * *certificates)
@@ -31,7 +13,7 @@ static void hold_certificates(struct lt_arena *arena, STACK_OF(X509) * *certific
     if (!*certificates)
         return;
     *certificates = lt_allocated(X509_chain_up_ref(*certificates));
-    lt_arena_on_free(arena, release_certificates, *certificates);
+    lt_arena_own_certificates(arena, *certificates);
 }
 
 static void hold_keyring(struct lt_arena *arena, struct lt_keyring *keyring)
@@ -40,9 +22,9 @@ static void hold_keyring(struct lt_arena *arena, struct lt_keyring *keyring)
     hold_certificates(arena, &keyring->chain);
     hold_certificates(arena, &keyring->trusted);
     if (keyring->key && EVP_PKEY_up_ref(keyring->key))
-        lt_arena_on_free(arena, release_key, keyring->key);
+        lt_arena_own_key(arena, keyring->key);
     if (keyring->trust && X509_STORE_up_ref(keyring->trust))
-        lt_arena_on_free(arena, release_trust, keyring->trust);
+        lt_arena_own_trust(arena, keyring->trust);
 }
 
 const struct lt_policy *lt_policy_copy(struct lt_arena *arena, const struct lt_policy *policy)

@@ -3,15 +3,16 @@
 #include "base/xml_writer.h"
 #include "message/context.h"
 #include "message/reliable/version.h"
+#include "message/wsman.h"
 
 const char *const lt_steering_namespaces[] = {
-    "http://www.w3.org/2005/08/addressing",
-    "http://schemas.xmlsoap.org/ws/2004/08/addressing",
+    LT_NS_ADDRESSING,
+    LT_NS_ADDRESSING_2004,
     LT_NS_RELIABLE,
     LT_NS_RELIABLE_2005,
     "http://www.w3.org/2011/03/ws-evt",
     "http://schemas.xmlsoap.org/ws/2004/08/eventing",
-    "http://schemas.dmtf.org/wbem/wsman/1/wsman.xsd",
+    LT_NS_WSMAN,
     "urn:lather:events:1",
     LT_NS_WS_CONTEXT,
     LT_NS_FIELDS,

@@ -6,6 +6,7 @@
 #include "base/blob.h"
 #include "base/buffer.h"
 #include "base/expression/functions.h"
+#include "base/unicode.h"
 
 enum variant {
     UPPER,
@@ -34,15 +35,6 @@ static bool give_buffer(struct lt_call *call, struct lt_buffer *buffer)
     return lt_call_give(call, lt_value_text(call->arena, LT_STRING, lt_buffer_finish(buffer, call->arena)));
 }
 
-static void add_character(struct lt_buffer *out, uint32_t character)
-{
-    static const uint32_t leads[] = {0, 0xC0, 0xE0, 0xF0};
-    int following = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
-    lt_buffer_add_byte(out, (char)(leads[following] | character >> 6 * following));
-    while (following--)
-        lt_buffer_add_byte(out, (char)(0x80 | (character >> 6 * following & 0x3F)));
-}
-
 static bool run_change_case(struct lt_call *call)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -52,7 +44,7 @@ static bool run_change_case(struct lt_call *call)
     struct lt_buffer out = {0};
     for (size_t offset = 0; offset < text.size;) {
         int32_t character = lt_utf8_next(text, &offset);
-        add_character(&out, character < 0 ? 0xFFFD : change((wint_t)character, unicode));
+        lt_utf8_write(&out, character < 0 ? 0xFFFD : (int32_t)change((wint_t)character, unicode));
     }
     return give_buffer(call, &out);
 }

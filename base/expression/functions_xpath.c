@@ -4,6 +4,7 @@
 
 #include "base/expression/functions.h"
 #include "base/xml.h"
+#include "base/xpath/plain.h"
 #include "base/xpath/xpath.h"
 
 enum {
@@ -19,13 +20,6 @@ struct answer {
     xmlDoc *document;
     xmlXPathObject *object;
 };
-
-static void keep_first_error(void *first, xmlError *error)
-{
-    int *code = first;
-    if (*code == XPATH_EXPRESSION_OK)
-        *code = error->code - XML_XPATH_EXPRESSION_OK;
-}
 
 static const char *explain(int code)
 {
@@ -50,23 +44,6 @@ static const char *explain(int code)
     }
 }
 
-static xmlXPathContext *new_context(const struct lt_environment *environment, xmlDoc *document, int *error_code)
-{
-    xmlXPathContext *context = lt_allocated(xmlXPathNewContext(document));
-    context->node = xmlDocGetRootElement(document);
-    context->flags = XML_XPATH_CHECKNS | XML_XPATH_NOVAR;
-    context->opLimit = OPERATIONS_PER_NODE * (unsigned long)environment->limits->nodes;
-    context->error = keep_first_error;
-    context->userData = error_code;
-    const struct lt_value *namespaces = environment->namespaces;
-    for (size_t i = 0; namespaces && i < namespaces->record.count; i++) {
-        const struct lt_member *binding = &namespaces->record.members[i];
-        if (binding->value->kind == LT_STRING)
-            xmlXPathRegisterNs(context, BAD_CAST binding->name, BAD_CAST binding->value->text.data);
-    }
-    return context;
-}
-
 static void free_answer(struct answer *answer)
 {
     xmlXPathFreeObject(answer->object);
@@ -89,8 +66,10 @@ static bool ask_freely(const struct lt_environment *environment, struct lt_text 
 {
     if (!parse(environment, xml, answer, error))
         return false;
-    int code = XPATH_EXPRESSION_OK;
-    xmlXPathContext *context = new_context(environment, answer->document, &code);
+    int code;
+    unsigned long most_steps = OPERATIONS_PER_NODE * (unsigned long)environment->limits->nodes;
+    xmlXPathContext *context = lt_xpath_plain_context(xmlDocGetRootElement(answer->document), most_steps, &code);
+    lt_xpath_bind(context, environment->namespaces);
     if (strlen(path.data) == path.size && path.size <= LT_LONGEST_EXPRESSION)
         answer->object = xmlXPathEval(BAD_CAST path.data, context);
     xmlXPathFreeContext(context);

@@ -6,11 +6,10 @@
 #define SPACE " \t\r\n"
 
 const struct lt_discovery_version lt_discovery_versions[LT_DISCOVERY_VERSIONS] = {
-    {"1.1", "http://docs.oasis-open.org/ws-dd/ns/discovery/2009/01", "http://www.w3.org/2005/08/addressing",
-     "http://www.w3.org/2005/08/addressing/anonymous", "urn:docs-oasis-open-org:ws-dd:ns:discovery:2009:01", "rfc3986"},
-    {"2005/04", "http://schemas.xmlsoap.org/ws/2005/04/discovery", "http://schemas.xmlsoap.org/ws/2004/08/addressing",
-     "http://schemas.xmlsoap.org/ws/2004/08/addressing/role/anonymous", "urn:schemas-xmlsoap-org:ws:2005:04:discovery",
-     "rfc2396"},
+    {"1.1", "http://docs.oasis-open.org/ws-dd/ns/discovery/2009/01", LT_NS_ADDRESSING, LT_NS_ADDRESSING "/anonymous",
+     "urn:docs-oasis-open-org:ws-dd:ns:discovery:2009:01", "rfc3986"},
+    {"2005/04", "http://schemas.xmlsoap.org/ws/2005/04/discovery", LT_NS_ADDRESSING_2004,
+     LT_NS_ADDRESSING_2004 "/role/anonymous", "urn:schemas-xmlsoap-org:ws:2005:04:discovery", "rfc2396"},
 };
 
 static const struct {

@@ -90,13 +90,9 @@ static bool has_scopes(struct lt_arena *scratch, const struct lt_discovery_messa
 
 static bool has_types(const struct lt_value *wanted, const struct lt_value *own)
 {
-    for (size_t i = 0; i < wanted->list.count; i++) {
-        bool has_it = false;
-        for (size_t j = 0; !has_it && j < own->list.count; j++)
-            has_it = lt_text_equal(wanted->list.items[i]->text, own->list.items[j]->text);
-        if (!has_it)
+    for (size_t i = 0; i < wanted->list.count; i++)
+        if (!lt_list_has(own, wanted->list.items[i]->text.data))
             return false;
-    }
     return true;
 }
 

@@ -1,0 +1,31 @@
+#include "base/xpath/plain.h"
+
+#include <libxml/xpathInternals.h>
+
+static void keep_first_error(void *first, xmlError *error)
+{
+    int *code = first;
+    if (*code == XPATH_EXPRESSION_OK)
+        *code = error->code - XML_XPATH_EXPRESSION_OK;
+}
+
+xmlXPathContext *lt_xpath_plain_context(xmlNode *node, unsigned long most_steps, int *problem)
+{
+    xmlXPathContext *context = lt_allocated(xmlXPathNewContext(node->doc));
+    context->node = node;
+    context->flags = XML_XPATH_CHECKNS | XML_XPATH_NOVAR;
+    context->opLimit = most_steps;
+    context->error = keep_first_error;
+    context->userData = problem;
+    *problem = XPATH_EXPRESSION_OK;
+    return context;
+}
+
+void lt_xpath_bind(xmlXPathContext *context, const struct lt_value *namespaces)
+{
+    for (size_t i = 0; namespaces && namespaces->kind == LT_RECORD && i < namespaces->record.count; i++) {
+        const struct lt_member *binding = &namespaces->record.members[i];
+        if (binding->value->kind == LT_STRING)
+            xmlXPathRegisterNs(context, BAD_CAST binding->name, BAD_CAST binding->value->text.data);
+    }
+}
