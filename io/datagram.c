@@ -53,18 +53,6 @@ bool lt_multicast_read(const char *query, struct lt_multicast *multicast, struct
                    lt_quote(error->arena, lt_text_of(multicast->interface)));
 }
 
-bool lt_address_is_multicast(const struct sockaddr_storage *address)
-{
-    if (address->ss_family == AF_INET)
-        return IN_MULTICAST(ntohl(((const struct sockaddr_in *)address)->sin_addr.s_addr));
-    return IN6_IS_ADDR_MULTICAST(&((const struct sockaddr_in6 *)address)->sin6_addr);
-}
-
-static socklen_t size_of(const struct sockaddr_storage *address)
-{
-    return address->ss_family == AF_INET ? sizeof(struct sockaddr_in) : sizeof(struct sockaddr_in6);
-}
-
 static bool set(int socket, int level, int option, int value)
 {
     return setsockopt(socket, level, option, &value, sizeof value) == 0;
@@ -126,7 +114,7 @@ static bool watch_destinations(int socket, bool is_ipv6)
 struct lt_datagrams *lt_datagrams_listen(struct sockaddr_storage *address, const struct lt_multicast *multicast,
                                          struct lt_error *error)
 {
-    socklen_t size = size_of(address);
+    socklen_t size = lt_address_size(address);
     bool is_group = lt_address_is_multicast(address);
     int opened = open_socket(address);
     struct lt_datagrams *datagrams =
@@ -158,7 +146,8 @@ struct lt_datagrams *lt_datagrams_dial(const struct sockaddr_storage *address, c
 {
     int opened = open_socket(address);
     if (!lt_address_is_multicast(address))
-        return wrap(opened, opened >= 0 && connect(opened, (const struct sockaddr *)address, size_of(address)) == 0);
+        return wrap(opened,
+                    opened >= 0 && connect(opened, (const struct sockaddr *)address, lt_address_size(address)) == 0);
     struct sockaddr_storage group = *address;
     struct lt_datagrams *datagrams = wrap(opened, opened >= 0 && aim_at_group(opened, &group, multicast));
     if (datagrams)
@@ -267,7 +256,7 @@ static void transmit(void *owner, const struct lt_ends *ends, struct lt_text dat
     struct msghdr message = {.msg_iov = &part, .msg_iovlen = 1, .msg_control = &control};
     if (remote->ss_family) {
         message.msg_name = (void *)remote;
-        message.msg_namelen = size_of(remote);
+        message.msg_namelen = lt_address_size(remote);
     }
     if (ends)
         name_source(&message, &ends->local);

@@ -3,7 +3,8 @@
 #define LT_IO_DATAGRAM_H
 
 #include "base/text.h"
-#include "io/listener.h"
+#include "io/address.h"
+#include "io/loop.h"
 
 enum {
     LT_LARGEST_DATAGRAM = 65507
@@ -28,8 +29,6 @@ struct lt_multicast {
 
 /* Reads `interface=NAME&ttl=N` from the query of a URL, which may be NULL. */
 bool lt_multicast_read(const char *query, struct lt_multicast *multicast, struct lt_error *error);
-
-bool lt_address_is_multicast(const struct sockaddr_storage *address);
 
 struct lt_datagrams;
 struct lt_tls_context;
