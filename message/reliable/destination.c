@@ -94,19 +94,6 @@ enum lt_destination_verdict lt_destination_judge(const struct lt_destination *st
     return is_known ? judge_known(state, rules, arrival) : judge_new(state, rules, arrival);
 }
 
-void lt_destination_apply(struct lt_destination *state, struct lt_arrival arrival, enum lt_destination_verdict verdict)
-{
-    if (verdict == LT_VERDICT_CONTRADICTION)
-        state->phase = LT_DESTINATION_ENDED;
-    if (verdict > LT_VERDICT_DROP)
-        return;
-    lt_ranges_add(&state->received, (struct lt_range){arrival.number, arrival.number});
-    if (arrival.is_last)
-        state->last = arrival.number;
-    if (verdict != LT_VERDICT_KEEP && arrival.number > state->turn)
-        state->turn = arrival.number;
-}
-
 bool lt_destination_close(struct lt_destination *state, enum lt_destination_phase phase, int64_t last)
 {
     bool is_sound = !last || last >= lt_ranges_highest(&state->received);

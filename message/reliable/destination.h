@@ -74,9 +74,6 @@ enum lt_destination_verdict {
 enum lt_destination_verdict lt_destination_judge(const struct lt_destination *state,
                                                  const struct lt_destination_rules *rules, struct lt_arrival arrival);
 
-/* Takes any verdict. */
-void lt_destination_apply(struct lt_destination *state, struct lt_arrival arrival, enum lt_destination_verdict verdict);
-
 /* Closes or ends it; `last` may be 0. False where that contradicts what has come, which ends it too. */
 bool lt_destination_close(struct lt_destination *state, enum lt_destination_phase phase, int64_t last);
 

@@ -1,7 +1,5 @@
 #include "message/reliable/headers.h"
 
-#include <inttypes.h>
-
 #include "base/scalar.h"
 #include "base/xml_writer.h"
 
@@ -172,13 +170,26 @@ static void start_block(struct lt_xml_writer *writer, const struct lt_reliable_v
 
 static void add_number(struct lt_xml_writer *writer, const char *name, int64_t number)
 {
-    lt_buffer_format(writer->out, "<%s>%" PRId64 "</%s>", name, number, name);
+    lt_xml_start(writer, name);
+    lt_xml_add_text(writer, LT_TEXT(""));
+    lt_buffer_add_integer(writer->out, number);
+    lt_xml_end(writer, name);
+}
+
+static void set_number(struct lt_xml_writer *writer, const char *name, int64_t number)
+{
+    struct lt_buffer digits = {0};
+    lt_buffer_add_integer(&digits, number);
+    lt_xml_set(writer, name, lt_buffer_string(&digits));
+    lt_buffer_free(&digits);
 }
 
 static void add_range(struct lt_xml_writer *writer, struct lt_range range)
 {
-    lt_buffer_format(writer->out, "<wsrm:AcknowledgementRange Lower=\"%" PRId64 "\" Upper=\"%" PRId64 "\"/>",
-                     range.lower, range.upper);
+    lt_xml_start(writer, "wsrm:AcknowledgementRange");
+    set_number(writer, "Lower", range.lower);
+    set_number(writer, "Upper", range.upper);
+    lt_xml_end(writer, "wsrm:AcknowledgementRange");
 }
 
 /* WS-RM 1.1 §3.7: the block must be marked mustUnderstand. */

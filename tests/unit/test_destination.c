@@ -1,4 +1,5 @@
 #include "message/reliable/destination.h"
+#include "tests/unit/destination.h"
 #include "tests/unit/support.h"
 
 enum {
@@ -16,7 +17,7 @@ struct trial {
 static void act(struct trial *trial, struct lt_arrival arrival)
 {
     enum lt_destination_verdict verdict = lt_destination_judge(&trial->state, &trial->rules, arrival);
-    lt_destination_apply(&trial->state, arrival, verdict);
+    apply_verdict(&trial->state, arrival, verdict);
     assert_int_equal(lt_ranges_has(&trial->state.received, arrival.number), verdict <= LT_VERDICT_KEPT_ALREADY);
     assert_true(!arrival.is_released || verdict == LT_VERDICT_DELIVER || verdict == LT_VERDICT_DROP);
     if (verdict != LT_VERDICT_DELIVER)

@@ -1,6 +1,7 @@
 /* The source against the destination, over a simulated network and disks. */
 #include "message/reliable/destination.h"
 #include "message/reliable/source.h"
+#include "tests/unit/destination.h"
 #include "tests/unit/support.h"
 
 enum {
@@ -116,7 +117,7 @@ static enum lt_source_result receive_message(struct peer_sequence *sequence, con
         return verdict == LT_VERDICT_UNKNOWN ? LT_ANSWER_UNKNOWN : LT_ANSWER_CLOSED;
     if (world.weather.is_mute && verdict != LT_VERDICT_DELIVER)
         return LT_ANSWER_EMPTY;
-    lt_destination_apply(state, arrival, verdict);
+    apply_verdict(state, arrival, verdict);
     if (verdict == LT_VERDICT_DELIVER)
         take_effect(packet->message);
     if (verdict == LT_VERDICT_KEEP)
@@ -124,7 +125,7 @@ static enum lt_source_result receive_message(struct peer_sequence *sequence, con
     for (int64_t next; state->phase == LT_DESTINATION_OPEN && (next = lt_destination_next(state, &rules));) {
         struct lt_arrival released = {next, .is_released = true};
         assert_int_equal(lt_destination_judge(state, &rules, released), LT_VERDICT_DELIVER);
-        lt_destination_apply(state, released, LT_VERDICT_DELIVER);
+        apply_verdict(state, released, LT_VERDICT_DELIVER);
         take_effect(sequence->kept[next]);
     }
     return arrival.number <= state->turn && !world.weather.is_one_way ? LT_ANSWER_REPLY : LT_ANSWER_EMPTY;
