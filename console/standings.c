@@ -6,18 +6,23 @@
 #include "eventing/oversight.h"
 #include "eventing/soap/binding.h"
 
-#define SITE "site:"
-#define ROUTE "bridge:"
-
 enum {
     LONGEST_FILTER = 1024
 };
 
+bool lt_subscription_has_token(const char *id)
+{
+    static const char *const prefixes[] = {"site:", "bridge:", "flow:"};
+    for (size_t i = 0; i < LT_COUNT(prefixes); i++)
+        if (lt_text_starts_with(lt_text_of(id), prefixes[i]))
+            return true;
+    return false;
+}
+
 const char *lt_shown_subscription(struct lt_arena *arena, const char *key)
 {
-    struct lt_text text = lt_text_of(key);
-    bool has_token = (lt_text_starts_with(text, SITE) || lt_text_starts_with(text, ROUTE)) && strchr(key, '@');
-    return lt_arena_copy(arena, key, has_token ? (size_t)(strrchr(key, '@') - key) : text.size);
+    const char *token = lt_subscription_has_token(key) ? strrchr(key, '@') : NULL;
+    return lt_arena_copy(arena, key, token ? (size_t)(token - key) : strlen(key));
 }
 
 static const char *kind_of(const struct lt_sighting *sighting)

@@ -8,7 +8,10 @@
 /* Its petition is a list of the hub's ids, and it grants a list of the records of those that it has. */
 #define LT_STANDINGS_COURIER "standings"
 
-/* The id by which an operator knows a subscription. That of a link or a route lacks its token. */
+/* The hub's id for a link, a route or a stage ends with `@` and a token, by which anybody could manage it. */
+bool lt_subscription_has_token(const char *id);
+
+/* The id by which an operator knows a subscription: the hub's, without that token. */
 const char *lt_shown_subscription(struct lt_arena *arena, const char *key);
 
 /* Call on the hub's loop. NULL where it has no such subscription. */

@@ -2,6 +2,7 @@
 #include "auth/rights.h"
 #include "console/contexts.h"
 #include "console/data.h"
+#include "console/standings.h"
 #include "streams/stream.h"
 
 /* Into the error's arena. It shares nothing with `context`. */
@@ -22,7 +23,7 @@ static bool describe(const struct lt_stored_context *context, struct management_
         .reliability = stream.allows_gaps ? "at-most-once" : "exactly-once",
         .owner = lt_stub_string(arena, stream.caller.name),
         .records = stream.is_receiving ? NULL : lt_wire_long(arena, stream.position),
-        .subscription = (char *)stream.subscription,
+        .subscription = stream.subscription ? (char *)lt_shown_subscription(arena, stream.subscription) : NULL,
         .created = lt_wire_time(arena, context->created_at),
         .expires = lt_wire_time(arena, stream.expires_at),
     };

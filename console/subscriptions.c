@@ -109,10 +109,8 @@ static enum lt_move ask_steward(struct lt_stub_call *call, const struct lt_unit 
     struct lt_arena *arena = call->exchange->arena;
     const struct lt_browse_subscriptions *list = (const struct lt_browse_subscriptions *)unit->last;
     struct lt_value *keys = lt_list_new(arena);
-    /* A token after the last id of the page before brings that one into this range too. */
     for (size_t i = 0; i < list->count; i++)
-        if (!lt_same(lt_arena_format(arena, "%s\x01", lt_shown_subscription(arena, list->ids[i])), list->range.from))
-            lt_list_add(arena, keys, lt_value_string(arena, list->ids[i]));
+        lt_list_add(arena, keys, lt_value_string(arena, list->ids[i]));
     inquiry->last_stored = list->range.has_more ? lt_arena_string(arena, list->ids[list->count - 1]) : NULL;
     if (!keys->list.count)
         return ask_own_hub(inquiry, NULL);
@@ -128,7 +126,6 @@ static enum lt_move inquire(struct inquiry *inquiry, enum lt_move (*conclude)(st
     struct lt_browse_subscriptions *list =
         LT_ADD(lt_stub_unit(call), LT_BROWSE_SUBSCRIPTIONS, struct lt_browse_subscriptions);
     list->range = inquiry->range;
-    list->range.most++; /* for the one that ask_steward() may leave out */
     return lt_stub_submit(call, lt_management_of(call)->service.store, ask_steward);
 }
 
@@ -159,9 +156,12 @@ enum lt_move lt_manage_list_subscriptions(struct lt_stub_call *call, const void 
 {
     const struct _management__ListSubscriptions *given = request;
     struct inquiry *inquiry = new_inquiry(call);
-    return lt_page_read_range(call, given->prefix, given->after, given->maxCount, &inquiry->range)
-               ? inquire(inquiry, answer_with_page)
-               : LT_FAULT;
+    if (!lt_page_read_range(call, given->prefix, given->after, given->maxCount, &inquiry->range))
+        return LT_FAULT;
+    /* The order is that of the hub's ids, so the page begins past any token. */
+    if (given->after && lt_subscription_has_token(given->after))
+        inquiry->range.from = lt_arena_format(call->exchange->arena, "%s%c", given->after, '@' + 1);
+    return inquire(inquiry, answer_with_page);
 }
 
 /* The one that was asked for by its id. Otherwise it sets the error. */
@@ -188,8 +188,8 @@ static struct inquiry *inquiry_about(struct lt_stub_call *call, const char *id)
 {
     struct inquiry *inquiry = new_inquiry(call);
     inquiry->range = lt_page_of_one(call, id);
-    /* Other ids may begin with a link's, and come before its token. */
-    if (strchr(id, ':'))
+    /* Other ids may begin with this one, and come before its token. */
+    if (lt_subscription_has_token(id))
         inquiry->range.prefix = lt_arena_format(call->exchange->arena, "%s@", id);
     inquiry->id = lt_arena_string(call->exchange->arena, id);
     return inquiry;
@@ -220,6 +220,8 @@ static enum lt_move make_change(struct inquiry *inquiry)
     enum lt_errand_kind kind = inquiry->change.kind;
     if (lt_same(lt_record_string(record, "kind"), "wait") && kind != LT_RESUME)
         return lt_fault(exchange, LT_CONFLICT, "this is a job's `wait`, which ends with its job; cancel that");
+    if (lt_same(lt_record_string(record, "kind"), "flow") && kind != LT_RESUME)
+        return lt_fault(exchange, LT_CONFLICT, "this is the input of a stage; pause, stop or delete its flow");
     if (lt_truth_in(record, "ofApp") && (kind == LT_SEEK || kind == LT_UNSUBSCRIBE))
         return lt_fault(exchange, LT_CONFLICT,
                         "this subscription comes from the app's files, and can only be paused and resumed");

@@ -11,6 +11,7 @@ import pytest
 from dataflows import Flow, counter, python, sh
 from harness import eventually
 from logins import HEAD, app_with_users, callers
+from operators import Operator, pick
 from streaming import Stream, code, stored
 
 APP = {"lather.yaml": HEAD + """
@@ -171,6 +172,20 @@ def test_its_streams_are_the_stages_alone_and_end_with_it(flow):
     assert copy.numbers() == [1, 2, 3]
     copy.do("Stop")
     eventually(lambda: not streams())
+
+
+def test_operators_see_each_stages_subscription_once_and_without_its_secret(flow):
+    both = flow(step={**CAT, "input": "in"}, step2={**CAT, "input": "in"}).start()
+    operator, prefix = Operator(both.server), f"flow:{both.name}:"
+    first = operator.ListSubscriptions(prefix=prefix, maxCount=1)
+    second = operator.ListSubscriptions(prefix=prefix, maxCount=1, after=first["next"])
+    ids = pick(first["subscription"] + second["subscription"], "id")
+    assert sorted(ids) == [prefix + "step", prefix + "step2"]
+    assert not operator.ListSubscriptions(prefix=prefix, after=ids[1])["subscription"]
+    streams = [stream for stream in operator.ListStreams()["stream"] if stream["topic"] == both.topic("in")]
+    assert sorted(pick(streams, "subscription")) == sorted(ids)
+    assert pick(map(operator.subscription, ids), "kind") == ["flow", "flow"]
+    assert "its flow" in operator.refusal("PauseSubscription", id=ids[0])
 
 
 def test_an_idle_stage_keeps_its_streams(serve):

@@ -21,6 +21,7 @@ const KINDS = {
   'wait': 'Waiting job',
   'link': 'Link',
   'bridge': 'Bridge',
+  'flow': 'Stage of a flow',
 };
 
 const DELETION = {
@@ -47,7 +48,7 @@ function lagOf({ lag, lagExact }) {
 function pauseButton({ id, state, kind }, refresh) {
   const verb = state === 'paused' ? 'Resume' : 'Pause';
   const change = () => call(`${verb}Subscription`, { id }).then(refresh);
-  return state !== 'ended' && kind !== 'wait' && button(verb, change, 'small');
+  return state !== 'ended' && !['wait', 'flow'].includes(kind) && button(verb, change, 'small');
 }
 
 /** @param {import('./common.js').Page} page */
@@ -66,7 +67,7 @@ async function showAll(page) {
   ];
   const nothing = empty('No subscriptions.', 'Callers subscribe at /events and /subscriptions; tasks by on and wait.');
   const all = listing('ListSubscriptions', 'subscription', columns, nothing, () => ({ prefix }));
-  const control = input('prefix', { value: prefix, placeholder: 'on/, wait/, site:, bridge:' });
+  const control = input('prefix', { value: prefix, placeholder: 'on/, wait/, site:, bridge:, flow:' });
   const search = filters(page, [field('Id begins with', control)], (values) => {
     prefix = values.prefix ?? '';
     return all.restart();
