@@ -64,6 +64,8 @@ bool lt_retries_cover(const struct lt_retries *retries, bool is_remote, enum lt_
 
 int64_t lt_retries_delay(const struct lt_retries *retries, int64_t done, int64_t elapsed, int64_t asked)
 {
+    /* The clock may have been set back, or the first attempt made on a node whose clock is ahead. */
+    elapsed = elapsed > 0 ? elapsed : 0;
     if (done >= retries->count || elapsed >= retries->period || asked > retries->period - elapsed)
         return -1;
     int64_t delay = lt_backoff(retries->delay, done, retries->longest_delay);
