@@ -20,7 +20,7 @@ function laneOf(slot) {
 }
 
 /** @param {import('../canvas/canvas.js').Canvas} canvas @param {Point} client */
-export function isOver(canvas, { x, y }) {
+function isOver(canvas, { x, y }) {
   const { left, right, top, bottom } = canvas.surface.getBoundingClientRect();
   return x >= left && x <= right && y >= top && y <= bottom;
 }

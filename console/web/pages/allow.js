@@ -11,7 +11,7 @@ import { field, linesIn } from '../ui/form.js';
 
 const RIGHTS = {
   execute: ['Who may execute it', 'Empty leaves it to the app’s default.'],
-  modify: ['Who may modify it', 'They see, cancel and retry its jobs, and can change it, as managers can.'],
+  modify: ['Who may modify it', 'They see, cancel and retry its jobs, and pause its queue, as managers can.'],
 };
 
 /**

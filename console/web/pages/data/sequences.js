@@ -34,7 +34,6 @@ function describe(sequence) {
     ['Gaps', numbers(sequence.gaps)],
   ]);
   return [
-    sequence.lastError && h('div.problem', sequence.lastError),
     h('div.stats', stat('Waiting', count(sequence.waiting), waitsFor), stat('Idle', duration(sequence.idleMs))),
     card(['Sequence', badge(sequence.state)], about),
   ];
