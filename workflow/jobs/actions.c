@@ -151,10 +151,10 @@ static void pauses_read(struct lt_unit *unit)
             is_paused |= survey->spaces[i].is_paused && lt_same(survey->spaces[i].space, queue->space);
         queue->is_paused = is_paused;
     }
-    lt_jobs_wake(jobs);
-    jobs->chores--;
     pthread_mutex_unlock(&jobs->lock);
     lt_unit_free(unit);
+    lt_jobs_wake(jobs);
+    lt_jobs_count_chores(jobs, -1);
 }
 
 void lt_jobs_hear_of_pause(struct lt_jobs *jobs)
@@ -163,8 +163,6 @@ void lt_jobs_hear_of_pause(struct lt_jobs *jobs)
     struct lt_space_survey *survey = LT_ADD(unit, LT_SPACE_SURVEY, struct lt_space_survey);
     survey->prefix = LT_JOB_SPACES;
     survey->most = 1;
-    pthread_mutex_lock(&jobs->lock);
-    jobs->chores++;
-    pthread_mutex_unlock(&jobs->lock);
+    lt_jobs_count_chores(jobs, 1);
     lt_store_submit(jobs->setup.host->store, unit, jobs->setup.host->loop, pauses_read, jobs);
 }

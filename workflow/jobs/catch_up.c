@@ -18,13 +18,6 @@ struct hold {
     struct lt_timer timer;
 };
 
-static void count_chore(struct lt_jobs *jobs, int64_t change)
-{
-    pthread_mutex_lock(&jobs->lock);
-    jobs->chores += change;
-    pthread_mutex_unlock(&jobs->lock);
-}
-
 static void inspect(struct lt_timer *timer);
 
 static void inspected(struct lt_errand *inspection)
@@ -42,7 +35,7 @@ static void inspected(struct lt_errand *inspection)
     hold->queue->is_catching_up = false;
     lt_arena_free(hold->arena);
     lt_queue_pass_turn(jobs);
-    count_chore(jobs, -1);
+    lt_jobs_count_chores(jobs, -1);
 }
 
 static void inspect(struct lt_timer *timer)
@@ -65,7 +58,7 @@ void lt_jobs_catch_up(struct lt_jobs *jobs, const struct lt_app *app)
         struct hold *hold = LT_NEW(arena, struct hold);
         *hold = (struct hold){arena, jobs, task->queue, lt_events_head(jobs->setup.host->events)};
         task->queue->is_catching_up = true;
-        count_chore(jobs, 1);
+        lt_jobs_count_chores(jobs, 1);
         inspect(&hold->timer);
     }
 }

@@ -26,9 +26,7 @@ static void claim(struct lt_jobs *jobs);
 static void end_chore(struct lt_jobs *jobs, struct lt_unit *unit)
 {
     lt_unit_free(unit);
-    pthread_mutex_lock(&jobs->lock);
-    jobs->chores--;
-    pthread_mutex_unlock(&jobs->lock);
+    lt_jobs_count_chores(jobs, -1);
 }
 
 static void released(struct lt_unit *unit)
@@ -50,9 +48,7 @@ static void release(struct lt_jobs *jobs, const struct lt_stored_tuple *tuple)
 void lt_jobs_hand_back(struct lt_jobs *jobs, struct lt_queue *queue, const struct lt_stored_tuple *tuple)
 {
     queue->is_shunned = true;
-    pthread_mutex_lock(&jobs->lock);
-    jobs->chores++;
-    pthread_mutex_unlock(&jobs->lock);
+    lt_jobs_count_chores(jobs, 1);
     release(jobs, tuple);
 }
 

@@ -40,6 +40,13 @@ static void spread_wish(struct lt_jobs *jobs, enum lt_wish wish)
         lt_loop_call(jobs->setup.loops[i], lt_station_interrupt, &jobs->stations[i]);
 }
 
+void lt_jobs_count_chores(struct lt_jobs *jobs, int64_t change)
+{
+    pthread_mutex_lock(&jobs->lock);
+    jobs->chores += change;
+    pthread_mutex_unlock(&jobs->lock);
+}
+
 static bool close_if_idle(struct lt_jobs *jobs)
 {
     pthread_mutex_lock(&jobs->lock);
@@ -51,10 +58,10 @@ static bool close_if_idle(struct lt_jobs *jobs)
 
 void lt_jobs_stop(struct lt_jobs *jobs, int64_t patience)
 {
-    uint64_t end = uv_hrtime() + (uint64_t)patience * 1000000;
+    int64_t end = lt_steady_now() + patience;
     spread_wish(jobs, LT_WITHDRAW);
     while (!close_if_idle(jobs)) {
-        if (jobs->wish != LT_HALT && uv_hrtime() > end)
+        if (jobs->wish != LT_HALT && lt_steady_now() > end)
             spread_wish(jobs, LT_HALT);
         usleep(MICROSECONDS_BETWEEN_LOOKS);
     }

@@ -49,7 +49,7 @@ struct lt_jobs {
     struct lt_queue *queues;
     int64_t running; /* each has a slot: from before its acceptance or loading until its run is over */
     int64_t queued;
-    int64_t chores;   /* units of our own that the store has */
+    int64_t chores;   /* work of our own that a stop waits for, such as a unit that the store has */
     bool has_backlog; /* a slot that comes free is worth a claim */
     bool is_closed;
     bool is_draining;
@@ -77,6 +77,11 @@ static inline int64_t lt_jobs_now(const struct lt_jobs *jobs)
 {
     return lt_clock_now(jobs->setup.environment->clock);
 }
+
+/* jobs.c */
+
+/* Call without the lock. */
+void lt_jobs_count_chores(struct lt_jobs *jobs, int64_t change);
 
 /* queue.c */
 

@@ -129,22 +129,15 @@ void lt_jobs_steer(struct lt_jobs *jobs, struct lt_steering *steering)
     lt_store_submit(jobs->setup.host->store, new_reading(&steering->change), jobs->setup.host->loop, steered, steering);
 }
 
-static void count_chores(struct lt_jobs *jobs, int64_t more)
-{
-    pthread_mutex_lock(&jobs->lock);
-    jobs->chores += more;
-    pthread_mutex_unlock(&jobs->lock);
-}
-
 static void read_again(struct lt_unit *unit)
 {
     struct lt_jobs *jobs = unit->owner;
     adopt(jobs, unit);
-    count_chores(jobs, -1);
+    lt_jobs_count_chores(jobs, -1);
 }
 
 void lt_jobs_hear_of_steering(struct lt_jobs *jobs)
 {
-    count_chores(jobs, 1);
+    lt_jobs_count_chores(jobs, 1);
     lt_store_submit(jobs->setup.host->store, new_reading(NULL), jobs->setup.host->loop, read_again, jobs);
 }

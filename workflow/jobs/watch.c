@@ -266,9 +266,7 @@ static void end_read(struct lt_unit *unit)
         lt_jobs_announce(jobs, unit->loop, &status);
     }
     lt_unit_free(unit);
-    pthread_mutex_lock(&jobs->lock);
-    jobs->chores--;
-    pthread_mutex_unlock(&jobs->lock);
+    lt_jobs_count_chores(jobs, -1);
 }
 
 /* Only a job that is known to have been stored can be gone: another may be in memory, or still on its way. */
@@ -279,6 +277,7 @@ static void known_end_read(struct lt_unit *unit)
     end_read(unit);
 }
 
+/* Call with the lock. */
 static void read_end(struct lt_jobs *jobs, const char *id, void (*then)(struct lt_unit *unit))
 {
     struct lt_unit *unit = lt_unit_new();
