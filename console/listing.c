@@ -3,18 +3,8 @@
 #include "base/scalar.h"
 
 enum {
-    USUAL_PAGE = 100,
-    LARGEST_PAGE = 1000,
-    LONGEST_NAME = 4096,
+    LONGEST_NAME = 4096
 };
-
-bool lt_page_read_size(struct lt_stub_call *call, const int *given, size_t *most)
-{
-    *most = given ? (size_t)*given : USUAL_PAGE;
-    return !given || (*given >= 1 && *given <= LARGEST_PAGE) ||
-           lt_fail(&call->exchange->error, LT_INVALID_INPUT, "maxCount is %d, and must be from 1 to %d", *given,
-                   LARGEST_PAGE);
-}
 
 enum lt_move lt_page_refuse(struct lt_stub_call *call, const char *after)
 {

@@ -15,9 +15,6 @@ static inline int64_t lt_management_now(const struct lt_stub_call *call)
     return lt_clock_now(lt_management_of(call)->service.environment->clock);
 }
 
-/* Reads a request's maxCount, which may be NULL. */
-bool lt_page_read_size(struct lt_stub_call *call, const int *given, size_t *most);
-
 /* Reads an `after` that is a number, and leaves `*number` alone where there is none. */
 bool lt_page_read_number(struct lt_stub_call *call, const char *after, int64_t *number);
 

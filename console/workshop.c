@@ -3,8 +3,6 @@
 #include "console/drafting.h"
 #include "workflow/inventory.h"
 
-#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
-
 enum {
     MOST_VISITS = 32,
     MOST_DRAFTS = 64,
@@ -48,7 +46,7 @@ static bool is_definition(const char *path)
 {
     struct lt_text rest = lt_text_of(path);
     struct lt_text folder = lt_text_split(&rest, '/');
-    size_t size = rest.size ? strspn(rest.data, NAME_CHARACTERS) : 0;
+    size_t size = rest.size ? strspn(rest.data, LT_NAME_CHARACTERS) : 0;
     return (lt_text_is(folder, "tasks") || lt_text_is(folder, "components")) && size && size <= LONGEST_NAME &&
            (lt_text_is_any_case(lt_text_from(rest, size), ".yaml") ||
             lt_text_is_any_case(lt_text_from(rest, size), ".yml"));

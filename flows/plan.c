@@ -4,8 +4,7 @@
 #include "base/pack.h"
 #include "base/quantity.h"
 #include "eventing/topic.h"
-
-#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
+#include "workflow/app.h"
 
 enum {
     LONGEST_NAME = 64,
@@ -17,7 +16,7 @@ enum {
 static bool check_name(const char *what, const char *name, struct lt_error *error)
 {
     size_t size = strlen(name);
-    return (size && size <= LONGEST_NAME && strspn(name, NAME_CHARACTERS) == size) ||
+    return (size && size <= LONGEST_NAME && strspn(name, LT_NAME_CHARACTERS) == size) ||
            lt_fail(error, LT_INVALID_INPUT, "the name of a %s is 1 to %d of A-Z a-z 0-9 _ and -; found %s", what,
                    LONGEST_NAME, lt_quote(error->arena, lt_text_of(name)));
 }
@@ -39,7 +38,7 @@ static int read_choice(const struct lt_value *given, const char *key, const char
 
 static int64_t read_time(const struct lt_value *given, const char *key, struct lt_error *error)
 {
-    int64_t time = lt_number_or(given, key, 0);
+    int64_t time = lt_record_long(given, key);
     if (lt_record_get(given, key) && (time < 1 || time > LONGEST_TIME))
         lt_error_set(error, LT_INVALID_INPUT, "%s: expected from 1ms to %s", key,
                      lt_duration_text(error->arena, LONGEST_TIME));

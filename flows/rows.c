@@ -66,15 +66,15 @@ static struct lt_dataflow *restore_flow(struct lt_flows *flows, const char *name
 {
     const struct lt_value *definition = lt_record_get(row, "definition");
     struct lt_flow_edition *edition =
-        definition ? lt_edition_new(definition, lt_number_or(row, "revision", 0), error) : NULL;
+        definition ? lt_edition_new(definition, lt_record_long(row, "revision"), error) : NULL;
     if (!edition) {
         lt_log(LT_ERROR, "the flow %s is left out: %s", name, definition ? error->reason : "its row is damaged");
         return NULL;
     }
     struct lt_dataflow *flow = lt_flow_new(flows, name);
     lt_flow_set_edition(flow, edition);
-    flow->id = lt_number_or(row, "id", 0);
-    flow->secret = lt_number_or(row, "secret", 0);
+    flow->id = lt_record_long(row, "id");
+    flow->secret = lt_record_long(row, "secret");
     flow->state = (enum lt_flow_state)lt_number_or(row, "state", LT_FLOW_STOPPED);
     flow->is_stored = true;
     lt_flow_stir(flow);
@@ -85,7 +85,7 @@ static void restore_stage(struct lt_flow_stage *stage, const struct lt_value *ro
 {
     const struct lt_value *streams = lt_record_get(row, "streams");
     for (const struct count *count = counts; count < counts + LT_COUNT(counts); count++)
-        *(int64_t *)(void *)((char *)&stage->progress + count->offset) = lt_number_or(row, count->name, 0);
+        *(int64_t *)(void *)((char *)&stage->progress + count->offset) = lt_record_long(row, count->name);
     if (lt_record_get(row, "note"))
         lt_buffer_add_text(&stage->note, lt_record_get(row, "note")->text);
     if (lt_record_get(row, "error"))

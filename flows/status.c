@@ -86,9 +86,9 @@ static void add_lags(struct lt_unit *unit)
         const struct backlog *backlog = (const struct backlog *)at;
         int64_t age = backlog->operation.oldest ? lt_flows_now(flows) - backlog->operation.oldest : 0;
         lt_record_set(arena, backlog->status, "lag",
-                      lt_value_long(arena, lt_number_or(backlog->status, "lag", 0) + backlog->operation.count));
+                      lt_value_long(arena, lt_record_long(backlog->status, "lag") + backlog->operation.count));
         lt_record_set(arena, backlog->status, "lagMs",
-                      lt_value_long(arena, MAX(lt_number_or(backlog->status, "lagMs", 0), age)));
+                      lt_value_long(arena, MAX(lt_record_long(backlog->status, "lagMs"), age)));
     }
     lt_petition_finish(report->errand);
     lt_flows_settle(flows, unit);

@@ -44,7 +44,7 @@ const struct lt_method *lt_app_method(const struct lt_app *app, const char *labe
 /* A name is an XML element's, and a path's segment. A dot would read as a method. */
 static bool is_usable_name(const char *name)
 {
-    size_t size = strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-");
+    size_t size = strspn(name, LT_NAME_CHARACTERS);
     return !name[size] && (lt_is_letter(name[0]) || name[0] == '_');
 }
 

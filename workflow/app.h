@@ -9,6 +9,9 @@
 #include "message/policy.h"
 #include "workflow/component.h"
 
+/* Of the names of tasks, components, labels, flows and stages. */
+#define LT_NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
+
 struct lt_contract;
 struct lt_header_tasks;
 struct lt_schedule;

@@ -52,10 +52,10 @@ static const struct lt_value *inputs_for(const struct lt_task *task, struct lt_a
     const struct lt_credentials *credentials = attempt->credentials;
     struct lt_value *given = lt_record_new(arena);
     if (credentials->token) {
-        lt_record_add(arena, given, "token", lt_value_string(arena, credentials->token));
+        lt_record_add_string(arena, given, "token", credentials->token);
     } else if (credentials->password) {
-        lt_record_add(arena, given, "user", lt_value_string(arena, credentials->user));
-        lt_record_add(arena, given, "password", lt_value_string(arena, credentials->password));
+        lt_record_add_string(arena, given, "user", credentials->user);
+        lt_record_add_string(arena, given, "password", credentials->password);
     }
     struct lt_conversion conversion = {arena, &(struct lt_error){arena}, task->app->environment.limits, LT_FROM_CALLER};
     const struct lt_value *inputs = NULL;

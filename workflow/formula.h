@@ -27,6 +27,12 @@ struct lt_formula {
     bool is_sensitive; /* it reads a sensitive field */
 };
 
+/* Whether a scalar is one expression as a whole, and no literal with `${...}` or `$$` in it. */
+static inline bool lt_is_expression_text(const char *text)
+{
+    return text[0] == '=' || (text[0] == '$' && text[1] != '{' && text[1] != '$');
+}
+
 /* `wanted` is the type that the value will be converted to, or NULL. A record that is left blank is an empty one. */
 struct lt_formula *lt_formula_read(struct lt_reading *reading, const struct lt_node *node,
                                    const struct lt_type *wanted);

@@ -139,7 +139,7 @@ static struct lt_formula *read_scalar(struct lt_reading *reading, const struct l
                                       const struct lt_type *wanted)
 {
     const char *text = node->text.data;
-    if (text[0] == '=' || (text[0] == '$' && text[1] != '{' && text[1] != '$'))
+    if (lt_is_expression_text(text))
         return read_expression(reading, node);
     if (strchr(text, '$'))
         return read_text(reading, node);

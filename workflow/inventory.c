@@ -6,8 +6,9 @@
 #include "base/config/files.h"
 #include "base/identity.h"
 #include "base/pack.h"
+#include "workflow/app.h"
 
-#define ALPHANUMERIC "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
+#define BASE64_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 
 enum {
     DIGEST_DIGITS = 64,
@@ -23,7 +24,7 @@ const char *lt_version_of(struct lt_arena *arena, struct lt_text packed)
 
 bool lt_label_check(const char *label, struct lt_error *error)
 {
-    size_t size = strspn(label, ALPHANUMERIC "_-");
+    size_t size = strspn(label, LT_NAME_CHARACTERS);
     return (size && size <= LONGEST_LABEL && !label[size]) ||
            lt_fail(error, LT_INVALID_INPUT, "%s cannot be a label: use up to %d letters, digits, _ and -",
                    lt_quote(error->arena, lt_text_of(label)), LONGEST_LABEL);
@@ -52,7 +53,7 @@ static bool begins_key(struct lt_text rest)
     while (rest.size && (lt_is_space(*rest.data) || *rest.data == '\\'))
         rest = lt_text_from(rest, *rest.data == '\\' && rest.size > 1 ? 2 : 1);
     size_t size = 0;
-    while (size < rest.size && size < LEAST_KEY_LINE && rest.data[size] && strchr(ALPHANUMERIC "+/", rest.data[size]))
+    while (size < rest.size && size < LEAST_KEY_LINE && rest.data[size] && strchr(BASE64_LETTERS, rest.data[size]))
         size++;
     return size == LEAST_KEY_LINE || lt_text_starts_with(rest, "Proc-Type:");
 }

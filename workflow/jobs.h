@@ -187,7 +187,7 @@ struct lt_task_figures *lt_jobs_figures(struct lt_jobs *jobs, struct lt_arena *a
 
 bool lt_jobs_is_paused(const struct lt_task *task);
 
-/* Counts a job of an immediate task, which ran without us from `began`, by lt_latency_now(). */
-void lt_jobs_count(const struct lt_task *task, enum lt_job_state state, int64_t began);
+/* Does the job of an immediate task here and now, and counts it. Its outputs are in the error's arena; or NULL. */
+const struct lt_value *lt_jobs_answer_now(const struct lt_submission *submission, struct lt_error *error);
 
 #endif

@@ -129,7 +129,7 @@ def test_each_refusal_says_why(server, jobs):
     assert "is done; it has ended" in refusal(jobs.Cancel, job)
     assert "is done; only a job that failed" in refusal(jobs.Retry, job)
     assert "state: expected queued" in refusal(jobs.List, state="asleep")
-    assert "maxCount: expected 1 to 1000" in refusal(jobs.List, maxCount=1001)
+    assert "maxCount: expected from 1 to 1000" in refusal(jobs.List, maxCount=1001)
 
 
 def test_a_client_finds_its_replies_after_both_sides_restart(serve):

@@ -2,6 +2,7 @@
 #include "base/secrets.h"
 #include "workflow/chart/parts.h"
 #include "workflow/discretion.h"
+#include "workflow/formula.h"
 
 #define ELLIPSIS "\xE2\x80\xA6"
 
@@ -76,8 +77,7 @@ static void add_scalar(struct lt_buffer *out, struct lt_text text)
 static bool is_reference(const struct lt_node *scalar)
 {
     const char *text = scalar->text.data;
-    bool is_expression = text[0] == '=' || (text[0] == '$' && text[1] != '{' && text[1] != '$');
-    return is_expression && strchr(text, '$') && !strpbrk(text, "'\"");
+    return lt_is_expression_text(text) && strchr(text, '$') && !strpbrk(text, "'\"");
 }
 
 /* What a member or an item of the field's value is a value of. */

@@ -1,6 +1,7 @@
 /* Joins each input to the outputs that its value can come from: the last that makes its name on each way to it. */
 #include "base/expression/names.h"
 #include "workflow/chart/parts.h"
+#include "workflow/formula.h"
 
 struct wiring {
     struct lt_chart *chart;
@@ -69,7 +70,7 @@ static void wire_scalar(struct wiring *wiring, struct lt_text text, bool is_expr
     struct lt_error error = {.arena = lt_arena_new()};
     const char *start = text.data;
     size_t at = 0;
-    if (is_expression || start[0] == '=' || (start[0] == '$' && start[1] != '{' && start[1] != '$')) {
+    if (is_expression || lt_is_expression_text(start)) {
         const struct lt_expression *whole =
             lt_expression_parse(error.arena, lt_text_from(text, start[0] == '='), &at, &error);
         if (whole)

@@ -20,9 +20,9 @@ void lt_ending_publish(const struct lt_host *host, struct lt_unit *unit, const c
 {
     struct lt_arena *arena = unit->arena;
     struct lt_value *body = lt_record_new(arena);
-    lt_record_add(arena, body, "job", lt_value_string(arena, job));
-    lt_record_add(arena, body, "task", lt_value_string(arena, task));
-    lt_record_add(arena, body, "state", lt_value_string(arena, lt_job_state_name(state)));
+    lt_record_add_string(arena, body, "job", job);
+    lt_record_add_string(arena, body, "task", task);
+    lt_record_add_string(arena, body, "state", lt_job_state_name(state));
     lt_record_add(arena, body, "code", lt_record_get(fault, "code"));
     lt_record_add(arena, body, "step", lt_record_get(fault, "step"));
     struct lt_error error = {.arena = arena};

@@ -10,7 +10,7 @@ const char *lt_question_id(struct lt_arena *arena, const char *job, int64_t fram
 void lt_question_address(struct lt_arena *arena, struct lt_terms *terms, const char *job, int64_t frame)
 {
     struct lt_value *details = lt_record_new(arena);
-    lt_record_add(arena, details, "job", lt_value_string(arena, job));
+    lt_record_add_string(arena, details, "job", job);
     lt_record_add(arena, details, "frame", lt_value_long(arena, frame));
     terms->id = lt_question_id(arena, job, frame);
     terms->courier = LT_WAIT_COURIER;

@@ -88,7 +88,7 @@ static bool subscribe(const struct deployment *deployment, const struct lt_task 
 {
     struct lt_arena *arena = deployment->unit->arena;
     struct lt_value *details = lt_record_new(arena);
-    lt_record_add(arena, details, "version", lt_value_string(arena, task->app->version));
+    lt_record_add_string(arena, details, "version", task->app->version);
     struct lt_terms terms = {
         .id = lt_arena_format(arena, LT_TRIGGER_PREFIX "%s", task->name),
         .courier = LT_TRIGGER_COURIER,

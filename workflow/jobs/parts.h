@@ -140,6 +140,9 @@ void lt_jobs_report(struct lt_jobs *jobs, struct lt_loop *loop, struct lt_queue 
 
 /* watch.c */
 
+/* Of a job that ended for a reason which is no step's. */
+struct lt_value *lt_job_fault(struct lt_arena *arena, const char *code, const char *reason);
+
 /* Readies the watch; it stays open until lt_watch_stop_reading(). */
 void lt_watch_open(struct lt_jobs *jobs, struct lt_watch *watch);
 

@@ -104,10 +104,15 @@ void lt_queue_pass_turn(struct lt_jobs *jobs)
     lt_space_expect(jobs->setup.host->space, 0);
 }
 
-void lt_jobs_count(const struct lt_task *task, enum lt_job_state state, int64_t began)
+const struct lt_value *lt_jobs_answer_now(const struct lt_submission *submission, struct lt_error *error)
 {
+    const struct lt_task *task = submission->task;
+    int64_t began = lt_latency_now();
+    const struct lt_value *outputs =
+        lt_task_answer(task, submission->inputs, submission->occasion, error->arena, error);
     lt_latencies_add(&task->queue->latencies, began);
-    atomic_fetch_add_explicit(&task->queue->ended[state], 1, memory_order_relaxed);
+    atomic_fetch_add_explicit(&task->queue->ended[outputs ? LT_JOB_DONE : LT_JOB_FAILED], 1, memory_order_relaxed);
+    return outputs;
 }
 
 struct lt_task_figures *lt_jobs_figures(struct lt_jobs *jobs, struct lt_arena *arena, size_t *count)

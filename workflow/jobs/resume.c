@@ -67,9 +67,7 @@ static void fail_job(struct resumption *resumption, const char *reason)
     struct lt_unit *unit = resumption->unit;
     struct lt_arena *arena = unit->arena;
     struct lt_stored_job *job = &resumption->load->job;
-    struct lt_value *fault = lt_record_new(arena);
-    lt_record_add(arena, fault, "code", lt_value_string(arena, "Internal"));
-    lt_record_add(arena, fault, "reason", lt_value_string(arena, reason));
+    const struct lt_value *fault = lt_job_fault(arena, "Internal", reason);
     job->state = LT_JOB_FAILED;
     job->fault = lt_pack(arena, fault);
 

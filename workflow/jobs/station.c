@@ -16,11 +16,7 @@ void lt_jobs_report(struct lt_jobs *jobs, struct lt_loop *loop, struct lt_queue 
 
 static const struct lt_value *loss(struct lt_arena *arena)
 {
-    struct lt_value *fault = lt_record_new(arena);
-    lt_record_add(arena, fault, "code", lt_value_string(arena, "Interrupted"));
-    lt_record_add(arena, fault, "reason",
-                  lt_value_string(arena, "the server stopped, or its store failed, and the task is not durable"));
-    return fault;
+    return lt_job_fault(arena, "Interrupted", "the server stopped, or its store failed, and the task is not durable");
 }
 
 static void unlist(struct lt_run *run)
@@ -75,10 +71,9 @@ struct lt_run *lt_station_new_durable_run(struct lt_jobs *jobs, struct lt_run_st
     int64_t age = lt_jobs_now(jobs) - job->created_at;
     start->began = lt_latency_now() - (age > 0 ? age * 1000 : 0);
     const struct lt_value *kept = lt_unpack(scratch, job->request);
-    const struct lt_value *since = lt_record_get(kept, "since");
     start->occasion = (struct lt_occasion){lt_record_get(kept, "request"), lt_record_get(kept, "context"),
                                            lt_trace_of_record(scratch, kept)};
-    start->since = since ? since->integer : 0;
+    start->since = lt_record_long(kept, "since");
     return start->inputs ? lt_station_new_run(jobs, start) : NULL;
 }
 

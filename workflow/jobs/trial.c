@@ -68,10 +68,7 @@ static void tell(struct lt_letter *letter)
 
 static void set_failure(struct lt_trial *trial, const char *code, const char *reason)
 {
-    struct lt_value *fault = lt_record_new(trial->arena);
-    lt_record_add_string(trial->arena, fault, "code", code);
-    lt_record_add_string(trial->arena, fault, "reason", reason);
-    trial->fault = fault;
+    trial->fault = lt_job_fault(trial->arena, code, reason);
     trial->state = LT_JOB_FAILED;
 }
 

@@ -44,11 +44,9 @@ static void add_misfit(struct intake *intake, struct lt_unit *unit, const struct
 {
     struct lt_jobs *jobs = intake->jobs;
     struct lt_arena *arena = unit->arena;
-    struct lt_value *fault = lt_record_new(arena);
-    lt_record_add(arena, fault, "code", lt_value_string(arena, "InvalidInput"));
-    lt_record_add(arena, fault, "reason",
-                  lt_value_string(arena, lt_arena_format(arena, "the event at offset %ld does not fit: %s",
-                                                         event->offset, error->reason)));
+    const struct lt_value *fault =
+        lt_job_fault(arena, "InvalidInput",
+                     lt_arena_format(arena, "the event at offset %ld does not fit: %s", event->offset, error->reason));
     struct lt_submission keyless = *submission;
     keyless.key = NULL;
     /* There is no telling which part of the event was meant for a sensitive input. */

@@ -15,11 +15,17 @@ const char *lt_job_state_name(enum lt_job_state state)
     return names[state];
 }
 
-static const struct lt_value *cancellation(struct lt_arena *arena, const struct lt_value *stored)
+struct lt_value *lt_job_fault(struct lt_arena *arena, const char *code, const char *reason)
 {
     struct lt_value *fault = lt_record_new(arena);
-    lt_record_add(arena, fault, "code", lt_value_string(arena, "Cancelled"));
-    lt_record_add(arena, fault, "reason", lt_value_string(arena, "the job was cancelled"));
+    lt_record_add_string(arena, fault, "code", code);
+    lt_record_add_string(arena, fault, "reason", reason);
+    return fault;
+}
+
+static const struct lt_value *cancellation(struct lt_arena *arena, const struct lt_value *stored)
+{
+    struct lt_value *fault = lt_job_fault(arena, "Cancelled", "the job was cancelled");
     lt_record_add(arena, fault, LT_DOUBT, lt_record_get(stored, LT_DOUBT));
     return fault;
 }

@@ -126,6 +126,9 @@ static inline const struct lt_value *lt_frame_note(const struct lt_frame *frame,
     return lt_record_get(&frame->names.record, name);
 }
 
+/* What the frame's expressions see under that name; or NULL. */
+const struct lt_value *lt_frame_look_up(const struct lt_frame *frame, const char *name);
+
 bool lt_run_check_memory(struct lt_run *run);
 void lt_frame_restore_name(struct lt_frame *frame, const struct lt_stored_variable *variable);
 void lt_frame_drop_names(struct lt_frame *frame);

@@ -91,6 +91,19 @@ void lt_frame_restore_name(struct lt_frame *frame, const struct lt_stored_variab
     account(frame);
 }
 
+static const struct lt_value *look_up(const struct lt_scope *scope, const char *name)
+{
+    const struct lt_value *value = NULL;
+    for (; scope && !value; scope = scope->outer)
+        value = lt_record_get(scope->variables, name);
+    return value;
+}
+
+const struct lt_value *lt_frame_look_up(const struct lt_frame *frame, const char *name)
+{
+    return look_up(frame->scope, name);
+}
+
 static bool owns(const struct lt_step *step, const char *name)
 {
     return step->scoping != LT_SHARES_NAMES && (!step->own || lt_type_field(step->own, name));
@@ -123,9 +136,8 @@ bool lt_frame_assign(struct lt_frame *frame, const char *name, const struct lt_v
     if (frame->step->passed_on && lt_type_field(frame->step->passed_on, name))
         lt_frame_assign(frame->parent, name, value);
     /* Were the name just removed, one that it hides would show again. */
-    for (const struct lt_scope *outer = frame->own_scope.outer; !value && outer; outer = outer->outer)
-        if (lt_record_get(outer->variables, name))
-            value = &lt_null;
+    if (!value && look_up(frame->own_scope.outer, name))
+        value = &lt_null;
     lt_frame_keep(frame, name, value);
     return lt_run_check_memory(frame->run);
 }

@@ -251,11 +251,8 @@ static void note_doubt(struct lt_run *run)
     const struct lt_step *step = lt_call_in_doubt(run->root);
     if (!step)
         return;
-    struct lt_value *fault = lt_record_new(run->arena);
-    for (size_t i = 0; run->fault && i < run->fault->record.count; i++)
-        lt_record_add(run->arena, fault, run->fault->record.members[i].name, run->fault->record.members[i].value);
-    lt_record_add(run->arena, fault, LT_DOUBT, lt_value_string(run->arena, lt_step_name(run->arena, step)));
-    run->fault = fault;
+    run->fault = lt_record_with(run->arena, run->fault ? run->fault : &lt_empty_record, LT_DOUBT,
+                                lt_value_string(run->arena, lt_step_name(run->arena, step)));
 }
 
 static void end_job(struct lt_run *run)

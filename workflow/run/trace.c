@@ -66,8 +66,8 @@ static bool note_derived_secrets(struct lt_run *run, const struct lt_formula *fo
 const struct lt_value *lt_frame_step_value(struct lt_arena *arena, const struct lt_frame *frame)
 {
     struct lt_value *step = lt_record_new(arena);
-    lt_record_add(arena, step, "key", lt_value_string(arena, lt_frame_key(arena, frame)));
-    lt_record_add(arena, step, "job", lt_value_string(arena, frame->run->job.id));
+    lt_record_add_string(arena, step, "key", lt_frame_key(arena, frame));
+    lt_record_add_string(arena, step, "job", frame->run->job.id);
     return step;
 }
 
@@ -168,9 +168,9 @@ const struct lt_value *lt_frame_failure(struct lt_frame *frame)
     else if (run->error.kind != LT_TASK_FAILED)
         reason = lt_arena_format(arena, "%s: %s", lt_step_name(arena, frame->step), reason);
     struct lt_value *failure = lt_record_new(arena);
-    lt_record_add(arena, failure, "code", lt_value_string(arena, code));
-    lt_record_add(arena, failure, "reason", lt_value_string(arena, reason));
-    lt_record_add(arena, failure, "step", lt_value_string(arena, frame->step->path));
+    lt_record_add_string(arena, failure, "code", code);
+    lt_record_add_string(arena, failure, "reason", reason);
+    lt_record_add_string(arena, failure, "step", frame->step->path);
     lt_record_add_string(arena, failure, "outcome", run->outcome);
     lt_record_add(arena, failure, "detail", run->detail);
     return failure;

@@ -83,7 +83,7 @@ static struct lt_evaluation evaluation_at(struct lt_arena *arena, const struct l
                                           struct lt_error *error)
 {
     struct lt_value *firing = lt_record_new(arena);
-    lt_record_add(arena, firing, "name", lt_value_string(arena, schedule->name));
+    lt_record_add_string(arena, firing, "name", schedule->name);
     lt_record_add(arena, firing, "due", lt_schedule_time(arena, schedule, due));
     struct lt_value *names = lt_record_new(arena);
     lt_record_add(arena, names, "schedule", firing);

@@ -153,10 +153,7 @@ static enum lt_move process(struct visit *visit, const struct lt_task *task, con
     if (!lt_convert(&conversion, task->inputs, given, NULL, &submission.inputs))
         return LT_FAULT;
     if (task->is_immediate && !lt_jobs_is_paused(task)) {
-        int64_t began = lt_latency_now();
-        const struct lt_value *outputs =
-            lt_task_answer(task, submission.inputs, submission.occasion, arena, &exchange->error);
-        lt_jobs_count(task, outputs ? LT_JOB_DONE : LT_JOB_FAILED, began);
+        const struct lt_value *outputs = lt_jobs_answer_now(&submission, &exchange->error);
         return outputs ? take_outputs(exchange, outputs) : LT_FAULT;
     }
     visit->watch = (struct lt_watch){arena, exchange->loop, LT_FOR_EVER, on_job_over};

@@ -43,10 +43,10 @@ const struct lt_value *lt_exchange_request(struct lt_exchange *exchange, const s
     struct lt_value *request = lt_record_new(arena);
     const struct lt_caller *caller = &exchange->caller;
     if (caller->name) {
-        lt_record_add(arena, request, "caller", lt_value_string(arena, caller->name));
+        lt_record_add_string(arena, request, "caller", caller->name);
         lt_record_add(arena, request, "groups", caller->groups ? caller->groups : &lt_empty_list);
     }
-    lt_record_add(arena, request, "address", lt_value_string(arena, exchange->peer));
+    lt_record_add_string(arena, request, "address", exchange->peer);
     lt_record_add(arena, request, "headers", headers_of(arena, &exchange->in.wire));
     lt_record_add(arena, request, "form", form ? form : &lt_empty_record);
     lt_record_add(arena, request, "attachments", exchange->in.attachments);
@@ -157,20 +157,18 @@ bool lt_exchange_submission(struct lt_exchange *exchange, const struct lt_task *
                    lt_quote(exchange->arena, lt_text_of(priority)));
 }
 
-static enum lt_move answer_at_once(struct lt_task_call *call, struct lt_occasion occasion)
+static enum lt_move answer_at_once(struct lt_task_call *call, const struct lt_submission *submission)
 {
     struct lt_exchange *exchange = call->exchange;
     const struct lt_task *task = call->task;
     struct lt_job_status job = {.task = task->name, .state = LT_JOB_DONE};
-    int64_t began = lt_latency_now();
-    job.outputs = lt_task_answer(task, call->inputs, occasion, exchange->arena, &exchange->error);
-    lt_jobs_count(task, job.outputs ? LT_JOB_DONE : LT_JOB_FAILED, began);
+    job.outputs = lt_jobs_answer_now(submission, &exchange->error);
     if (job.outputs)
         return call->answer(call, &job);
     struct lt_error *error = &exchange->error;
     exchange->fault.job = lt_uuid(exchange->arena, lt_clock_now(task->app->environment.clock));
-    lt_log_traced(occasion.trace, LT_WARNING, "job %s of %s failed: %s: %s", exchange->fault.job, task->name,
-                  error->code, error->reason);
+    lt_log_traced(submission->occasion.trace, LT_WARNING, "job %s of %s failed: %s: %s", exchange->fault.job,
+                  task->name, error->code, error->reason);
     error->kind = LT_TASK_FAILED;
     return LT_FAULT;
 }
@@ -186,7 +184,7 @@ enum lt_move lt_task_invoke(struct lt_jobs *jobs, struct lt_task_call *call)
     submission.inputs = call->inputs;
     if (call->task->is_immediate && !call->is_queued && !submission.key && !submission.client && !exchange->once.job &&
         !lt_jobs_is_paused(call->task))
-        return answer_at_once(call, submission.occasion);
+        return answer_at_once(call, &submission);
     submission.has_no_reply = call->is_queued;
     int64_t patience = exchange->kept ? PATIENCE_OF_A_DELIVERY : LT_FOR_EVER;
     call->watch = (struct lt_watch){exchange->arena, exchange->loop, call->is_queued ? 0 : patience, job_over};

@@ -39,6 +39,9 @@ enum lt_move lt_jobs_serve_search(struct lt_stub_call *call, const struct _jobs_
 
 enum lt_move lt_jobs_serve_trace(struct lt_stub_call *call, const void *request);
 
+/* Reads a request's maxCount, which may be NULL. */
+bool lt_page_read_size(struct lt_stub_call *call, const int *given, size_t *most);
+
 /* Fills in what `list` asks for, with copies in the arena of the call's unit. */
 bool lt_jobs_read_filter(struct lt_stub_call *call, const struct _jobs__List *filter, struct lt_job_list *list);
 

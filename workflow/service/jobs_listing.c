@@ -1,5 +1,4 @@
 /* List and Trace: the operations of /jobs that answer a page at a time. Neither shows a job's outputs. */
-#include "base/pack.h"
 #include "workflow/service/jobs.h"
 
 enum {
@@ -9,16 +8,21 @@ enum {
     MOST_TRACED_BYTES = 4 * 1024 * 1024, /* in one page */
 };
 
-static bool read_page(struct lt_error *error, const int *count, const LONG64 *page, size_t *most, int64_t *place)
+bool lt_page_read_size(struct lt_stub_call *call, const int *given, size_t *most)
 {
-    if (count && (*count < 1 || *count > LARGEST_PAGE))
-        return lt_fail(error, LT_INVALID_INPUT, "maxCount: expected 1 to %d, found %d", LARGEST_PAGE, *count);
+    *most = given ? (size_t)*given : USUAL_PAGE;
+    return !given || (*given >= 1 && *given <= LARGEST_PAGE) ||
+           lt_fail(&call->exchange->error, LT_INVALID_INPUT, "maxCount: expected from 1 to %d, found %d", LARGEST_PAGE,
+                   *given);
+}
+
+static bool read_page(struct lt_stub_call *call, const int *count, const LONG64 *page, size_t *most, int64_t *place)
+{
     if (page && *page < 0)
-        return lt_fail(error, LT_INVALID_INPUT, "page: expected the nextPage of an earlier reply, found %ld",
-                       (int64_t)*page);
-    *most = count ? (size_t)*count : USUAL_PAGE;
+        return lt_fail(&call->exchange->error, LT_INVALID_INPUT,
+                       "page: expected the nextPage of an earlier reply, found %ld", (int64_t)*page);
     *place = page ? *page : 0;
-    return true;
+    return lt_page_read_size(call, count, most);
 }
 
 static bool read_state(struct lt_error *error, const char *name, enum lt_job_state *state)
@@ -40,16 +44,7 @@ bool lt_jobs_read_filter(struct lt_stub_call *call, const struct _jobs__List *fi
     list->has_state = filter->state != NULL;
     list->only_uncollected = filter->uncollected && *filter->uncollected;
     return (!filter->state || read_state(error, filter->state, &list->state)) &&
-           read_page(error, filter->maxCount, filter->page, &list->most, &list->before);
-}
-
-char *lt_wire_abridged(struct lt_arena *arena, char *text, size_t size)
-{
-    if (!text || strnlen(text, size + 1) <= size)
-        return text;
-    while ((text[size] & 0xC0) == 0x80)
-        size--;
-    return lt_arena_format(arena, "%.*s...", (int)size, text);
+           read_page(call, filter->maxCount, filter->page, &list->most, &list->before);
 }
 
 /* A task may put its inputs in a fault, and a few such jobs would make a page too large for any client. */
@@ -98,21 +93,6 @@ enum lt_move lt_jobs_serve_list(struct lt_stub_call *call, const void *request)
     return lt_jobs_serve_search(call, request, LT_ADD(lt_stub_unit(call), LT_JOB_LIST, struct lt_job_list));
 }
 
-struct jobs__Step lt_wire_step(struct lt_arena *arena, const struct lt_stored_step *step)
-{
-    return (struct jobs__Step){
-        .step = (char *)step->step,
-        .iteration = (char *)step->iteration,
-        .label = lt_stub_string(arena, step->label),
-        .attempts = step->attempts,
-        .startedAt = lt_wire_time(arena, step->started_at),
-        .endedAt = lt_wire_time(arena, step->ended_at),
-        .inputs = lt_wire_json(arena, lt_unpack(arena, step->inputs)),
-        .outputs = lt_wire_json(arena, lt_unpack(arena, step->outputs)),
-        .fault = lt_wire_failure(arena, lt_unpack(arena, step->fault)),
-    };
-}
-
 static enum lt_move conclude_trace(struct lt_stub_call *call, const struct lt_unit *unit)
 {
     struct lt_arena *arena = unit->arena;
@@ -144,7 +124,7 @@ enum lt_move lt_jobs_serve_trace(struct lt_stub_call *call, const void *request)
     call->exchange->caller.job = lt_arena_string(call->exchange->arena, trace->id);
     list->id = get->id;
     list->most_bytes = MOST_TRACED_BYTES;
-    if (!read_page(&call->exchange->error, trace->maxCount, trace->page, &list->most, &list->after))
+    if (!read_page(call, trace->maxCount, trace->page, &list->most, &list->after))
         return LT_FAULT;
     return lt_stub_submit(call, service->store, conclude_trace);
 }

@@ -1,6 +1,7 @@
 /* Jobs as gSOAP's structures. */
 #include "base/calendar.h"
 #include "base/json.h"
+#include "base/pack.h"
 #include "workflow/run/run.h"
 #include "workflow/service/jobs.h"
 
@@ -65,4 +66,28 @@ struct jobs__Job *lt_wire_job_acted_on(struct lt_arena *arena, const struct lt_j
         lt_buffer_format(&at, "%s%s", i ? "; " : "", steps->list.items[i]->text.data);
     wire->at = at.size ? lt_stub_string(arena, lt_buffer_finish(&at, arena).data) : NULL;
     return wire;
+}
+
+char *lt_wire_abridged(struct lt_arena *arena, char *text, size_t size)
+{
+    if (!text || strnlen(text, size + 1) <= size)
+        return text;
+    while ((text[size] & 0xC0) == 0x80)
+        size--;
+    return lt_arena_format(arena, "%.*s...", (int)size, text);
+}
+
+struct jobs__Step lt_wire_step(struct lt_arena *arena, const struct lt_stored_step *step)
+{
+    return (struct jobs__Step){
+        .step = (char *)step->step,
+        .iteration = (char *)step->iteration,
+        .label = lt_stub_string(arena, step->label),
+        .attempts = step->attempts,
+        .startedAt = lt_wire_time(arena, step->started_at),
+        .endedAt = lt_wire_time(arena, step->ended_at),
+        .inputs = lt_wire_json(arena, lt_unpack(arena, step->inputs)),
+        .outputs = lt_wire_json(arena, lt_unpack(arena, step->outputs)),
+        .fault = lt_wire_failure(arena, lt_unpack(arena, step->fault)),
+    };
 }

@@ -22,9 +22,9 @@ struct job_request {
 static const struct lt_value *describe_job(struct lt_arena *arena, const struct lt_job_status *job)
 {
     struct lt_value *value = lt_record_new(arena);
-    lt_record_add(arena, value, "id", lt_value_string(arena, job->id));
-    lt_record_add(arena, value, "task", lt_value_string(arena, job->task));
-    lt_record_add(arena, value, "state", lt_value_string(arena, lt_job_state_name(job->state)));
+    lt_record_add_string(arena, value, "id", job->id);
+    lt_record_add_string(arena, value, "task", job->task);
+    lt_record_add_string(arena, value, "state", lt_job_state_name(job->state));
     lt_record_add(arena, value, "outputs", job->outputs ? job->outputs : &lt_null);
     lt_record_add(arena, value, "fault", job->fault);
     return value;

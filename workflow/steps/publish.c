@@ -28,7 +28,7 @@ static void trace(struct lt_frame *frame, const struct lt_event *event)
     if (type && lt_type_has_secrets(type))
         lt_run_note_secrets(run, event->body->kind == LT_XML ? NULL : type, event->body);
     struct lt_value *shown = lt_record_new(arena);
-    lt_record_add(arena, shown, "topic", lt_value_string(arena, event->topic));
+    lt_record_add_string(arena, shown, "topic", event->topic);
     lt_record_add_string(arena, shown, "id", event->id);
     lt_record_add(arena, shown, "body", event->body);
     lt_frame_trace(frame, shown, NULL, NULL);

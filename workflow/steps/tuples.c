@@ -171,9 +171,7 @@ static const struct lt_value *copy_names(struct lt_arena *arena, const struct lt
     lt_record_add(arena, copy, "step", lt_frame_step_value(arena, frame));
     for (size_t i = 0; i < settings->names->field_count; i++) {
         const char *name = settings->names->fields[i].name;
-        const struct lt_value *value = NULL;
-        for (const struct lt_scope *scope = frame->scope; scope && !value; scope = scope->outer)
-            value = lt_record_get(scope->variables, name);
+        const struct lt_value *value = lt_frame_look_up(frame, name);
         if (value && lt_expression_reads(settings->where->expression, name, NULL))
             lt_record_set(arena, copy, name, lt_value_copy(arena, value));
     }

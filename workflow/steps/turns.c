@@ -29,20 +29,12 @@ void lt_turns_choose_fresh(struct lt_reading *reading, struct lt_step *body, str
     }
 }
 
-static const struct lt_value *value_seen(const struct lt_frame *frame, const char *name)
-{
-    const struct lt_value *value = NULL;
-    for (const struct lt_scope *scope = frame->scope; scope && !value; scope = scope->outer)
-        value = lt_record_get(scope->variables, name);
-    return value;
-}
-
 struct lt_frame *lt_turn_start(struct lt_frame *loop, int64_t number)
 {
     struct lt_frame *turn = lt_frame_start(loop->run, loop, 0, number);
     for (size_t i = 0; i < turn->step->fresh_count; i++) {
         const struct lt_fresh_name *fresh = &turn->step->fresh[i];
-        const struct lt_value *now = value_seen(turn, fresh->name);
+        const struct lt_value *now = lt_frame_look_up(turn, fresh->name);
         if (fresh->note && !number)
             lt_frame_keep(loop, fresh->note, now);
         else if (fresh->note || !lt_value_is_null(now))

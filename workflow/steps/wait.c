@@ -91,9 +91,7 @@ static const struct lt_value *variables_of(const struct lt_frame *frame, const s
     add_variable(arena, variables, where, "step", lt_frame_step_value(arena, frame));
     for (size_t i = 0; i < settings->names->field_count; i++) {
         const char *name = settings->names->fields[i].name;
-        const struct lt_value *value = NULL;
-        for (const struct lt_scope *scope = frame->scope; scope && !value; scope = scope->outer)
-            value = lt_record_get(scope->variables, name);
+        const struct lt_value *value = lt_frame_look_up(frame, name);
         if (!lt_same(name, "event"))
             add_variable(arena, variables, where, name, value ? value : &lt_null);
     }
