@@ -164,7 +164,7 @@ static enum lt_move find_version(struct lt_stub_call *call, const struct lt_unit
     visit->task = visit->task ? visit->task : lt_arena_string(visit->arena, search->get->job.task);
     search->version = (struct lt_version_search){
         visit->arena, call->exchange->loop, lt_arena_string(visit->arena, search->get->job.version), version_found};
-    lt_jobs_find_version(((const struct lt_job_service *)call->self)->jobs, &search->version);
+    lt_jobs_find_version(lt_management_of(call)->service.jobs, &search->version);
     return LT_SUSPEND;
 }
 

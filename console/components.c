@@ -121,7 +121,7 @@ static void surveyed(struct lt_steering *steering)
     } else if (!steering->error.kind && change) {
         *steering = (struct lt_steering){steering->arena, steering->loop, steering->app, *change, conclude};
         steering->change.setting.name = inquiry->name;
-        lt_jobs_steer(((const struct lt_job_service *)inquiry->call->self)->jobs, steering);
+        lt_jobs_steer(lt_management_of(inquiry->call)->service.jobs, steering);
     } else {
         conclude(steering);
     }
@@ -130,7 +130,7 @@ static void surveyed(struct lt_steering *steering)
 static enum lt_move inquire(struct lt_stub_call *call, const char *name)
 {
     struct lt_exchange *exchange = call->exchange;
-    struct lt_jobs *jobs = ((const struct lt_job_service *)call->self)->jobs;
+    struct lt_jobs *jobs = lt_management_of(call)->service.jobs;
     struct inquiry *inquiry = LT_NEW(exchange->arena, struct inquiry);
     *inquiry = (struct inquiry){{exchange->arena, exchange->loop, lt_exchange_app(jobs, exchange), .done = surveyed},
                                 call,

@@ -5,16 +5,6 @@
 #include "workflow/inventory.h"
 #include "workflow/rights.h"
 
-static struct lt_management *management_of(const struct lt_stub_call *call)
-{
-    return call->self;
-}
-
-static int64_t now_of(const struct lt_stub_call *call)
-{
-    return lt_clock_now(management_of(call)->service.environment->clock);
-}
-
 static void wake_node(struct lt_operation *operation)
 {
     ((const struct lt_local_node *)operation->context)->wake();
@@ -24,7 +14,7 @@ static void *add_change(struct lt_stub_call *call, enum lt_operation_kind kind, 
 {
     struct lt_operation *operation = lt_unit_add(lt_stub_unit(call), kind, size);
     operation->committed = wake_node;
-    operation->context = management_of(call)->node;
+    operation->context = lt_management_of(call)->node;
     return call->state = operation;
 }
 
@@ -32,9 +22,9 @@ static void *add_change(struct lt_stub_call *call, enum lt_operation_kind kind, 
 bool lt_may_deploy(const struct lt_stub_call *call)
 {
     const struct lt_caller *caller = &call->exchange->caller;
-    const struct lt_app *app = lt_jobs_app(management_of(call)->service.jobs, call->exchange->loop);
+    const struct lt_app *app = lt_management_app(call);
     return caller->rights ? lt_caller_is_among(caller, caller->rights->modify)
-                          : !app->regime && management_of(call)->node->is_only_local;
+                          : !app->regime && lt_management_of(call)->node->is_only_local;
 }
 
 bool lt_permit_deploying(const struct lt_stub_call *call)
@@ -62,7 +52,7 @@ enum lt_move lt_manage_put_piece(struct lt_stub_call *call, const void *request)
     struct lt_piece_action *put = LT_ADD(unit, LT_PIECE_PUT, struct lt_piece_action);
     put->content = lt_text_copy(unit->arena, content);
     put->digest = lt_digest(unit->arena, content);
-    put->now = now_of(call);
+    put->now = lt_management_now(call);
     return lt_stub_reply(call, &(struct _management__PutPieceResponse){(char *)put->digest});
 }
 
@@ -101,7 +91,7 @@ enum lt_move lt_manage_deploy(struct lt_stub_call *call, const void *request)
 {
     const struct _management__Deploy *given = request;
     struct lt_exchange *exchange = call->exchange;
-    const struct lt_app *app = lt_jobs_app(management_of(call)->service.jobs, exchange->loop);
+    const struct lt_app *app = lt_management_app(call);
     if (!lt_permit_deploying(call))
         return LT_FAULT;
     if (!lt_same(given->app, app->name))
@@ -117,8 +107,8 @@ enum lt_move lt_manage_deploy(struct lt_stub_call *call, const void *request)
     struct lt_arena *arena = lt_stub_unit(call)->arena;
     struct lt_deployment_action *add = add_change(call, LT_DEPLOYMENT_ADD, sizeof *add);
     add->spares_drafts = !given->replace || *given->replace != lt_wire_boolean(true);
-    lt_deployment_fill(arena, add, &inventory, exchange->caller.name, now_of(call));
-    return lt_stub_submit(call, management_of(call)->service.store, conclude_deployment);
+    lt_deployment_fill(arena, add, &inventory, exchange->caller.name, lt_management_now(call));
+    return lt_stub_submit(call, lt_management_of(call)->service.store, conclude_deployment);
 }
 
 static enum lt_move conclude_rollback(struct lt_stub_call *call, const struct lt_unit *unit)
@@ -138,7 +128,7 @@ enum lt_move lt_manage_roll_back(struct lt_stub_call *call, const void *request)
     if (!lt_permit_deploying(call))
         return LT_FAULT;
     add_change(call, LT_DEPLOYMENT_UNDO, sizeof(struct lt_deployment_action));
-    return lt_stub_submit(call, management_of(call)->service.store, conclude_rollback);
+    return lt_stub_submit(call, lt_management_of(call)->service.store, conclude_rollback);
 }
 
 static enum lt_move conclude_versions(struct lt_stub_call *call, const struct lt_unit *unit)
@@ -164,13 +154,13 @@ enum lt_move lt_manage_list_versions(struct lt_stub_call *call, const void *requ
 {
     (void)request;
     call->state = LT_ADD(lt_stub_unit(call), LT_DEPLOYMENT_LIST, struct lt_deployment_action);
-    return lt_stub_submit(call, management_of(call)->service.store, conclude_versions);
+    return lt_stub_submit(call, lt_management_of(call)->service.store, conclude_versions);
 }
 
 static void report_if_alone(struct lt_stub_call *call)
 {
-    struct lt_local_node *node = management_of(call)->node;
-    if (lt_store_has_company(management_of(call)->service.store))
+    struct lt_local_node *node = lt_management_of(call)->node;
+    if (lt_store_has_company(lt_management_of(call)->service.store))
         return;
     struct lt_unit *unit = lt_stub_unit(call);
     struct lt_node_report *report = &LT_ADD(unit, LT_NODE_REPORT, struct lt_node_action)->report;
@@ -210,7 +200,7 @@ enum lt_move lt_manage_list_nodes(struct lt_stub_call *call, const void *request
     (void)request;
     report_if_alone(call);
     call->state = LT_ADD(lt_stub_unit(call), LT_NODE_LIST, struct lt_node_action);
-    return lt_stub_submit(call, management_of(call)->service.store, conclude_nodes);
+    return lt_stub_submit(call, lt_management_of(call)->service.store, conclude_nodes);
 }
 
 static enum lt_move conclude_drain(struct lt_stub_call *call, const struct lt_unit *unit)
@@ -228,7 +218,7 @@ static enum lt_move set_draining(struct lt_stub_call *call, const char *name, bo
     report_if_alone(call);
     struct lt_node_action *drain = add_change(call, LT_NODE_DRAIN, sizeof *drain);
     drain->report = (struct lt_node_report){lt_arena_string(call->exchange->arena, name), .is_draining = is_draining};
-    return lt_stub_submit(call, management_of(call)->service.store, conclude_drain);
+    return lt_stub_submit(call, lt_management_of(call)->service.store, conclude_drain);
 }
 
 enum lt_move lt_manage_drain_node(struct lt_stub_call *call, const void *request)

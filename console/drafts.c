@@ -205,8 +205,8 @@ static enum lt_move start_test(struct lt_workshop_visit *visit)
                                                                                    test->findings.mistakes});
     if (test->is_abandoned)
         return lt_fault(exchange, LT_UNAVAILABLE, "the test run was given up before it began");
-    if (!lt_trial_start(((const struct lt_job_service *)visit->call->self)->jobs, &test->trial, test->task,
-                        test->inputs, &exchange->error))
+    if (!lt_trial_start(lt_management_of(visit->call)->service.jobs, &test->trial, test->task, test->inputs,
+                        &exchange->error))
         return LT_FAULT;
     visit->drafting.app = NULL;
     return LT_SUSPEND;

@@ -21,7 +21,7 @@ static const struct lt_limits *limits_of(const struct lt_stub_call *call)
 static bool permit_calling(const struct lt_stub_call *call, const char *name)
 {
     struct lt_exchange *exchange = call->exchange;
-    const struct lt_app *app = lt_jobs_app(lt_management_of(call)->service.jobs, exchange->loop);
+    const struct lt_app *app = lt_management_app(call);
     const struct lt_method *method = lt_app_method(app, name);
     const struct lt_task *task = method ? NULL : lt_app_task(app, name, NULL);
     /* A component is otherwise reached only through the tasks that the app's authors wrote. */

@@ -1,5 +1,5 @@
 /* Jobs, for operators. */
-#include "base/calendar.h"
+#include "base/period.h"
 #include "console/resources.h"
 
 /* Where /jobs answers for us, it fills in the structure of its own response. */
@@ -23,16 +23,9 @@ ALIKE(RetryJobResponse, GetResponse);
 /* Takes NULL, for which it leaves 0. */
 static bool read_time(struct lt_error *error, const char *name, const char *text, int64_t *time)
 {
-    struct lt_moment moment;
-    if (!text)
-        return true;
-    if (!lt_moment_parse(lt_text_trim(lt_text_of(text)), true, &moment) || moment.seconds <= 0)
-        return lt_fail(error, LT_INVALID_INPUT, "%s: expected a time after 1970 began, found %s", name,
-                       lt_quote(error->arena, lt_text_of(text)));
-    *time = moment.seconds;
-    for (size_t i = 0; i < strlen("000"); i++)
-        *time = *time * 10 + (i < moment.fraction.size ? moment.fraction.data[i] - '0' : 0);
-    return true;
+    return !text || (lt_time_parse(lt_text_of(text), time) && *time > 0) ||
+           lt_fail(error, LT_INVALID_INPUT, "%s: expected a time after 1970 began, found %s", name,
+                   lt_quote(error->arena, lt_text_of(text)));
 }
 
 enum lt_move lt_manage_list_jobs(struct lt_stub_call *call, const void *request)

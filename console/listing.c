@@ -53,6 +53,12 @@ char *lt_wire_time_if_any(struct lt_arena *arena, int64_t time)
     return time ? lt_wire_time(arena, time) : NULL;
 }
 
+LONG64 *lt_wire_age(const struct lt_stub_call *call, int64_t time)
+{
+    int64_t age = lt_management_now(call) - time;
+    return time ? lt_wire_long(call->exchange->arena, age > 0 ? age : 0) : NULL;
+}
+
 char **lt_wire_strings(struct lt_arena *arena, const struct lt_value *list, int *count)
 {
     char **strings = NULL;

@@ -5,16 +5,6 @@
 #include "console/management.h"
 #include "store/browse.h"
 
-static inline const struct lt_management *lt_management_of(const struct lt_stub_call *call)
-{
-    return call->self;
-}
-
-static inline int64_t lt_management_now(const struct lt_stub_call *call)
-{
-    return lt_clock_now(lt_management_of(call)->service.environment->clock);
-}
-
 /* Reads an `after` that is a number, and leaves `*number` alone where there is none. */
 bool lt_page_read_number(struct lt_stub_call *call, const char *after, int64_t *number);
 
@@ -37,6 +27,9 @@ enum lt_move lt_manage_miss(struct lt_stub_call *call, const char *thing, const 
 
 /* NULL for 0. */
 char *lt_wire_time_if_any(struct lt_arena *arena, int64_t time);
+
+/* The milliseconds that have passed since `time`; NULL for 0. */
+LONG64 *lt_wire_age(const struct lt_stub_call *call, int64_t time);
 
 /* Takes NULL for the list of strings. */
 char **lt_wire_strings(struct lt_arena *arena, const struct lt_value *list, int *count);

@@ -96,14 +96,11 @@ static bool permits(const struct lt_stub_call *call)
     if (serve == lt_manage_get_file || serve == lt_manage_check_draft || serve == lt_manage_test_draft ||
         serve == lt_manage_deploy_draft)
         return true;
-    if ((serve == lt_manage_list_tasks || serve == lt_manage_get_chart || serve == lt_manage_flows) && caller->rights &&
-        lt_may_deploy(call))
-        return true;
-    /* Whoever deploys must see what came of it. */
-    if ((serve == lt_manage_list_versions || serve == lt_manage_list_nodes || serve == lt_manage_list_workers) &&
-        caller->rights && lt_caller_is_among(caller, caller->rights->modify))
-        return true;
-    return lt_permit_managing(call->exchange);
+    /* Whoever deploys also designs tasks and steers flows, and must see what came of it. */
+    bool is_for_deployers = serve == lt_manage_list_tasks || serve == lt_manage_get_chart || serve == lt_manage_flows ||
+                            serve == lt_manage_list_versions || serve == lt_manage_list_nodes ||
+                            serve == lt_manage_list_workers;
+    return (is_for_deployers && caller->rights && lt_may_deploy(call)) || lt_permit_managing(call->exchange);
 }
 
 const struct lt_endpoint *lt_management_endpoint(struct lt_arena *arena, struct lt_management *management)

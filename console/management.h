@@ -32,6 +32,22 @@ struct lt_management {
     const struct lt_stream_service *streams; /* which has the contexts */
 };
 
+static inline const struct lt_management *lt_management_of(const struct lt_stub_call *call)
+{
+    return call->self;
+}
+
+static inline int64_t lt_management_now(const struct lt_stub_call *call)
+{
+    return lt_clock_now(lt_management_of(call)->service.environment->clock);
+}
+
+/* The version that is served, for this turn of the call's loop. */
+static inline const struct lt_app *lt_management_app(const struct lt_stub_call *call)
+{
+    return lt_jobs_app(lt_management_of(call)->service.jobs, call->exchange->loop);
+}
+
 struct lt_inventory;
 
 /* Says in an LT_DEPLOYMENT_ADD what it adds, with copies in `arena`. `deployer` may be NULL. */

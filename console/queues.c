@@ -1,14 +1,9 @@
 /* Queues. A task's queue is a private space, of which only the depth is shown. */
 #include <stdlib.h>
 
+#include "console/listing.h"
 #include "console/resources.h"
 #include "workflow/rights.h"
-
-static LONG64 *age_of(const struct lt_stub_call *call, const struct lt_space_depth *depth)
-{
-    int64_t age = lt_clock_now(((const struct lt_job_service *)call->self)->environment->clock) - depth->oldest;
-    return depth->oldest ? lt_wire_long(call->exchange->arena, age > 0 ? age : 0) : NULL;
-}
 
 static int compare_queues(const void *left, const void *right)
 {
@@ -18,7 +13,7 @@ static int compare_queues(const void *left, const void *right)
 static enum lt_move conclude_queues(struct lt_stub_call *call, const struct lt_unit *unit)
 {
     const struct lt_space_survey *found = call->state;
-    const struct lt_app *app = lt_jobs_app(((const struct lt_job_service *)call->self)->jobs, call->exchange->loop);
+    const struct lt_app *app = lt_management_app(call);
     struct management__Queue *queues =
         LT_NEW_ARRAY(unit->arena, struct management__Queue, found->count + app->task_count);
     size_t count = 0;
@@ -29,7 +24,7 @@ static enum lt_move conclude_queues(struct lt_stub_call *call, const struct lt_u
             .queued = depth->ready,
             .running = depth->held,
             .sleeping = depth->asleep,
-            .ageMs = age_of(call, depth),
+            .ageMs = lt_wire_age(call, depth->oldest),
         };
     for (size_t i = 0; i < app->task_count; i++) {
         struct management__Queue empty = {.task = (char *)app->tasks[i]->name};
@@ -53,7 +48,7 @@ enum lt_move lt_manage_list_queues(struct lt_stub_call *call, const void *reques
     struct lt_space_survey *survey = call->state = LT_ADD(lt_stub_unit(call), LT_SPACE_SURVEY, struct lt_space_survey);
     survey->prefix = LT_JOB_SPACES;
     survey->most = most ? *most : 0;
-    return lt_stub_submit(call, ((const struct lt_job_service *)call->self)->store, conclude_queues);
+    return lt_stub_submit(call, lt_management_of(call)->service.store, conclude_queues);
 }
 
 /* A task that has left the app keeps its queue while that has jobs. */
@@ -69,7 +64,7 @@ static bool check_queue(struct lt_jobs *jobs, struct lt_exchange *exchange, cons
 
 static enum lt_move set_paused(struct lt_stub_call *call, const char *task, bool is_paused, const void *response)
 {
-    struct lt_jobs *jobs = ((const struct lt_job_service *)call->self)->jobs;
+    struct lt_jobs *jobs = lt_management_of(call)->service.jobs;
     if (!lt_permit_modifying(call->exchange, lt_jobs_app(jobs, call->exchange->loop), task) ||
         !check_queue(jobs, call->exchange, task))
         return LT_FAULT;

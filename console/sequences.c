@@ -15,9 +15,10 @@ static char *text_of(struct lt_arena *arena, const struct lt_ranges *ranges)
     return (char *)lt_buffer_finish(&text, arena).data;
 }
 
-static struct management__Sequence describe_incoming(struct lt_arena *arena, const struct lt_stored_sequence *row,
-                                                     int64_t now)
+static struct management__Sequence describe_incoming(const struct lt_stub_call *call,
+                                                     const struct lt_stored_sequence *row)
 {
+    struct lt_arena *arena = call->exchange->arena;
     static const char *const phases[] = {"open", "closed", "ended"};
     struct lt_destination state = {.turn = row->state.turn};
     struct lt_ranges gaps = {0};
@@ -36,7 +37,7 @@ static struct management__Sequence describe_incoming(struct lt_arena *arena, con
         .acknowledged = text_of(arena, &state.received),
         .gaps = text_of(arena, &gaps),
         .waiting = lt_destination_backlog(&state),
-        .idleMs = lt_wire_long(arena, now > row->state.active_at ? now - row->state.active_at : 0),
+        .idleMs = lt_wire_age(call, row->state.active_at),
     };
     lt_ranges_free(&state.received);
     lt_ranges_free(&gaps);
@@ -47,8 +48,7 @@ static struct management__Sequence describe_outgoing(const struct lt_stub_call *
                                                      const struct lt_listed_source *row)
 {
     struct lt_arena *arena = call->exchange->arena;
-    int64_t idle_time =
-        lt_management_now(call) - (row->expires_at - lt_management_of(call)->service.environment->limits->reply_time);
+    int64_t active_at = row->expires_at - lt_management_of(call)->service.environment->limits->reply_time;
     struct lt_ranges pending = {0};
     struct lt_ranges settled = {0};
     lt_ranges_read(&pending, lt_text_of(row->pending));
@@ -64,7 +64,7 @@ static struct management__Sequence describe_outgoing(const struct lt_stub_call *
         .acknowledged = text_of(arena, &settled),
         .gaps = (char *)row->pending,
         .waiting = row->waiting,
-        .idleMs = lt_wire_long(arena, idle_time > 0 ? idle_time : 0),
+        .idleMs = lt_wire_age(call, active_at),
     };
     lt_ranges_free(&pending);
     lt_ranges_free(&settled);
@@ -79,7 +79,7 @@ static enum lt_move conclude(struct lt_stub_call *call, const struct lt_unit *un
     struct _management__ListSequencesResponse response = {0};
     for (size_t i = 0; i < list->count; i++)
         *LT_PUSH(unit->arena, response.sequence, response.__sizesequence) =
-            describe_incoming(unit->arena, &list->sequences[i], lt_management_now(call));
+            describe_incoming(call, &list->sequences[i]);
     for (size_t i = 0; i < outgoing->count && list->count + i < most; i++)
         *LT_PUSH(unit->arena, response.sequence, response.__sizesequence) =
             describe_outgoing(call, &outgoing->sources[i]);
@@ -102,18 +102,18 @@ enum lt_move lt_manage_list_sequences(struct lt_stub_call *call, const void *req
     struct lt_source_list *outgoing = LT_ADD(lt_stub_unit(call), LT_SOURCE_LIST, struct lt_source_list);
     outgoing->after = is_past ? list->after + strlen(OUTGOING) : "";
     outgoing->most = (int64_t)most;
-    return lt_stub_submit(call, ((const struct lt_job_service *)call->self)->store, conclude);
+    return lt_stub_submit(call, lt_management_of(call)->service.store, conclude);
 }
 
 static enum lt_move conclude_one(struct lt_stub_call *call, const struct lt_unit *unit)
 {
+    (void)unit;
     const struct lt_sequence_find *find = call->state;
     const struct lt_source_list *outgoing = (const struct lt_source_list *)find->operation.next;
     if (!find->found.key && !outgoing->count)
         return lt_manage_miss(call, "sequence", find->id);
-    struct management__Sequence sequence = find->found.key
-                                               ? describe_incoming(unit->arena, &find->found, lt_management_now(call))
-                                               : describe_outgoing(call, outgoing->sources);
+    struct management__Sequence sequence =
+        find->found.key ? describe_incoming(call, &find->found) : describe_outgoing(call, outgoing->sources);
     return lt_stub_reply(call, &(struct _management__GetSequenceResponse){&sequence});
 }
 

@@ -48,8 +48,8 @@ enum lt_move lt_manage_list_services(struct lt_stub_call *call, const void *requ
     const struct lt_management *management = call->self;
     struct lt_arena *arena = call->exchange->arena;
     size_t count = 0;
-    const struct lt_soap_route *routes = management->test_bed->list(
-        management->test_bed->server, lt_jobs_app(management->service.jobs, call->exchange->loop), arena, &count);
+    const struct lt_soap_route *routes =
+        management->test_bed->list(management->test_bed->server, lt_management_app(call), arena, &count);
     struct management__SoapService *services = LT_NEW_ARRAY(arena, struct management__SoapService, count);
     for (size_t i = 0; i < count; i++)
         services[i] = wire_service(arena, &routes[i]);

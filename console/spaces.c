@@ -17,12 +17,11 @@ typedef enum lt_move conclusion(struct lt_stub_call *call, const struct lt_unit 
 static struct management__Space describe_space(const struct lt_stub_call *call, const struct lt_space_depth *depth)
 {
     static const enum xsd__boolean capped = xsd__boolean__true_;
-    int64_t age = lt_management_now(call) - depth->oldest;
     return (struct management__Space){
         .name = (char *)depth->space,
         .ready = depth->ready,
         .held = depth->held,
-        .ageMs = depth->oldest ? lt_wire_long(call->exchange->arena, age > 0 ? age : 0) : NULL,
+        .ageMs = lt_wire_age(call, depth->oldest),
         .capped = depth->ready == LT_MOST_COUNTED || depth->held == LT_MOST_COUNTED ? (void *)&capped : NULL,
     };
 }

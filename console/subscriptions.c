@@ -26,8 +26,6 @@ struct inquiry {
 static struct management__Subscription describe(const struct inquiry *inquiry, const struct lt_value *record)
 {
     struct lt_arena *arena = inquiry->arena;
-    int64_t owed_since = lt_record_long(record, "owedSince");
-    int64_t age = lt_management_now(inquiry->call) - owed_since;
     struct management__Subscription subscription = {
         .id = lt_wire_string_in(arena, record, "id"),
         .kind = lt_wire_string_in(arena, record, "kind"),
@@ -41,7 +39,7 @@ static struct management__Subscription describe(const struct inquiry *inquiry, c
         .cursor = lt_record_get(record, "cursor") ? lt_wire_long(arena, lt_record_long(record, "cursor")) : NULL,
         .lag = lt_record_long(record, "lag"),
         .lagExact = lt_wire_boolean(lt_truth_in(record, "lagExact")),
-        .lagMs = owed_since ? lt_wire_long(arena, age > 0 ? age : 0) : NULL,
+        .lagMs = lt_wire_age(inquiry->call, lt_record_long(record, "owedSince")),
         .failures = lt_record_long(record, "failures"),
         .problem = lt_wire_string_in(arena, record, "problem"),
         .expires = lt_wire_time_if_any(arena, lt_record_long(record, "expires")),

@@ -60,7 +60,7 @@ enum lt_move lt_manage_list_tasks(struct lt_stub_call *call, const void *request
 {
     (void)request;
     struct lt_arena *arena = call->exchange->arena;
-    const struct lt_app *app = lt_jobs_app(((const struct lt_job_service *)call->self)->jobs, call->exchange->loop);
+    const struct lt_app *app = lt_management_app(call);
     bool may_modify = lt_may_deploy(call);
     struct _management__ListTasksResponse response = {.source = app->is_deployed ? "deployed" : "folder",
                                                       .version = (char *)app->version};

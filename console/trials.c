@@ -52,7 +52,7 @@ static void answer(struct lt_soap_trial *trial)
 enum lt_move lt_manage_try_operation(struct lt_stub_call *call, const void *request)
 {
     const struct _management__TryOperation *given = request;
-    const struct lt_test_bed *test_bed = ((const struct lt_management *)call->self)->test_bed;
+    const struct lt_test_bed *test_bed = lt_management_of(call)->test_bed;
     struct lt_exchange *exchange = call->exchange;
     struct lt_arena *arena = exchange->arena;
     if (exchange->observe)
