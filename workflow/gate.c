@@ -3,11 +3,9 @@
 #include <math.h>
 
 #include "base/blob.h"
-#include "base/convert.h"
-#include "base/log_format.h"
+#include "base/log.h"
 #include "base/quantity.h"
 #include "base/scalar.h"
-#include "workflow/discretion.h"
 
 enum {
     DEFAULT_FAILURES_BEFORE_PAUSE = 3,
@@ -31,11 +29,6 @@ struct lt_gate {
     struct lt_timer timer;
     bool is_admitting;
 };
-
-const char *lt_effect_name(enum lt_effect effect)
-{
-    return effect == LT_NOT_SENT ? "not_sent" : effect == LT_OUTCOME_UNKNOWN ? "unknown" : "rejected";
-}
 
 static double read_interval(struct lt_reader *reader, const struct lt_node *node)
 {
@@ -78,44 +71,9 @@ void lt_gate_close(struct lt_component *component, const struct lt_host *host)
         component->kind->close(component, host);
 }
 
-static struct lt_attempt *attempt_of(const struct lt_call *call)
-{
-    return LT_CONTAINER(call, struct lt_attempt, call);
-}
-
 static struct lt_gate *gate_of(const struct lt_attempt *attempt)
 {
     return attempt->call.method->component->gate;
-}
-
-int64_t lt_call_timeout(const struct lt_call *call)
-{
-    return attempt_of(call)->timeout;
-}
-
-bool lt_call_is_cancelled(const struct lt_call *call)
-{
-    return atomic_load(&attempt_of(call)->is_cancelled);
-}
-
-bool lt_call_is_withdrawn(const struct lt_call *call)
-{
-    int wish = atomic_load(&attempt_of(call)->wish);
-    return wish == LT_WITHDRAW || wish == LT_HALT;
-}
-
-const struct lt_value *lt_call_secrets(const struct lt_call *call)
-{
-    struct lt_value *secrets = lt_list_new(call->arena);
-    lt_secrets_collect(call->arena, secrets, call->method->inputs, call->inputs);
-    lt_secrets_collect(call->arena, secrets, call->method->outputs, call->outputs);
-    lt_secrets_collect(call->arena, secrets, NULL, attempt_of(call)->secrets);
-    return secrets;
-}
-
-const char *lt_call_mask(const struct lt_call *call, const char *text)
-{
-    return lt_secrets_mask_text(call->arena, lt_call_secrets(call), text);
 }
 
 static void cancel(struct lt_attempt *attempt)
@@ -230,57 +188,6 @@ static void send_back(struct lt_attempt *attempt)
     lt_loop_post(attempt->loop, &attempt->letter, come_back);
 }
 
-static void check_outputs(struct lt_call *call)
-{
-    struct lt_conversion conversion = {call->arena, &call->error, call->method->component->environment->limits};
-    const struct lt_value *outputs = call->outputs ? call->outputs : &lt_empty_record;
-    if (lt_convert(&conversion, call->method->outputs, outputs, NULL, &outputs)) {
-        call->outputs = outputs;
-        return;
-    }
-    lt_error_locate(&call->error, "its outputs do not fit");
-    lt_error_recast(&call->error, LT_INVALID_OUTPUT);
-    /* The peer did not say no. A local kind has set what its call may have done. */
-    if (call->method->component->kind->is_remote)
-        call->effect = LT_OUTCOME_UNKNOWN;
-}
-
-/* A reliable call's trouble, such as a certificate that is not trusted, is the cause of its timeout and no guess. */
-static void explain_reliable_timeout(struct lt_call *call, int64_t timeout)
-{
-    lt_error_set(&call->error, LT_TIMEOUT, "%s%sno answer came within its timeout, %s%s",
-                 call->hold_up ? call->hold_up : "", call->hold_up ? "; " : "", lt_duration_text(call->arena, timeout),
-                 call->effect == LT_NOT_SENT
-                     ? ""
-                     : "; the message is kept, and may still be sent, also with another job's call");
-}
-
-static void explain_cancellation(struct lt_attempt *attempt)
-{
-    struct lt_call *call = &attempt->call;
-    const char *cause = call->error.cause;
-    if (attempt->has_timed_out && call->method->rejoins)
-        explain_reliable_timeout(call, attempt->timeout);
-    else if (attempt->has_timed_out)
-        lt_error_set(&call->error, LT_TIMEOUT, "no answer came within its timeout, %s%s%s",
-                     lt_duration_text(call->arena, attempt->timeout), call->hold_up ? "; " : "",
-                     call->hold_up ? call->hold_up : "");
-    else
-        lt_error_set(&call->error, LT_CANCELLED, "the call was cancelled");
-    call->error.cause = cause;
-    if (call->effect != LT_NOT_SENT)
-        call->effect = LT_OUTCOME_UNKNOWN;
-}
-
-static void log_failure(struct lt_call *call)
-{
-    call->error.reason = lt_call_mask(call, call->error.reason);
-    if (call->error.kind != LT_CANCELLED)
-        lt_log_traced(call->trace, LT_WARNING, "%s failed in step %s: %s%s%s", call->method->label, call->key,
-                      call->error.reason, call->error.cause ? "; " : "",
-                      call->error.cause ? lt_call_mask(call, call->error.cause) : "");
-}
-
 static void note_answer(struct lt_gate *gate, const struct lt_call *call)
 {
     const char *name = call->method->component->name;
@@ -299,39 +206,15 @@ static void note_answer(struct lt_gate *gate, const struct lt_call *call)
 
 void lt_call_finish(struct lt_call *call)
 {
-    struct lt_attempt *attempt = attempt_of(call);
+    struct lt_attempt *attempt = lt_attempt_of(call);
     struct lt_gate *gate = gate_of(attempt);
     lt_timer_stop(call->host->loop, &attempt->timer);
-    if (!call->error.kind)
-        check_outputs(call);
-    else if (attempt->is_cancelled)
-        explain_cancellation(attempt);
-    if (call->error.kind)
-        log_failure(call);
+    lt_attempt_conclude(attempt);
     note_answer(gate, call);
     if (gate->running-- > places_of(call->method->component))
         shrink(call->method->component);
     send_back(attempt);
     admit(gate);
-}
-
-static void work_on_pool(struct lt_work *work)
-{
-    struct lt_attempt *attempt = LT_CONTAINER(work, struct lt_attempt, work);
-    attempt->on_pool(&attempt->call);
-}
-
-static void finish_after_pool(struct lt_work *work)
-{
-    lt_call_finish(&LT_CONTAINER(work, struct lt_attempt, work)->call);
-}
-
-void lt_call_on_pool(struct lt_call *call, void (*work)(struct lt_call *call))
-{
-    struct lt_attempt *attempt = attempt_of(call);
-    attempt->on_pool = work;
-    attempt->work = (struct lt_work){work_on_pool, finish_after_pool, call->host->loop};
-    lt_pool_submit(call->host->pool, &attempt->work);
 }
 
 static void arrive(struct lt_letter *letter)
@@ -371,7 +254,7 @@ static void heed_wish(struct lt_letter *letter)
     if (attempt->stage == LT_AT_GATE) {
         leave_line(attempt);
         attempt->call.effect = LT_NOT_SENT;
-        explain_cancellation(attempt);
+        lt_attempt_explain_cancellation(attempt);
         send_back(attempt);
     } else if (attempt->stage == LT_RUNNING &&
                (attempt->wish > LT_WITHDRAW || attempt->call.method->component->kind->outlives_server)) {

@@ -3,7 +3,7 @@
 #include "base/backoff.h"
 #include "base/identity.h"
 #include "base/quantity.h"
-#include "workflow/gate.h"
+#include "workflow/attempt.h"
 
 enum {
     DEFAULT_DELAY = 200,
