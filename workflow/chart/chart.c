@@ -33,6 +33,7 @@ static struct lt_chart_node *add_node(struct drawing *drawing, struct lt_chart_n
     node->place = node->source->place;
     *LT_PUSH(chart->arena, chart->nodes, chart->node_count) = node;
     lt_chart_describe(chart, node, drawing->app);
+    lt_chart_size(chart->arena, node);
     drawing->ports += node->input_count + node->output_count;
     return node;
 }

@@ -28,8 +28,11 @@ const char *lt_lettering_of(struct lt_arena *arena, const struct lt_node *value)
 /* The same, with what is written for anything sensitive in the field masked. `field` may be NULL. */
 const char *lt_lettering_of_field(struct lt_arena *arena, const struct lt_node *value, const struct lt_field *field);
 
-/* faces.c. Gives a node that has its kind, path and source its texts, ports and size. */
+/* faces.c. Gives a node that has its kind, path and source its texts and ports. */
 void lt_chart_describe(const struct lt_chart *chart, struct lt_chart_node *node, const struct lt_app *app);
+
+/* sizes.c. Then gives it its size, and cuts its texts to fit. */
+void lt_chart_size(struct lt_arena *arena, struct lt_chart_node *node);
 
 /* layout.c */
 void lt_chart_lay_out(struct lt_chart *chart, struct lt_chart_lane *steps);
