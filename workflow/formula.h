@@ -3,7 +3,7 @@
 #ifndef LT_WORKFLOW_FORMULA_H
 #define LT_WORKFLOW_FORMULA_H
 
-#include "workflow/flow.h"
+#include "workflow/reading.h"
 
 enum lt_formula_kind {
     LT_FORMULA_LITERAL,

@@ -125,10 +125,10 @@ void lt_loop_rehearse(struct lt_reading *reading, const struct lt_node *node, co
     size_t mistake_count = reading->reader->mistake_count;
     struct lt_reading rehearsal = *reading;
     rehearsal.is_rehearsal = true;
-    rehearsal.flow = lt_flow_copy(reading->arena, &reading->flow);
+    rehearsal.flow = lt_name_flow_copy(reading->arena, &reading->flow);
     rehearsal.made_count = rehearsal.use_count = 0;
     if (item)
-        lt_flow_declare(reading->arena, &rehearsal.flow, *item, false);
+        lt_name_flow_declare(reading->arena, &rehearsal.flow, *item, false);
     lt_steps_read(&rehearsal, lt_node_get(node, "do"), &(struct lt_step){.path = ""});
     reading->reader->mistake_count = mistake_count;
     lt_reading_allow_made(&rehearsal, &reading->flow, 0);

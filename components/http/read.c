@@ -88,7 +88,7 @@ static void read_outputs(struct lt_reading *reading, const struct lt_node *node,
         return;
     }
     for (size_t i = 0; i < reply->field_count; i++)
-        lt_flow_declare(reading->arena, &reading->flow, reply->fields[i], false);
+        lt_name_flow_declare(reading->arena, &reading->flow, reply->fields[i], false);
     if (method->outputs && method->outputs->kind == LT_TYPE_RECORD) {
         http->result = lt_formula_read_fields(reading, node, "result", method->outputs, "output");
         return;

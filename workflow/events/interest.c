@@ -88,10 +88,10 @@ static const struct lt_type *event_type(struct lt_arena *arena, const struct lt_
 
 static void read_where(struct lt_reading *reading, const struct lt_node *where, struct lt_interest *interest)
 {
-    struct lt_flow before = lt_flow_copy(reading->arena, &reading->flow);
-    lt_flow_declare(reading->arena, &reading->flow, (struct lt_field){"event", interest->event}, false);
+    struct lt_name_flow before = lt_name_flow_copy(reading->arena, &reading->flow);
+    lt_name_flow_declare(reading->arena, &reading->flow, (struct lt_field){"event", interest->event}, false);
     interest->where = lt_formula_read_expression(reading, where, lt_type_builtin(LT_TYPE_BOOLEAN));
-    lt_flow_carry(reading->arena, &reading->flow, &before, "event");
+    lt_name_flow_carry(reading->arena, &reading->flow, &before, "event");
     interest->namespaces = reading->reader->environment->namespaces;
     if (where->kind == LT_NODE_SCALAR)
         interest->where_text = where->text.data + (where->text.data[0] == '=');

@@ -71,7 +71,7 @@ void lt_trigger_read(struct lt_reader *reader, const struct lt_node *node, struc
     if (topic && trigger->interest.topic->kind != LT_FORMULA_LITERAL && topic->kind == LT_NODE_SCALAR &&
         (trigger->interest.topic->kind == LT_FORMULA_EXPRESSION || trigger->interest.topic->count > 1))
         lt_mistake(reader, topic->place, "the topic of `on` cannot be computed; use * for a level that varies");
-    lt_flow_declare(reader->arena, &reading.flow, (struct lt_field){"event", trigger->interest.event}, false);
+    lt_name_flow_declare(reader->arena, &reading.flow, (struct lt_field){"event", trigger->interest.event}, false);
     trigger->with = read_with(&reading, node, task);
     if (lt_node_get(node, "key"))
         trigger->key = lt_formula_read(&reading, lt_node_get(node, "key"), lt_type_builtin(LT_TYPE_STRING));

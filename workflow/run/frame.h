@@ -19,7 +19,7 @@ enum {
 };
 
 /* A frame's names and notes, each of which is a row in the store. */
-struct lt_names {
+struct lt_frame_names {
     struct lt_arena *arena; /* NULL until the first */
     struct lt_value record;
     struct lt_value changed; /* a record of those that the store has yet to get */
@@ -61,7 +61,7 @@ struct lt_frame {
     void *effect;         /* the kind's, while it is busy */
     struct lt_timer timer;
 
-    struct lt_names names;
+    struct lt_frame_names names;
     const struct lt_scope *scope; /* what its expressions see */
     struct lt_scope own_scope;
     struct lt_scope inputs_scope;

@@ -31,7 +31,7 @@ static void free_arena(void *arena)
  * called reads its inputs from its caller's. */
 static void tidy(struct lt_frame *frame)
 {
-    struct lt_names *names = &frame->names;
+    struct lt_frame_names *names = &frame->names;
     if (frame->step->scoping == LT_SHARES_NAMES ||
         lt_arena_held(names->arena) < 2 * names->held_when_tidy + LEAST_GARBAGE_TO_TIDY)
         return;
@@ -50,7 +50,7 @@ static void tidy(struct lt_frame *frame)
 
 void lt_frame_keep(struct lt_frame *frame, const char *name, const struct lt_value *value)
 {
-    struct lt_names *names = &frame->names;
+    struct lt_frame_names *names = &frame->names;
     struct lt_arena *arena = open_names(frame);
     name = lt_arena_string(arena, name);
     lt_record_set(arena, &names->record, name, value ? lt_value_copy(arena, value) : NULL);

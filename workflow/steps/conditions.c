@@ -39,12 +39,12 @@ static void read_if(struct lt_reading *reading, const struct lt_node *node, stru
     const struct lt_node *condition = read_condition(reading, node, step);
     if (!lt_node_get(node, "else"))
         lt_read_required(reading->reader, node, "then");
-    struct lt_flow before = lt_flow_copy(reading->arena, &reading->flow);
+    struct lt_name_flow before = lt_name_flow_copy(reading->arena, &reading->flow);
     read_branch(reading, node, "then", step, is_always(condition, "false"));
-    struct lt_flow after_then = reading->flow;
+    struct lt_name_flow after_then = reading->flow;
     reading->flow = before;
     read_branch(reading, node, "else", step, is_always(condition, "true"));
-    reading->flow = lt_flow_merge(reading->arena, &after_then, &reading->flow);
+    reading->flow = lt_name_flow_merge(reading->arena, &after_then, &reading->flow);
 }
 
 static enum lt_progress advance_if(struct lt_frame *frame)
@@ -68,12 +68,12 @@ static void read_while(struct lt_reading *reading, const struct lt_node *node, s
     const struct lt_node *body = lt_read_required(reading->reader, node, "do");
     if (body && body->kind == LT_NODE_SEQUENCE && !body->count)
         lt_mistake(reading->reader, body->place, "a loop needs a step, or its condition can never change");
-    struct lt_flow before = lt_flow_copy(reading->arena, &reading->flow);
+    struct lt_name_flow before = lt_name_flow_copy(reading->arena, &reading->flow);
     struct lt_body_start start = {&before, reading->made_count, reading->use_count};
     read_branch(reading, node, "do", step, is_always(condition, "false"));
     lt_turns_choose_fresh(reading, step->children[0], start);
     lt_reading_defer_uses(reading, first_use);
-    reading->flow = lt_flow_merge(reading->arena, &before, &reading->flow);
+    reading->flow = lt_name_flow_merge(reading->arena, &before, &reading->flow);
     reading->flow.is_dead |= is_always(condition, "true");
 }
 

@@ -72,7 +72,7 @@ static const struct lt_formula *read_collect(struct lt_reading *reading, const s
 /* Turns that run side by side each read back what they made themselves. What `set` does to a name from before the loop
  * also reaches that name; where it reads the name too, as a running total does, all turns work on that one. */
 static void choose_own_names(struct lt_reading *reading, struct lt_step *body, struct loop *loop,
-                             const struct lt_flow *before, size_t first_made)
+                             const struct lt_name_flow *before, size_t first_made)
 {
     struct lt_arena *arena = reading->arena;
     const struct lt_type *any = lt_type_builtin(LT_TYPE_ANY);
@@ -115,9 +115,9 @@ static void read_step(struct lt_reading *reading, const struct lt_node *node, st
     struct lt_field item = {loop->item, list->item ? list->item : any, .is_sensitive = loop->items->is_sensitive};
     if (loop->parallel == 1)
         lt_loop_rehearse(reading, node, &item);
-    struct lt_flow before = lt_flow_copy(arena, &reading->flow);
+    struct lt_name_flow before = lt_name_flow_copy(arena, &reading->flow);
     struct lt_body_start start = {&before, reading->made_count, reading->use_count};
-    lt_flow_declare(arena, &reading->flow, item, false);
+    lt_name_flow_declare(arena, &reading->flow, item, false);
     struct lt_step *body = lt_block_read(reading, node, "do", step);
     const struct lt_formula *collect = read_collect(reading, node, body);
     lt_step_add(reading, body, &end_of_turn, ".collect")->settings = (void *)collect;
@@ -125,8 +125,8 @@ static void read_step(struct lt_reading *reading, const struct lt_node *node, st
     choose_own_names(reading, body, loop, &before, start.first_made);
     lt_turns_choose_fresh(reading, body, start);
     lt_reading_defer_uses(reading, start.first_use);
-    reading->flow = lt_flow_merge(arena, &before, &reading->flow);
-    lt_flow_carry(arena, &reading->flow, &before, item.name);
+    reading->flow = lt_name_flow_merge(arena, &before, &reading->flow);
+    lt_name_flow_carry(arena, &reading->flow, &before, item.name);
     lt_step_read_as(reading, node, step, NULL, lt_type_list_of(arena, collect ? collect->type : any));
 }
 

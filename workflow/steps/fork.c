@@ -7,7 +7,8 @@ static bool is_note(const char *name)
 }
 
 /* Brings the names that a branch made into `joined`. `taken` has those of the branches before it. */
-static void join_names(struct lt_reading *reading, struct lt_flow *joined, struct lt_value *taken, size_t first_made)
+static void join_names(struct lt_reading *reading, struct lt_name_flow *joined, struct lt_value *taken,
+                       size_t first_made)
 {
     for (size_t i = first_made; i < reading->made_count; i++) {
         const struct lt_made_name *made = &reading->made[i];
@@ -15,7 +16,7 @@ static void join_names(struct lt_reading *reading, struct lt_flow *joined, struc
             lt_mistake(reading->reader, made->place,
                        "another branch of the fork makes $%s too; give one of them another name, with `as` for a call",
                        made->name);
-        lt_flow_carry(reading->arena, joined, &reading->flow, made->name);
+        lt_name_flow_carry(reading->arena, joined, &reading->flow, made->name);
     }
     for (size_t i = first_made; i < reading->made_count; i++)
         lt_record_set(reading->arena, taken, reading->made[i].name, &lt_null);
@@ -28,8 +29,8 @@ static void read_step(struct lt_reading *reading, const struct lt_node *node, st
     const struct lt_node *branches = lt_read_required(reading->reader, node, "fork");
     if (!lt_read_sequence(reading->reader, branches))
         return;
-    struct lt_flow before = reading->flow;
-    struct lt_flow joined = lt_flow_copy(arena, &before);
+    struct lt_name_flow before = reading->flow;
+    struct lt_name_flow joined = lt_name_flow_copy(arena, &before);
     struct lt_value *taken = lt_record_new(arena);
     for (size_t i = 0; i < branches->count; i++) {
         const struct lt_node *branch = branches->children[i];
@@ -37,7 +38,7 @@ static void read_step(struct lt_reading *reading, const struct lt_node *node, st
         struct lt_step *block = lt_step_add(reading, step, &lt_block_step, lt_arena_format(arena, ".fork[%zu]", i));
         block->scoping = LT_OWNS_NAMES;
         size_t first_made = reading->made_count;
-        reading->flow = lt_flow_copy(arena, &before);
+        reading->flow = lt_name_flow_copy(arena, &before);
         lt_steps_read(reading, branch->kind == LT_NODE_MAPPING ? &alone : branch, block);
         join_names(reading, &joined, taken, first_made);
     }

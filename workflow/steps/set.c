@@ -16,8 +16,9 @@ static void read_step(struct lt_reading *reading, const struct lt_node *node, st
         if (lt_read_identifier(reading->reader, key))
             lt_reading_make(reading, made, value->type, value->is_sensitive && value->kind < LT_FORMULA_LIST);
         if (value->unset_name)
-            lt_flow_declare(reading->arena, &reading->flow,
-                            (struct lt_field){value->name, value->type, .is_sensitive = value->is_sensitive}, true);
+            lt_name_flow_declare(reading->arena, &reading->flow,
+                                 (struct lt_field){value->name, value->type, .is_sensitive = value->is_sensitive},
+                                 true);
     }
     step->makes = values->count == 1 ? values->parts[0]->name : NULL;
 }

@@ -37,23 +37,24 @@ static const struct lt_type *error_type(struct lt_arena *arena)
 }
 
 /* What is known when the steps read since `before` may have stopped anywhere. */
-static struct lt_flow flow_if_stopped(struct lt_reading *reading, const struct lt_flow *before, size_t first_made)
+static struct lt_name_flow flow_if_stopped(struct lt_reading *reading, const struct lt_name_flow *before,
+                                           size_t first_made)
 {
-    struct lt_flow flow = lt_flow_copy(reading->arena, before);
+    struct lt_name_flow flow = lt_name_flow_copy(reading->arena, before);
     lt_reading_allow_made(reading, &flow, first_made);
     return flow;
 }
 
 static void read_catch(struct lt_reading *reading, const struct lt_node *node, struct lt_step *step,
-                       const struct lt_flow *before)
+                       const struct lt_name_flow *before)
 {
     struct lt_arena *arena = reading->arena;
     struct lt_type *own = lt_type_record_new(arena);
-    lt_flow_declare(arena, &reading->flow, *lt_type_set_field(arena, own, "error", error_type(arena)), false);
+    lt_name_flow_declare(arena, &reading->flow, *lt_type_set_field(arena, own, "error", error_type(arena)), false);
     struct lt_step *block = lt_block_read(reading, node, "catch", step);
     block->scoping = LT_OWNS_NAMES;
     block->own = own;
-    lt_flow_carry(arena, &reading->flow, before, "error");
+    lt_name_flow_carry(arena, &reading->flow, before, "error");
 }
 
 static void read_step(struct lt_reading *reading, const struct lt_node *node, struct lt_step *step)
@@ -63,20 +64,20 @@ static void read_step(struct lt_reading *reading, const struct lt_node *node, st
     settings->catches = lt_node_get(node, "catch");
     if (!settings->catches && !lt_node_get(node, "finally"))
         lt_mistake(reading->reader, node->place, "`try` needs `catch` or `finally` beside it");
-    struct lt_flow before = lt_flow_copy(arena, &reading->flow);
+    struct lt_name_flow before = lt_name_flow_copy(arena, &reading->flow);
     size_t first_made = reading->made_count;
     lt_block_read(reading, node, "try", step);
-    struct lt_flow after = reading->flow;
+    struct lt_name_flow after = reading->flow;
     reading->flow = flow_if_stopped(reading, &before, first_made);
     read_catch(reading, node, step, &before);
     if (settings->catches)
-        after = lt_flow_merge(arena, &after, &reading->flow);
+        after = lt_name_flow_merge(arena, &after, &reading->flow);
 
     reading->flow = flow_if_stopped(reading, &before, first_made);
     first_made = reading->made_count;
     lt_block_read(reading, node, "finally", step)->is_shielded = true;
     for (size_t i = first_made; i < reading->made_count; i++)
-        lt_flow_carry(arena, &after, &reading->flow, reading->made[i].name);
+        lt_name_flow_carry(arena, &after, &reading->flow, reading->made[i].name);
     after.is_dead |= reading->flow.is_dead;
     reading->flow = after;
 }

@@ -114,14 +114,14 @@ static void read_search(struct lt_reading *reading, const struct lt_node *node, 
     if (lt_read_sequence(reading->reader, fields))
         read_template(reading, fields, settings);
 
-    struct lt_flow before = lt_flow_copy(arena, &reading->flow);
+    struct lt_name_flow before = lt_name_flow_copy(arena, &reading->flow);
     size_t first_use = reading->use_count;
     settings->names = before.names;
-    lt_flow_declare(arena, &reading->flow, (struct lt_field){"tuple", tuple}, false);
+    lt_name_flow_declare(arena, &reading->flow, (struct lt_field){"tuple", tuple}, false);
     if (lt_node_get(node, "where"))
         settings->where =
             lt_formula_read_expression(reading, lt_node_get(node, "where"), lt_type_builtin(LT_TYPE_BOOLEAN));
-    lt_flow_carry(arena, &reading->flow, &before, "tuple");
+    lt_name_flow_carry(arena, &reading->flow, &before, "tuple");
 
     const struct lt_node *within = lt_node_get(node, "within");
     if (!within || within->kind != LT_NODE_SCALAR || !lt_parse_duration(within->text, &settings->within))

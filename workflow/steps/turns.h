@@ -12,7 +12,7 @@ struct lt_fresh_name {
 
 /* Where a loop's body begins, while it is read. */
 struct lt_body_start {
-    const struct lt_flow *flow;
+    const struct lt_name_flow *flow;
     size_t first_made;
     size_t first_use;
 };

@@ -55,7 +55,7 @@ static void read_step(struct lt_reading *reading, const struct lt_node *node, st
     if (holder_of(reader, node, "timeout") == node)
         settings->timeout = step->timeout;
     step->timeout = 0;
-    settings->names = lt_flow_copy(reading->arena, &reading->flow).names;
+    settings->names = lt_name_flow_copy(reading->arena, &reading->flow).names;
     settings->interest = lt_interest_read(reading, topic, lt_node_get(holder_of(reader, node, "where"), "where"));
     reading->task->waits = true;
     lt_step_read_as(reading, holder_of(reader, node, "as"), step, "event", settings->interest.event);

@@ -1,4 +1,4 @@
-#include "workflow/flow.h"
+#include "workflow/reading.h"
 
 static void remove_name(struct lt_type *names, const char *name)
 {
@@ -7,7 +7,7 @@ static void remove_name(struct lt_type *names, const char *name)
         *field = names->fields[--names->field_count];
 }
 
-void lt_flow_declare(struct lt_arena *arena, struct lt_flow *flow, struct lt_field name, bool may_be_unset)
+void lt_name_flow_declare(struct lt_arena *arena, struct lt_name_flow *flow, struct lt_field name, bool may_be_unset)
 {
     lt_type_set_field(arena, flow->names, name.name, name.type)->is_sensitive = name.is_sensitive;
     if (may_be_unset)
@@ -16,25 +16,26 @@ void lt_flow_declare(struct lt_arena *arena, struct lt_flow *flow, struct lt_fie
         remove_name(flow->unset, name.name);
 }
 
-void lt_flow_carry(struct lt_arena *arena, struct lt_flow *flow, const struct lt_flow *from, const char *name)
+void lt_name_flow_carry(struct lt_arena *arena, struct lt_name_flow *flow, const struct lt_name_flow *from,
+                        const char *name)
 {
     const struct lt_field *field = lt_type_field(from->names, name);
     if (field) {
-        lt_flow_declare(arena, flow, *field, lt_type_field(from->unset, name));
+        lt_name_flow_declare(arena, flow, *field, lt_type_field(from->unset, name));
     } else {
         remove_name(flow->names, name);
         remove_name(flow->unset, name);
     }
 }
 
-static struct lt_flow new_flow(struct lt_arena *arena)
+static struct lt_name_flow new_flow(struct lt_arena *arena)
 {
-    return (struct lt_flow){lt_type_record_new(arena), lt_type_record_new(arena)};
+    return (struct lt_name_flow){lt_type_record_new(arena), lt_type_record_new(arena)};
 }
 
-struct lt_flow lt_flow_copy(struct lt_arena *arena, const struct lt_flow *flow)
+struct lt_name_flow lt_name_flow_copy(struct lt_arena *arena, const struct lt_name_flow *flow)
 {
-    struct lt_flow copy = new_flow(arena);
+    struct lt_name_flow copy = new_flow(arena);
     for (size_t i = 0; i < flow->names->field_count; i++)
         *LT_PUSH(arena, copy.names->fields, copy.names->field_count) = flow->names->fields[i];
     for (size_t i = 0; i < flow->unset->field_count; i++)
@@ -48,14 +49,15 @@ static const struct lt_type *common_type(const struct lt_type *one, const struct
     return one == other ? one : lt_type_builtin(LT_TYPE_ANY);
 }
 
-struct lt_flow lt_flow_merge(struct lt_arena *arena, const struct lt_flow *one, const struct lt_flow *other)
+struct lt_name_flow lt_name_flow_merge(struct lt_arena *arena, const struct lt_name_flow *one,
+                                       const struct lt_name_flow *other)
 {
     if (one->is_dead != other->is_dead)
-        return lt_flow_copy(arena, one->is_dead ? other : one);
-    struct lt_flow merged = new_flow(arena);
+        return lt_name_flow_copy(arena, one->is_dead ? other : one);
+    struct lt_name_flow merged = new_flow(arena);
     merged.is_dead = one->is_dead;
     for (size_t i = 0; i < other->names->field_count; i++)
-        lt_flow_declare(arena, &merged, other->names->fields[i], true);
+        lt_name_flow_declare(arena, &merged, other->names->fields[i], true);
     for (size_t i = 0; i < one->names->field_count; i++) {
         struct lt_field name = one->names->fields[i];
         const struct lt_field *twin = lt_type_field(other->names, name.name);
@@ -63,8 +65,8 @@ struct lt_flow lt_flow_merge(struct lt_arena *arena, const struct lt_flow *one, 
             name.type = common_type(name.type, twin->type);
             name.is_sensitive |= twin->is_sensitive;
         }
-        lt_flow_declare(arena, &merged, name,
-                        !twin || lt_type_field(one->unset, name.name) || lt_type_field(other->unset, name.name));
+        lt_name_flow_declare(arena, &merged, name,
+                             !twin || lt_type_field(one->unset, name.name) || lt_type_field(other->unset, name.name));
     }
     return merged;
 }
@@ -73,7 +75,7 @@ void lt_reading_make(struct lt_reading *reading, struct lt_made_name made, const
                      bool is_sensitive)
 {
     made.field = (struct lt_field){.name = made.name, .type = type, .is_sensitive = is_sensitive};
-    lt_flow_declare(reading->arena, &reading->flow, made.field, false);
+    lt_name_flow_declare(reading->arena, &reading->flow, made.field, false);
     *LT_PUSH(reading->arena, reading->made, reading->made_count) = made;
 }
 
@@ -83,7 +85,7 @@ void lt_reading_defer_uses(struct lt_reading *reading, size_t first_use)
         reading->uses[i].made_count = reading->made_count;
 }
 
-void lt_reading_allow_made(struct lt_reading *reading, struct lt_flow *flow, size_t first_made)
+void lt_reading_allow_made(struct lt_reading *reading, struct lt_name_flow *flow, size_t first_made)
 {
     for (size_t i = first_made; i < reading->made_count; i++) {
         struct lt_field name = reading->made[i].field;
@@ -92,7 +94,7 @@ void lt_reading_allow_made(struct lt_reading *reading, struct lt_flow *flow, siz
             name.type = common_type(name.type, known->type);
             name.is_sensitive |= known->is_sensitive;
         }
-        lt_flow_declare(reading->arena, flow, name, !known || lt_type_field(flow->unset, name.name));
+        lt_name_flow_declare(reading->arena, flow, name, !known || lt_type_field(flow->unset, name.name));
     }
 }
 
@@ -150,6 +152,6 @@ struct lt_reading lt_reading_start(struct lt_reader *reader, struct lt_task *tas
     struct lt_reading reading = {reader, arena, task, {.variables = given_names(arena)}, new_flow(arena)};
     reading.unknown_name = "is not an input, and no earlier step makes it";
     for (size_t i = 0; task->first_names && i < task->first_names->field_count; i++)
-        lt_flow_declare(arena, &reading.flow, task->first_names->fields[i], false);
+        lt_name_flow_declare(arena, &reading.flow, task->first_names->fields[i], false);
     return reading;
 }
