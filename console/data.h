@@ -1,4 +1,4 @@
-/* The management service's operations on what callers keep in the server, and on those who are connected to it. */
+/* The operations of data/: on what callers keep in the server, and on those who are connected to it. */
 #ifndef LT_CONSOLE_DATA_H
 #define LT_CONSOLE_DATA_H
 
@@ -45,6 +45,10 @@ enum lt_move lt_manage_delete_context(struct lt_stub_call *call, const void *req
 enum lt_move lt_manage_list_streams(struct lt_stub_call *call, const void *request);
 enum lt_move lt_manage_get_stream(struct lt_stub_call *call, const void *request);
 enum lt_move lt_manage_delete_stream(struct lt_stub_call *call, const void *request);
+
+/* sequences.c */
+enum lt_move lt_manage_list_sequences(struct lt_stub_call *call, const void *request);
+enum lt_move lt_manage_get_sequence(struct lt_stub_call *call, const void *request);
 
 /* peers.c */
 enum lt_move lt_manage_list_workers(struct lt_stub_call *call, const void *request);

@@ -1,7 +1,7 @@
 /* /management: what an operator sees and changes, as wsdl/management.wsdl describes it.
  *
- * Each resource is a file here with a function for each of its operations. To add one, add its operations to the WSDL,
- * to resources.h and to the table in management.c, and what it needs of the server to lt_management. */
+ * Each resource is a file with a function for each of its operations. To add one, add its operations to the WSDL,
+ * to resources.h or data.h and to the table in management.c, and what it needs of the server to lt_management. */
 #ifndef LT_CONSOLE_MANAGEMENT_H
 #define LT_CONSOLE_MANAGEMENT_H
 

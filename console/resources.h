@@ -1,4 +1,4 @@
-/* The operations of the management service, by resource. */
+/* The operations of the management service, by resource. Those of data/ are in data.h. */
 #ifndef LT_CONSOLE_RESOURCES_H
 #define LT_CONSOLE_RESOURCES_H
 
@@ -19,31 +19,27 @@ enum lt_move lt_manage_stop_component(struct lt_stub_call *call, const void *req
 enum lt_move lt_manage_start_component(struct lt_stub_call *call, const void *request);
 enum lt_move lt_manage_put_component(struct lt_stub_call *call, const void *request);
 
-/* users.c */
+/* people/users.c */
 enum lt_move lt_manage_list_users(struct lt_stub_call *call, const void *request);
 enum lt_move lt_manage_get_user(struct lt_stub_call *call, const void *request);
 enum lt_move lt_manage_create_user(struct lt_stub_call *call, const void *request);
 enum lt_move lt_manage_put_user(struct lt_stub_call *call, const void *request);
 enum lt_move lt_manage_delete_user(struct lt_stub_call *call, const void *request);
 
-/* groups.c */
+/* people/groups.c */
 enum lt_move lt_manage_list_groups(struct lt_stub_call *call, const void *request);
 
-/* rights.c */
+/* people/rights.c */
 enum lt_move lt_manage_list_rights(struct lt_stub_call *call, const void *request);
 
-/* services.c */
+/* trying/services.c */
 enum lt_move lt_manage_list_services(struct lt_stub_call *call, const void *request);
 enum lt_move lt_manage_list_operations(struct lt_stub_call *call, const void *request);
 enum lt_move lt_manage_get_operation(struct lt_stub_call *call, const void *request);
 enum lt_move lt_manage_write_envelope(struct lt_stub_call *call, const void *request);
 
-/* trials.c */
+/* trying/trials.c */
 enum lt_move lt_manage_try_operation(struct lt_stub_call *call, const void *request);
-
-/* sequences.c */
-enum lt_move lt_manage_list_sequences(struct lt_stub_call *call, const void *request);
-enum lt_move lt_manage_get_sequence(struct lt_stub_call *call, const void *request);
 
 /* flows.c serves all operations on flows. */
 enum lt_move lt_manage_flows(struct lt_stub_call *call, const void *request);
@@ -55,11 +51,14 @@ enum lt_move lt_manage_put_piece(struct lt_stub_call *call, const void *request)
 enum lt_move lt_manage_deploy(struct lt_stub_call *call, const void *request);
 enum lt_move lt_manage_roll_back(struct lt_stub_call *call, const void *request);
 enum lt_move lt_manage_list_versions(struct lt_stub_call *call, const void *request);
+
+/* nodes.c. The first adds an operation to the call's unit, as its state, whose commit wakes this node. */
+void *lt_node_add_change(struct lt_stub_call *call, enum lt_operation_kind kind, size_t size);
 enum lt_move lt_manage_list_nodes(struct lt_stub_call *call, const void *request);
 enum lt_move lt_manage_drain_node(struct lt_stub_call *call, const void *request);
 enum lt_move lt_manage_resume_node(struct lt_stub_call *call, const void *request);
 
-/* tasks.c, charts.c and drafts.c */
+/* drafting/tasks.c, charts.c and drafts.c */
 enum lt_move lt_manage_list_tasks(struct lt_stub_call *call, const void *request);
 enum lt_move lt_manage_get_chart(struct lt_stub_call *call, const void *request);
 enum lt_move lt_manage_get_file(struct lt_stub_call *call, const void *request);

@@ -1,8 +1,8 @@
 /* Streams, each known by the number of its context, whose id is its token. */
 #include "auth/rights.h"
-#include "console/contexts.h"
 #include "console/data.h"
-#include "console/standings.h"
+#include "console/data/contexts.h"
+#include "console/data/standings.h"
 #include "streams/stream.h"
 
 /* Into the error's arena. It shares nothing with `context`. */

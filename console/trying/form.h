@@ -1,6 +1,6 @@
 /* The shape of a request, from which a page makes a form. console/web/trial/shape.js has the members. */
-#ifndef LT_CONSOLE_FORM_H
-#define LT_CONSOLE_FORM_H
+#ifndef LT_CONSOLE_TRYING_FORM_H
+#define LT_CONSOLE_TRYING_FORM_H
 
 #include "contract/contract.h"
 #include "workflow/task.h"

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "auth/regime.h"
-#include "console/people.h"
+#include "console/people/people.h"
 #include "console/resources.h"
 #include "store/shared.h"
 

@@ -1,6 +1,6 @@
 /* What the operations on contexts share with those on streams, each of which is a context. */
-#ifndef LT_CONSOLE_CONTEXTS_H
-#define LT_CONSOLE_CONTEXTS_H
+#ifndef LT_CONSOLE_DATA_CONTEXTS_H
+#define LT_CONSOLE_DATA_CONTEXTS_H
 
 #include "console/listing.h"
 #include "context/context.h"

@@ -5,7 +5,7 @@
 #include "base/json.h"
 #include "base/unicode.h"
 #include "base/xml_writer.h"
-#include "console/drafting.h"
+#include "console/drafting/drafting.h"
 #include "message/trace.h"
 #include "workflow/trial.h"
 

@@ -1,8 +1,8 @@
 /* Reliable sequences. */
 #include "store/sequences.h"
 
+#include "console/data.h"
 #include "console/listing.h"
-#include "console/resources.h"
 #include "message/reliable/destination.h"
 #include "store/calls.h"
 

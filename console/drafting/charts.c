@@ -1,5 +1,5 @@
 /* Flowcharts: of a served task, of a job's own version, and of a draft's text. */
-#include "console/drafting.h"
+#include "console/drafting/drafting.h"
 
 static struct management__ChartPort *wire_ports(struct lt_arena *arena, const struct lt_chart_port *ports, size_t count)
 {

@@ -1,6 +1,6 @@
 /* What the operations on tasks' files share: a visit to the pool, and charts as gSOAP's structures. */
-#ifndef LT_CONSOLE_DRAFTING_H
-#define LT_CONSOLE_DRAFTING_H
+#ifndef LT_CONSOLE_DRAFTING_DRAFTING_H
+#define LT_CONSOLE_DRAFTING_DRAFTING_H
 
 #include "console/resources.h"
 #include "console/workshop.h"

@@ -4,8 +4,8 @@
 
 #include "auth/rights.h"
 #include "console/data.h"
+#include "console/data/standings.h"
 #include "console/listing.h"
-#include "console/standings.h"
 #include "eventing/oversight.h"
 
 /* It lives in its exchange's arena. */

@@ -1,4 +1,4 @@
-#include "console/standings.h"
+#include "console/data/standings.h"
 
 #include "base/secrets.h"
 #include "client/url.h"

@@ -1,5 +1,5 @@
 /* Contexts. One whose id would let its holder pass for a browser or a stream is known by the store's number. */
-#include "console/contexts.h"
+#include "console/data/contexts.h"
 
 #include "auth/rights.h"
 #include "base/pack.h"

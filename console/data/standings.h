@@ -1,7 +1,7 @@
 /* How subscriptions stand, as records with the members of a Subscription. They hold nothing secret but `key`, the id
  * that the hub knows. Nodes of different versions exchange them. */
-#ifndef LT_CONSOLE_STANDINGS_H
-#define LT_CONSOLE_STANDINGS_H
+#ifndef LT_CONSOLE_DATA_STANDINGS_H
+#define LT_CONSOLE_DATA_STANDINGS_H
 
 #include "eventing/events.h"
 

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "auth/users_file.h"
-#include "console/people.h"
+#include "console/people/people.h"
 #include "console/resources.h"
 
 #define GROUP_MARK "group:"

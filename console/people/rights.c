@@ -1,7 +1,7 @@
 /* Who holds each right. What a user may do is asked of the functions that judge real requests. */
 #include "workflow/rights.h"
 #include "auth/regime.h"
-#include "console/people.h"
+#include "console/people/people.h"
 #include "console/resources.h"
 #include "services/service.h"
 

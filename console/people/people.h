@@ -1,6 +1,6 @@
 /* What the operations on users, groups and rights share. */
-#ifndef LT_CONSOLE_PEOPLE_H
-#define LT_CONSOLE_PEOPLE_H
+#ifndef LT_CONSOLE_PEOPLE_PEOPLE_H
+#define LT_CONSOLE_PEOPLE_PEOPLE_H
 
 #include "console/aside.h"
 #include "console/listing.h"

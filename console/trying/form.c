@@ -1,4 +1,4 @@
-#include "console/form.h"
+#include "console/trying/form.h"
 
 #include "base/scalar.h"
 #include "contract/schema.h"

@@ -1,6 +1,6 @@
 /* An operation's way to the pool and back, with its drafts. */
 #include "base/identity.h"
-#include "console/drafting.h"
+#include "console/drafting/drafting.h"
 #include "workflow/inventory.h"
 
 enum {
