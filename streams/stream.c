@@ -3,6 +3,7 @@
 
 #include <sys/param.h>
 
+#include "base/members.h"
 #include "message/policy.h"
 
 enum {
@@ -10,57 +11,37 @@ enum {
     STEPS_PER_LIFETIME = 10,
 };
 
-static const struct member {
-    const char *name;
-    size_t offset;
-    enum {
-        FLAG,
-        NUMBER,
-        STRING,
-        VALUE,
-    } kind;
-} members[] = {
-    {"receives", offsetof(struct lt_stream, is_receiving), FLAG},
-    {"element", offsetof(struct lt_stream, common.element.local), STRING},
-    {"elementNamespace", offsetof(struct lt_stream, common.element.ns), STRING},
-    {"action", offsetof(struct lt_stream, common.action), STRING},
-    {"publisher", offsetof(struct lt_stream, common.publisher), STRING},
-    {"replyTo", offsetof(struct lt_stream, common.reply_to), STRING},
-    {"priority", offsetof(struct lt_stream, common.priority), NUMBER},
-    {"tags", offsetof(struct lt_stream, common.tags), VALUE},
-    {"ownHeaders", offsetof(struct lt_stream, common.headers), VALUE},
-    {"binary", offsetof(struct lt_stream, is_binary), FLAG},
-    {"compressed", offsetof(struct lt_stream, is_compressed), FLAG},
-    {"allowsGaps", offsetof(struct lt_stream, allows_gaps), FLAG},
-    {"requirements", offsetof(struct lt_stream, requirements), NUMBER},
-    {"private", offsetof(struct lt_stream, is_private), FLAG},
-    {"keyDigest", offsetof(struct lt_stream, key_digest), STRING},
-    {"lifetimeMs", offsetof(struct lt_stream, lifetime), NUMBER},
-    {"caller", offsetof(struct lt_stream, caller.name), STRING},
-    {"groups", offsetof(struct lt_stream, caller.groups), VALUE},
-    {"listed", offsetof(struct lt_stream, caller.is_of_users_file), FLAG},
-    {"subscription", offsetof(struct lt_stream, subscription), STRING},
-    {"ofStage", offsetof(struct lt_stream, is_of_stage), FLAG},
+static const struct lt_member_place members[] = {
+    {"receives", offsetof(struct lt_stream, is_receiving), LT_FLAG_MEMBER},
+    {"element", offsetof(struct lt_stream, common.element.local), LT_STRING_MEMBER},
+    {"elementNamespace", offsetof(struct lt_stream, common.element.ns), LT_STRING_MEMBER},
+    {"action", offsetof(struct lt_stream, common.action), LT_STRING_MEMBER},
+    {"publisher", offsetof(struct lt_stream, common.publisher), LT_STRING_MEMBER},
+    {"replyTo", offsetof(struct lt_stream, common.reply_to), LT_STRING_MEMBER},
+    {"priority", offsetof(struct lt_stream, common.priority), LT_NUMBER_MEMBER},
+    {"tags", offsetof(struct lt_stream, common.tags), LT_VALUE_MEMBER},
+    {"ownHeaders", offsetof(struct lt_stream, common.headers), LT_VALUE_MEMBER},
+    {"binary", offsetof(struct lt_stream, is_binary), LT_FLAG_MEMBER},
+    {"compressed", offsetof(struct lt_stream, is_compressed), LT_FLAG_MEMBER},
+    {"allowsGaps", offsetof(struct lt_stream, allows_gaps), LT_FLAG_MEMBER},
+    {"requirements", offsetof(struct lt_stream, requirements), LT_NUMBER_MEMBER},
+    {"private", offsetof(struct lt_stream, is_private), LT_FLAG_MEMBER},
+    {"keyDigest", offsetof(struct lt_stream, key_digest), LT_STRING_MEMBER},
+    {"lifetimeMs", offsetof(struct lt_stream, lifetime), LT_NUMBER_MEMBER},
+    {"caller", offsetof(struct lt_stream, caller.name), LT_STRING_MEMBER},
+    {"groups", offsetof(struct lt_stream, caller.groups), LT_VALUE_MEMBER},
+    {"listed", offsetof(struct lt_stream, caller.is_of_users_file), LT_FLAG_MEMBER},
+    {"subscription", offsetof(struct lt_stream, subscription), LT_STRING_MEMBER},
+    {"ofStage", offsetof(struct lt_stream, is_of_stage), LT_FLAG_MEMBER},
 };
 
 const struct lt_value *lt_stream_entries(struct lt_arena *arena, const struct lt_stream *stream)
 {
-    struct lt_value *terms = lt_record_new(arena);
-    for (const struct member *member = members; member < members + LT_COUNT(members); member++) {
-        const void *place = (const char *)stream + member->offset;
-        if (member->kind == STRING)
-            lt_record_add_string(arena, terms, member->name, *(const char *const *)place);
-        else
-            lt_record_add(arena, terms, member->name,
-                          member->kind == FLAG     ? lt_value_boolean(*(const bool *)place)
-                          : member->kind == NUMBER ? lt_value_long(arena, *(const int64_t *)place)
-                                                   : *(const struct lt_value *const *)place);
-    }
     struct lt_value *entries = lt_record_new(arena);
     lt_record_add_string(arena, entries, "topic", stream->common.topic);
     lt_record_add_string(arena, entries, "layout", stream->common.layout ? stream->common.layout->text : "");
     lt_record_add(arena, entries, "headers", stream->blocks);
-    lt_record_add(arena, entries, "terms", terms);
+    lt_record_add(arena, entries, "terms", lt_members_describe(arena, stream, members, LT_COUNT(members)));
     return entries;
 }
 
@@ -70,18 +51,7 @@ bool lt_stream_restore(struct lt_stream *stream, const struct lt_stored_context 
     const struct lt_value *entries = lt_record_get(lt_context_value(arena, context), "entries");
     const struct lt_value *terms = lt_record_get(entries, "terms");
     const char *layout = lt_record_string(entries, "layout");
-    for (const struct member *member = members; member < members + LT_COUNT(members); member++) {
-        void *place = (char *)stream + member->offset;
-        const struct lt_value *value = lt_record_get(terms, member->name);
-        if (member->kind == STRING)
-            *(const char **)place = lt_record_string(terms, member->name);
-        else if (member->kind == FLAG)
-            *(bool *)place = value && value->boolean;
-        else if (member->kind == NUMBER)
-            *(int64_t *)place = value ? value->integer : 0;
-        else
-            *(const struct lt_value **)place = value;
-    }
+    lt_members_restore(stream, terms, members, LT_COUNT(members));
     stream->common.topic = lt_record_string(entries, "topic");
     stream->blocks = lt_record_get(entries, "headers");
     stream->owner = lt_arena_string(arena, context->owner);

@@ -107,7 +107,6 @@ void lt_visit_begin(struct lt_events *hub, const struct lt_value *memo);
 /* memo.c */
 
 struct lt_value *lt_memo_new(struct lt_arena *arena, enum lt_memo_kind kind);
-void lt_memo_set(struct lt_arena *arena, struct lt_value *memo, const char *name, int64_t number);
 struct lt_memo_send *lt_memo_add(struct lt_unit *unit, int64_t node, const struct lt_value *memo);
 
 struct lt_value *lt_memo_of_errand(struct lt_arena *arena, const struct lt_errand *errand);

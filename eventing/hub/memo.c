@@ -1,38 +1,12 @@
 /* Errands and their answers as memos: packed records, which nodes of different versions exchange. */
 #include "base/pack.h"
+#include "base/sparse.h"
 #include "eventing/hub/company.h"
-
-void lt_memo_set(struct lt_arena *arena, struct lt_value *memo, const char *name, int64_t number)
-{
-    lt_record_add(arena, memo, name, number ? lt_value_long(arena, number) : NULL);
-}
-
-static void set_bytes(struct lt_arena *arena, struct lt_value *memo, const char *name, struct lt_text bytes)
-{
-    lt_record_add(arena, memo, name, bytes.size ? lt_value_text(arena, LT_BYTES, bytes) : NULL);
-}
-
-static struct lt_text bytes_of(const struct lt_value *memo, const char *name)
-{
-    const struct lt_value *value = lt_record_get(memo, name);
-    return value && value->kind == LT_BYTES ? value->text : LT_TEXT("");
-}
-
-/* A caller's id need not be UTF-8. */
-static void set_string(struct lt_arena *arena, struct lt_value *memo, const char *name, const char *string)
-{
-    lt_record_add(arena, memo, name, string ? lt_value_text(arena, LT_BYTES, lt_text_of(string)) : NULL);
-}
-
-static const char *string_of(struct lt_arena *arena, const struct lt_value *memo, const char *name)
-{
-    return lt_record_get(memo, name) ? lt_text_copy(arena, bytes_of(memo, name)).data : NULL;
-}
 
 struct lt_value *lt_memo_new(struct lt_arena *arena, enum lt_memo_kind kind)
 {
     struct lt_value *memo = lt_record_new(arena);
-    lt_memo_set(arena, memo, "kind", kind);
+    lt_sparse_add_long(arena, memo, "kind", kind);
     return memo;
 }
 
@@ -58,18 +32,18 @@ void lt_events_tell_runner(struct lt_events *events, struct lt_unit *unit, const
 struct lt_value *lt_memo_of_errand(struct lt_arena *arena, const struct lt_errand *errand)
 {
     struct lt_value *memo = lt_memo_new(arena, LT_MEMO_OF_ERRAND);
-    lt_memo_set(arena, memo, "errand", errand->kind);
-    set_string(arena, memo, "id", errand->id);
-    set_string(arena, memo, "asker", errand->asker);
+    lt_sparse_add_long(arena, memo, "errand", errand->kind);
+    lt_sparse_add_string(arena, memo, "id", errand->id);
+    lt_sparse_add_string(arena, memo, "asker", errand->asker);
     lt_record_add(arena, memo, "petition", errand->petition);
-    lt_memo_set(arena, memo, "expires_at", errand->terms.expires_at);
-    lt_memo_set(arena, memo, "start_kind", errand->terms.start.kind);
-    lt_memo_set(arena, memo, "start", errand->terms.start.value);
-    lt_memo_set(arena, memo, "timeout", errand->timeout);
-    lt_memo_set(arena, memo, "most", (int64_t)errand->most);
-    lt_memo_set(arena, memo, "most_bytes", (int64_t)errand->most_bytes);
-    lt_memo_set(arena, memo, "received", errand->received);
-    lt_memo_set(arena, memo, "is_exact", errand->is_exact);
+    lt_sparse_add_long(arena, memo, "expires_at", errand->terms.expires_at);
+    lt_sparse_add_long(arena, memo, "start_kind", errand->terms.start.kind);
+    lt_sparse_add_long(arena, memo, "start", errand->terms.start.value);
+    lt_sparse_add_long(arena, memo, "timeout", errand->timeout);
+    lt_sparse_add_long(arena, memo, "most", (int64_t)errand->most);
+    lt_sparse_add_long(arena, memo, "most_bytes", (int64_t)errand->most_bytes);
+    lt_sparse_add_long(arena, memo, "received", errand->received);
+    lt_sparse_add_long(arena, memo, "is_exact", errand->is_exact);
     return memo;
 }
 
@@ -77,8 +51,8 @@ void lt_memo_read_errand(const struct lt_value *memo, struct lt_errand *errand)
 {
     const struct lt_value *petition = lt_record_get(memo, "petition");
     errand->kind = (enum lt_errand_kind)lt_record_long(memo, "errand");
-    errand->id = string_of(errand->arena, memo, "id");
-    errand->asker = string_of(errand->arena, memo, "asker");
+    errand->id = lt_sparse_string(errand->arena, memo, "id");
+    errand->asker = lt_sparse_string(errand->arena, memo, "asker");
     errand->petition = petition ? lt_value_copy(errand->arena, petition) : NULL;
     errand->terms.expires_at = lt_record_long(memo, "expires_at");
     errand->terms.start = (struct lt_start){(int)lt_record_long(memo, "start_kind"), lt_record_long(memo, "start")};
@@ -92,16 +66,16 @@ void lt_memo_read_errand(const struct lt_value *memo, struct lt_errand *errand)
 static const struct lt_value *describe_standing(struct lt_arena *arena, const struct lt_standing *standing)
 {
     struct lt_value *record = lt_record_new(arena);
-    set_string(arena, record, "id", standing->terms.id);
-    set_string(arena, record, "courier", standing->terms.courier);
-    set_bytes(arena, record, "terms", lt_terms_pack(arena, &standing->terms));
-    lt_memo_set(arena, record, "expires_at", standing->terms.expires_at);
-    lt_memo_set(arena, record, "cursor", standing->cursor);
-    lt_memo_set(arena, record, "head", standing->head);
-    lt_memo_set(arena, record, "is_behind", standing->is_behind);
-    lt_memo_set(arena, record, "is_paused", standing->is_paused);
-    lt_memo_set(arena, record, "failures", standing->failures);
-    set_string(arena, record, "failure", standing->failure);
+    lt_sparse_add_string(arena, record, "id", standing->terms.id);
+    lt_sparse_add_string(arena, record, "courier", standing->terms.courier);
+    lt_sparse_add_bytes(arena, record, "terms", lt_terms_pack(arena, &standing->terms));
+    lt_sparse_add_long(arena, record, "expires_at", standing->terms.expires_at);
+    lt_sparse_add_long(arena, record, "cursor", standing->cursor);
+    lt_sparse_add_long(arena, record, "head", standing->head);
+    lt_sparse_add_long(arena, record, "is_behind", standing->is_behind);
+    lt_sparse_add_long(arena, record, "is_paused", standing->is_paused);
+    lt_sparse_add_long(arena, record, "failures", standing->failures);
+    lt_sparse_add_string(arena, record, "failure", standing->failure);
     return record;
 }
 
@@ -113,13 +87,13 @@ static void read_standing(struct lt_arena *arena, const struct lt_value *record,
         .is_behind = lt_record_long(record, "is_behind"),
         .is_paused = lt_record_long(record, "is_paused"),
         .failures = lt_record_long(record, "failures"),
-        .failure = string_of(arena, record, "failure"),
+        .failure = lt_sparse_string(arena, record, "failure"),
     };
     struct lt_stored_subscription stored = {
-        .id = string_of(arena, record, "id"),
-        .courier = string_of(arena, record, "courier"),
+        .id = lt_sparse_string(arena, record, "id"),
+        .courier = lt_sparse_string(arena, record, "courier"),
         .expires_at = lt_record_long(record, "expires_at"),
-        .terms = bytes_of(record, "terms"),
+        .terms = lt_sparse_bytes(record, "terms"),
     };
     lt_terms_unpack(arena, &stored, &standing->terms);
 }
@@ -127,14 +101,14 @@ static void read_standing(struct lt_arena *arena, const struct lt_value *record,
 static const struct lt_value *describe_event(struct lt_arena *arena, const struct lt_event *event)
 {
     struct lt_value *record = lt_record_new(arena);
-    lt_memo_set(arena, record, "offset", event->offset);
-    lt_memo_set(arena, record, "time", event->time);
-    lt_memo_set(arena, record, "priority", event->priority);
+    lt_sparse_add_long(arena, record, "offset", event->offset);
+    lt_sparse_add_long(arena, record, "time", event->time);
+    lt_sparse_add_long(arena, record, "priority", event->priority);
     lt_record_add_string(arena, record, "topic", event->topic);
     lt_record_add_string(arena, record, "publisher", event->publisher);
     lt_record_add_string(arena, record, "id", event->id);
-    set_bytes(arena, record, "content", lt_event_pack(arena, event));
-    set_bytes(arena, record, "record", event->record);
+    lt_sparse_add_bytes(arena, record, "content", lt_event_pack(arena, event));
+    lt_sparse_add_bytes(arena, record, "record", event->record);
     return record;
 }
 
@@ -148,9 +122,9 @@ static const struct lt_event *read_event(struct lt_arena *arena, const struct lt
         .topic = lt_record_string(record, "topic"),
         .publisher = lt_record_string(record, "publisher"),
         .id = lt_record_string(record, "id"),
-        .content = bytes_of(record, "content"),
+        .content = lt_sparse_bytes(record, "content"),
         .records = lt_record_get(record, "record") != NULL,
-        .data = bytes_of(record, "record"),
+        .data = lt_sparse_bytes(record, "record"),
     };
     struct lt_unfolding entry = lt_unfolding_begin(&stored, stored.offset - 1);
     struct lt_held *held = lt_unfolding_next(&entry);
@@ -164,9 +138,9 @@ static const struct lt_event *read_event(struct lt_arena *arena, const struct lt
 struct lt_value *lt_memo_of_answer(struct lt_arena *arena, const struct lt_errand *errand)
 {
     struct lt_value *memo = lt_memo_new(arena, LT_MEMO_OF_ANSWER);
-    lt_memo_set(arena, memo, "error", errand->error.kind);
-    set_string(arena, memo, "reason", errand->error.reason);
-    lt_memo_set(arena, memo, "serial", errand->serial);
+    lt_sparse_add_long(arena, memo, "error", errand->error.kind);
+    lt_sparse_add_string(arena, memo, "reason", errand->error.reason);
+    lt_sparse_add_long(arena, memo, "serial", errand->serial);
     lt_record_add(arena, memo, "grant", errand->grant);
     if (errand->standing.terms.id)
         lt_record_add(arena, memo, "standing", describe_standing(arena, &errand->standing));
@@ -184,7 +158,7 @@ void lt_memo_read_answer(const struct lt_value *memo, struct lt_errand *errand)
     const struct lt_value *grant = lt_record_get(memo, "grant");
     if (lt_record_long(memo, "error"))
         lt_error_set(&errand->error, (enum lt_error_kind)lt_record_long(memo, "error"), "%s",
-                     string_of(arena, memo, "reason"));
+                     lt_sparse_string(arena, memo, "reason"));
     errand->serial = lt_record_long(memo, "serial");
     errand->grant = grant ? lt_value_copy(arena, grant) : NULL;
     if (lt_record_get(memo, "standing"))

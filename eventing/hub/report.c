@@ -2,6 +2,7 @@
  * the topics that hold publishers back and who is at a limit of subscriptions; the others add the patterns for which
  * links are to bring events. */
 #include "base/pack.h"
+#include "base/sparse.h"
 #include "eventing/hub/company.h"
 
 enum {
@@ -43,8 +44,8 @@ static void add_unless_empty(struct lt_arena *arena, struct lt_value *content, c
 static struct lt_text describe(struct lt_events *hub, struct lt_arena *arena)
 {
     struct lt_value *content = lt_record_new(arena);
-    lt_memo_set(arena, content, "audience",
-                (hub->job_audience > 0 ? LT_FOR_JOBS : 0) | (hub->space_audience > 0 ? LT_FOR_SPACE : 0));
+    lt_sparse_add_long(arena, content, "audience",
+                       (hub->job_audience > 0 ? LT_FOR_JOBS : 0) | (hub->space_audience > 0 ? LT_FOR_SPACE : 0));
     if (hub->is_steward) {
         add_unless_empty(arena, content, "held", hub->held_channels);
         add_unless_empty(arena, content, "full", lt_census_full(hub, arena));

@@ -1,6 +1,7 @@
 /* Events and terms as the store keeps them: each is a packed record of the members named here, without those that are
  * absent or 0. This is part of the store's format. */
 #include "base/log.h"
+#include "base/members.h"
 #include "base/pack.h"
 #include "eventing/hub/hub.h"
 
@@ -8,73 +9,42 @@ enum {
     SMALLEST_ARENA = 2500
 };
 
-struct member {
-    const char *name;
-    size_t offset;
-    enum {
-        NUMBER,
-        STRING,
-        VALUE,
-    } kind;
+static const struct lt_member_place event_members[] = {
+    {"body", offsetof(struct lt_event, body), LT_VALUE_MEMBER},
+    {"tags", offsetof(struct lt_event, tags), LT_VALUE_MEMBER},
+    {"follows", offsetof(struct lt_event, follows), LT_VALUE_MEMBER},
+    {"action", offsetof(struct lt_event, action), LT_STRING_MEMBER},
+    {"reply_to", offsetof(struct lt_event, reply_to), LT_STRING_MEMBER},
+    {"occurred_at", offsetof(struct lt_event, occurred_at), LT_NUMBER_MEMBER},
+    {"expires_at", offsetof(struct lt_event, expires_at), LT_NUMBER_MEMBER},
+    {"element.ns", offsetof(struct lt_event, element.ns), LT_STRING_MEMBER},
+    {"element.local", offsetof(struct lt_event, element.local), LT_STRING_MEMBER},
+    {"fields", offsetof(struct lt_event, fields), LT_VALUE_MEMBER},
+    {"headers", offsetof(struct lt_event, headers), LT_VALUE_MEMBER},
+    {"successor", offsetof(struct lt_event, successor), LT_STRING_MEMBER},
+    {"origin", offsetof(struct lt_event, origin), LT_STRING_MEMBER},
+    {"trace.parent", offsetof(struct lt_event, trace.parent), LT_STRING_MEMBER},
+    {"trace.state", offsetof(struct lt_event, trace.state), LT_STRING_MEMBER},
 };
 
-#define EVENT(name, kind)                            \
-    {                                                \
-#name, offsetof(struct lt_event, name), kind \
-    }
-#define TERM(name, kind)                             \
-    {                                                \
-#name, offsetof(struct lt_terms, name), kind \
-    }
-
-static const struct member event_members[] = {
-    EVENT(body, VALUE),           EVENT(tags, VALUE),          EVENT(follows, VALUE),      EVENT(action, STRING),
-    EVENT(reply_to, STRING),      EVENT(occurred_at, NUMBER),  EVENT(expires_at, NUMBER),  EVENT(element.ns, STRING),
-    EVENT(element.local, STRING), EVENT(fields, VALUE),        EVENT(headers, VALUE),      EVENT(successor, STRING),
-    EVENT(origin, STRING),        EVENT(trace.parent, STRING), EVENT(trace.state, STRING),
+static const struct lt_member_place term_members[] = {
+    {"filters", offsetof(struct lt_terms, filters), LT_VALUE_MEMBER},
+    {"details", offsetof(struct lt_terms, details), LT_VALUE_MEMBER},
+    {"caller", offsetof(struct lt_terms, caller), LT_STRING_MEMBER},
+    {"batch", offsetof(struct lt_terms, batch), LT_NUMBER_MEMBER},
+    {"batch_bytes", offsetof(struct lt_terms, batch_bytes), LT_NUMBER_MEMBER},
+    {"linger", offsetof(struct lt_terms, linger), LT_NUMBER_MEMBER},
+    {"heartbeat", offsetof(struct lt_terms, heartbeat), LT_NUMBER_MEMBER},
+    {"retry_delay", offsetof(struct lt_terms, retry_delay), LT_NUMBER_MEMBER},
+    {"most_attempts", offsetof(struct lt_terms, most_attempts), LT_NUMBER_MEMBER},
+    {"owner", offsetof(struct lt_terms, owner), LT_STRING_MEMBER},
+    {"by_priority", offsetof(struct lt_terms, by_priority), LT_FLAG_MEMBER},
+    {"follows_links", offsetof(struct lt_terms, follows_links), LT_FLAG_MEMBER},
 };
-
-static const struct member term_members[] = {
-    TERM(filters, VALUE),        TERM(details, VALUE), TERM(caller, STRING),    TERM(batch, NUMBER),
-    TERM(batch_bytes, NUMBER),   TERM(linger, NUMBER), TERM(heartbeat, NUMBER), TERM(retry_delay, NUMBER),
-    TERM(most_attempts, NUMBER), TERM(owner, STRING),
-};
-
-static struct lt_value *describe(struct lt_arena *arena, const void *structure, const struct member *members,
-                                 size_t count)
-{
-    struct lt_value *record = lt_record_new(arena);
-    for (const struct member *member = members; member < members + count; member++) {
-        const void *place = (const char *)structure + member->offset;
-        const struct lt_value *value = NULL;
-        if (member->kind == VALUE)
-            value = *(const struct lt_value *const *)place;
-        else if (member->kind == NUMBER && *(const int64_t *)place)
-            value = lt_value_long(arena, *(const int64_t *)place);
-        else if (member->kind == STRING && *(const char *const *)place)
-            value = lt_value_text(arena, LT_STRING, lt_text_of(*(const char *const *)place));
-        lt_record_add(arena, record, member->name, value);
-    }
-    return record;
-}
-
-static void restore(void *structure, const struct lt_value *record, const struct member *members, size_t count)
-{
-    for (const struct member *member = members; member < members + count; member++) {
-        void *place = (char *)structure + member->offset;
-        const struct lt_value *value = lt_record_get(record, member->name);
-        if (member->kind == VALUE)
-            *(const struct lt_value **)place = value;
-        else if (member->kind == NUMBER)
-            *(int64_t *)place = value && value->kind == LT_LONG ? value->integer : 0;
-        else
-            *(const char **)place = value && value->kind == LT_STRING ? value->text.data : NULL;
-    }
-}
 
 struct lt_text lt_event_pack(struct lt_arena *arena, const struct lt_event *event)
 {
-    struct lt_value *record = describe(arena, event, event_members, LT_COUNT(event_members));
+    struct lt_value *record = lt_members_describe(arena, event, event_members, LT_COUNT(event_members));
     lt_record_add_string(arena, record, "layout", event->layout ? event->layout->text : NULL);
     return lt_pack(arena, record);
 }
@@ -101,7 +71,7 @@ static struct lt_held *hold_entry(const struct lt_stored_event *stored)
     };
     const struct lt_value *record = lt_unpack(arena, stored->content);
     const char *layout = stored->records > 0 ? lt_record_string(record, "layout") : NULL;
-    restore(&held->event, record, event_members, LT_COUNT(event_members));
+    lt_members_restore(&held->event, record, event_members, LT_COUNT(event_members));
     held->event.layout = layout ? lt_layout_read(arena, lt_text_of(layout), &(struct lt_error){arena}) : NULL;
     held->memory = SMALLEST_ARENA + lt_arena_held(arena);
     if ((held->event.body || held->event.layout) && stored->priority >= 0 && stored->priority < LT_EVENT_PRIORITIES)
@@ -193,10 +163,7 @@ const struct lt_event **lt_held_lend(struct lt_arena *arena, struct lt_held *con
 
 struct lt_text lt_terms_pack(struct lt_arena *arena, const struct lt_terms *terms)
 {
-    struct lt_value *record = describe(arena, terms, term_members, LT_COUNT(term_members));
-    lt_record_add(arena, record, "by_priority", terms->by_priority ? lt_value_boolean(true) : NULL);
-    lt_record_add(arena, record, "follows_links", terms->follows_links ? lt_value_boolean(true) : NULL);
-    return lt_pack(arena, record);
+    return lt_pack(arena, lt_members_describe(arena, terms, term_members, LT_COUNT(term_members)));
 }
 
 bool lt_terms_unpack(struct lt_arena *arena, const struct lt_stored_subscription *stored, struct lt_terms *terms)
@@ -206,10 +173,8 @@ bool lt_terms_unpack(struct lt_arena *arena, const struct lt_stored_subscription
         .id = lt_arena_string(arena, stored->id),
         .courier = lt_arena_string(arena, stored->courier),
         .expires_at = stored->expires_at,
-        .by_priority = lt_record_get(record, "by_priority"),
-        .follows_links = lt_record_get(record, "follows_links"),
     };
-    restore(terms, record, term_members, LT_COUNT(term_members));
+    lt_members_restore(terms, record, term_members, LT_COUNT(term_members));
     terms->filters = terms->filters ? terms->filters : &lt_empty_list;
     return record != NULL;
 }

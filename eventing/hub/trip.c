@@ -4,6 +4,7 @@
  * node dies with them, the next pull does not confirm them. */
 #include <stdlib.h>
 
+#include "base/sparse.h"
 #include "eventing/hub/company.h"
 
 struct trip {
@@ -64,8 +65,8 @@ void lt_trip_begin(struct lt_errand *errand)
     }
     struct lt_unit *unit = lt_unit_new();
     struct lt_value *memo = lt_memo_of_errand(unit->arena, errand);
-    lt_memo_set(unit->arena, memo, "node", company->node);
-    lt_memo_set(unit->arena, memo, "ticket", errand->ticket);
+    lt_sparse_add_long(unit->arena, memo, "node", company->node);
+    lt_sparse_add_long(unit->arena, memo, "ticket", errand->ticket);
     lt_memo_add(unit, company->steward, memo);
     struct departure *departure = LT_NEW(unit->arena, struct departure);
     *departure = (struct departure){hub, errand->ticket};
@@ -90,8 +91,8 @@ void lt_trip_add_receipt(const struct lt_errand *pull, struct lt_unit *unit, int
 {
     struct lt_value *memo = lt_memo_new(unit->arena, LT_MEMO_OF_RECEIPT);
     lt_record_add_string(unit->arena, memo, "id", pull->id);
-    lt_memo_set(unit->arena, memo, "serial", pull->serial);
-    lt_memo_set(unit->arena, memo, "offset", offset);
+    lt_sparse_add_long(unit->arena, memo, "serial", pull->serial);
+    lt_sparse_add_long(unit->arena, memo, "offset", offset);
     lt_memo_add(unit, pull->answered_by, memo);
 }
 

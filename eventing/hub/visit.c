@@ -1,4 +1,5 @@
 /* Another node's errand, which the steward performs and answers. */
+#include "base/sparse.h"
 #include "eventing/hub/company.h"
 
 /* It lives in its errand's arena. */
@@ -41,8 +42,8 @@ static void answer(struct lt_errand *errand)
     }
     struct lt_unit *unit = visit->unit = lt_unit_new();
     struct lt_value *memo = lt_memo_of_answer(unit->arena, errand);
-    lt_memo_set(unit->arena, memo, "node", errand->hub->company->node);
-    lt_memo_set(unit->arena, memo, "ticket", visit->ticket);
+    lt_sparse_add_long(unit->arena, memo, "node", errand->hub->company->node);
+    lt_sparse_add_long(unit->arena, memo, "ticket", visit->ticket);
     lt_memo_add(unit, visit->node, memo);
     lt_hub_submit(errand->hub, unit, answered, visit);
 }

@@ -1,17 +1,12 @@
 #include "eventing/soap/subscriber.h"
 
+#include "base/sparse.h"
 #include "eventing/service.h"
 
 static void put_string(struct lt_arena *arena, struct lt_value *record, const char *name, const char *string)
 {
     if (string && *string)
         lt_record_add(arena, record, name, lt_value_string(arena, string));
-}
-
-static void put_number(struct lt_arena *arena, struct lt_value *record, const char *name, int64_t number)
-{
-    if (number)
-        lt_record_add(arena, record, name, lt_value_long(arena, number));
 }
 
 const struct lt_value *lt_soap_subscriber_value(struct lt_arena *arena, const struct lt_soap_subscriber *subscriber)
@@ -22,7 +17,7 @@ const struct lt_value *lt_soap_subscriber_value(struct lt_arena *arena, const st
     put_string(arena, record, "addressing", subscriber->addressing_ns);
     put_string(arena, record, "references", subscriber->reference_ns);
     put_string(arena, record, "root", subscriber->root);
-    put_number(arena, record, "format", subscriber->format);
+    lt_sparse_add_long(arena, record, "format", subscriber->format);
     put_string(arena, record, "url", subscriber->consumer.address);
     put_string(arena, record, "parameters", subscriber->consumer.parameters.data);
     put_string(arena, record, "reliable", subscriber->reliable ? subscriber->reliable->name : NULL);
@@ -32,18 +27,12 @@ const struct lt_value *lt_soap_subscriber_value(struct lt_arena *arena, const st
     put_string(arena, record, "topicDialect", subscriber->topics.dialect);
     put_string(arena, record, "topicPrefix", subscriber->topics.prefix);
     put_string(arena, record, "topicNamespace", subscriber->topics.ns);
-    put_number(arena, record, "dated", subscriber->is_dated);
-    put_number(arena, record, "lifetime", subscriber->lifetime);
-    put_number(arena, record, "bookmarks", subscriber->wants_bookmarks);
-    put_number(arena, record, "largestEnvelope", subscriber->largest_envelope);
-    put_number(arena, record, "oversize", subscriber->oversize);
+    lt_sparse_add_long(arena, record, "dated", subscriber->is_dated);
+    lt_sparse_add_long(arena, record, "lifetime", subscriber->lifetime);
+    lt_sparse_add_long(arena, record, "bookmarks", subscriber->wants_bookmarks);
+    lt_sparse_add_long(arena, record, "largestEnvelope", subscriber->largest_envelope);
+    lt_sparse_add_long(arena, record, "oversize", subscriber->oversize);
     return record;
-}
-
-static int64_t get_number(const struct lt_value *record, const char *name)
-{
-    const struct lt_value *value = lt_record_get(record, name);
-    return value ? value->integer : 0;
 }
 
 static struct lt_reference get_reference(const struct lt_value *record, const char *address, const char *parameters)
@@ -63,7 +52,7 @@ struct lt_soap_subscriber lt_soap_subscriber_read(const struct lt_value *details
         .addressing_ns = lt_record_string(details, "addressing"),
         .reference_ns = lt_record_string(details, "references"),
         .root = lt_record_string(details, "root"),
-        .format = (enum lt_format)get_number(details, "format"),
+        .format = (enum lt_format)lt_record_long(details, "format"),
         .consumer = get_reference(details, "url", "parameters"),
         .reliable = lt_reliable_version_named(lt_record_string(details, "reliable")),
         .end_to = get_reference(details, "endUrl", "endParameters"),
@@ -71,11 +60,11 @@ struct lt_soap_subscriber lt_soap_subscriber_read(const struct lt_value *details
         .topics.dialect = lt_record_string(details, "topicDialect"),
         .topics.prefix = lt_record_string(details, "topicPrefix"),
         .topics.ns = lt_record_string(details, "topicNamespace"),
-        .is_dated = get_number(details, "dated") != 0,
-        .lifetime = get_number(details, "lifetime"),
-        .wants_bookmarks = get_number(details, "bookmarks") != 0,
-        .largest_envelope = get_number(details, "largestEnvelope"),
-        .oversize = (enum lt_oversize)get_number(details, "oversize"),
+        .is_dated = lt_record_long(details, "dated") != 0,
+        .lifetime = lt_record_long(details, "lifetime"),
+        .wants_bookmarks = lt_record_long(details, "bookmarks") != 0,
+        .largest_envelope = lt_record_long(details, "largestEnvelope"),
+        .oversize = (enum lt_oversize)lt_record_long(details, "oversize"),
     };
 }
 

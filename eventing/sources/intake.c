@@ -1,11 +1,5 @@
 #include "eventing/sources/intake.h"
 
-static int64_t number_in(const struct lt_value *item, const char *name)
-{
-    const struct lt_value *value = lt_record_get(item, name);
-    return value ? value->integer : 0;
-}
-
 static struct lt_event event_of(const struct lt_value *item, const char *publisher)
 {
     return (struct lt_event){
@@ -15,8 +9,8 @@ static struct lt_event event_of(const struct lt_value *item, const char *publish
         .id = lt_record_string(item, "id"),
         .tags = lt_record_get(item, "tags"),
         .action = lt_record_string(item, "action"),
-        .priority = number_in(item, "priority"),
-        .occurred_at = number_in(item, "occurred"),
+        .priority = lt_record_long(item, "priority"),
+        .occurred_at = lt_record_long(item, "occurred"),
     };
 }
 

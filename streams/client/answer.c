@@ -2,11 +2,6 @@
 #include "message/policy.h"
 #include "streams/client/parts.h"
 
-static int64_t number_in(const struct lt_value *record, const char *name)
-{
-    return lt_record_get(record, name)->integer;
-}
-
 static const char *frames_url(const struct lt_stream_client *client, const struct lt_stream_terms *terms)
 {
     const struct lt_value *port = lt_record_get(terms->answer, "port");
@@ -45,10 +40,10 @@ bool lt_stream_read_answer(struct lt_stream_client *client, struct lt_stream_ter
     terms->is_secured = lt_same(lt_record_string(answer, "security"), "tls");
     terms->is_compressed = lt_same(lt_record_string(answer, "compression"), "zstd");
     terms->allows_gaps = lt_same(lt_record_string(answer, "reliability"), "at-most-once");
-    terms->position = number_in(answer, "position");
-    terms->window = number_in(answer, "window");
-    terms->largest = number_in(answer, "largestRecord");
-    terms->lifetime = number_in(answer, "lifetimeMs");
+    terms->position = lt_record_long(answer, "position");
+    terms->window = lt_record_long(answer, "window");
+    terms->largest = lt_record_long(answer, "largestRecord");
+    terms->lifetime = lt_record_long(answer, "lifetimeMs");
     terms->frames_url =
         lt_same(lt_record_string(answer, "representation"), "binary") ? frames_url(client, terms) : NULL;
     if (certificate)

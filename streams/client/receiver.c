@@ -63,7 +63,7 @@ static bool add_markup(struct lt_stream_client *client, const struct lt_value *r
     }
     if (!*layout || !records || records->list.count > LT_MOST_RUN_RECORDS)
         return lt_fail(&client->error, LT_INVALID_OUTPUT, "the server sent a run with no layout, or of a wrong size");
-    struct lt_stream_frame frame = {LT_RECORDS_FRAME, .sequence = lt_record_get(run, "sequence")->integer,
+    struct lt_stream_frame frame = {LT_RECORDS_FRAME, .sequence = lt_record_long(run, "sequence"),
                                     .count = (int64_t)records->list.count};
     if (time)
         lt_time_parse(time->text, &frame.time);
@@ -93,7 +93,7 @@ static bool add_response(struct lt_stream_client *client, const struct lt_value 
             return false;
     lt_stream_frame_write(frames,
                           &(struct lt_stream_frame){successor ? LT_SUCCESSOR_FRAME : LT_POSITION_FRAME,
-                                                    .sequence = lt_record_get(response, "position")->integer,
+                                                    .sequence = lt_record_long(response, "position"),
                                                     .payload = lt_text_of(successor ? successor : "")},
                           false);
     return true;

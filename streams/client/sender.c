@@ -96,7 +96,7 @@ static enum lt_attempt_result send_markup(struct lt_stream_client *client, bool 
     lt_record_add(scratch, request, "run", has_records ? next_markup(client, scratch) : NULL);
     enum lt_attempt_result result = lt_stream_ask(client, scratch, "Send", request, &response);
     if (result == LT_ATTEMPT_WORKED)
-        client->terms.position = lt_record_get(response, "position")->integer;
+        client->terms.position = lt_record_long(response, "position");
     lt_arena_free(scratch);
     return result;
 }
