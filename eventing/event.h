@@ -51,23 +51,24 @@ static inline const struct lt_value *lt_event_body(struct lt_arena *arena, const
     return event->layout ? lt_record_decode(arena, event->layout, event->record, false) : event->body;
 }
 
+static inline const char *lt_event_action(const struct lt_event *event)
+{
+    return event->action ? event->action : LT_EVENT_ACTION;
+}
+
 static inline bool lt_event_is_xml(const struct lt_event *event)
 {
     return event->body && event->body->kind == LT_XML;
 }
 
 /* What webhooks and server-sent events carry: a record of topic, offset, time, then those of id, publisher, occurred,
- * expires, priority, action, replyTo, tags, follows and headers that it has, and last `body`, or for XML `xml`. */
+ * expires, priority, action, replyTo, origin, tags, follows and headers that it has, and last `body`, or for XML `xml`.
+ */
 struct lt_value *lt_event_value(struct lt_arena *arena, const struct lt_event *event);
-
-/* Adds the header block `Event`, with the attributes of those names and the children `Tag` and `Follows`. */
-void lt_event_write_header(struct lt_buffer *out, const struct lt_event *event);
-
-/* Adds its own `headers`, unless `previous`, which may be NULL, has added the same to that message. */
-void lt_event_write_headers(struct lt_buffer *out, const struct lt_event *event, const struct lt_event *previous);
-
-/* Sets what such a block says of the event, but not its topic, offset and time. The strings are copied. */
-bool lt_event_read_header(struct lt_arena *arena, const xmlNode *block, struct lt_event *event, struct lt_error *error);
+/* The members of that up to `origin`, which are scalars. */
+struct lt_value *lt_event_scalars(struct lt_arena *arena, const struct lt_event *event);
+/* A list of lt_event_value(). */
+const struct lt_value *lt_events_value(struct lt_arena *arena, const struct lt_event *const *events, size_t count);
 
 /* The `urn:uuid:` of the message that carries the event at `offset` to one subscriber, the same at each attempt. */
 const char *lt_event_message_id(struct lt_arena *arena, const char *subscription, int64_t offset);

@@ -1,7 +1,7 @@
 #include "streams/markup.h"
 
 #include "base/json.h"
-#include "eventing/match/view.h"
+#include "eventing/markup/markup.h"
 
 const struct lt_value *lt_run_markup(struct lt_arena *arena, const struct lt_record_run *run, struct lt_name element)
 {
@@ -20,12 +20,6 @@ const struct lt_value *lt_run_markup(struct lt_arena *arena, const struct lt_rec
     return elements;
 }
 
-static bool is_nil(const xmlNode *element)
-{
-    const char *nil = lt_xml_attribute(element, LT_NS_INSTANCE, "nil");
-    return lt_same(nil, "true") || lt_same(nil, "1");
-}
-
 static const struct lt_value *read_value(const struct lt_conversion *conversion, const struct lt_type *type,
                                          const xmlNode *element);
 
@@ -42,7 +36,7 @@ static const struct lt_value *read_record(const struct lt_conversion *conversion
         const struct lt_field *field = lt_type_field(type, lt_xml_local(child));
         const struct lt_type *own = field ? lt_type_required(field->type) : lt_type_builtin(LT_TYPE_STRING);
         bool is_item = field && own->kind == LT_TYPE_LIST &&
-                       !(is_nil(child) && own != field->type && own->item->kind != LT_TYPE_OPTIONAL);
+                       !(lt_element_is_nil(child) && own != field->type && own->item->kind != LT_TYPE_OPTIONAL);
         const struct lt_value *value = read_value(conversion, is_item ? own->item : own, child);
         if (!value)
             return NULL;
@@ -75,7 +69,7 @@ static const struct lt_value *read_value(const struct lt_conversion *conversion,
     struct lt_arena *arena = conversion->arena;
     const xmlNode *child = lt_xml_element_from(element->children);
     type = lt_type_required(type);
-    if (is_nil(element))
+    if (lt_element_is_nil(element))
         return &lt_null;
     if (type->kind == LT_TYPE_RECORD)
         return read_record(conversion, type, element);

@@ -1,6 +1,7 @@
 #include "base/json.h"
 #include "base/xml_writer.h"
 #include "contract/schema.h"
+#include "eventing/markup/markup.h"
 #include "eventing/match/forms.h"
 #include "message/soap.h"
 
@@ -37,7 +38,7 @@ static void write_action(struct lt_xml_writer *writer, const struct lt_event *ev
 {
     lt_xml_start(writer, "Action");
     lt_xml_set(writer, "xmlns", ns);
-    lt_xml_add_text(writer, lt_text_of(event->action ? event->action : LT_EVENT_ACTION));
+    lt_xml_add_text(writer, lt_text_of(lt_event_action(event)));
     lt_xml_end(writer, "Action");
 }
 
@@ -139,8 +140,7 @@ static const struct lt_value *record_of(struct lt_arena *arena, const xmlNode *e
 
 static const struct lt_value *field_of(struct lt_arena *arena, const xmlNode *element)
 {
-    const char *nil = lt_xml_attribute(element, LT_NS_INSTANCE, "nil");
-    if (lt_same(nil, "true") || lt_same(nil, "1"))
+    if (lt_element_is_nil(element))
         return &lt_null;
     return holds_only_text(element) ? text_of(arena, element) : record_of(arena, element);
 }

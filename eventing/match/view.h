@@ -16,9 +16,6 @@ struct lt_event_view {
     struct lt_event_forms *forms;
 };
 
-/* The body as one element. A value that is no XML becomes `event->element`, or else `Data` in LT_NS_EVENTS. */
-void lt_event_write_body(struct lt_buffer *out, const struct lt_event *event);
-
 /* The body as a value that is no XML: of an element, a record of its children and attributes by their local names. */
 const struct lt_value *lt_view_fields(struct lt_event_view *view);
 

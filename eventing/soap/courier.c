@@ -1,6 +1,6 @@
 /* Pushes notifications in each format, WS-Management's heartbeats, and SubscriptionEnd. */
 #include "base/identity.h"
-#include "eventing/match/view.h"
+#include "eventing/markup/markup.h"
 #include "eventing/push.h"
 #include "eventing/soap/binding.h"
 #include "eventing/soap/mailbox.h"

@@ -1,4 +1,5 @@
 /* WS-BaseNotification 1.3: the producer, the consumer and the pausable subscription manager. */
+#include "eventing/markup/markup.h"
 #include "eventing/soap/binding.h"
 #include "eventing/soap/filters.h"
 #include "eventing/soap/operations.h"

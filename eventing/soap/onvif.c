@@ -1,6 +1,7 @@
 /* ONVIF's event service: a subscription that is its own pull point. */
 #include "base/period.h"
 #include "base/quantity.h"
+#include "eventing/markup/markup.h"
 #include "eventing/soap/filters.h"
 #include "eventing/soap/operations.h"
 #include "eventing/soap/parcel.h"

@@ -1,11 +1,6 @@
 #include "eventing/soap/parcel.h"
 
-#include "eventing/match/view.h"
-
-const char *lt_event_action(const struct lt_event *event)
-{
-    return event->action ? event->action : LT_EVENT_ACTION;
-}
+#include "eventing/markup/markup.h"
 
 /* The text is as lt_xml_write_element() left it: a quote or a `>` in an attribute is escaped. */
 static bool has_namespace(const char *element)

@@ -10,8 +10,6 @@ enum {
     LT_ENVELOPE_OVERHEAD = 1536, /* bytes that a message needs at most beside its events, address and parameters */
 };
 
-const char *lt_event_action(const struct lt_event *event);
-
 /* Writes the body where a schema wants an element with a namespace: one that has none goes inside Data. */
 void lt_parcel_write_qualified(struct lt_buffer *out, const struct lt_event *event);
 

@@ -2,6 +2,7 @@
  * is published there, as a record of the markup that GetMessages gives: `header` and `message`. */
 #include "base/identity.h"
 #include "base/scalar.h"
+#include "eventing/markup/markup.h"
 #include "eventing/soap/binding.h"
 #include "eventing/soap/operations.h"
 #include "eventing/soap/parcel.h"
@@ -72,7 +73,7 @@ static const char *relayed(struct lt_arena *arena, const xmlNode *holder)
     struct lt_buffer out = {0};
     for (size_t i = 0; i < LT_COUNT(parts); i++) {
         const xmlNode *part = lt_xml_child(holder, LT_NS_NOTIFICATION, parts[i]);
-        if (part && !lt_xml_attribute(part, LT_NS_INSTANCE, "nil"))
+        if (part && !lt_element_is_nil(part))
             lt_xml_write_element(&out, part);
     }
     lt_buffer_add_string(&out, "<wsnt:Message>");

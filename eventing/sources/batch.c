@@ -1,6 +1,7 @@
 #include "eventing/sources/batch.h"
 
 #include "base/identity.h"
+#include "eventing/markup/markup.h"
 #include "eventing/sources/names.h"
 
 enum {

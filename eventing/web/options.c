@@ -155,11 +155,3 @@ bool lt_options_select(const struct lt_event_service *service, struct lt_exchang
     terms->owner = lt_caller_as_owner(&exchange->caller);
     return terms->by_priority || lt_same(order, "offset") || refuse(exchange, options, "order", "offset or priority");
 }
-
-const struct lt_value *lt_events_value(struct lt_arena *arena, const struct lt_event *const *events, size_t count)
-{
-    struct lt_value *list = lt_list_new(arena);
-    for (size_t i = 0; i < count; i++)
-        lt_list_add(arena, list, lt_event_value(arena, events[i]));
-    return list;
-}

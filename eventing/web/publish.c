@@ -5,6 +5,7 @@
 #include "base/period.h"
 #include "base/quantity.h"
 #include "base/scalar.h"
+#include "eventing/markup/markup.h"
 #include "eventing/web/request.h"
 #include "message/trace.h"
 

@@ -35,7 +35,4 @@ enum lt_move lt_gap_serve(const struct lt_event_service *service, struct lt_exch
                           const struct lt_terms *terms, void *state,
                           enum lt_move (*conclude)(void *state, const struct lt_value *gap));
 
-/* The events as a list of lt_event_value(). */
-const struct lt_value *lt_events_value(struct lt_arena *arena, const struct lt_event *const *events, size_t count);
-
 #endif

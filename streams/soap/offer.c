@@ -3,6 +3,7 @@
 #include <libxml/uri.h>
 
 #include "base/quantity.h"
+#include "eventing/markup/markup.h"
 #include "eventing/rights.h"
 #include "message/addressing.h"
 #include "message/context.h"

@@ -1,6 +1,7 @@
 #include "streams/soap/runs.h"
 
 #include "base/calendar.h"
+#include "eventing/markup/markup.h"
 #include "streams/markup.h"
 #include "streams/soap/envelope.h"
 

@@ -1,3 +1,4 @@
+#include "eventing/markup/markup.h"
 #include "tests/unit/events.h"
 
 #define DATA "<Data xmlns=\"" LT_NS_EVENTS "\""

@@ -7,6 +7,7 @@
 #include "base/xml.h"
 #include "base/xml_writer.h"
 #include "cli/shell/native.h"
+#include "eventing/markup/markup.h"
 #include "eventing/match/view.h"
 
 enum {

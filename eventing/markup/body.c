@@ -1,7 +1,7 @@
 /* Writes a body that was not published as XML. Every element that it makes is in the namespace of the first. */
 #include "base/scalar.h"
 #include "base/xml_writer.h"
-#include "eventing/match/view.h"
+#include "eventing/markup/markup.h"
 
 enum {
     LONGEST_NAME = 1000 /* parsers have limits of their own */
@@ -98,4 +98,11 @@ void lt_event_write_body(struct lt_buffer *out, const struct lt_event *event)
     struct lt_arena *scratch = lt_arena_new();
     write_element(&(struct body){{.out = out}, name.ns}, name.local, lt_event_body(scratch, event));
     lt_arena_free(scratch);
+}
+
+bool lt_element_is_nil(const xmlNode *element)
+{
+    const char *given = lt_xml_attribute(element, LT_NS_INSTANCE, "nil");
+    struct lt_text flag = lt_text_trim(lt_text_of(given ? given : ""));
+    return lt_text_is(flag, "true") || lt_text_is(flag, "1");
 }
