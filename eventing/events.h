@@ -100,6 +100,7 @@ void lt_events_tell_runner(struct lt_events *events, struct lt_unit *unit, const
 /* Says that a subscription whose last delivery was LT_NOT_YET may have room now. */
 void lt_events_remind(struct lt_events *events, const char *id);
 
+/* Nodes of different versions exchange these numbers: add to the end. */
 enum lt_errand_kind {
     LT_INSPECT,
     LT_RENEW, /* until `terms.expires_at` */

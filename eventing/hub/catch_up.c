@@ -14,12 +14,7 @@ struct lane_read {
 
 static bool is_of_interest(const void *selector, const char *topic)
 {
-    size_t count;
-    const char *const *patterns = lt_selector_patterns(selector, &count);
-    for (size_t i = 0; i < count; i++)
-        if (lt_topic_matches(patterns[i], topic))
-            return true;
-    return false;
+    return lt_selector_covers(selector, topic);
 }
 
 static void consider(struct lt_subscriber *subscriber, struct lt_held *held)
@@ -87,7 +82,7 @@ static void add_survey(const struct lt_subscriber *subscriber, struct lt_unit *u
     pthread_rwlock_rdlock(&hub->lock);
     for (size_t i = 0; i < count; i++)
         lt_channels_note(unit->arena, hub->channels, patterns[i], names);
-    LT_ADD(unit, LT_EVENT_LOCATE, struct lt_event_locate)->channels = lt_value_copy(unit->arena, names);
+    LT_ADD(unit, LT_EVENT_LOCATE, struct lt_event_locate)->channels = names;
     pthread_rwlock_unlock(&hub->lock);
 }
 
@@ -132,8 +127,6 @@ void lt_subscriber_catch_up(struct lt_subscriber *subscriber)
 {
     size_t most_bytes;
     size_t most = lt_subscriber_appetite(subscriber, &most_bytes);
-    size_t count;
-    const char *const *patterns = lt_selector_patterns(subscriber->selector, &count);
     /* Reading ahead would keep urgent events waiting, and is wasted on a sink that fails, or where queues are shed. */
     bool reads_ahead =
         subscriber->lane_count == 1 && !subscriber->failures && !subscriber->is_owed && most < READ_AHEAD;
@@ -142,7 +135,7 @@ void lt_subscriber_catch_up(struct lt_subscriber *subscriber)
         struct lane_read *own = LT_ADD(unit, LT_EVENT_READ, struct lane_read);
         own->rewinds = subscriber->rewinds;
         own->read.after = subscriber->lanes[lane];
-        own->read.topic = count == 1 && lt_pattern_is_topic(patterns[0]) ? patterns[0] : NULL;
+        own->read.topic = lt_selector_sole_topic(subscriber->selector);
         own->read.priority = subscriber->lane_count > 1 ? lane : LT_ANY_PRIORITY;
         own->read.wants = is_of_interest;
         own->read.reader = subscriber->selector;

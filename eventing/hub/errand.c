@@ -49,7 +49,7 @@ void lt_errand_answer(struct lt_errand *errand, const struct lt_subscriber *subs
     lt_loop_post(errand->loop, &errand->letter, answer_arrives);
 }
 
-static void answer_that_it_is_gone(struct lt_errand *errand, const struct lt_subscriber *subscriber)
+void lt_errand_answer_gone(struct lt_errand *errand, const struct lt_subscriber *subscriber)
 {
     const char *id = lt_quote(errand->arena, lt_text_of(errand->id));
     if (subscriber && subscriber->ending)
@@ -71,67 +71,10 @@ static struct lt_subscriber *find(struct lt_errand *errand)
     if (subscriber && !subscriber->ending && !lt_subscriber_has_expired(subscriber))
         return subscriber;
     bool is_forgotten = subscriber && !lt_subscriber_is_told_of_end(subscriber) && errand->kind == LT_UNSUBSCRIBE;
-    answer_that_it_is_gone(errand, subscriber);
+    lt_errand_answer_gone(errand, subscriber);
     if (is_forgotten)
         lt_subscriber_drop(subscriber);
     return NULL;
-}
-
-void lt_subscriber_answer_pull(struct lt_subscriber *subscriber, size_t count)
-{
-    struct lt_events *hub = subscriber->hub;
-    struct lt_errand *pull = subscriber->pull;
-    subscriber->pull = NULL;
-    lt_timer_stop(hub->client.loop, &pull->timer);
-    if (subscriber->is_gone || subscriber->ending) {
-        answer_that_it_is_gone(pull, subscriber);
-        return;
-    }
-    pull->events = lt_held_lend(pull->arena, subscriber->queue, count);
-    pull->count = count;
-    if (count) {
-        subscriber->handed_until = pull->is_visitor ? 0 : pull->events[count - 1]->offset; /* until its receipt */
-        subscriber->handed_to = pull->serial = ++hub->serial;
-        hub->figures.delivered += (int64_t)count;
-    }
-    lt_errand_answer(pull, subscriber);
-}
-
-static void stop_waiting(struct lt_timer *timer)
-{
-    struct lt_errand *pull = LT_CONTAINER(timer, struct lt_errand, timer);
-    pull->timeout = 0;
-    lt_subscriber_wake(lt_subscriber_find(pull->hub, pull->id));
-    lt_hub_pump(pull->hub);
-}
-
-static void begin_pull(struct lt_errand *pull, struct lt_subscriber *subscriber)
-{
-    struct lt_events *hub = pull->hub;
-    if (subscriber->courier && subscriber->courier->deliver)
-        lt_error_set(&pull->error, LT_CONFLICT, "this subscription's events are pushed, so there is nothing to pull");
-    else if (pull->is_exact && pull->received < subscriber->confirmed)
-        lt_error_set(&pull->error, LT_CONFLICT, "all up to the offset %ld has been confirmed", subscriber->confirmed);
-    if (pull->error.kind || pull->is_withdrawn) {
-        lt_errand_answer(pull, subscriber);
-        return;
-    }
-    if (pull->is_exact)
-        subscriber->confirmed = pull->received;
-    if (subscriber->pull)
-        lt_subscriber_answer_pull(subscriber, 0);
-    /* In the order of priority, an offset says nothing of the events before it. */
-    bool is_plausible =
-        subscriber->terms.by_priority ? pull->received == subscriber->handed_until : pull->received <= hub->logged;
-    lt_queue_confirm(subscriber, pull->received == LT_ALL_RECEIVED ? subscriber->handed_until
-                                 : is_plausible                    ? pull->received
-                                                                   : 0);
-    subscriber->rewinds += subscriber->terms.by_priority;
-    subscriber->pull = pull;
-    int64_t longest = lt_hub_limits(hub)->wait_time;
-    if (pull->timeout)
-        lt_timer_start(hub->client.loop, &pull->timer, pull->timeout < longest ? pull->timeout : longest, stop_waiting);
-    lt_subscriber_wake(subscriber);
 }
 
 static bool has_failed(struct lt_errand *errand, const struct lt_unit *unit)
@@ -195,8 +138,7 @@ static void open_at(struct lt_errand *errand, int64_t cursor)
     struct lt_subscriber *subscriber =
         lt_subscriber_of_terms(errand->hub, &errand->terms, errand->arena, &stored, &errand->error);
     if (subscriber) {
-        for (int lane = 0; lane < subscriber->lane_count; lane++)
-            subscriber->lanes[lane] = cursor;
+        lt_queue_set_lanes(subscriber, cursor);
         subscriber->gone_before = cursor < errand->hub->head ? -1 : 0;
         errand->id = stored.id;
         lt_census_count(subscriber, 1);
@@ -325,7 +267,7 @@ void lt_errand_perform(struct lt_errand *errand)
     }
     struct lt_subscriber *subscriber = find(errand);
     if (subscriber && errand->kind == LT_PULL)
-        begin_pull(errand, subscriber);
+        lt_pull_begin(errand, subscriber);
     else if (subscriber && errand->kind == LT_INSPECT)
         lt_errand_answer(errand, subscriber);
     else if (subscriber)

@@ -1,5 +1,4 @@
-/* The hub follows the log, and matches each event once for all subscribers. It also lets staged events in. */
-#include "base/log.h"
+/* The hub follows the log, and matches each event once for all subscribers. */
 #include "eventing/hub/hub.h"
 
 enum {
@@ -20,6 +19,12 @@ struct page {
 };
 
 static void follow(struct lt_events *hub);
+
+static void raise_logged(struct lt_events *hub, int64_t head)
+{
+    for (int_fast64_t known = hub->logged; known < head && !atomic_compare_exchange_weak(&hub->logged, &known, head);)
+        continue;
+}
 
 static void offer(void *owner, enum lt_selection selection, void *context)
 {
@@ -69,7 +74,7 @@ static void finish_page(struct lt_unit *unit)
     hub->is_following = false;
     if (unit->outcome == LT_COMMITTED) {
         hub->head = read->reached;
-        lt_hub_raise_logged(hub, read->head);
+        raise_logged(hub, read->head);
         lt_checkpoint_soon(hub);
         follow(hub);
     } else {
@@ -133,12 +138,13 @@ static void heed_gaps(struct lt_events *hub, const struct lt_event_read *read)
 
 static void have_read(struct lt_unit *unit)
 {
-    if (unit->outcome == LT_COMMITTED)
-        heed_gaps(unit->owner, (const struct lt_event_read *)unit->first);
-    if (unit->outcome == LT_COMMITTED)
-        match_some(&LT_CONTAINER(unit->first, struct page, read.operation)->next_turn);
-    else
+    if (unit->outcome != LT_COMMITTED) {
         finish_page(unit);
+        return;
+    }
+    struct page *page = LT_CONTAINER(unit->first, struct page, read.operation);
+    heed_gaps(unit->owner, &page->read);
+    match_some(&page->next_turn);
 }
 
 static void follow(struct lt_events *hub)
@@ -171,15 +177,9 @@ static void hear_news(struct lt_letter *letter)
     follow(hub);
 }
 
-void lt_hub_raise_logged(struct lt_events *hub, int64_t head)
-{
-    for (int_fast64_t known = hub->logged; known < head && !atomic_compare_exchange_weak(&hub->logged, &known, head);)
-        continue;
-}
-
 void lt_hub_note_logged(struct lt_events *hub, int64_t head)
 {
-    lt_hub_raise_logged(hub, head);
+    raise_logged(hub, head);
     lt_bell_ring(hub, &hub->news, hear_news);
 }
 
@@ -238,7 +238,7 @@ void lt_hub_note_appended(struct lt_events *hub, const struct lt_event_append *a
         lt_hub_note_logged(hub, append->head);
         return;
     }
-    lt_hub_raise_logged(hub, append->head);
+    raise_logged(hub, append->head);
     lt_loop_post(hub->client.loop, &page_of(hub, append)->next_turn, hear_of_copy);
 }
 
@@ -246,53 +246,4 @@ void lt_hub_learn_head(struct lt_events *hub, int64_t head)
 {
     if (head > hub->logged)
         lt_hub_note_logged(hub, head);
-}
-
-static void release_due(struct lt_timer *timer);
-
-static void released(struct lt_unit *unit)
-{
-    struct lt_events *hub = unit->owner;
-    const struct lt_event_release *release = (const struct lt_event_release *)unit->first;
-    int64_t delay = LT_STORE_RETRY_DELAY;
-    if (unit->outcome == LT_COMMITTED) {
-        if (release->unmet)
-            lt_log(LT_WARNING,
-                   "an event of %s has entered the log although the id %s, which it follows, did not come in time%s",
-                   release->unmet_topic, lt_quote(unit->arena, lt_text_of(release->unmet_id)),
-                   release->unmet > 1 ? lt_arena_format(unit->arena, "; so have %ld more", release->unmet - 1) : "");
-        lt_hub_note_logged(hub, ((const struct lt_event_locate *)unit->last)->cursor);
-        delay = release->next_due - lt_hub_now(hub);
-    }
-    if (hub->wants_release)
-        delay = 0;
-    hub->is_releasing = false;
-    if (hub->wants_release || unit->outcome != LT_COMMITTED || release->next_due)
-        lt_timer_start(hub->client.loop, &hub->release_timer, delay, release_due);
-    lt_hub_settle(hub, unit);
-}
-
-static void release_due(struct lt_timer *timer)
-{
-    struct lt_events *hub = LT_CONTAINER(timer, struct lt_events, release_timer);
-    hub->wants_release = hub->is_releasing;
-    if (!hub->is_running || hub->is_stopping || hub->is_releasing)
-        return;
-    struct lt_unit *unit = lt_unit_new();
-    LT_ADD(unit, LT_EVENT_RELEASE, struct lt_event_release)->now = lt_hub_now(hub);
-    LT_ADD(unit, LT_EVENT_LOCATE, struct lt_event_locate);
-    hub->is_releasing = true;
-    lt_hub_submit(hub, unit, released, hub);
-}
-
-static void hear_of_staged(struct lt_letter *letter)
-{
-    struct lt_events *hub = LT_CONTAINER(letter, struct lt_events, staged.letter);
-    hub->staged.is_rung = false;
-    release_due(&hub->release_timer);
-}
-
-void lt_hub_note_staged(struct lt_events *hub)
-{
-    lt_bell_ring(hub, &hub->staged, hear_of_staged);
 }

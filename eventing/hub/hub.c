@@ -1,14 +1,11 @@
 /* The hub's life, from loading its subscriptions to its stop. */
-#include "eventing/hub/company.h"
-
-#include "client/reliable/sender.h"
-
-#include "message/policy.h"
-
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/log.h"
+#include "client/reliable/sender.h"
+#include "eventing/hub/company.h"
+#include "message/policy.h"
 #include "store/shared.h"
 
 enum {
@@ -64,8 +61,7 @@ void lt_hub_adopt_stored(struct lt_events *hub, const struct lt_stored_subscript
         subscriber->is_stored_behind = stored->is_behind || takes_over;
         subscriber->takes_over = takes_over;
         if (!stored->is_behind && stored->cursor < mark)
-            for (int lane = 0; lane < subscriber->lane_count; lane++)
-                subscriber->lanes[lane] = mark;
+            lt_queue_set_lanes(subscriber, mark);
         lt_census_count(subscriber, 1);
         lt_subscriber_adopt(subscriber);
     } else {

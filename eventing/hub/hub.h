@@ -305,6 +305,8 @@ static inline bool lt_subscriber_is_behind(const struct lt_subscriber *subscribe
     return subscriber->is_lagging || subscriber->queued;
 }
 
+/* Sets every lane, and nothing else. */
+void lt_queue_set_lanes(struct lt_subscriber *subscriber, int64_t offset);
 /* Hands it a new event, which it selects. */
 void lt_queue_offer(struct lt_subscriber *subscriber, struct lt_held *held);
 void lt_queue_push(struct lt_subscriber *subscriber, struct lt_held *held);
@@ -358,10 +360,9 @@ void lt_subscriber_deliver(struct lt_subscriber *subscriber, size_t count);
 void lt_subscriber_cancel_delivery(struct lt_subscriber *subscriber);
 void lt_subscriber_forget_failures(struct lt_subscriber *subscriber);
 
-/* follow.c */
+/* follow.c and staging.c */
 
 /* Any thread may call these. */
-void lt_hub_raise_logged(struct lt_events *hub, int64_t head);
 void lt_hub_note_logged(struct lt_events *hub, int64_t head);
 void lt_hub_note_appended(struct lt_events *hub, const struct lt_event_append *append);
 
@@ -374,22 +375,25 @@ void lt_hub_note_staged(struct lt_events *hub);
 /* It points into the subscriber. */
 struct lt_standing lt_subscriber_standing(const struct lt_subscriber *subscriber);
 
-/* Answers its pull with the first `count` events; or, when it has ended, with that error. */
-void lt_subscriber_answer_pull(struct lt_subscriber *subscriber, size_t count);
 void lt_errands_resume(struct lt_events *hub);
 
 /* Sets what is an errand's own. */
 void lt_errand_ready(struct lt_events *events, struct lt_errand *errand);
 void lt_errand_perform(struct lt_errand *errand);
 
-/* `subscriber` may be NULL. */
+/* For both, `subscriber` may be NULL. */
 void lt_errand_answer(struct lt_errand *errand, const struct lt_subscriber *subscriber);
+void lt_errand_answer_gone(struct lt_errand *errand, const struct lt_subscriber *subscriber);
+/* On the errand's loop, for each of its letters. The last ends it. */
+void lt_errand_come_back(struct lt_errand *errand);
 
-/* handover.c */
+/* pull.c */
 
+void lt_pull_begin(struct lt_errand *pull, struct lt_subscriber *subscriber);
+/* Answers its pull with the first `count` events; or, when it has ended, with that error. */
+void lt_subscriber_answer_pull(struct lt_subscriber *subscriber, size_t count);
 /* Of the events that the pull with that serial was given, those up to `offset` have been handed on. */
 void lt_hub_note_handed(struct lt_events *hub, const char *id, int64_t serial, int64_t offset);
-void lt_errand_come_back(struct lt_errand *errand);
 
 /* checkpoint.c and retention.c */
 

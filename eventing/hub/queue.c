@@ -32,6 +32,12 @@ int64_t lt_queue_cursor(const struct lt_subscriber *subscriber, int64_t priority
     return cursor;
 }
 
+void lt_queue_set_lanes(struct lt_subscriber *subscriber, int64_t offset)
+{
+    for (int lane = 0; lane < subscriber->lane_count; lane++)
+        subscriber->lanes[lane] = offset;
+}
+
 void lt_queue_note_move(struct lt_subscriber *subscriber)
 {
     struct lt_events *hub = subscriber->hub;
@@ -164,8 +170,7 @@ void lt_queue_fall_behind(struct lt_subscriber *subscriber)
 void lt_queue_seek(struct lt_subscriber *subscriber, int64_t cursor)
 {
     pop_through(subscriber, INT64_MAX);
-    for (int lane = 0; lane < subscriber->lane_count; lane++)
-        subscriber->lanes[lane] = cursor;
+    lt_queue_set_lanes(subscriber, cursor);
     subscriber->handed_until = subscriber->handed_to = 0;
     subscriber->is_lagging = cursor < subscriber->hub->head;
     subscriber->is_owed = false;

@@ -70,8 +70,7 @@ static void subscribed(struct lt_operation *operation)
         return;
     }
     operation->context = NULL;
-    for (int lane = 0; lane < subscriber->lane_count; lane++)
-        subscriber->lanes[lane] = put->subscription.cursor;
+    lt_queue_set_lanes(subscriber, put->subscription.cursor);
     subscriber->is_stored = subscriber->is_stored_behind = true;
     subscriber->takes_over = !put->is_new;
     lt_hub_learn_head(subscriber->hub, put->subscription.cursor);
@@ -98,10 +97,7 @@ const char *lt_events_subscribe(struct lt_events *events, struct lt_unit *unit, 
     put->start = terms->start;
     put->audience = lt_census_audience(subscriber);
     /* A job's wait starts in the past, where mostly there is nothing for it. This spares it a read of its own. */
-    size_t count;
-    const char *const *patterns = lt_selector_patterns(subscriber->selector, &count);
-    if (!terms->caller && count == 1 && lt_pattern_is_topic(patterns[0]))
-        put->topic = patterns[0];
+    put->topic = terms->caller ? NULL : lt_selector_sole_topic(subscriber->selector);
     put->operation.committed = subscribed;
     put->operation.context = subscriber;
     lt_arena_on_free(unit->arena, free_unless_committed, put);

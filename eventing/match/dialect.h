@@ -21,16 +21,16 @@ struct lt_compilation {
 
 /* Something that an event must have if a filter is to hold: among the values that `probe` finds in it, one with one of
  * these hashes. The filter is still tested, so unequal values may share a hash. */
-struct lt_key {
+struct lt_tree_key {
     const struct lt_dialect *dialect;
     struct lt_text probe; /* bytes that mean something to the dialect, wherever they are copied to */
     uint64_t *hashes;
     size_t count;
 };
 
-struct lt_keys {
+struct lt_tree_keys {
     struct lt_arena *arena;
-    struct lt_key *items;
+    struct lt_tree_key *items;
     size_t count;
 };
 
@@ -51,7 +51,7 @@ struct lt_dialect {
     bool (*holds)(void *compiled, struct lt_event_view *view, struct lt_allowance *work);
 
     /* Both may be NULL. A probe returns false when it cannot tell, and then any key may fit. */
-    void (*add_keys)(const void *compiled, struct lt_keys *keys);
+    void (*add_keys)(const void *compiled, struct lt_tree_keys *keys);
     bool (*probe)(struct lt_text probe, struct lt_event_view *view, struct lt_findings *findings);
 };
 
@@ -70,11 +70,11 @@ struct lt_patterns {
 
 bool lt_patterns_match(const struct lt_patterns *patterns, const char *topic);
 
-static inline void lt_keys_add_one(struct lt_keys *keys, const struct lt_dialect *dialect, struct lt_text probe,
-                                   uint64_t hash)
+static inline void lt_tree_keys_add_one(struct lt_tree_keys *keys, const struct lt_dialect *dialect,
+                                        struct lt_text probe, uint64_t hash)
 {
-    struct lt_key *key = LT_PUSH(keys->arena, keys->items, keys->count);
-    *key = (struct lt_key){dialect, probe};
+    struct lt_tree_key *key = LT_PUSH(keys->arena, keys->items, keys->count);
+    *key = (struct lt_tree_key){dialect, probe};
     *LT_PUSH(keys->arena, key->hashes, key->count) = hash;
 }
 
@@ -84,7 +84,7 @@ static inline void lt_findings_add(struct lt_findings *findings, uint64_t hash)
 }
 
 /* For the tree. */
-void lt_selector_add_keys(const struct lt_selector *selector, struct lt_keys *keys);
+void lt_selector_add_keys(const struct lt_selector *selector, struct lt_tree_keys *keys);
 uint64_t lt_selector_hash(const struct lt_selector *selector);
 bool lt_selectors_alike(const struct lt_selector *one, const struct lt_selector *other);
 

@@ -110,7 +110,7 @@ static bool holds(void *compiled, struct lt_event_view *view, struct lt_allowanc
 
 struct keying {
     const struct sql *sql;
-    struct lt_keys *keys;
+    struct lt_tree_keys *keys;
 };
 
 /* Whether an expression is a path into the event. Its names, each ended by a NUL, are then the probe. */
@@ -138,7 +138,7 @@ static void add_key(const struct lt_equality *equality, void *context)
 {
     const struct keying *keying = context;
     struct lt_arena *arena = keying->keys->arena;
-    struct lt_key key = {&lt_sql_dialect};
+    struct lt_tree_key key = {&lt_sql_dialect};
     if (!read_path(keying, equality->subject, &key.probe))
         return;
     for (size_t i = 0; i < equality->count; i++) {
@@ -151,7 +151,7 @@ static void add_key(const struct lt_equality *equality, void *context)
     *LT_PUSH(arena, keying->keys->items, keying->keys->count) = key;
 }
 
-static void add_keys(const void *compiled, struct lt_keys *keys)
+static void add_keys(const void *compiled, struct lt_tree_keys *keys)
 {
     struct keying keying = {compiled, keys};
     lt_expression_each_equality(keying.sql->expression, add_key, &keying);

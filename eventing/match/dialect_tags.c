@@ -72,10 +72,10 @@ static uint64_t hash_term(struct term term)
 }
 
 /* The name is part of the hash, so one index serves every tag. */
-static void add_keys(const void *text, struct lt_keys *keys)
+static void add_keys(const void *text, struct lt_tree_keys *keys)
 {
     for (struct lt_text rest = lt_text_of(text); rest.size;)
-        lt_keys_add_one(keys, &lt_tags_dialect, LT_TEXT(""), hash_term(take_term(&rest)));
+        lt_tree_keys_add_one(keys, &lt_tags_dialect, LT_TEXT(""), hash_term(take_term(&rest)));
 }
 
 static bool probe(struct lt_text unused, struct lt_event_view *view, struct lt_findings *findings)

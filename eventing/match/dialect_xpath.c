@@ -109,7 +109,7 @@ static bool holds(void *compiled, struct lt_event_view *view, struct lt_allowanc
 }
 
 /* A probe is a byte for the document, and then the program of a path. */
-static void add_keys(const void *compiled, struct lt_keys *keys)
+static void add_keys(const void *compiled, struct lt_tree_keys *keys)
 {
     const struct xpath *xpath = compiled;
     struct lt_xpath_source source = source_of(keys->arena, xpath);
@@ -123,8 +123,8 @@ static void add_keys(const void *compiled, struct lt_keys *keys)
         struct lt_buffer probe = {0};
         lt_buffer_add_byte(&probe, (char)xpath->document);
         lt_buffer_add_text(&probe, program);
-        lt_keys_add_one(keys, &lt_xpath_dialect, lt_buffer_finish(&probe, keys->arena),
-                        lt_hash(comparisons[i].literal));
+        lt_tree_keys_add_one(keys, &lt_xpath_dialect, lt_buffer_finish(&probe, keys->arena),
+                             lt_hash(comparisons[i].literal));
     }
 }
 

@@ -142,6 +142,12 @@ const char *const *lt_selector_patterns(const struct lt_selector *selector, size
     return selector->patterns->items;
 }
 
+const char *lt_selector_sole_topic(const struct lt_selector *selector)
+{
+    const struct lt_patterns *patterns = selector->patterns;
+    return patterns->count == 1 && lt_pattern_is_topic(patterns->items[0]) ? patterns->items[0] : NULL;
+}
+
 bool lt_selector_covers(const struct lt_selector *selector, const char *topic)
 {
     for (size_t i = 0; is_about_topic(selector, i); i++)
@@ -169,7 +175,7 @@ enum lt_selection lt_selector_test(struct lt_selector *selector, struct lt_event
     return LT_SELECTED;
 }
 
-void lt_selector_add_keys(const struct lt_selector *selector, struct lt_keys *keys)
+void lt_selector_add_keys(const struct lt_selector *selector, struct lt_tree_keys *keys)
 {
     for (size_t i = 0; i < selector->count; i++)
         if (dialects[selector->conditions[i].rank]->add_keys)

@@ -1,5 +1,5 @@
 /* Which events a subscriber wants: filters, all of which must hold. A selector lives in the arena that it was compiled
- * into. One thread uses it at a time, though any may read its patterns. */
+ * into. One thread uses it at a time, though any may ask about its topics. */
 #ifndef LT_EVENTING_MATCH_SELECTOR_H
 #define LT_EVENTING_MATCH_SELECTOR_H
 
@@ -38,6 +38,8 @@ struct lt_selector *lt_selector_compile(struct lt_arena *arena, const struct lt_
 /* Patterns of which one matches the topic of each event that it selects. There is at least one. */
 const char *const *lt_selector_patterns(const struct lt_selector *selector, size_t *count);
 
+/* The topic of all that it selects, where those patterns are that alone; or NULL. */
+const char *lt_selector_sole_topic(const struct lt_selector *selector);
 /* Whether its topic filters hold. */
 bool lt_selector_covers(const struct lt_selector *selector, const char *topic);
 

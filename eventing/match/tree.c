@@ -152,7 +152,7 @@ static struct label label_of_hash(const uint64_t *hash)
 }
 
 /* Leaves the keys that the tree will use, and returns how many paths they make of `paths`. */
-static size_t choose_keys(struct lt_keys *keys, size_t paths)
+static size_t choose_keys(struct lt_tree_keys *keys, size_t paths)
 {
     size_t chosen = 0;
     for (size_t i = 0; i < keys->count && chosen < MOST_KEYS; i++) {
@@ -165,7 +165,7 @@ static size_t choose_keys(struct lt_keys *keys, size_t paths)
     return paths;
 }
 
-static void add_places(struct lt_tree *tree, struct group *group, struct node *node, const struct lt_keys *keys,
+static void add_places(struct lt_tree *tree, struct group *group, struct node *node, const struct lt_tree_keys *keys,
                        size_t index)
 {
     if (index == keys->count) {
@@ -174,7 +174,7 @@ static void add_places(struct lt_tree *tree, struct group *group, struct node *n
         lt_link_add(&node->places, &place->link);
         return;
     }
-    const struct lt_key *key = &keys->items[index];
+    const struct lt_tree_key *key = &keys->items[index];
     struct node *probe = make_child(tree, node, (struct label){PROBE, key->dialect, key->probe});
     for (size_t i = 0; i < key->count; i++)
         add_places(tree, group, make_child(tree, probe, label_of_hash(&key->hashes[i])), keys, index + 1);
@@ -184,7 +184,7 @@ static struct group *new_group(struct lt_tree *tree, const struct lt_selector *s
 {
     size_t count;
     const char *const *patterns = lt_selector_patterns(selector, &count);
-    struct lt_keys keys = {.arena = lt_arena_new()};
+    struct lt_tree_keys keys = {.arena = lt_arena_new()};
     lt_selector_add_keys(selector, &keys);
     struct group *group = lt_allocate(sizeof *group + choose_keys(&keys, count) * sizeof(struct place));
     lt_link_init(&group->leaves);
