@@ -2,6 +2,7 @@
 #include <sys/param.h>
 
 #include "auth/rights.h"
+#include "base/words.h"
 #include "message/policy.h"
 #include "streams/stream.h"
 
@@ -54,13 +55,12 @@ bool lt_stream_check_fit(const struct lt_layout *layout, const struct lt_channel
     return false;
 }
 
-/* The first word of the offer that is among `known`, which has a space after each; or NULL. */
+/* The first word of the offer that is among the words `known`; or NULL. */
 static const char *pick(const struct lt_value *offered, const char *known)
 {
     for (size_t i = 0; i < offered->list.count; i++)
-        for (struct lt_text rest = lt_text_of(known); rest.size;)
-            if (lt_text_equal(lt_text_split(&rest, ' '), offered->list.items[i]->text))
-                return offered->list.items[i]->text.data;
+        if (lt_is_among_words(offered->list.items[i]->text, known))
+            return offered->list.items[i]->text.data;
     return NULL;
 }
 

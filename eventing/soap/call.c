@@ -127,6 +127,11 @@ enum lt_move lt_call_acknowledge(struct lt_event_call *call)
     return lt_stub_reply(call->stub, &(char){0});
 }
 
+enum lt_move lt_call_unsubscribe(struct lt_event_call *call)
+{
+    return lt_call_ask(call, (struct lt_errand){.kind = LT_UNSUBSCRIBE}, lt_call_acknowledge);
+}
+
 static enum lt_move change(struct lt_event_call *call)
 {
     const enum lt_errand_kind *kind = call->state;

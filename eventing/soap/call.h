@@ -54,6 +54,8 @@ enum lt_move lt_call_ask(struct lt_event_call *call, struct lt_errand errand, lt
 /* The last step of an operation whose response has nothing in it. */
 enum lt_move lt_call_acknowledge(struct lt_event_call *call);
 
+/* Ends the subscription that was found, and acknowledges. */
+enum lt_move lt_call_unsubscribe(struct lt_event_call *call);
 /* Finds the subscription that the request names, does an errand of that kind, and acknowledges. */
 enum lt_move lt_call_manage(struct lt_event_call *call, enum lt_errand_kind kind);
 

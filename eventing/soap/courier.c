@@ -39,6 +39,14 @@ static void write_dropped(struct lt_buffer *out, const struct lt_event *event)
     lt_xml_end(&writer, "wsman:DroppedEvents");
 }
 
+static void write_ack_request(struct lt_buffer *blocks)
+{
+    struct lt_xml_writer writer = {.out = blocks};
+    lt_xml_start(&writer, "wsman:AckRequested");
+    lt_xml_set(&writer, "xmlns:wsman", LT_NS_WSMAN);
+    lt_xml_end(&writer, "wsman:AckRequested");
+}
+
 static const struct format {
     const char *action; /* NULL for the event's own */
     void (*write)(struct lt_buffer *out, const struct lt_event *event);
@@ -115,7 +123,7 @@ static void write_notify(struct lt_delivery *delivery, const struct lt_soap_subs
 {
     static const struct lt_stub_element element = LT_OPEN_ELEMENT(wsnt, Notify);
     char *message = lt_parcel_notification(delivery->arena, subscriber, delivery->terms->id, delivery->events[0]);
-    out->action = "http://docs.oasis-open.org/wsn/bw-2/NotificationConsumer/Notify";
+    out->action = LT_NOTIFICATION_STEM "NotificationConsumer/Notify";
     lt_event_write_header(&out->blocks, delivery->events[0]);
     lt_event_write_headers(&out->blocks, delivery->events[0], NULL);
     lt_stub_write(&out->payload, element, &(struct _wsnt__Notify){1, &message}, &delivery->error);
@@ -198,7 +206,7 @@ static void deliver(void *self, struct lt_delivery *delivery)
     if (last && subscriber.wants_bookmarks)
         lt_parcel_write_bookmark(&out.blocks, last);
     if (subscriber.format != LT_NOTIFY && formats[subscriber.format].wants_acknowledgement)
-        lt_buffer_add_string(&out.blocks, "<wsman:AckRequested xmlns:wsman=\"" LT_NS_WSMAN "\"/>");
+        write_ack_request(&out.blocks);
     send_to(service, delivery, &subscriber, &subscriber.consumer, &out);
 }
 

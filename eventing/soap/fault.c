@@ -3,7 +3,7 @@
 #include "eventing/soap/call.h"
 
 #define NS_BASE_FAULTS "http://docs.oasis-open.org/wsrf/bf-2"
-#define NOTIFICATION_FAULT "http://docs.oasis-open.org/wsn/fault"
+#define NOTIFICATION_FAULT_ACTION "http://docs.oasis-open.org/wsn/fault"
 
 enum {
     LONGEST_REQUEST_SHOWN = 4096
@@ -17,8 +17,8 @@ static const struct family {
     {LT_NS_EVENTING, LT_NS_EVENTING "/fault"},
     {LT_NS_ENUMERATION, LT_NS_ENUMERATION "/fault"},
     {LT_NS_WSMAN, LT_WSMAN "fault"},
-    {LT_NS_NOTIFICATION, NOTIFICATION_FAULT, true},
-    {LT_NS_RESOURCE, NOTIFICATION_FAULT, true},
+    {LT_NS_NOTIFICATION, NOTIFICATION_FAULT_ACTION, true},
+    {LT_NS_RESOURCE, NOTIFICATION_FAULT_ACTION, true},
 };
 
 /* Those whose code is Receiver, whoever is to blame. */

@@ -1,9 +1,6 @@
 #include "eventing/soap/filters.h"
 
-#define DPWS_ACTIONS "http://docs.oasis-open.org/ws-dd/ns/dpws/2009/01/Action"
 #define DPWS_ACTIONS_2006 "http://schemas.xmlsoap.org/ws/2006/02/devprof/Action"
-
-#define NOTIFICATION_FAULT(name) ((struct lt_name){LT_NS_NOTIFICATION, name})
 
 /* Any standard's subscriber may use any of these. */
 static const struct dialect {
@@ -11,9 +8,9 @@ static const struct dialect {
     const char *name; /* the core's; NULL for a list of actions */
 } dialects[] = {
     {LT_XPATH_DIALECT, "xpath"},
-    {LT_NS_EVENTING "/Dialects/XPath10", "xpath"},
+    {LT_EVENTING_XPATH_DIALECT, "xpath"},
     {LT_ITEM_FILTER, "xpath"},
-    {DPWS_ACTIONS, NULL},
+    {LT_DPWS_ACTION_DIALECT, NULL},
     {DPWS_ACTIONS_2006, NULL},
     {LT_FILTER_DIALECTS "topic", "topic"},
     {LT_FILTER_DIALECTS "xpath", "xpath"},
@@ -78,7 +75,7 @@ static bool read_address(struct lt_event_call *call)
         return true;
     lt_error_locate(call->error, "the address");
     if (call->protocol == &lt_ws_notification)
-        return lt_call_fault(call, NOTIFICATION_FAULT("InvalidTopicExpressionFault"), NULL);
+        return lt_call_fault(call, LT_NOTIFICATION_FAULT("InvalidTopicExpressionFault"), NULL);
     return refuse_filter(call, LT_BAD_FILTER, pattern);
 }
 
@@ -165,14 +162,14 @@ static bool read_query(struct lt_event_call *call, const xmlNode *element)
 static const char *read_patterns(struct lt_event_call *call, const xmlNode *element)
 {
     if (!lt_topics_check_dialect(element, call->error)) {
-        lt_call_fault(call, NOTIFICATION_FAULT("TopicExpressionDialectUnknownFault"), NULL);
+        lt_call_fault(call, LT_NOTIFICATION_FAULT("TopicExpressionDialectUnknownFault"), NULL);
         return NULL;
     }
     const char *patterns = lt_topics_read(element, &call->subscriber.topics, call->error);
     if (!patterns || !add_filter(call, &(struct lt_filter){"topic", patterns}))
-        lt_call_fault(call, NOTIFICATION_FAULT("InvalidTopicExpressionFault"), NULL);
+        lt_call_fault(call, LT_NOTIFICATION_FAULT("InvalidTopicExpressionFault"), NULL);
     else if (!check_within_address(call, patterns))
-        lt_call_fault(call, NOTIFICATION_FAULT("TopicNotSupportedFault"), NULL);
+        lt_call_fault(call, LT_NOTIFICATION_FAULT("TopicNotSupportedFault"), NULL);
     return call->error->kind ? NULL : patterns;
 }
 
@@ -183,7 +180,7 @@ const char *lt_call_read_topic(struct lt_event_call *call, const xmlNode *elemen
         return topic;
     lt_error_set(call->error, LT_INVALID_INPUT, "%s stands for several topics; name one",
                  lt_quote(call->arena, lt_text_of(topic)));
-    lt_call_fault(call, NOTIFICATION_FAULT("MultipleTopicsSpecifiedFault"), NULL);
+    lt_call_fault(call, LT_NOTIFICATION_FAULT("MultipleTopicsSpecifiedFault"), NULL);
     return NULL;
 }
 
@@ -198,7 +195,7 @@ bool lt_call_refuse_element(struct lt_event_call *call, const char *fault, const
     lt_xml_add_text(&writer, lt_xml_ns(element) ? LT_TEXT("given:") : LT_TEXT(""));
     lt_xml_add_text(&writer, lt_text_of(lt_xml_local(element)));
     lt_xml_end(&writer, tag);
-    return lt_call_fault(call, NOTIFICATION_FAULT(fault), lt_buffer_finish(&out, call->arena).data);
+    return lt_call_fault(call, LT_NOTIFICATION_FAULT(fault), lt_buffer_finish(&out, call->arena).data);
 }
 
 /* WS-BaseNotification §4.2 */
@@ -211,7 +208,7 @@ static bool read_component(struct lt_event_call *call, const xmlNode *element)
     lt_error_set(call->error, LT_INVALID_INPUT, "the filter %s is not supported; use TopicExpression or MessageContent",
                  lt_name_text(call->arena, lt_xml_name(element)));
     if (lt_xml_is(element, LT_NS_NOTIFICATION, "ProducerProperties"))
-        return lt_call_fault(call, NOTIFICATION_FAULT("InvalidProducerPropertiesExpressionFault"), NULL);
+        return lt_call_fault(call, LT_NOTIFICATION_FAULT("InvalidProducerPropertiesExpressionFault"), NULL);
     return lt_call_refuse_element(call, "InvalidFilterFault", "UnknownFilter", element);
 }
 

@@ -4,8 +4,6 @@
 
 #include "eventing/soap/call.h"
 
-#define LT_ITEM_FILTER "http://www.onvif.org/ver10/tev/messageContentFilter/ItemFilter"
-
 /* The pattern that the request's path has below /events, or NULL. */
 const char *lt_call_pattern(const struct lt_event_call *call);
 

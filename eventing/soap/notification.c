@@ -6,8 +6,6 @@
 #include "eventing/soap/parcel.h"
 #include "message/trace.h"
 
-#define FAULT(name) ((struct lt_name){LT_NS_NOTIFICATION, name})
-
 static const xmlNode *part(const struct lt_event_call *call, const char *local)
 {
     return call->payload ? lt_xml_child(call->payload, lt_xml_ns(call->payload), local) : NULL;
@@ -125,7 +123,7 @@ enum lt_move lt_notification_renew(struct lt_stub_call *stub, const void *reques
 static enum lt_move manage(struct lt_stub_call *stub, enum lt_errand_kind kind, const char *fault)
 {
     struct lt_event_call *call = lt_event_call_new(stub, &lt_ws_notification);
-    call->failed = FAULT(fault);
+    call->failed = LT_NOTIFICATION_FAULT(fault);
     return lt_call_manage(call, kind);
 }
 
@@ -156,7 +154,7 @@ static const char *read_topic(struct lt_event_call *call, const xmlNode *element
     if (own && lt_pattern_is_topic(own))
         return own;
     lt_error_set(call->error, LT_INVALID_INPUT, "there is no Topic; give one, or post to " LT_EVENTS_PATH "/TOPIC");
-    lt_call_fault(call, FAULT("InvalidTopicExpressionFault"), NULL);
+    lt_call_fault(call, LT_NOTIFICATION_FAULT("InvalidTopicExpressionFault"), NULL);
     return NULL;
 }
 
@@ -165,7 +163,7 @@ static enum lt_move answer_current(struct lt_event_call *call)
     if (!call->errand->count) {
         lt_error_set(call->error, LT_NOT_FOUND, "the log has no event of the topic %s",
                      lt_quote(call->arena, lt_text_of(call->errand->topic)));
-        lt_call_fault(call, FAULT("NoCurrentMessageOnTopicFault"), NULL);
+        lt_call_fault(call, LT_NOTIFICATION_FAULT("NoCurrentMessageOnTopicFault"), NULL);
         return LT_FAULT;
     }
     struct lt_buffer body = {0};
@@ -227,7 +225,7 @@ static bool publish(struct lt_event_call *call, const xmlNode *holder, const xml
     if (!event.topic)
         return false;
     if (!lt_topic_check_publishable(event.topic, call->error))
-        return lt_call_fault(call, FAULT("TopicNotSupportedFault"), NULL);
+        return lt_call_fault(call, LT_NOTIFICATION_FAULT("TopicNotSupportedFault"), NULL);
     event.trace = lt_exchange_trace(call->exchange);
     event.body = lt_xml_element_value(call->arena, lt_notification_content(holder));
     return (!header || lt_event_read_header(call->arena, header, &event, call->error)) &&

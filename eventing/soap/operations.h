@@ -39,6 +39,8 @@ lt_event_operation lt_pull_point_create, lt_pull_point_get_messages, lt_pull_poi
 /* Finds the pull point `id`, as lt_call_find() does. */
 enum lt_move lt_pull_point_find(struct lt_event_call *call, const char *id, lt_event_step *next);
 
+/* The event that puts a NotificationMessage, with those header blocks, into the pull point `id`. */
+struct lt_event lt_pull_point_event(struct lt_arena *arena, const char *id, const char *header, const char *message);
 /* Keeps the messages of the call's Notify in the pull point that was found. */
 enum lt_move lt_pull_point_accept(struct lt_event_call *call);
 

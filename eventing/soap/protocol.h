@@ -13,6 +13,15 @@
 #define LT_NS_ONVIF_TOPICS "http://www.onvif.org/ver10/topics"
 
 #define LT_XPATH_DIALECT "http://www.w3.org/TR/1999/REC-xpath-19991116"
+#define LT_EVENTING_XPATH_DIALECT LT_NS_EVENTING "/Dialects/XPath10"
+#define LT_DPWS_ACTION_DIALECT "http://docs.oasis-open.org/ws-dd/ns/dpws/2009/01/Action"
+#define LT_FULL_TOPIC_DIALECT "http://docs.oasis-open.org/wsn/t-1/TopicExpression/Full"
+#define LT_CONCRETE_SET "http://www.onvif.org/ver10/tev/topicExpression/ConcreteSet"
+#define LT_ITEM_FILTER "http://www.onvif.org/ver10/tev/messageContentFilter/ItemFilter"
+
+/* WS-BaseNotification's actions are below this. */
+#define LT_NOTIFICATION_STEM "http://docs.oasis-open.org/wsn/bw-2/"
+#define LT_NOTIFICATION_FAULT(name) ((struct lt_name){LT_NS_NOTIFICATION, name})
 
 /* What goes wrong in every standard, under a name of its own in each. */
 enum lt_refusal {

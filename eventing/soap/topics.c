@@ -5,7 +5,7 @@
 
 #define SIMPLE "http://docs.oasis-open.org/wsn/t-1/TopicExpression/Simple"
 #define CONCRETE "http://docs.oasis-open.org/wsn/t-1/TopicExpression/Concrete"
-#define FULL "http://docs.oasis-open.org/wsn/t-1/TopicExpression/Full"
+#define FULL LT_FULL_TOPIC_DIALECT
 #define OURS LT_FILTER_DIALECTS "topic"
 
 enum {
@@ -35,12 +35,6 @@ bool lt_topics_check_dialect(const xmlNode *element, struct lt_error *error)
                    lt_quote(error->arena, lt_text_of(lt_xml_attribute(element, NULL, "Dialect"))));
 }
 
-static struct lt_text without_prefix(struct lt_text name)
-{
-    const char *colon = memchr(name.data, ':', name.size);
-    return colon ? lt_text_from(name, (size_t)(colon - name.data) + 1) : name;
-}
-
 /* A path, with a place where it may skip levels. */
 struct path {
     struct lt_buffer parts[2]; /* before and after that place; each level follows a slash */
@@ -54,7 +48,7 @@ static const char *read_path(struct lt_text text, struct path *path)
         return "has an empty level";
     const char *root = memmem(text.data, text.size, "://", 3);
     if (root && !memchr(text.data, '/', (size_t)(root - text.data)))
-        text = without_prefix(text);
+        text = lt_without_prefix(text);
     if (lt_text_starts_with(text, "//"))
         text = lt_text_from(text, 1);
     else if (text.data[0] == '/')
@@ -62,7 +56,7 @@ static const char *read_path(struct lt_text text, struct path *path)
     while (text.size) {
         struct lt_text step = lt_text_split(&text, '/');
         bool descends = !step.size;
-        step = without_prefix(descends ? lt_text_split(&text, '/') : step);
+        step = lt_without_prefix(descends ? lt_text_split(&text, '/') : step);
         if (descends && !text.size && (lt_text_is(step, ".") || lt_text_is(step, "*"))) {
             lt_buffer_add_string(&path->parts[path->skips], lt_text_is(step, ".") ? "/**" : "/*/**");
             break;

@@ -5,14 +5,18 @@
 #include "base/xml_writer.h"
 #include "eventing/channel.h"
 
-#define LT_CONCRETE_SET "http://www.onvif.org/ver10/tev/topicExpression/ConcreteSet"
-
 /* How a subscriber wrote its topics, and so how it is sent them. Each may be NULL. */
 struct lt_topic_style {
     const char *dialect;
     const char *prefix;
     const char *ns;
 };
+
+static inline struct lt_text lt_without_prefix(struct lt_text name)
+{
+    const char *colon = memchr(name.data, ':', name.size);
+    return colon ? lt_text_from(name, (size_t)(colon - name.data) + 1) : name;
+}
 
 /* Ends with NULL. */
 extern const char *const lt_topic_dialects[];

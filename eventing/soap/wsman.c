@@ -221,13 +221,9 @@ enum lt_move lt_wsman_pull(struct lt_stub_call *stub, const void *request)
     return find_context(call, &given->EnumerationContext, &pulling->errand.received, pull);
 }
 
-static enum lt_move release(struct lt_event_call *call)
-{
-    return lt_call_ask(call, (struct lt_errand){.kind = LT_UNSUBSCRIBE}, lt_call_acknowledge);
-}
-
 enum lt_move lt_wsman_release(struct lt_stub_call *stub, const void *request)
 {
     const struct _wsen__Release *given = request;
-    return find_context(lt_event_call_new(stub, &lt_ws_management), &given->EnumerationContext, &(int64_t){0}, release);
+    return find_context(lt_event_call_new(stub, &lt_ws_management), &given->EnumerationContext, &(int64_t){0},
+                        lt_call_unsubscribe);
 }

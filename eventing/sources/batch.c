@@ -43,7 +43,7 @@ struct lt_value *lt_item_new(struct lt_arena *arena, const char *topic, const st
     return item;
 }
 
-const struct lt_value *lt_item_problem(struct lt_arena *arena, const char *format, ...)
+LT_PRINTF(2, 3) static const struct lt_value *problem_item(struct lt_arena *arena, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -163,10 +163,10 @@ static const struct lt_value *item_of(const struct splitting *splitting, size_t 
     struct lt_arena *arena = splitting->arena;
     const struct found *found = &splitting->events[index];
     if (found->holder && lt_xml_attribute(found->holder, LT_NS_EVENTS, "problem"))
-        return lt_item_problem(arena, "%s", lt_xml_attribute(found->holder, LT_NS_EVENTS, "problem"));
+        return problem_item(arena, "%s", lt_xml_attribute(found->holder, LT_NS_EVENTS, "problem"));
     if (!found->body)
-        return lt_item_problem(arena, "its %s holds no element to publish",
-                               found->holder ? lt_xml_local(found->holder) : "Body");
+        return problem_item(arena, "its %s holds no element to publish",
+                            found->holder ? lt_xml_local(found->holder) : "Body");
     const char *base = lt_newest_plan(splitting->device)->plan.topic;
     const char *own = found->identity ? lt_xml_attribute(found->identity, NULL, "topic") : NULL;
     const char *topic = lt_topic_fit(arena, base, own ? own : lt_xml_token(arena, found->topic), !own);
@@ -214,7 +214,7 @@ const struct lt_value *lt_batch_split(struct lt_arena *arena, const struct lt_de
         lt_list_add(arena, items, item_of(&splitting, i));
     if (splitting.excess)
         lt_list_add(arena, items,
-                    lt_item_problem(arena, "it and %zu more are past the limit of %d events in a message",
-                                    splitting.excess - 1, LT_MOST_IN_A_BATCH));
+                    problem_item(arena, "it and %zu more are past the limit of %d events in a message",
+                                 splitting.excess - 1, LT_MOST_IN_A_BATCH));
     return items;
 }

@@ -22,9 +22,8 @@ const struct lt_value *lt_batch_split(struct lt_arena *arena, const struct lt_de
 /* For an endpoint's `mend`. */
 bool lt_batch_mend(struct lt_exchange *exchange, const struct lt_limits *limits);
 
-/* Each keeps what it is given. */
+/* It keeps what it is given. */
 struct lt_value *lt_item_new(struct lt_arena *arena, const char *topic, const struct lt_value *body);
-const struct lt_value *lt_item_problem(struct lt_arena *arena, const char *format, ...) LT_PRINTF(2, 3);
 
 /* `base`, and below it what is left of a device's own topic when that has been made one of ours. */
 const char *lt_topic_fit(struct lt_arena *arena, const char *base, const char *own, bool has_prefixes);

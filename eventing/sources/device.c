@@ -1,4 +1,5 @@
 /* What a device does next. */
+#include "base/backoff.h"
 #include "base/identity.h"
 #include "base/log.h"
 #include "eventing/sources/intake.h"
@@ -7,7 +8,6 @@
 enum {
     FIRST_BACKOFF = 250,
     LEAST_LONGEST_BACKOFF = 1000,
-    MOST_DOUBLINGS = 20,
     HOLDING_PAUSE = 250,
     STORE_PAUSE = 1000,
 };
@@ -24,7 +24,7 @@ void lt_device_back_off(struct lt_device *device)
 {
     int64_t check = lt_plan_of(device)->check;
     int64_t longest = check > LEAST_LONGEST_BACKOFF ? check : LEAST_LONGEST_BACKOFF;
-    int64_t delay = earlier((int64_t)FIRST_BACKOFF << earlier(device->failures++, MOST_DOUBLINGS), longest);
+    int64_t delay = lt_backoff(FIRST_BACKOFF, device->failures++, longest);
     device->retry_at = lt_device_now(device) + delay / 2 + lt_random() % (delay / 2 + 1);
 }
 

@@ -5,6 +5,7 @@
 #include "base/identity.h"
 #include "base/json.h"
 #include "base/pack.h"
+#include "eventing/soap/topics.h"
 #include "eventing/sources/batch.h"
 
 enum {
@@ -28,9 +29,7 @@ static void split_element(struct lt_arena *arena, const xmlNode *element, struct
         lt_list_add(arena, parts, lt_xml_element_value(arena, element));
         return;
     }
-    struct lt_text step = lt_text_split(&path, '/');
-    if (memchr(step.data, ':', step.size))
-        lt_text_split(&step, ':');
+    struct lt_text step = lt_without_prefix(lt_text_split(&path, '/'));
     LT_EACH_ELEMENT (child, element)
         if (!is_full(parts) && is_named(step, lt_xml_local(child)))
             split_element(arena, child, path, parts);

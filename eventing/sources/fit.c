@@ -1,11 +1,6 @@
 /* From a device's topic, such as `tns1:RuleEngine/axis:Motion`, to one of ours. */
+#include "eventing/soap/topics.h"
 #include "eventing/sources/batch.h"
-
-static struct lt_text without_prefix(struct lt_text level)
-{
-    const char *colon = memchr(level.data, ':', level.size);
-    return colon ? lt_text_from(level, (size_t)(colon + 1 - level.data)) : level;
-}
 
 /* Adds whole characters, as long as the topic has room. */
 static void add_level(struct lt_buffer *topic, struct lt_text level)
@@ -37,7 +32,7 @@ const char *lt_topic_fit(struct lt_arena *arena, const char *base, const char *o
     for (struct lt_text rest = lt_text_of(own ? own : ""); rest.size && levels < LT_MOST_LEVELS;) {
         struct lt_text level = lt_text_split(&rest, '/');
         size_t before = topic.size;
-        add_level(&topic, lt_text_trim(has_prefixes ? without_prefix(level) : level));
+        add_level(&topic, lt_text_trim(has_prefixes ? lt_without_prefix(level) : level));
         levels += topic.size > before;
     }
     return lt_buffer_finish(&topic, arena).data;

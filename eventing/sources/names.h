@@ -6,9 +6,6 @@
 
 #define LT_NS_ONVIF_SCHEMA "http://www.onvif.org/ver10/schema"
 
-/* WS-BaseNotification's actions are below this. */
-#define LT_NOTIFICATION_STEM "http://docs.oasis-open.org/wsn/bw-2/"
-
 /* Our reference parameter, by which a push says which subscription it is of. */
 #define LT_SINK_TOKEN "Sink"
 

@@ -11,16 +11,10 @@ static struct lt_text copy_text(struct lt_arena *arena, struct lt_text text)
 
 struct lt_device_plan lt_device_plan_copy(struct lt_arena *arena, const struct lt_device_plan *plan)
 {
-    const struct lt_access *access = &plan->access;
     struct lt_device_plan copy = *plan;
     copy.name = lt_arena_string(arena, plan->name);
     copy.url = lt_arena_string(arena, plan->url);
-    copy.access.user = lt_arena_string(arena, access->user);
-    copy.access.password = lt_arena_string(arena, access->password);
-    copy.access.token_url = lt_arena_string(arena, access->token_url);
-    copy.access.token_parameters = access->token_parameters ? lt_value_copy(arena, access->token_parameters) : NULL;
-    copy.access.tls = lt_tls_client_copy(arena, &access->tls);
-    copy.access.proxy = lt_proxy_copy(arena, access->proxy);
+    copy.access = lt_access_copy(arena, &plan->access);
     copy.policy = lt_policy_copy(arena, plan->policy);
     copy.fields = lt_value_copy(arena, plan->fields);
     copy.blocks = copy_text(arena, plan->blocks);

@@ -1,9 +1,10 @@
 #include "eventing/sources/protocol.h"
 
+#include "eventing/match/selector.h"
 #include "eventing/sources/names.h"
 #include "message/soap.h"
 
-#define TOPICS "urn:lather:filter:topic"
+#define TOPICS LT_FILTER_DIALECTS "topic"
 
 static const struct lt_source_protocol protocols[] = {
     {
@@ -23,7 +24,7 @@ static const struct lt_source_protocol protocols[] = {
         .has_delivery_mode = true,
         .topic_dialect = TOPICS,
         .xpath_dialect = LT_XPATH_DIALECT,
-        .action_dialect = "http://docs.oasis-open.org/ws-dd/ns/dpws/2009/01/Action",
+        .action_dialect = LT_DPWS_ACTION_DIALECT,
     },
     {
         .name = "eventing-2011",
@@ -31,14 +32,14 @@ static const struct lt_source_protocol protocols[] = {
         .ns = LT_NS_EVENTING,
         .addressing_ns = LT_NS_ADDRESSING,
         .topic_dialect = TOPICS,
-        .xpath_dialect = LT_NS_EVENTING "/Dialects/XPath10",
+        .xpath_dialect = LT_EVENTING_XPATH_DIALECT,
     },
     {
         .name = "notification",
         .family = LT_FAMILY_NOTIFICATION,
         .ns = LT_NS_NOTIFICATION,
         .addressing_ns = LT_NS_ADDRESSING,
-        .topic_dialect = "http://docs.oasis-open.org/wsn/t-1/TopicExpression/Full",
+        .topic_dialect = LT_FULL_TOPIC_DIALECT,
         .xpath_dialect = LT_XPATH_DIALECT,
     },
     {
@@ -46,8 +47,8 @@ static const struct lt_source_protocol protocols[] = {
         .family = LT_FAMILY_ONVIF,
         .ns = LT_NS_ONVIF,
         .addressing_ns = LT_NS_ADDRESSING,
-        .topic_dialect = "http://www.onvif.org/ver10/tev/topicExpression/ConcreteSet",
-        .xpath_dialect = "http://www.onvif.org/ver10/tev/messageContentFilter/ItemFilter",
+        .topic_dialect = LT_CONCRETE_SET,
+        .xpath_dialect = LT_ITEM_FILTER,
     },
     {.name = "poll", .family = LT_FAMILY_POLL},
 };

@@ -1,15 +1,8 @@
 #include "base/form.h"
 #include "base/quantity.h"
 #include "base/scalar.h"
+#include "base/words.h"
 #include "eventing/web/request.h"
-
-static bool is_among(const char *name, const char *known)
-{
-    for (struct lt_text rest = lt_text_of(known); rest.size;)
-        if (lt_text_is(lt_text_split(&rest, ' '), name))
-            return true;
-    return false;
-}
 
 /* The field of HTTP in which a publisher says what it has tried to say in the URL; or NULL. */
 static const char *field_for(const char *option)
@@ -34,7 +27,7 @@ static const struct lt_value *check_names(struct lt_exchange *exchange, const st
 {
     for (size_t i = 0; i < options->record.count; i++) {
         struct lt_nearest nearest = {.wanted = options->record.members[i].name};
-        if (is_among(nearest.wanted, known))
+        if (lt_is_among_words(lt_text_of(nearest.wanted), known))
             continue;
         for (struct lt_text rest = lt_text_of(known); rest.size;)
             lt_nearest_offer(&nearest, lt_text_copy(exchange->arena, lt_text_split(&rest, ' ')).data);

@@ -2,10 +2,8 @@
 #include "base/calendar.h"
 #include "base/period.h"
 #include "base/quantity.h"
-#include "eventing/push.h"
 #include "eventing/web/request.h"
 
-#define WEBHOOK "webhook"
 #define EVENTS_OF "/events"
 
 enum {
@@ -26,44 +24,6 @@ struct request {
     size_t change_count;
     size_t next_change;
 };
-
-static void deliver(void *self, struct lt_delivery *delivery)
-{
-    (void)self;
-    struct lt_arena *arena = delivery->arena;
-    struct lt_push *push = lt_push_new(delivery, lt_record_string(delivery->terms->details, "url"));
-    struct lt_outbound *out = &push->exchange->out;
-    if (delivery->terms->batch) {
-        out->value = lt_events_value(arena, delivery->events, delivery->count);
-    } else {
-        out->value = lt_event_value(arena, delivery->events[0]);
-        lt_wire_add(arena, &out->wire, "Idempotency-Key",
-                    lt_event_message_id(arena, delivery->terms->id, delivery->events[0]->offset));
-    }
-    lt_push_send(push);
-}
-
-static void announce_end(void *self, struct lt_delivery *delivery)
-{
-    (void)self;
-    struct lt_arena *arena = delivery->arena;
-    const char *url = lt_record_string(delivery->terms->details, "endUrl");
-    if (!url) {
-        lt_delivery_finish(delivery, LT_DELIVERED);
-        return;
-    }
-    struct lt_value *end = lt_record_new(arena);
-    lt_record_add(arena, end, "id", lt_value_string(arena, delivery->terms->id));
-    lt_record_add(arena, end, "reason", lt_value_string(arena, delivery->reason));
-    struct lt_push *push = lt_push_new(delivery, url);
-    push->exchange->out.value = end;
-    lt_push_send(push);
-}
-
-struct lt_courier lt_webhook_courier(void)
-{
-    return (struct lt_courier){WEBHOOK, .deliver = deliver, .announce_end = announce_end};
-}
 
 static bool read_expiry(const struct request *request, const struct lt_value *options, int64_t *expires_at)
 {
@@ -152,7 +112,7 @@ static bool read_webhook(struct request *request, const struct lt_value *options
     struct lt_value *details = lt_record_new(exchange->arena);
     lt_record_add(exchange->arena, details, "url", lt_record_get(options, "url"));
     lt_record_add(exchange->arena, details, "endUrl", lt_record_get(options, "endUrl"));
-    terms->courier = WEBHOOK;
+    terms->courier = LT_WEBHOOK_COURIER;
     terms->details = details;
     return true;
 }

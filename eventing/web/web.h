@@ -19,6 +19,7 @@ enum lt_move lt_serve_stream(void *service, struct lt_exchange *exchange);
 enum lt_move lt_serve_subscribe(void *service, struct lt_exchange *exchange);
 enum lt_move lt_serve_subscription(void *service, struct lt_exchange *exchange);
 
+#define LT_WEBHOOK_COURIER "webhook"
 struct lt_courier lt_webhook_courier(void);
 
 #endif

@@ -5,6 +5,7 @@
 #include "base/identity.h"
 #include "base/quantity.h"
 #include "base/scalar.h"
+#include "base/words.h"
 #include "contract/schema.h"
 #include "streams/client/parts.h"
 
@@ -54,21 +55,13 @@ static bool set_layout(struct lt_stream_client *client, const struct option *opt
            put(client, is_type ? "layout" : "type", NULL) && set_text(client, option, text);
 }
 
-static bool is_among(struct lt_text word, const char *words)
-{
-    for (struct lt_text rest = lt_text_of(words); rest.size;)
-        if (lt_text_equal(lt_text_split(&rest, ' '), word))
-            return true;
-    return false;
-}
-
 static bool set_words(struct lt_stream_client *client, const struct option *option, const char *text)
 {
     struct lt_value *words = lt_list_new(client->arena);
     struct lt_text rest = lt_text_of(text);
     do {
         struct lt_text word = lt_text_trim(lt_text_split(&rest, ','));
-        if (!is_among(word, option->words))
+        if (!lt_is_among_words(word, option->words))
             return lt_fail(&client->error, LT_INVALID_INPUT, "%s: found %s; there are: %s", option->name,
                            lt_quote(client->error.arena, word), option->words);
         lt_list_add(client->arena, words, lt_value_text(client->arena, LT_STRING, lt_text_copy(client->arena, word)));
@@ -169,7 +162,7 @@ static bool set_lifetime(struct lt_stream_client *client, const struct option *o
 
 static bool set_links(struct lt_stream_client *client, const struct option *option, const char *text)
 {
-    return is_among(lt_text_of(text), option->words)
+    return lt_is_among_words(lt_text_of(text), option->words)
                ? put(client, option->field, lt_value_boolean(lt_same(text, "follow")))
                : lt_fail(&client->error, LT_INVALID_INPUT, "links: expected follow or ignore");
 }
