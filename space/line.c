@@ -9,7 +9,7 @@
 /* The waiters that have a key in common, in the order that they came; or only the number of one caller's. */
 struct lt_crowd {
     struct lt_entry entry;
-    struct lt_link places;
+    struct lt_link spots;
     int64_t size;
 };
 
@@ -25,7 +25,7 @@ struct lt_line {
     const struct lt_environment *environment;
     _Atomic uint64_t tickets;
     _Atomic int64_t length;
-    pthread_mutex_t lock; /* guards the rest, and the places */
+    pthread_mutex_t lock; /* guards the rest, and the spots */
     int64_t caller_count;
     struct lt_table readers;
     struct lt_table takers;
@@ -78,7 +78,7 @@ static struct lt_crowd *grow_crowd(struct lt_table *crowds, int64_t key)
     struct lt_crowd *crowd = find_crowd(crowds, key);
     if (!crowd) {
         crowd = lt_allocate(sizeof *crowd);
-        lt_link_init(&crowd->places);
+        lt_link_init(&crowd->spots);
         lt_table_add(crowds, &crowd->entry, (uint64_t)key);
     }
     crowd->size++;
@@ -93,15 +93,15 @@ static void shrink_crowd(struct lt_table *crowds, struct lt_crowd *crowd)
     free(crowd);
 }
 
-static struct lt_table *crowds_for(struct lt_line *line, const struct lt_spot *place)
+static struct lt_table *crowds_for(struct lt_line *line, const struct lt_spot *spot)
 {
-    return place->wanted ? &line->takers : &line->readers;
+    return spot->wanted ? &line->takers : &line->readers;
 }
 
-static bool admit_caller(struct lt_line *line, struct lt_spot *place, struct lt_error *error)
+static bool admit_caller(struct lt_line *line, struct lt_spot *spot, struct lt_error *error)
 {
     const struct lt_limits *limits = line->environment->limits;
-    int64_t key = (int64_t)lt_hash(lt_text_of(place->search->caller));
+    int64_t key = (int64_t)lt_hash(lt_text_of(spot->search->caller));
     if (line->caller_count >= limits->waiting)
         return lt_fail(error, LT_UNAVAILABLE,
                        "no more than %" PRId64 " callers may wait for tuples (limits.waiting); try again later",
@@ -111,42 +111,42 @@ static bool admit_caller(struct lt_line *line, struct lt_spot *place, struct lt_
                        "one caller may have no more than %" PRId64
                        " requests waiting for tuples (limits.waiting_per_caller); try again when one has ended",
                        limits->waiting_per_caller);
-    place->fellows = grow_crowd(&line->callers, key);
+    spot->fellows = grow_crowd(&line->callers, key);
     line->caller_count++;
     return true;
 }
 
 /* A tuple that matches has every one of the waiter's keys, so any would do. The least crowded spares writes most. */
-static void stand_in_line(struct lt_line *line, struct lt_spot *place)
+static void stand_in_line(struct lt_line *line, struct lt_spot *spot)
 {
-    struct lt_table *crowds = crowds_for(line, place);
-    int64_t key = place->keys.items[0];
-    for (size_t i = 1; i < place->keys.count; i++)
-        if (crowd_size(crowds, place->keys.items[i]) < crowd_size(crowds, key))
-            key = place->keys.items[i];
-    place->crowd = grow_crowd(crowds, key);
-    place->ticket = lt_line_ticket(line);
-    lt_link_add(&place->crowd->places, &place->link);
-    lt_link_init(&place->promises);
+    struct lt_table *crowds = crowds_for(line, spot);
+    int64_t key = spot->keys.items[0];
+    for (size_t i = 1; i < spot->keys.count; i++)
+        if (crowd_size(crowds, spot->keys.items[i]) < crowd_size(crowds, key))
+            key = spot->keys.items[i];
+    spot->crowd = grow_crowd(crowds, key);
+    spot->ticket = lt_line_ticket(line);
+    lt_link_add(&spot->crowd->spots, &spot->link);
+    lt_link_init(&spot->promises);
     line->length++;
 }
 
-bool lt_line_join(struct lt_line *line, struct lt_spot *place, struct lt_error *error)
+bool lt_line_join(struct lt_line *line, struct lt_spot *spot, struct lt_error *error)
 {
     pthread_mutex_lock(&line->lock);
-    bool is_admitted = !place->search->caller || admit_caller(line, place, error);
+    bool is_admitted = !spot->search->caller || admit_caller(line, spot, error);
     if (is_admitted)
-        stand_in_line(line, place);
+        stand_in_line(line, spot);
     pthread_mutex_unlock(&line->lock);
     return is_admitted;
 }
 
-static void wake(struct lt_spot *place)
+static void wake(struct lt_spot *spot)
 {
-    place->has_news = true;
-    if (!place->is_posted)
-        lt_loop_post(place->search->loop, &place->letter, place->woken);
-    place->is_posted = true;
+    spot->has_news = true;
+    if (!spot->is_posted)
+        lt_loop_post(spot->search->loop, &spot->letter, spot->woken);
+    spot->is_posted = true;
 }
 
 /* The first taker with a ticket between the two that has room for the tuple, or NULL. */
@@ -160,13 +160,13 @@ static struct lt_spot *first_taker(struct lt_line *line, const struct lt_candida
         struct lt_crowd *crowd = find_crowd(&line->takers, keys[i]);
         if (!crowd)
             continue;
-        LT_EACH_LINK (link, &crowd->places) {
-            struct lt_spot *place = LT_CONTAINER(link, struct lt_spot, link);
-            if (place->ticket >= (first ? first->ticket : before))
+        LT_EACH_LINK (link, &crowd->spots) {
+            struct lt_spot *spot = LT_CONTAINER(link, struct lt_spot, link);
+            if (spot->ticket >= (first ? first->ticket : before))
                 break;
-            if (place->ticket > after && !place->is_served && place->promise_count < place->wanted &&
-                lt_template_matches(&place->search->template, candidate, line->environment))
-                first = place;
+            if (spot->ticket > after && !spot->is_served && spot->promise_count < spot->wanted &&
+                lt_template_matches(&spot->search->template, candidate, line->environment))
+                first = spot;
         }
     }
     return first;
@@ -223,28 +223,28 @@ static bool is_among(struct lt_tuples tuples, int64_t id)
     return false;
 }
 
-static void step_out(struct lt_line *line, struct lt_spot *place, struct lt_tuples taken)
+static void step_out(struct lt_line *line, struct lt_spot *spot, struct lt_tuples taken)
 {
-    lt_link_remove(&place->link);
-    shrink_crowd(crowds_for(line, place), place->crowd);
-    place->crowd = NULL;
+    lt_link_remove(&spot->link);
+    shrink_crowd(crowds_for(line, spot), spot->crowd);
+    spot->crowd = NULL;
     line->length--;
-    if (place->fellows) {
-        shrink_crowd(&line->callers, place->fellows);
+    if (spot->fellows) {
+        shrink_crowd(&line->callers, spot->fellows);
         line->caller_count--;
     }
-    LT_EACH_LINK (link, &place->promises) {
+    LT_EACH_LINK (link, &spot->promises) {
         struct promise *promise = LT_CONTAINER(link, struct promise, link);
         bool is_kept = is_among(taken, promise->candidate->id);
         hand_on(line, promise, is_kept ? NULL : first_taker(line, promise->candidate, 0, UINT64_MAX));
     }
 }
 
-void lt_line_leave(struct lt_line *line, struct lt_spot *place, struct lt_tuples taken)
+void lt_line_leave(struct lt_line *line, struct lt_spot *spot, struct lt_tuples taken)
 {
     pthread_mutex_lock(&line->lock);
-    if (place->crowd)
-        step_out(line, place, taken);
+    if (spot->crowd)
+        step_out(line, spot, taken);
     pthread_mutex_unlock(&line->lock);
 }
 
@@ -254,14 +254,14 @@ static void show_readers(struct lt_line *line, struct lt_candidate *candidate, s
         struct lt_crowd *crowd = find_crowd(&line->readers, keys.items[i]);
         if (!crowd)
             continue;
-        LT_EACH_LINK (link, &crowd->places) {
-            struct lt_spot *place = LT_CONTAINER(link, struct lt_spot, link);
-            if (place->sighted || !lt_template_matches(&place->search->template, candidate, line->environment))
+        LT_EACH_LINK (link, &crowd->spots) {
+            struct lt_spot *spot = LT_CONTAINER(link, struct lt_spot, link);
+            if (spot->sighted || !lt_template_matches(&spot->search->template, candidate, line->environment))
                 continue;
             /* One that came later may have come after the tuple was taken. */
-            if (place->ticket < ticket)
-                place->sighted = lt_candidate_share(candidate);
-            wake(place);
+            if (spot->ticket < ticket)
+                spot->sighted = lt_candidate_share(candidate);
+            wake(spot);
         }
     }
 }
@@ -293,7 +293,7 @@ void lt_line_offer(struct lt_line *line, const struct lt_stored_tuple *tuple, ui
 
 static void rouse_crowd(struct lt_crowd *crowd)
 {
-    LT_EACH_LINK (link, &crowd->places)
+    LT_EACH_LINK (link, &crowd->spots)
         wake(LT_CONTAINER(link, struct lt_spot, link));
 }
 
@@ -315,52 +315,51 @@ void lt_line_rouse(struct lt_line *line, const int64_t *key)
     pthread_mutex_unlock(&line->lock);
 }
 
-void lt_line_hear(struct lt_line *line, struct lt_spot *place)
+void lt_line_hear(struct lt_line *line, struct lt_spot *spot)
 {
     pthread_mutex_lock(&line->lock);
-    place->is_posted = false;
+    spot->is_posted = false;
     pthread_mutex_unlock(&line->lock);
 }
 
-bool lt_line_take_news(struct lt_line *line, struct lt_spot *place)
+bool lt_line_take_news(struct lt_line *line, struct lt_spot *spot)
 {
     pthread_mutex_lock(&line->lock);
-    bool has_news = place->has_news;
-    place->has_news = false;
-    LT_EACH_LINK (link, &place->promises)
+    bool has_news = spot->has_news;
+    spot->has_news = false;
+    LT_EACH_LINK (link, &spot->promises)
         LT_CONTAINER(link, struct promise, link)->is_tried = true;
     pthread_mutex_unlock(&line->lock);
     return has_news;
 }
 
-bool lt_line_allows(struct lt_line *line, struct lt_spot *place, struct lt_candidate *candidate)
+bool lt_line_allows(struct lt_line *line, struct lt_spot *spot, struct lt_candidate *candidate)
 {
     pthread_mutex_lock(&line->lock);
     struct lt_spot *rival = claimant(line, candidate);
     /* The tuple may be so new that its writer has not offered it yet. */
-    if (!rival && (rival = first_taker(line, candidate, 0, place->ticket)))
+    if (!rival && (rival = first_taker(line, candidate, 0, spot->ticket)))
         make_promise(line, rival, candidate);
-    bool is_allowed = !rival || rival->ticket >= place->ticket;
-    place->is_served |= is_allowed;
+    bool is_allowed = !rival || rival->ticket >= spot->ticket;
+    spot->is_served |= is_allowed;
     pthread_mutex_unlock(&line->lock);
     return is_allowed;
 }
 
-bool lt_line_miss(struct lt_line *line, struct lt_spot *place)
+bool lt_line_miss(struct lt_line *line, struct lt_spot *spot)
 {
     pthread_mutex_lock(&line->lock);
     /* While it seemed to have all that it wanted, tuples were offered past it. */
-    place->has_news |= place->is_served || place->promise_count;
-    place->is_served = false;
-    LT_EACH_LINK (link, &place->promises) {
+    spot->has_news |= spot->is_served || spot->promise_count;
+    spot->is_served = false;
+    LT_EACH_LINK (link, &spot->promises) {
         struct promise *promise = LT_CONTAINER(link, struct promise, link);
         /* A tuple that the store did not find is gone for everyone, unless a predicate has changed its mind. */
-        bool may_remain = place->search->template.predicate;
+        bool may_remain = spot->search->template.predicate;
         if (promise->is_tried)
-            hand_on(line, promise,
-                    may_remain ? first_taker(line, promise->candidate, place->ticket, UINT64_MAX) : NULL);
+            hand_on(line, promise, may_remain ? first_taker(line, promise->candidate, spot->ticket, UINT64_MAX) : NULL);
     }
-    bool has_sighted = place->sighted;
+    bool has_sighted = spot->sighted;
     pthread_mutex_unlock(&line->lock);
     return has_sighted;
 }

@@ -43,24 +43,24 @@ int64_t lt_line_length(const struct lt_line *line);
 uint64_t lt_line_ticket(struct lt_line *line);
 
 /* Fails past a limit of waiting callers. */
-bool lt_line_join(struct lt_line *line, struct lt_spot *place, struct lt_error *error);
+bool lt_line_join(struct lt_line *line, struct lt_spot *spot, struct lt_error *error);
 
 /* `taken` is what the waiter leaves with. Leaving twice, or without having joined, does no harm. */
-void lt_line_leave(struct lt_line *line, struct lt_spot *place, struct lt_tuples taken);
+void lt_line_leave(struct lt_line *line, struct lt_spot *spot, struct lt_tuples taken);
 
 /* Announces a tuple that a commit has made ready. `ticket` was drawn before that commit. */
 void lt_line_offer(struct lt_line *line, const struct lt_stored_tuple *tuple, uint64_t ticket);
 
-void lt_line_hear(struct lt_line *line, struct lt_spot *place);
+void lt_line_hear(struct lt_line *line, struct lt_spot *spot);
 
 /* Whether there is a reason for another attempt, which the waiter must then make. */
-bool lt_line_take_news(struct lt_line *line, struct lt_spot *place);
+bool lt_line_take_news(struct lt_line *line, struct lt_spot *spot);
 
 /* Whether a taker, in line or not, may have a tuple that it matches: not if one that came earlier wants it. */
-bool lt_line_allows(struct lt_line *line, struct lt_spot *place, struct lt_candidate *candidate);
+bool lt_line_allows(struct lt_line *line, struct lt_spot *spot, struct lt_candidate *candidate);
 
 /* Notes that an attempt found nothing. Returns whether the waiter has sighted a tuple all the same. */
-bool lt_line_miss(struct lt_line *line, struct lt_spot *place);
+bool lt_line_miss(struct lt_line *line, struct lt_spot *spot);
 
 /* Has those who stand under that key try again, for a tuple of which nothing else is known; with NULL, everyone. */
 void lt_line_rouse(struct lt_line *line, const int64_t *key);

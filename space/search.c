@@ -15,7 +15,7 @@ enum {
 struct lt_waiter {
     struct lt_space *space;
     struct lt_search *search;
-    struct lt_spot place;
+    struct lt_spot spot;
     struct lt_timer timer;
     bool may_wait;
     bool is_over; /* it has left the line, and ends when the store and the post have nothing of it */
@@ -40,7 +40,7 @@ static void leave(struct lt_waiter *waiter)
 {
     waiter->is_over = true;
     lt_timer_stop(waiter->search->loop, &waiter->timer);
-    lt_line_leave(waiter->space->line, &waiter->place, waiter->is_abandoned ? (struct lt_tuples){0} : waiter->found);
+    lt_line_leave(waiter->space->line, &waiter->spot, waiter->is_abandoned ? (struct lt_tuples){0} : waiter->found);
 }
 
 static void drop_unit(struct lt_waiter *waiter)
@@ -127,15 +127,15 @@ static void deliver_attempt(struct lt_waiter *waiter)
         lt_unit_error(waiter->unit, &search->error);
     else if (waiter->objection.kind)
         lt_error_copy(&search->error, &waiter->objection);
-    else if (waiter->place.sighted)
-        deliver_sighted(search, waiter->place.sighted);
+    else if (waiter->spot.sighted)
+        deliver_sighted(search, waiter->spot.sighted);
 }
 
 /* Results are handed over only here, at the last moment, so that abandoning a search can never come too late. */
 static void finish_when_idle(struct lt_waiter *waiter)
 {
     struct lt_search *search = waiter->search;
-    if (waiter->is_busy || waiter->place.is_posted)
+    if (waiter->is_busy || waiter->spot.is_posted)
         return;
     if (waiter->is_abandoned && waiter->found.count && is_taking(search)) {
         return_found(waiter);
@@ -146,7 +146,7 @@ static void finish_when_idle(struct lt_waiter *waiter)
     else if (waiter->unit)
         deliver_attempt(waiter);
     lt_unit_free(waiter->unit);
-    lt_candidate_release(waiter->place.sighted);
+    lt_candidate_release(waiter->spot.sighted);
     free(waiter);
     search->waiter = NULL;
     search->done(search);
@@ -156,7 +156,7 @@ static enum lt_verdict judge_candidate(struct lt_waiter *waiter, struct lt_candi
 {
     const struct lt_search *search = waiter->search;
     if (!lt_template_matches(&search->template, candidate, waiter->space->setup.environment) ||
-        (is_taking(search) && !lt_line_allows(waiter->space->line, &waiter->place, candidate)))
+        (is_taking(search) && !lt_line_allows(waiter->space->line, &waiter->spot, candidate)))
         return LT_PASS_OVER;
     bool is_delivered = search->can_deliver && search->action != LT_MATCH_COUNT;
     return is_delivered && !search->can_deliver(candidate->fields, &waiter->objection) ? LT_STOP : LT_ACCEPT;
@@ -200,12 +200,12 @@ static void end_attempt(struct lt_unit *unit)
     if (may_go_on && match->is_unfinished) {
         submit(waiter, end_attempt);
     } else if (!may_go_on || !waiter->may_wait || waiter->found.count || waiter->objection.kind ||
-               lt_line_miss(waiter->space->line, &waiter->place)) {
+               lt_line_miss(waiter->space->line, &waiter->spot)) {
         leave(waiter);
         finish_when_idle(waiter);
     } else {
         drop_unit(waiter);
-        if (lt_line_take_news(waiter->space->line, &waiter->place))
+        if (lt_line_take_news(waiter->space->line, &waiter->spot))
             attempt(waiter);
     }
 }
@@ -218,7 +218,7 @@ static void attempt(struct lt_waiter *waiter)
     struct lt_tuple_match *match = LT_ADD(waiter->unit, LT_TUPLE_MATCH, struct lt_tuple_match);
     match->action = search->action;
     match->space = search->template.space;
-    match->keys = waiter->place.keys;
+    match->keys = waiter->spot.keys;
     match->judge = judge;
     match->seeker = waiter;
     match->from = LT_FIRST_POSITION;
@@ -234,11 +234,11 @@ static void attempt(struct lt_waiter *waiter)
 
 static void be_woken(struct lt_letter *letter)
 {
-    struct lt_waiter *waiter = LT_CONTAINER(letter, struct lt_waiter, place.letter);
-    lt_line_hear(waiter->space->line, &waiter->place);
+    struct lt_waiter *waiter = LT_CONTAINER(letter, struct lt_waiter, spot.letter);
+    lt_line_hear(waiter->space->line, &waiter->spot);
     if (waiter->is_over)
         finish_when_idle(waiter);
-    else if (!waiter->is_busy && lt_line_take_news(waiter->space->line, &waiter->place))
+    else if (!waiter->is_busy && lt_line_take_news(waiter->space->line, &waiter->spot))
         attempt(waiter);
 }
 
@@ -255,9 +255,9 @@ static void time_out(struct lt_timer *timer)
 /* Ends a search that has no attempt under way, on the loop's next turn. */
 static void finish_soon(struct lt_waiter *waiter)
 {
-    if (!waiter->place.is_posted)
-        lt_loop_post(waiter->search->loop, &waiter->place.letter, be_woken);
-    waiter->place.is_posted = true;
+    if (!waiter->spot.is_posted)
+        lt_loop_post(waiter->search->loop, &waiter->spot.letter, be_woken);
+    waiter->spot.is_posted = true;
 }
 
 static bool check_search(const struct lt_space *space, struct lt_search *search)
@@ -290,7 +290,7 @@ void lt_space_search(struct lt_space *space, struct lt_search *search)
         return;
     }
     size_t most = search->most ? search->most : 1;
-    waiter->place = (struct lt_spot){
+    waiter->spot = (struct lt_spot){
         .search = search,
         .keys = {waiter->keys, lt_template_keys(&search->template, waiter->keys)},
         .wanted = is_taking(search) ? most : 0,
@@ -299,8 +299,8 @@ void lt_space_search(struct lt_space *space, struct lt_search *search)
     };
     /* It joins before it looks, so that it misses no write. If the line is full, the error stands only if it finds
      * nothing. */
-    waiter->may_wait = search->timeout && search->action != LT_MATCH_COUNT &&
-                       lt_line_join(space->line, &waiter->place, &search->error);
+    waiter->may_wait =
+        search->timeout && search->action != LT_MATCH_COUNT && lt_line_join(space->line, &waiter->spot, &search->error);
     if (waiter->may_wait && search->timeout > 0)
         lt_timer_start(search->loop, &waiter->timer, search->timeout, time_out);
     attempt(waiter);

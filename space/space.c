@@ -40,6 +40,11 @@ void lt_space_free(struct lt_space *space)
     free(space);
 }
 
+const struct lt_space_setup *lt_space_setup(const struct lt_space *space)
+{
+    return &space->setup;
+}
+
 bool lt_space_check_name(const char *name, struct lt_error *error)
 {
     size_t length = 0;

@@ -41,6 +41,8 @@ struct lt_space_setup {
 struct lt_space *lt_space_new(const struct lt_space_setup *setup);
 void lt_space_free(struct lt_space *space);
 
+const struct lt_space_setup *lt_space_setup(const struct lt_space *space);
+
 /* Whether a caller or a task may use this name for a space. */
 bool lt_space_check_name(const char *name, struct lt_error *error);
 
@@ -87,6 +89,10 @@ struct lt_template {
     const struct lt_expression *predicate;
     const struct lt_scope *scope;
 };
+
+/* Reads and checks a caller's predicate, into `arena`. `source` may be NULL. */
+bool lt_template_set_predicate(const struct lt_space *space, struct lt_arena *arena, struct lt_template *template,
+                               const char *source, struct lt_error *error);
 
 /* What settles a held tuple. */
 struct lt_receipt {

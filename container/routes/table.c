@@ -9,7 +9,7 @@
 #include "context/soap/binding.h"
 #include "eventing/soap/binding.h"
 #include "eventing/web/web.h"
-#include "space/binding.h"
+#include "space/soap/binding.h"
 #include "stubs/values.h"
 #include "workflow/service/tasks.h"
 

@@ -2,7 +2,7 @@
 #ifndef LT_SPACE_SOAP_OPERATIONS_H
 #define LT_SPACE_SOAP_OPERATIONS_H
 
-#include "space/state.h"
+#include "space/space.h"
 #include "stubs/service.h"
 
 enum lt_move lt_space_serve_write(struct lt_stub_call *call, const void *request);
@@ -17,11 +17,6 @@ enum lt_move lt_space_serve_confirm(struct lt_stub_call *call, const void *reque
 enum lt_move lt_space_serve_release(struct lt_stub_call *call, const void *request);
 enum lt_move lt_space_serve_extend(struct lt_stub_call *call, const void *request);
 enum lt_move lt_space_serve_renew(struct lt_stub_call *call, const void *request);
-
-static inline struct lt_space *lt_space_of(const struct lt_stub_call *call)
-{
-    return call->self;
-}
 
 /* A copy of the name that a request gives, or the default for none. NULL when the caller lacks the right. */
 const char *lt_space_read_name(struct lt_exchange *exchange, const char *name, const char *right);

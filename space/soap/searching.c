@@ -6,10 +6,6 @@
 #include "space/soap/fields.h"
 #include "space/soap/operations.h"
 
-enum {
-    LONGEST_PREDICATE = 4096
-};
-
 struct searching {
     struct lt_search search;
     struct lt_stub_call *call;
@@ -87,53 +83,6 @@ static void interrupt_search(void *waiter, enum lt_interruption why)
     lt_space_abandon(searching->call->self, &searching->search);
 }
 
-/* Keeps the first mistake. */
-static void note_mistake(void *reporter, size_t offset, const char *mistake)
-{
-    struct lt_error *error = reporter;
-    if (!error->kind)
-        lt_error_set(error, LT_INVALID_INPUT, "predicate, at byte %zu: %s", offset + 1, mistake);
-}
-
-static void check_predicate(const struct lt_space *space, const struct lt_expression *predicate, struct lt_error *error)
-{
-    struct lt_arena *scratch = lt_arena_new();
-    struct lt_type *variables = lt_type_record_new(scratch);
-    lt_type_set_field(scratch, variables, "tuple", lt_type_list_of(scratch, lt_type_builtin(LT_TYPE_ANY)));
-    struct lt_inspection inspection = {
-        .environment = space->setup.environment,
-        .scope = &(struct lt_type_scope){.variables = variables},
-        .arena = scratch,
-        .work = &(struct lt_allowance){LT_WORK_OF_A_PREDICATE},
-        .unknown_name = "is unknown; a predicate reads the fields as $tuple[0], $tuple[1] and so on",
-        .report = note_mistake,
-        .reporter = error,
-    };
-    const struct lt_type *type = lt_type_required(lt_expression_check(predicate, &inspection));
-    if (type->kind != LT_TYPE_BOOLEAN && type->kind != LT_TYPE_ANY)
-        note_mistake(error, 0, "it must be true or false, as in $tuple[1] > 10");
-    lt_arena_free(scratch);
-}
-
-static bool read_predicate(struct lt_stub_call *call, const char *source, struct lt_template *template)
-{
-    struct lt_exchange *exchange = call->exchange;
-    if (!source)
-        return true;
-    if (strlen(source) > LONGEST_PREDICATE)
-        return lt_fail(&exchange->error, LT_LIMIT_EXCEEDED, "a predicate may have %d bytes, and this one has %zu",
-                       LONGEST_PREDICATE, strlen(source));
-    size_t offset = 0;
-    struct lt_error error = {.arena = exchange->arena};
-    template->predicate =
-        lt_expression_parse(exchange->arena, lt_text_copy(exchange->arena, lt_text_of(source)), &offset, &error);
-    if (template->predicate)
-        check_predicate(call->self, template->predicate, &exchange->error);
-    else
-        note_mistake(&exchange->error, offset, error.reason);
-    return !exchange->error.kind;
-}
-
 /* Hold's request has all that any search can have. */
 static enum lt_move start_search(struct lt_stub_call *call, enum lt_match_action action, struct _space__Hold request)
 {
@@ -168,7 +117,7 @@ static enum lt_move start_search(struct lt_stub_call *call, enum lt_match_action
     }
     if (!search->template.space ||
         !lt_patterns_read(exchange->arena, request.template_, &search->template, &exchange->error) ||
-        !read_predicate(call, request.predicate, &search->template))
+        !lt_template_set_predicate(call->self, exchange->arena, &search->template, request.predicate, &exchange->error))
         return LT_FAULT;
 
     lt_exchange_release_input(exchange);

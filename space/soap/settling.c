@@ -51,7 +51,7 @@ static enum lt_move settle(struct lt_stub_call *call, enum lt_settlement settlem
         return LT_FAULT;
     for (int i = 0; i < request.__sizereceipt; i++)
         lt_space_settle(call->self, lt_stub_unit(call), receipts[i], settlement, request.holdMs);
-    return lt_stub_submit(call, lt_space_of(call)->setup.store, answer_settlement);
+    return lt_stub_submit(call, lt_space_setup(call->self)->store, answer_settlement);
 }
 
 enum lt_move lt_space_serve_confirm(struct lt_stub_call *call, const void *request)
@@ -90,5 +90,5 @@ enum lt_move lt_space_serve_renew(struct lt_stub_call *call, const void *request
         expire->reaches = call->exchange->caller.rights ? may_renew : NULL;
         expire->asker = &call->exchange->caller;
     }
-    return lt_stub_submit(call, lt_space_of(call)->setup.store, answer_settlement);
+    return lt_stub_submit(call, lt_space_setup(call->self)->store, answer_settlement);
 }

@@ -68,7 +68,7 @@ enum lt_move lt_space_serve_write_batch(struct lt_stub_call *call, const void *r
             return LT_FAULT;
     }
     /* A reply without leases needs nothing from the store, and so can be stored along with the tuples. */
-    return batch->leaseMs ? lt_stub_submit(call, lt_space_of(call)->setup.store, answer_write) : answer(call);
+    return batch->leaseMs ? lt_stub_submit(call, lt_space_setup(call->self)->store, answer_write) : answer(call);
 }
 
 enum lt_move lt_space_serve_write(struct lt_stub_call *call, const void *request)

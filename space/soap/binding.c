@@ -1,4 +1,4 @@
-#include "space/binding.h"
+#include "space/soap/binding.h"
 
 #include "auth/rights.h"
 #include "space/soap/operations.h"
@@ -36,7 +36,7 @@ static const struct lt_stub_operation operations[] = {
 const struct lt_endpoint *lt_space_endpoint(struct lt_arena *arena, struct lt_space *space)
 {
     static const struct lt_stub_service service = {lt_wsdl_space, operations, LT_COUNT(operations)};
-    return lt_stub_endpoint(arena, &service, space, space->setup.environment->limits);
+    return lt_stub_endpoint(arena, &service, space, lt_space_setup(space)->environment->limits);
 }
 
 struct lt_text lt_space_wsdl(void)

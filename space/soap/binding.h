@@ -1,6 +1,6 @@
 /* The tuple space as a SOAP service: the operations of wsdl/space.wsdl. */
-#ifndef LT_SPACE_BINDING_H
-#define LT_SPACE_BINDING_H
+#ifndef LT_SPACE_SOAP_BINDING_H
+#define LT_SPACE_SOAP_BINDING_H
 
 #include "message/exchange.h"
 #include "space/space.h"
