@@ -3,6 +3,7 @@
 
 #include <sys/param.h>
 
+#include "auth/rights.h"
 #include "base/members.h"
 #include "message/policy.h"
 
@@ -96,6 +97,18 @@ enum lt_move lt_stream_disown(struct lt_stream_call *call)
                  "the stream's context is unknown here, or ended long ago; negotiate another");
     call->exchange->error.code = "UnknownContext";
     return LT_FAULT;
+}
+
+bool lt_stream_is_callers(const struct lt_stream_call *call)
+{
+    const struct lt_caller *caller = &call->exchange->caller;
+    return !caller->rights || !call->stream.owner || lt_same(call->stream.owner, lt_caller_as_owner(caller));
+}
+
+bool lt_stream_check_privacy(const struct lt_stream_call *call)
+{
+    return !call->stream.is_private || lt_stream_came_by_tls(call) || lt_policy_is_private(call->exchange->policy) ||
+           lt_fail(&call->exchange->error, LT_FORBIDDEN, "this stream is secured, and this request is clear text");
 }
 
 static enum lt_move opened(struct lt_stream_call *call, const struct lt_unit *unit)

@@ -75,6 +75,9 @@ enum lt_move lt_stream_open(struct lt_stream_call *call, const char *id, lt_stre
  * the reason, and `then` is not used. */
 enum lt_move lt_stream_end(struct lt_stream_call *call, lt_stream_step *then);
 
+/* Both are for a request that has passed the handlers of logins and security, as frames have not. */
+bool lt_stream_is_callers(const struct lt_stream_call *call);
+bool lt_stream_check_privacy(const struct lt_stream_call *call);
 /* Says of a stream that is another's what would be said if there were none. */
 enum lt_move lt_stream_disown(struct lt_stream_call *call);
 

@@ -58,7 +58,7 @@ struct lt_stream_client {
     struct lt_stream_receiver *receiver;
 };
 
-/* offer.c */
+/* client.c */
 
 /* Its patience and its deadline have no end. Freeing it does not close the stream. */
 struct lt_stream_client *lt_stream_client_new(void);
@@ -66,6 +66,8 @@ void lt_stream_client_free(struct lt_stream_client *client);
 
 /* The client's error, emptied. */
 struct lt_error *lt_stream_error(struct lt_stream_client *client);
+
+/* offer.c */
 
 /* Sets a part of the next offer, by the names of docs/streams.md. */
 bool lt_stream_set(struct lt_stream_client *client, const char *option, const char *text);

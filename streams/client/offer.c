@@ -1,8 +1,4 @@
-/* A client, and its offer: the value of a Negotiate. */
-#include <openssl/rand.h>
-#include <stdlib.h>
-
-#include "base/identity.h"
+/* A client's offer: the value of a Negotiate, from options by name. */
 #include "base/quantity.h"
 #include "base/scalar.h"
 #include "base/words.h"
@@ -15,27 +11,6 @@ struct option {
     const char *field;
     const char *words; /* that it may have, with a space between each two */
 };
-
-struct lt_error *lt_stream_error(struct lt_stream_client *client)
-{
-    if (client->error.arena && !client->error.kind && !lt_arena_held(client->error.arena))
-        return &client->error;
-    lt_arena_free(client->error.arena);
-    client->error = (struct lt_error){lt_arena_new()};
-    return &client->error;
-}
-
-void lt_stream_tell(const struct lt_stream_client *client, const char *format, ...)
-{
-    struct lt_arena *scratch = lt_arena_new();
-    va_list arguments;
-    va_start(arguments, format);
-    const char *text = lt_arena_vformat(scratch, format, arguments);
-    va_end(arguments);
-    if (client->notice)
-        client->notice(text);
-    lt_arena_free(scratch);
-}
 
 static bool put(struct lt_stream_client *client, const char *field, const struct lt_value *value)
 {
@@ -210,31 +185,4 @@ bool lt_stream_set(struct lt_stream_client *client, const char *option, const ch
     }
     return lt_fail(error, LT_INVALID_INPUT, "unknown option %s%s", lt_quote(error->arena, lt_text_of(option)),
                    lt_nearest_hint(error->arena, &nearest));
-}
-
-struct lt_stream_client *lt_stream_client_new(void)
-{
-    struct lt_arena *arena = lt_arena_new();
-    struct lt_stream_client *client = LT_NEW(arena, struct lt_stream_client);
-    *client = (struct lt_stream_client){
-        .deadline = INT64_MAX, .patience = INT64_MAX, .arena = arena, .offer = lt_record_new(arena), .batch = 1};
-    if (RAND_bytes(client->key, sizeof client->key) != 1)
-        abort();
-    put(client, "keyDigest",
-        lt_value_string(arena, lt_digest(arena, (struct lt_text){(const char *)client->key, sizeof client->key})));
-    lt_stream_set(client, "representation", "binary,xml");
-    lt_stream_set(client, "transport", "tcp,http");
-    lt_stream_set(client, "privacy", "none,tls");
-    lt_stream_set(client, "links", "follow");
-    return client;
-}
-
-void lt_stream_client_free(struct lt_stream_client *client)
-{
-    lt_trip_drop(client);
-    lt_stream_sender_free(client->sender);
-    lt_stream_receiver_free(client->receiver);
-    lt_arena_free(client->terms.arena);
-    lt_arena_free(client->error.arena);
-    lt_arena_free(client->arena);
 }

@@ -17,7 +17,7 @@ enum lt_attempt_result {
     LT_ATTEMPT_WAS_REFUSED,
 };
 
-/* offer.c */
+/* client.c */
 
 void lt_stream_tell(const struct lt_stream_client *client, const char *format, ...) LT_PRINTF(2, 3);
 

@@ -2,7 +2,6 @@
 #include "base/period.h"
 #include "base/scalar.h"
 #include "eventing/rights.h"
-#include "message/policy.h"
 #include "streams/markup.h"
 #include "streams/soap/offer.h"
 #include "streams/soap/runs.h"
@@ -37,15 +36,7 @@ static struct operation *new_operation(struct lt_stub_call *stub, lt_stream_step
 
 static enum lt_move check_owner(struct lt_stream_call *call)
 {
-    const struct lt_caller *caller = &call->exchange->caller;
-    bool is_own = !caller->rights || !call->stream.owner || lt_same(call->stream.owner, lt_caller_as_owner(caller));
-    return is_own ? operation_of(call)->step(call) : lt_stream_disown(call);
-}
-
-static bool check_privacy(const struct lt_stream_call *call)
-{
-    return !call->stream.is_private || lt_stream_came_by_tls(call) || lt_policy_is_private(call->exchange->policy) ||
-           lt_fail(&call->exchange->error, LT_FORBIDDEN, "this stream is secured, and this request is clear text");
+    return lt_stream_is_callers(call) ? operation_of(call)->step(call) : lt_stream_disown(call);
 }
 
 static enum lt_move answer_offer(struct lt_stream_call *call)
@@ -132,7 +123,7 @@ static enum lt_move answer_position(struct lt_stream_call *call)
 static enum lt_move take_records(struct lt_stream_call *call)
 {
     const struct lt_inbound *in = &call->exchange->in;
-    if (!check_privacy(call))
+    if (!lt_stream_check_privacy(call))
         return LT_FAULT;
     operation_of(call)->run = lt_xml_child(in->envelope.payload, LT_NS_STREAMS, "context");
     return lt_stream_take_in(call, (struct lt_run_source){next_run, in->wire.body.size > LARGEST_SEND_ON_LOOP},
@@ -165,7 +156,7 @@ static enum lt_move answer_with_runs(struct lt_stream_call *call)
 
 static enum lt_move pull_records(struct lt_stream_call *call)
 {
-    return check_privacy(call) ? lt_stream_pull(call, &operation_of(call)->pull, answer_with_runs) : LT_FAULT;
+    return lt_stream_check_privacy(call) ? lt_stream_pull(call, &operation_of(call)->pull, answer_with_runs) : LT_FAULT;
 }
 
 static enum lt_move receive_records(struct lt_stub_call *stub, const void *request)
