@@ -129,6 +129,7 @@ struct lt_errand {
     struct lt_terms terms;
     const char *topic;
     const char *asker; /* unless it is NULL, a subscription that has another owner is not found */
+    bool is_of_caller; /* then the app's own, whose ids can be guessed, are not found */
     const struct lt_value *petition;
 
     /* Of a pull. A second pull of one subscription ends the wait of the first. */

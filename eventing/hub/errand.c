@@ -62,11 +62,16 @@ void lt_errand_answer_gone(struct lt_errand *errand, const struct lt_subscriber 
     lt_errand_answer(errand, NULL);
 }
 
+static bool is_for_asker(const struct lt_errand *errand, const struct lt_terms *terms)
+{
+    return (!errand->is_of_caller || terms->caller) && (!errand->asker || lt_same(errand->asker, terms->owner));
+}
+
 /* Otherwise it answers the errand. */
 static struct lt_subscriber *find(struct lt_errand *errand)
 {
     struct lt_subscriber *subscriber = lt_subscriber_find(errand->hub, errand->id);
-    if (subscriber && errand->asker && !lt_same(errand->asker, subscriber->terms.owner))
+    if (subscriber && !is_for_asker(errand, &subscriber->terms))
         subscriber = NULL;
     if (subscriber && !subscriber->ending && !lt_subscriber_has_expired(subscriber))
         return subscriber;

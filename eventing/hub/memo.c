@@ -35,6 +35,7 @@ struct lt_value *lt_memo_of_errand(struct lt_arena *arena, const struct lt_erran
     lt_sparse_add_long(arena, memo, "errand", errand->kind);
     lt_sparse_add_string(arena, memo, "id", errand->id);
     lt_sparse_add_string(arena, memo, "asker", errand->asker);
+    lt_sparse_add_long(arena, memo, "is_of_caller", errand->is_of_caller);
     lt_record_add(arena, memo, "petition", errand->petition);
     lt_sparse_add_long(arena, memo, "expires_at", errand->terms.expires_at);
     lt_sparse_add_long(arena, memo, "start_kind", errand->terms.start.kind);
@@ -53,6 +54,7 @@ void lt_memo_read_errand(const struct lt_value *memo, struct lt_errand *errand)
     errand->kind = (enum lt_errand_kind)lt_record_long(memo, "errand");
     errand->id = lt_sparse_string(errand->arena, memo, "id");
     errand->asker = lt_sparse_string(errand->arena, memo, "asker");
+    errand->is_of_caller = lt_record_long(memo, "is_of_caller");
     errand->petition = petition ? lt_value_copy(errand->arena, petition) : NULL;
     errand->terms.expires_at = lt_record_long(memo, "expires_at");
     errand->terms.start = (struct lt_start){(int)lt_record_long(memo, "start_kind"), lt_record_long(memo, "start")};

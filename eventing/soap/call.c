@@ -83,9 +83,6 @@ static enum lt_move conclude(void *state, const struct lt_errand *errand)
         lend_until_stored(lt_stub_unit(call->stub), errand);
     if (errand->kind != LT_INSPECT)
         return call->next(call);
-    /* The app's own subscriptions are no caller's to manage. */
-    if (!errand->standing.terms.caller)
-        return refuse_unknown(call);
     const char *id = call->terms.id;
     call->terms = errand->standing.terms;
     call->terms.id = id;
@@ -101,6 +98,7 @@ enum lt_move lt_call_ask(struct lt_event_call *call, struct lt_errand errand, lt
         return next(call);
     }
     errand.id = call->terms.id;
+    errand.is_of_caller = true;
     call->next = next;
     if (errand.kind == LT_PULL) {
         lt_exchange_release_input(call->exchange);

@@ -173,7 +173,7 @@ static enum lt_move go_on(void *state, const struct lt_errand *errand)
 static struct lt_errand *add_change(struct request *request, enum lt_errand_kind kind, const char *id)
 {
     struct lt_errand *errand = LT_PUSH(request->exchange->arena, request->changes, request->change_count);
-    *errand = (struct lt_errand){kind, .id = id};
+    *errand = (struct lt_errand){kind, .id = id, .is_of_caller = true};
     return errand;
 }
 

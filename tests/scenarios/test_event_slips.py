@@ -25,6 +25,7 @@ FILES = {
         inputs: {sku: list of string}
         steps: [{publish: picked, with: {sku: $sku, priority: $event.priority}}]
     """,
+    "tasks/ring.yaml": "on: {topic: bells}\nsteps: [{publish: rung}]\n",
     "tasks/pack.yaml": """
         on: {topic: baskets, with: {items: $event.body.sku}}
         inputs: {items: list of string}
@@ -115,6 +116,15 @@ def test_misspelt_metadata_is_refused(server, route):
         <Event xmlns="urn:lather:events:1" offset="1" priorty="5"/></s:Header><s:Body><a/></s:Body></s:Envelope>"""
     reply = server.request("POST", path, envelope, {"Content-Type": "application/soap+xml"})
     assert 'did you mean "priority"' in reply.reason
+
+
+def test_a_tasks_own_subscription_is_no_callers_to_manage(server):
+    path = "/subscriptions/on/ring"
+    assert server.get(path).status == 404
+    assert server.request("PATCH", path, '{"paused": true}', {"Content-Type": "application/json"}).status == 404
+    assert server.request("DELETE", path).status == 404
+    publish(server, "bells", {})
+    assert len(await_bodies(server, "rung", 1)) == 1
 
 
 def test_only_the_log_names_the_subscription_that_holds_a_topic(server):
