@@ -71,10 +71,10 @@ static bool read_children(struct lt_arena *arena, const xmlNode *block, struct l
     return true;
 }
 
-/* The first three are the server's to give, and come with a notification that is published again. */
+/* The first four are the server's to give, and come with a notification that is published again. */
 static bool check_attribute(const char *name, struct lt_error *error)
 {
-    static const char *const known[] = {"topic",    "offset",  "time",     "id",     "publisher",
+    static const char *const known[] = {"topic",    "offset",  "time",     "origin", "id",     "publisher",
                                         "occurred", "expires", "priority", "action", "replyTo"};
     struct lt_nearest nearest = {.wanted = name};
     for (size_t i = 0; i < LT_COUNT(known); i++) {

@@ -31,9 +31,9 @@ static struct lt_environment environment_of(const struct lt_compilation *compila
 /* Fails the compilation if so. */
 static bool names_unknown_member(const struct lt_expression *path, void *context)
 {
-    static const char *const members[] = {"topic",    "offset",  "time",     "id",     "publisher",
-                                          "occurred", "expires", "priority", "action", "replyTo",
-                                          "origin",   "tags",    "follows",  "body",   "xml"};
+    static const char *const members[] = {"topic",   "offset",   "time",   "id",      "publisher", "occurred",
+                                          "expires", "priority", "action", "replyTo", "origin",    "tags",
+                                          "follows", "headers",  "body",   "xml"};
     const struct lt_compilation *compilation = context;
     struct lt_text names;
     if (!lt_expression_names(compilation->scratch, path, &names) || !lt_text_is(lt_text_split(&names, '\0'), EVENT) ||

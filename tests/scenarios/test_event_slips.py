@@ -127,6 +127,16 @@ def test_a_tasks_own_subscription_is_no_callers_to_manage(server):
     assert len(await_bodies(server, "rung", 1)) == 1
 
 
+def test_a_notification_of_an_event_from_elsewhere_can_be_published_again(server):
+    subscription = Subscription(server, "again", sql="event.headers IS NULL")
+    envelope = """<s:Envelope xmlns:s="http://www.w3.org/2003/05/soap-envelope"><s:Header>
+        <Event xmlns="urn:lather:events:1" topic="far" offset="7" origin="site:north" priority="5"/>
+        </s:Header><s:Body><a/></s:Body></s:Envelope>"""
+    assert server.request("POST", "/publish/again", envelope, {"Content-Type": "application/soap+xml"}).status == 202
+    [event] = subscription.events(1)
+    assert event["priority"] == 5 and "origin" not in event
+
+
 def test_only_the_log_names_the_subscription_that_holds_a_topic(server):
     subscription = Subscription(server, "held/*")
     refusal = eventually(lambda: (reply := post_event(server, "held/a", KILOBYTE)).status == 503 and reply.reason)
