@@ -113,6 +113,9 @@ int lt_moment_compare(const struct lt_moment *left, const struct lt_moment *righ
 
 const struct lt_value *lt_date_time_at(struct lt_arena *arena, int64_t milliseconds)
 {
+    milliseconds = milliseconds < LT_FIRST_TIME  ? LT_FIRST_TIME
+                   : milliseconds > LT_LAST_TIME ? LT_LAST_TIME
+                                                 : milliseconds;
     int fraction = (int)(milliseconds % 1000 + 1000) % 1000;
     struct lt_moment moment = {
         .seconds = (milliseconds - fraction) / 1000,

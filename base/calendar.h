@@ -22,7 +22,11 @@ bool lt_moment_write(struct lt_buffer *out, const struct lt_moment *moment);
 /* Orders two moments as instants, by every digit. */
 int lt_moment_compare(const struct lt_moment *left, const struct lt_moment *right);
 
-/* The dateTime, in UTC and to the millisecond, of a clock's reading. */
+/* A clock's readings at the start of the year 0001 and at the end of 9999. */
+#define LT_FIRST_TIME INT64_C(-62135596800000)
+#define LT_LAST_TIME INT64_C(253402300799999)
+
+/* The dateTime, in UTC and to the millisecond, of a clock's reading, or of the nearer of those two. */
 const struct lt_value *lt_date_time_at(struct lt_arena *arena, int64_t milliseconds);
 
 #endif

@@ -136,6 +136,12 @@ bool lt_start_check(const struct lt_event_service *service, struct lt_start star
                    lt_date_time_at(error->arena, now)->text.data);
 }
 
+int64_t lt_latest_expiry(const struct lt_event_service *service, int64_t now)
+{
+    int64_t longest = service->environment->limits->subscription_time;
+    return longest < LT_LAST_TIME - now ? now + longest : 0;
+}
+
 const struct lt_value *lt_channels_reached(const struct lt_event_service *service, struct lt_exchange *exchange,
                                            const struct lt_value *filters)
 {

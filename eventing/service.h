@@ -45,6 +45,8 @@ bool lt_start_parse(const char *text, struct lt_start *start, struct lt_error *e
 /* Refuses a start that the log has yet to reach. */
 bool lt_start_check(const struct lt_event_service *service, struct lt_start start, struct lt_error *error);
 
+/* Until when a subscription that is made or renewed now may last; 0 for ever. */
+int64_t lt_latest_expiry(const struct lt_event_service *service, int64_t now);
 /* A record whose members name the channels that the filters' patterns can reach. */
 const struct lt_value *lt_channels_reached(const struct lt_event_service *service, struct lt_exchange *exchange,
                                            const struct lt_value *filters);

@@ -3,11 +3,11 @@
 #include <endian.h>
 #include <zlib.h>
 
+#include "base/calendar.h"
 #include "base/quantity.h"
 #include "message/compression.h"
 
 #define UUID_PREFIX "urn:uuid:"
-#define LAST_TIME INT64_C(253402300799999) /* of the year 9999 */
 
 enum {
     IS_COMPRESSED = 1
@@ -32,7 +32,7 @@ bool lt_run_has_sound_head(const struct lt_record_run *run, struct lt_error *err
                        run->count);
     if (run->sequence < 1 || run->sequence > LT_LAST_SEQUENCE)
         return lt_fail(error, LT_INVALID_INPUT, "records are numbered from 1, and one has %ld", run->sequence);
-    return (run->time >= 0 && run->time <= LAST_TIME) ||
+    return (run->time >= 0 && run->time <= LT_LAST_TIME) ||
            lt_fail(error, LT_INVALID_INPUT, "a frame's time is milliseconds from 1970 to 9999, or 0");
 }
 

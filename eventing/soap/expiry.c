@@ -17,19 +17,12 @@ char *lt_time_text(struct lt_arena *arena, int64_t time)
     return (char *)lt_date_time_at(arena, time)->text.data;
 }
 
-/* 0 for none. */
-static int64_t latest_expiry(const struct lt_event_call *call)
-{
-    int64_t longest = call->service->environment->limits->subscription_time;
-    return longest < LT_LATEST_EXPIRY - call->now ? call->now + longest : 0;
-}
-
 static bool refuse(struct lt_event_call *call, enum lt_refusal refusal)
 {
     if (call->protocol != &lt_ws_notification)
         return lt_call_refuse(call, refusal, NULL);
     struct lt_arena *arena = call->arena;
-    int64_t latest = latest_expiry(call);
+    int64_t latest = lt_latest_expiry(call->service, call->now);
     const char *least = lt_detail_of(arena, (struct lt_name){LT_NS_NOTIFICATION, "MinimumTime"},
                                      (const char *[]){lt_time_text(arena, call->now + 1), NULL});
     const char *most = lt_detail_of(arena, (struct lt_name){LT_NS_NOTIFICATION, "MaximumTime"},
@@ -64,7 +57,7 @@ bool lt_expiry_grant(struct lt_event_call *call, struct lt_expiry_wish wish, enu
     call->subscriber.is_dated = false;
     if (text.size && !read_wish(call, text, &asked))
         return refuse(call, refusal);
-    int64_t latest = latest_expiry(call);
+    int64_t latest = lt_latest_expiry(call->service, call->now);
     if (!latest || (asked && asked <= latest)) {
         call->terms.expires_at = asked;
         call->asked_expiry = text.size ? lt_text_copy(call->arena, text).data : NULL;

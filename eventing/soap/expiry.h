@@ -2,10 +2,11 @@
 #ifndef LT_EVENTING_SOAP_EXPIRY_H
 #define LT_EVENTING_SOAP_EXPIRY_H
 
+#include "base/calendar.h"
 #include "eventing/soap/call.h"
 
-/* The end of the year 9999: no later time can be written. */
-#define LT_LATEST_EXPIRY INT64_C(253402300799000)
+/* The last whole second that can be written. */
+#define LT_LATEST_EXPIRY (LT_LAST_TIME / 1000 * 1000)
 
 struct lt_expiry_wish {
     const char *text; /* a duration or a dateTime; NULL for the longest that there is */

@@ -1,5 +1,6 @@
 #include "eventing/sources/batch.h"
 
+#include "base/calendar.h"
 #include "base/identity.h"
 #include "eventing/markup/markup.h"
 #include "eventing/sources/names.h"
@@ -8,8 +9,6 @@ enum {
     DIGEST_DIGITS = 16,
     LONGEST_ACTION = 1024,
 };
-
-static const int64_t END_OF_9999 = 253402300799999;
 
 /* One event, where it lies in its message. */
 struct found {
@@ -141,7 +140,7 @@ static void add_details(const struct splitting *splitting, const struct found *f
         lt_device_time_parse(lt_xml_attribute(found->body, NULL, "UtcTime"), &event.occurred_at);
     if (event.occurred_at > 0 && lt_skew_is_wrong(skew))
         event.occurred_at -= skew.ahead;
-    if (event.occurred_at > END_OF_9999)
+    if (event.occurred_at > LT_LAST_TIME)
         event.occurred_at = 0;
     const char *action = event.action ? event.action : found->action;
     if (action && *action && strlen(action) <= LONGEST_ACTION)

@@ -29,7 +29,7 @@ static bool read_expiry(const struct request *request, const struct lt_value *op
 {
     struct lt_exchange *exchange = request->exchange;
     int64_t now = lt_clock_now(request->service->environment->clock);
-    int64_t longest = request->service->environment->limits->subscription_time;
+    int64_t latest = lt_latest_expiry(request->service, now);
     const char *text = "never";
     if (!lt_option_string(exchange, options, "expires", &text))
         return false;
@@ -42,8 +42,8 @@ static bool read_expiry(const struct request *request, const struct lt_value *op
                        lt_quote(exchange->arena, lt_text_of(text)));
     if (!is_endless && *expires_at <= now)
         return lt_fail(&exchange->error, LT_INVALID_INPUT, "expires: %s is not in the future", text);
-    if (is_endless || *expires_at - now > longest)
-        *expires_at = longest == INT64_MAX ? 0 : now + longest;
+    if (is_endless || (latest && *expires_at > latest))
+        *expires_at = latest;
     return true;
 }
 

@@ -137,6 +137,15 @@ def test_a_notification_of_an_event_from_elsewhere_can_be_published_again(server
     assert event["priority"] == 5 and "origin" not in event
 
 
+def test_a_time_past_the_calendar_is_shown_as_its_end(server):
+    last = "9999-12-31T23:59:59.999Z"
+    subscription = Subscription(server, "ages", expires="4000000d")
+    assert subscription.status().json["expires"] == last
+    publish(server, "ages", 1, lifetime="4000000d", occurred="0001-01-01T00:00:00+14:00")
+    [event] = subscription.events(1)
+    assert (event["occurred"], event["expires"]) == ("0001-01-01T00:00:00.000Z", last)
+
+
 def test_only_the_log_names_the_subscription_that_holds_a_topic(server):
     subscription = Subscription(server, "held/*")
     refusal = eventually(lambda: (reply := post_event(server, "held/a", KILOBYTE)).status == 503 and reply.reason)
