@@ -86,7 +86,8 @@ static bool read_consumer(struct lt_event_call *call)
     if (!lt_call_read_addresses(call, consumer, NULL))
         return false;
     call->subscriber.pull_point = own_address(call, LT_SUBSCRIPTIONS_PATH "/");
-    return !own_address(call, LT_EVENTS_PATH) ||
+    const char *below_events = own_address(call, LT_EVENTS_PATH);
+    return !below_events || (*below_events && !strchr("/?#", *below_events)) ||
            lt_call_fail(call, LT_BAD_ADDRESS,
                         "the ConsumerReference is this producer, so each event would come back for ever");
 }

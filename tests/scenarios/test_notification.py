@@ -273,6 +273,7 @@ def test_a_bad_subscribe_gets_the_standards_fault(client, case):
 def test_the_producer_is_not_its_own_consumer(client):
     fault = client.refused("/events", "e:Subscribe", request(f"{client.server.url}/events"))
     assert_fault(fault, "SubscribeCreationFailedFault", "for ever")
+    subscribe(client, f"{client.server.url}/eventsink").ask("e:Unsubscribe")
 
 
 def test_limits_are_told_in_faults(serve):
