@@ -62,8 +62,7 @@ static inline bool lt_event_is_xml(const struct lt_event *event)
 }
 
 /* What webhooks and server-sent events carry: a record of topic, offset, time, then those of id, publisher, occurred,
- * expires, priority, action, replyTo, origin, tags, follows and headers that it has, and last `body`, or for XML `xml`.
- */
+ * expires, priority, action, replyTo, origin, tags, follows and headers that it has; last `body`, or for XML `xml`. */
 struct lt_value *lt_event_value(struct lt_arena *arena, const struct lt_event *event);
 /* The members of that up to `origin`, which are scalars. */
 struct lt_value *lt_event_scalars(struct lt_arena *arena, const struct lt_event *event);
