@@ -132,6 +132,20 @@ static void forget_stalled_parcels(struct intake *intake)
     }
 }
 
+/* Asked for a purge that leaves nothing, NATS 2.9 empties the stream a moment later, of what has come meanwhile too. So
+ * the last part goes by itself; a refusal of that says that it has gone already. */
+static bool remove_parts_up_to(const struct lt_network *network, uint64_t last)
+{
+    jsOptions options;
+    jsErrCode refusal = 0;
+    lt_nats.jsOptions_Init(&options);
+    options.Stream.Purge.Sequence = last;
+    /* To JetStream, a purge up to 1 is one of everything. */
+    if (last > 1 && lt_nats.js_PurgeStream(network->jetstream, network->event_stream, &options, NULL) != NATS_OK)
+        return false;
+    return lt_nats.js_DeleteMsg(network->jetstream, network->event_stream, last, NULL, &refusal) == NATS_OK || refusal;
+}
+
 /* What a failure leaves in the stream is passed over when it comes again. */
 static void purge(struct intake *intake)
 {
@@ -139,13 +153,9 @@ static void purge(struct intake *intake)
     for (const struct parcel *parcel = intake->open; parcel < intake->open + MOST_OPEN_PARCELS; parcel++)
         if (parcel->peer && parcel->first_sequence < first_kept)
             first_kept = parcel->first_sequence;
-    /* To JetStream, a purge up to 1 is one of everything. */
     if (first_kept <= 1 || first_kept <= intake->purged || lt_steady_now() - intake->purged_at < TIME_BETWEEN_PURGES)
         return;
-    jsOptions options;
-    lt_nats.jsOptions_Init(&options);
-    options.Stream.Purge.Sequence = first_kept;
-    if (lt_nats.js_PurgeStream(intake->network->jetstream, intake->network->event_stream, &options, NULL) == NATS_OK)
+    if (remove_parts_up_to(intake->network, first_kept - 1))
         intake->purged = first_kept;
     intake->purged_at = lt_steady_now();
 }

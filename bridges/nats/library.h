@@ -21,7 +21,8 @@
     F(natsMsg_GetSubject) F(natsMsg_GetData) F(natsMsg_GetDataLength) F(natsMsg_GetMetaData) F(natsMsg_Destroy) \
     F(natsMsg_GetSequence) F(natsMsg_GetReply) \
     F(jsMsgMetaData_Destroy) F(jsCtx_Destroy) F(jsOptions_Init) F(jsSubOptions_Init) F(jsStreamConfig_Init) \
-    F(js_AddStream) F(js_UpdateStream) F(js_PurgeStream) F(js_GetLastMsg) F(js_Publish) F(js_SubscribeSync)
+    F(js_AddStream) F(js_UpdateStream) F(js_PurgeStream) F(js_DeleteMsg) F(js_GetLastMsg) \
+    F(js_Publish) F(js_SubscribeSync)
 /* clang-format on */
 
 extern struct lt_nats_functions {

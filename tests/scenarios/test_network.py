@@ -2,6 +2,8 @@
 
 import contextlib
 import http.client
+import itertools
+import json
 import os
 import signal
 import socket
@@ -89,6 +91,22 @@ def test_an_event_crosses_whole_once_and_only_to_where_it_is_wanted(site, nats, 
     eventually(lambda: nats.stream(f"lather_{root}~rome")["messages"] == 0, "the purge")
     at_oslo.end()
     await_interest(paris, "oslo", 0)
+
+
+def test_no_purge_reaches_past_the_last_part_where_it_could_take_a_new_one(site, nats, root):
+    paris, rome, stream = site("paris"), site("rome"), f"lather_{root}~rome"
+    subscription = Subscription(rome, "orders/*")
+    await_interest(paris, "rome")
+    with socket.create_connection(("127.0.0.1", nats.port), PATIENCE) as watcher, watcher.makefile("rb") as lines:
+        watcher.sendall(f'CONNECT {{"verbose":false}}\r\nSUB $JS.API.STREAM.PURGE.{stream} 1\r\nPING\r\n'.encode())
+        next(line for line in lines if line.startswith(b"PONG"))
+        for number in 1, 2:
+            numbers(paris, "orders/new", number, number)
+            assert subscription.bodies(1) == [{"n": number}]
+            eventually(lambda: nats.stream(stream)["messages"] == 0, "the purge")
+        watcher.sendall(b"PING\r\n")
+        heard = itertools.takewhile(lambda line: not line.startswith(b"PONG"), lines)
+        assert [json.loads(line) for line in heard if line.startswith(b"{")] == [{"seq": 2}]
 
 
 def test_the_records_of_a_stream_cross_and_start_tasks_too(site):
