@@ -2,10 +2,11 @@ cmake_minimum_required(VERSION 3.20)
 project(lather VERSION 0.1.0 LANGUAGES C)
 
 option(LATHER_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(LATHER_HARDEN "Build with stack protection, _FORTIFY_SOURCE and full RELRO, unless sanitized" ON)
 option(LATHER_WERROR "Treat warnings as errors" OFF)
 option(LATHER_TESTS "Build the unit tests" OFF)
 
-if(NOT CMAKE_BUILD_TYPE)
+if(NOT CMAKE_BUILD_TYPE AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
     set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
 endif()
 set(CMAKE_C_STANDARD 11)
@@ -25,15 +26,17 @@ if(LATHER_SANITIZE)
     add_link_options(-fsanitize=address,undefined)
     # Relocating the sanitizers' tables is a quarter of each start, and the tests make thousands.
     string(APPEND CMAKE_EXE_LINKER_FLAGS " -no-pie")
+elseif(LATHER_HARDEN)
+    include(packaging/hardening.cmake)
 endif()
 
-add_library(settings INTERFACE)
-target_compile_definitions(settings INTERFACE _GNU_SOURCE LATHER_VERSION="${PROJECT_VERSION}")
-target_include_directories(settings INTERFACE ${PROJECT_SOURCE_DIR})
-target_compile_options(settings INTERFACE -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
-                                          -Wredundant-decls -Wno-missing-field-initializers
-                                          $<$<BOOL:${LATHER_WERROR}>:-Werror>)
-target_link_libraries(settings INTERFACE PkgConfig::libraries ${http_parser} Threads::Threads m)
+add_library(lather_settings INTERFACE)
+target_compile_definitions(lather_settings INTERFACE _GNU_SOURCE LATHER_VERSION="${PROJECT_VERSION}")
+target_include_directories(lather_settings INTERFACE ${PROJECT_SOURCE_DIR})
+target_compile_options(lather_settings INTERFACE -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+                                                 -Wformat=2 -Wredundant-decls -Wno-missing-field-initializers
+                                                 $<$<BOOL:${LATHER_WERROR}>:-Werror>)
+target_link_libraries(lather_settings INTERFACE PkgConfig::libraries ${http_parser} Threads::Threads m)
 
 add_subdirectory(stubs)
 
@@ -42,31 +45,36 @@ list(TRANSFORM patterns APPEND /*.c)
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ${patterns})
 list(FILTER core_sources EXCLUDE REGEX "/client/library/(client|transport|way)\\.c$")
 list(FILTER core_sources EXCLUDE REGEX "/container/library(_streams)?\\.c$")
-add_library(core STATIC ${core_sources})
-target_link_libraries(core PUBLIC stubs settings)
+add_library(lather_core STATIC ${core_sources})
+target_link_libraries(lather_core PUBLIC lather_stubs lather_settings)
 # Reading these is most of a small file's compiling. scripts/lint does without them, and so finds a missing include.
-target_precompile_headers(core PRIVATE <curl/curl.h> <libxml/tree.h> <openssl/x509.h> <uv.h>)
+target_precompile_headers(lather_core PRIVATE <curl/curl.h> <libxml/tree.h> <openssl/x509.h> <uv.h>)
 # It needs the kernel's own TCP header, which clashes with the one that libuv includes.
 set_source_files_properties(io/traffic.c PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
 pkg_check_modules(xmlsec REQUIRED IMPORTED_TARGET xmlsec1-openssl)
-target_link_libraries(core PRIVATE PkgConfig::xmlsec)
+target_link_libraries(lather_core PRIVATE PkgConfig::xmlsec)
 
+include(packaging/loaded_libraries.cmake)
 include(components/libraries.cmake)
 include(bridges/libraries.cmake)
 include(console/web.cmake)
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(lather ${command_sources})
-target_link_libraries(lather PRIVATE core)
+target_link_libraries(lather PRIVATE lather_core)
 include(cli/shell/shell.cmake)
 
 include(client/library/library.cmake)
 
-install(TARGETS lather)
-install(DIRECTORY docs/ TYPE DOC)
-install(FILES cmake/LatherGsoap.cmake DESTINATION ${CMAKE_INSTALL_DATADIR}/lather)
-install(FILES README.md LICENSE TYPE DOC)
+# A project that adds this one, as FetchContent does, gets what find_package(lather) gives.
+add_library(lather::lather ALIAS liblather)
+add_executable(lather::program ALIAS lather)
+set_target_properties(liblather PROPERTIES EXPORT_NAME lather)
+set_target_properties(lather PROPERTIES EXPORT_NAME program)
+include(cmake/LatherGsoap.cmake)
+
+include(packaging/install.cmake)
 
 if(LATHER_TESTS)
     enable_testing()

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/serve.h"
+#include "cli/supervisor.h"
 #include "workflow/inventory.h"
 
 sigset_t lt_block_signals(void)
@@ -37,6 +38,7 @@ static void serve_until_stopped(struct lt_server *server, const sigset_t *signal
     for (size_t i = 0; i < server->entrances.count; i++)
         printf("listening on %s\n", server->entrances.all[i].root);
     fflush(stdout);
+    lt_supervisor_tell_ready();
     while (heed_signal(server, signals))
         continue;
     lt_log(LT_INFO, "stopping");

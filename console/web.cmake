@@ -17,5 +17,5 @@ add_custom_command(
     DEPENDS ${web_sources} ${CMAKE_CURRENT_LIST_DIR}/embed.cmake
     COMMENT "Embedding the console's pages"
     VERBATIM)
-target_sources(core PRIVATE ${embedded})
+target_sources(lather_core PRIVATE ${embedded})
 set_source_files_properties(${embedded} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)

@@ -1,9 +1,7 @@
 # `lather shell`: its C, and the modules of js/ as texts. libedit is loaded only for a prompt, so nothing links it.
 pkg_check_modules(libedit REQUIRED libedit)
-list(GET libedit_LINK_LIBRARIES 0 library)
-execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${library} OUTPUT_VARIABLE headers COMMAND_ERROR_IS_FATAL ANY)
-string(REGEX MATCH "SONAME +([^\n]+)" found "${headers}")
-set_property(SOURCE cli/shell/editor.c APPEND PROPERTY COMPILE_DEFINITIONS LT_EDIT_LIBRARY="${CMAKE_MATCH_1}")
+load_when_needed("${libedit_LINK_LIBRARIES}" Recommends soname)
+set_property(SOURCE cli/shell/editor.c APPEND PROPERTY COMPILE_DEFINITIONS LT_EDIT_LIBRARY="${soname}")
 
 file(GLOB shell_modules CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/js/*.js)
 set(shell_texts ${PROJECT_BINARY_DIR}/generated/shell_modules.c)

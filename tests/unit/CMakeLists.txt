@@ -1,7 +1,7 @@
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 
 add_library(test_support OBJECT support.c)
-target_link_libraries(test_support PUBLIC core PkgConfig::cmocka)
+target_link_libraries(test_support PUBLIC lather_core PkgConfig::cmocka)
 
 # Each test links most of the core.
 include(CheckLinkerFlag)
