@@ -32,6 +32,8 @@ static const char *read_name(struct lt_reader *reader, const struct lt_node *nod
 static const struct lt_value *read_sites(struct lt_reader *reader, const struct lt_node *node)
 {
     const struct lt_value *sites = node ? lt_read_strings(reader, node) : NULL;
+    if (sites && sites->list.count > LT_MOST_SITES)
+        lt_mistake(reader, node->place, "sites: expected at most %d", LT_MOST_SITES);
     for (size_t i = 0; sites && i < sites->list.count; i++)
         if (!lt_is_site_name(sites->list.items[i]->text.data))
             lt_mistake(reader, node->place, "sites: " NAME_RULE);

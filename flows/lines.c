@@ -114,14 +114,20 @@ static void refuse(struct lt_shift *shift, struct lt_line_reader *reader, struct
     reader->is_broken = true;
 }
 
+static struct lt_text line_of(const struct lt_line_reader *reader)
+{
+    struct lt_text line = lt_buffer_text(&reader->partial);
+    line.size -= lt_text_ends_with(line, "\n");
+    line.size -= lt_text_ends_with(line, "\r");
+    return line;
+}
+
 void lt_lines_end(struct lt_shift *shift, struct lt_line_reader *reader)
 {
     if (!reader->partial.size || reader->is_broken)
         return;
     struct lt_error error = {lt_arena_new()};
-    struct lt_text line = lt_buffer_text(&reader->partial);
-    line.size -= lt_text_ends_with(line, "\n");
-    line.size -= lt_text_ends_with(line, "\r");
+    struct lt_text line = line_of(reader);
     if (reader->is_in_quotes)
         lt_error_set(&error, LT_INVALID_OUTPUT, "a quote is not closed");
     if (error.kind || !act_on(shift, line, &error))
@@ -155,7 +161,7 @@ void lt_lines_read(struct lt_shift *shift, struct lt_line_reader *reader, struct
         if (has_rows && !is_dot(shift, lt_buffer_text(&reader->partial)))
             for (size_t i = 0; i < piece.size; i++)
                 is_whole = ends_row(reader, piece.data[i]);
-        if (reader->partial.size > LONGEST_LINE) {
+        if (line_of(reader).size > LONGEST_LINE) {
             struct lt_error error = {shift->arena};
             lt_error_set(&error, LT_LIMIT_EXCEEDED, "a line has up to %s", lt_size_text(shift->arena, LONGEST_LINE));
             refuse(shift, reader, &error);

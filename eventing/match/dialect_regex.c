@@ -45,9 +45,13 @@ static pcre2_code *compile_code(const char *text, struct lt_error *error)
     pcre2_compile_context_free(context);
     if (code)
         return code;
+    if (problem == PCRE2_ERROR_PARENTHESES_NEST_TOO_DEEP) {
+        lt_error_set(error, LT_LIMIT_EXCEEDED, "its groups are nested deeper than the limit of %d", DEEPEST_GROUP);
+        return NULL;
+    }
     PCRE2_UCHAR message[256];
     pcre2_get_error_message(problem, message, sizeof message);
-    bool is_limit = problem == PCRE2_ERROR_PATTERN_TOO_LARGE || problem == PCRE2_ERROR_PARENTHESES_NEST_TOO_DEEP;
+    bool is_limit = problem == PCRE2_ERROR_PATTERN_TOO_LARGE;
     lt_error_set(error, is_limit ? LT_LIMIT_EXCEEDED : LT_INVALID_INPUT, "at byte %zu: %s", offset, (char *)message);
     return NULL;
 }

@@ -1,5 +1,6 @@
 /* A camera that puts a name into XML unescaped, or in Latin-1, spoils the whole message. Each NotificationMessage is
  * then tried alone in the message's frame, and those that fail give way to an empty one that says why. */
+#include "base/quantity.h"
 #include "eventing/sources/batch.h"
 
 #define HOLDER "NotificationMessage"
@@ -82,8 +83,12 @@ bool lt_batch_mend(struct lt_exchange *exchange, const struct lt_limits *limits)
     struct lt_buffer *body = &exchange->in.wire.body;
     struct mending mending = {exchange, limits};
     struct lt_error error = {.arena = exchange->arena};
-    if (body->size <= LARGEST_MESSAGE)
-        find_holders(&mending, lt_buffer_text(body));
+    if (body->size > LARGEST_MESSAGE) {
+        lt_error_locate(&exchange->error, "no event is saved from a message of over %s",
+                        lt_size_text(exchange->arena, LARGEST_MESSAGE));
+        return false;
+    }
+    find_holders(&mending, lt_buffer_text(body));
     if (!mending.count || mending.count > LT_MOST_IN_A_BATCH ||
         mending.count * (mending.head.size + mending.tail.size) > MOST_PASSES * body->size ||
         !parses(&mending, LT_TEXT(""), &error))

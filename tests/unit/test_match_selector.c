@@ -186,7 +186,7 @@ TEST(a_filter_past_a_limit_is_refused)
     expect_refusal(LT_LIMIT_EXCEEDED, "sql",
                    lt_arena_format(test_arena, "xpath(a, 'translate(\"%s\", \"%s\", 1)') = ''", letters, letters),
                    "too much work");
-    expect_refusal(LT_LIMIT_EXCEEDED, "regex", repeated("", "(", 100, ""), "too deeply nested");
+    expect_refusal(LT_LIMIT_EXCEEDED, "regex", repeated("", "(", 100, ""), "limit of 64");
     expect_refusal(LT_LIMIT_EXCEEDED, "regex", "(?:(?:a|b){1000}){1000}", "too large");
 
     struct lt_value *filters = lt_list_new(test_arena);
