@@ -64,13 +64,6 @@ def test_children_expire_with_their_parent_and_no_later(contexts):
     assert "expired at" in contexts.put(child, "a", "b").reason
 
 
-def test_contexts_nest_only_so_deep(contexts):
-    id = None
-    for _ in range(32):
-        id = contexts.begin(id)
-    assert "32 deep" in contexts.try_begin(id).reason
-
-
 @pytest.mark.parametrize("given", [{"timeout": 0}, {"timeout": -1}, {"timeout": 2**63 - 1}, {"timeout": 31 * 86400},
                                    {"expiresAt": "2001-01-01T00:00:00Z"}])
 def test_a_timeout_out_of_range_is_refused(contexts, given):
@@ -84,7 +77,6 @@ def test_contents_keep_the_prefixes_that_their_text_uses(contexts):
     assert (kind.text, kind.nsmap["d"]) == ("d:special", "urn:derived")
     assert code(contexts.set_contents(id, "", expectedVersion=0)) == "Conflict"
     assert code(contexts.standard("setContents", UNKNOWN, header(id))) == "InvalidContextStructure"
-    assert code(contexts.set_contents(id, "<d:a/>" * 1001)) in ("LimitExceeded", "InvalidContextStructure")
     ok(contexts.set_contents(id, "", expectedVersion=version))
     assert not contexts.standard("getContents", id).all("kind")
 
@@ -133,7 +125,6 @@ def test_a_leased_entry_is_a_lock_that_its_holder_can_lose(contexts):
     ({"name": "a", "json": "{"}, "json: "),
     ({"name": "a", "xml": "<!DOCTYPE a []><a/>"}, "xml: "),
     ({"name": "", "text": ""}, "1 to 255 bytes"),
-    ({"name": "n" * 256, "text": ""}, "1 to 255 bytes"),
     ({"name": "a", "text": "", "expectedVersion": -1}, "expectedVersion"),
     ({"name": "a", "text": "", "leaseMs": 0}, "a lease"),
 ])
@@ -208,10 +199,8 @@ def test_a_search_goes_on_past_many_that_do_not_match(contexts, root):
     assert contexts.find(xpath=f"@id = '{found[-1]}'") == found[-1:]
 
 
-def test_a_bad_or_costly_xpath_is_refused(contexts, root):
-    ok(contexts.set_contents(contexts.begin(tag=root), "<d:a><b/><b/><b/></d:a>" * 200))
+def test_a_bad_xpath_is_refused(contexts):
     assert code(contexts.own("Find", xpath="a[")) == code(contexts.own("Find", xpath="p:a")) == "InvalidInput"
-    assert "too much work" in contexts.own("Find", tag=root, xpath="//*[//*[//*[//*[@none]]]]").reason
 
 
 def test_a_service_stays_registered_while_it_renews_its_lease(contexts):

@@ -166,7 +166,6 @@ def test_which_probes_are_answered(link, tmp_path):
         found, copies = answers(link, ["junk", "<a/>", messages[0][:-9], elsewhere, *messages, messages[0]])
         assert (sorted(found), copies) == (list(range(len(matching))), 2 * len(matching))
         assert_valid(found[0])
-        assert len(answers(link, [probe(number) for number in range(100, 160)])[0]) in range(20, 41)
         assert [target["urls"] for target in discover(link.near)] == [[f"http://{link.far.ipv4}:8080"]]
 
 

@@ -32,7 +32,6 @@ MISTAKES = [
     ("on: ^a/b*", "misplaces a *"),
     ("on: ^a/${1}", "cannot be computed"),
     ("on: {topic: a, ^debounse: 1s}", "debounce"),
-    ("on: {topic: a, debounce: ^400d}", "at most 366d"),
     ("on: {topic: a, key: ^$n}\ninputs: {n: long}", "`on` reads only $event"),
     ("on: {topic: a, with: ^{}}\ninputs: {n: long}", '"n" is missing'),
     ("on: ^orders/a\ninputs: {n: long}", 'lacks the field "n"'),

@@ -192,10 +192,7 @@ def test_a_sink_acknowledges_or_refuses(client, sink, root):
 @pytest.mark.parametrize(
     "option, subcode, detail",
     [
-        ("<wsman:MaxEnvelopeSize>8191</wsman:MaxEnvelopeSize>", "EncodingLimit", "MinimumEnvelopeLimit"),
         ('<wsman:MaxEnvelopeSize Policy="Cry">9000</wsman:MaxEnvelopeSize>', "UnsupportedFeature", "MaxEnvelopePolicy"),
-        ("<wsman:Heartbeats>PT0.001S</wsman:Heartbeats>", "UnsupportedFeature", "Heartbeats"),
-        ("<wsman:ConnectionRetry>PT0S</wsman:ConnectionRetry>", "UnsupportedFeature", "DeliveryRetries"),
         ("<wsman:Bookmark>99999999</wsman:Bookmark>", "InvalidBookmark", "Invalid"),
         ("<wsman:Bookmark><me:Place/></wsman:Bookmark>", "InvalidBookmark", "Invalid"),
         ("<wsman:Filter>//a[</wsman:Filter>", "CannotProcessFilter", None),

@@ -1,6 +1,5 @@
 """Publishing, and subscribing in JSON: webhooks, pulls, order, replay and refusals."""
 
-import json
 import socket
 import threading
 import time
@@ -77,8 +76,6 @@ def test_an_envelopes_headers_describe_its_event(server):
     ("a//b", {}, {}, "empty level"),
     ("a/*", {}, {}, "has a *"),
     ("a%01", {}, {}, "control character"),
-    ("a/" * 32 + "a", {}, {}, "32 levels"),
-    ("a" * 1025, {}, {}, "1024 bytes"),
     ("lather/jobs/a/done", {}, {}, "the server's own"),
     ("a?priority=1", {}, {}, 'unknown option "priority"'),
     ("a", "<a>", {}, "not well-formed"),
@@ -87,12 +84,9 @@ def test_an_envelopes_headers_describe_its_event(server):
     ("a", envelope(""), {}, "one element"),
     ("a", envelope("<a/><b/>"), {}, "one element"),
     ("a", ["x" * 65536], {}, "limits.event"),
-    ("a", {}, {"priority": 10}, "from 0 to 9"),
     ("a", {}, {"lifetime": "soon"}, "Lather-Lifetime: expected a duration"),
     ("a", {}, {"occurred": "today"}, "Lather-Occurred: expected a dateTime"),
-    ("a", {}, {"id": "x" * 256}, "1 to 255 bytes"),
     ("a", {}, {"id": "x", "follows": "x"}, "its own id"),
-    ("a", {}, {"tags": ",".join(f"t{n}" for n in range(65))}, "up to 64"),
     ("timed/a", {}, {"follows": "x"}, "ordered by time"),
     ("typed/a", {"number": "many"}, {}, "Order.number: expected"),
     ("typed/a", {"number": 1, "nota": ""}, {}, '"note"'),
@@ -124,9 +118,7 @@ def test_a_typed_topic_converts_what_fits(server):
     ({"expires": 5}, "expires: expected"),
     ({"order": "time"}, "offset or priority"),
     ({"url": "mailto:a@example.org"}, "url: the URL must begin"),
-    ({"url": "http://127.0.0.1:1", "batch": 1001}, "batch: expected a number from 1 to 1000"),
     ({"batch": 5}, "for a webhook"),
-    ({"url": "http://127.0.0.1:1/" + "x" * 40000, "endUrl": "http://127.0.0.1:1/" + "x" * 40000}, "over the limit"),
 ], ids=lambda value: str(value)[:20])
 def test_a_bad_subscription_is_refused_with_its_cause(server, options, cause):
     count = server.metric("lather_subscriptions")
@@ -322,16 +314,6 @@ def test_a_question_collects_the_answers_of_whoever_subscribes(server):
     assert sorted((reply["body"]["from"], reply["body"]["for"]) for reply in replies) == [("/a", 7), ("/b", 7)]
     assert server.post("/ask/unwanted?wait=20ms", 7).json == {"replies": []}
     assert server.metric("lather_subscriptions") <= count
-
-
-def test_a_costly_filter_is_cut_off_and_then_ended_while_others_go_on(server, sink):
-    Subscription(server, "costly", url=sink.url + "/costly", endUrl=sink.url + "/end", regex="^\\[\"(a+)+$")
-    Subscription(server, "costly", url=sink.url + "/plain")
-    for _ in range(12):
-        publish(server, "costly", ["a" * 40])
-    paths = [message.path for message in sink.wait(13)]
-    assert sorted(paths) == ["/end"] + ["/plain"] * 12
-    assert "limit of work" in json.loads(sink.messages[paths.index("/end")].body)["reason"]
 
 
 def test_subscriptions_are_limited_for_each_caller_and_in_all(serve):

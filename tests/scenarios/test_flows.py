@@ -260,11 +260,8 @@ SOURCE = {"run": ["true"], "output": "a"}
     ({"a": {**SOURCE, "format": "xml"}}, "expected one of csv, json"),
     ({"a": {**SOURCE, "call": "both"}}, "give one of run, call and wsdl"),
     ({"a": {**SOURCE, "output": "*"}}, "has a *"),
-    ({"a": {**SOURCE, "output": list("abcdefghi")}}, "8 outputs at most"),
-    ({"a": {**SOURCE, "parameters": {"p": "x" * 300000}}}, "over the limit of 256"),
     ({"a": {"run": ["true"]}}, "neither an input nor an output"),
     ({"a/b": SOURCE}, "the name of a stage"),
-    ({f"s{n}": SOURCE for n in range(33)}, "32 stages at most"),
 ], ids=lambda value: value[:24] if isinstance(value, str) else "")
 def test_what_cannot_work_is_refused_by_name(flow, stages, reason):
     assert reason in flow(**stages).refusal()

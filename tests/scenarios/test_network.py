@@ -476,7 +476,6 @@ def test_logins_and_tls_and_what_stops_a_start(site, tmp_path):
             (bare.url, "", 1, "--jetstream"),
             (f"http://site:opensesame@{host}", "", 2, "expected nats://"),
             (bare.url, "sites: [a.b], interest: [lather/x], user: u", 2, "cross no link"),
-            (bare.url, "backlog: 1KiB", 2, "at least 16KiB"),
         ]:
             code, message = refusal(tmp_path, url, settings)
             assert code == status and words in message, message

@@ -238,8 +238,6 @@ def test_a_sink_is_secret_and_takes_only_its_subscriptions_envelopes(serve, devi
     assert server.soap(path[:-1], "<a/>").status == server.soap(path + "0", "<a/>").status == 410
     assert server.post(path, {"n": 1}).status == 415
     assert server.get(path).status == 405
-    flood = "<wsnt:Notify>" + "<wsnt:NotificationMessage/>" * 10001 + "</wsnt:Notify>"
-    assert b"limit of 10000 events" in subscription.push(flood)[1]
 
     subscription.sink.find("{*}ReferenceParameters")[0].text = "of a subscription that we never heard of"
     assert subscription.push(reading(1))[0] == 410

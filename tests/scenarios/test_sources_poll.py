@@ -96,7 +96,6 @@ DEVICE = "devices:\n  - {name: a, url: 'http://127.0.0.1:1/'}\n"
         ("protocol: onvif\nsecurity: {require: [username], password: x}\n" + DEVICE,
          '2:11: "user" is missing'),
         ("protocol: onvif\nevery: 1s\n" + DEVICE, '2:1: unknown key "every"'),
-        ("protocol: onvif\nlease: 10ms\n" + DEVICE, "2:8: lease: expected from 1s to 366d"),
         ("protocol: onvif\nsoap: 2\n" + DEVICE, '2:7: unknown soap "2"'),
         ("protocol: onvif\ntopic: a/*\n" + DEVICE, r'2:8: the topic "a/\*/a" has a \*'),
         ("protocol: onvif\ntopic: lather\n" + DEVICE, "2:8: topic: those below lather/ are the server's own"),

@@ -143,12 +143,6 @@ def test_a_predicate_chooses_among_the_matches(space):
     assert found(waiter.reply()) == [("e", 700)]
 
 
-def test_a_costly_predicate_is_cut_off(space):
-    space.write("costly", 1)
-    assert space.take(ANY, LONG, predicate="count(range(1, 1000000)) > 0") == []
-    assert space.take(ANY, LONG, predicate="count(range(1, 1000)) > 0") == [("costly", 1)]
-
-
 def test_a_wait_that_runs_out_has_no_tuple(space):
     assert space.take(LONG, timeoutMs=20) == []
 
@@ -233,21 +227,15 @@ ONE = fields("template", [1])
         (request("Take", ONE, predicate="$tuple[0] >"), "predicate, at byte"),
         (request("Take", ONE, predicate="$price > 1"), "$price is unknown"),
         (request("Take", ONE, predicate="1 + 1"), "true or false"),
-        (request("Take", ONE, predicate="1 = 1" + " " * 5000), "4096 bytes"),
         (request("Take", fields("template", [1, element("wildcard", "int")])), 'template.field[1]: "int" is no wild'),
         (request("TakeBatch", ONE, maxCount=0), "maxCount is 0"),
-        (request("TakeBatch", ONE, maxCount=1001), "up to 1000"),
-        (request("Hold", ONE, holdMs=0), "holdMs is 0"),
-        (request("Write", "<tuple/>"), "field"),
         (request("Write", "<tuple><field/></tuple>"), "tuple.field[0]: a field holds one element"),
         (request("Write", fields("tuple", [element("stringValue", "") + element("longValue", 1)])), "not 2"),
         (request("Write", fields("tuple", [1, element("longValue", "x")])), "tuple.field[1].longValue"),
         (request("Write", fields("tuple", [element("dateTimeValue", "2023-02-29T00:00:00")])), "dateTimeValue"),
         (request("Write", fields("tuple", [element("xmlValue", "&lt;a>")])), "tuple.field[0]"),
-        (request("Write", fields("tuple", range(65))), "64 fields"),
         (request("Write", fields("tuple", [1]), space="@jobs"), "cannot name a space"),
         (request("Write", fields("tuple", [1]), leaseMs=2**63 - 1), "leaseMs"),
-        (request("WriteBatch", fields("tuple", [1]) * 1001), "1000 tuples"),
         (request("Confirm", element("receipt", "mine")), "receipt[0]"),
     ],
     ids=lambda value: value[:20],

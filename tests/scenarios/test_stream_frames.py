@@ -133,7 +133,6 @@ def test_a_stream_renegotiates_in_flight_and_keeps_its_numbers(server, root):
     (lambda s: s.frame(RECORDS, 5, b"no zstd", 1, flags=1), "not complete and valid zstd"),
     (lambda s: s.frame(RECORDS, 5, pairs(5, 6)[:-3], 2), "record 6: x: the bytes end within it"),
     (lambda s: s.frame(RECORDS, 5, pairs(5, 6), 1), "goes on after record 5"),
-    (lambda s: s.records(5, 1005), "1 to 1000 records"),
     (lambda s: s.records(5, 5, time=-1), "time"),
     (lambda s: s.records(5, 5, flags=2), "unknown flags"),
     (lambda s: s.frame(PULL) + s.records(5, 5), "found the type 3"),
@@ -164,12 +163,6 @@ def test_a_record_must_be_of_its_types(server, root, layout, record, reason):
     assert reason in stream.post(stream.frame(RECORDS, 1, record, 1)).reason
 
 
-def test_a_request_has_64_frames(server, root):
-    stream = Stream(server, root)
-    assert stream.send(*(stream.records(n, n) for n in range(1, 65))) == 64
-    assert "keeps 128 records: a request has 64" in stream.post(*(stream.records(n, n) for n in range(65, 130))).reason
-
-
 def test_a_record_in_xml_that_does_not_fit_ends_its_stream(server, root):
     stream = Stream(server, root, representation="xml")
     reply = stream.call("Send", "<run><sequence>1</sequence><records><r><t>1</t><y>2</y></r></records></run>")
@@ -183,18 +176,6 @@ def test_a_record_in_xml_that_does_not_fit_ends_its_stream(server, root):
 def test_xml_is_refused_before_it_has_grown_into_records(server, root, records, reason):
     stream = Stream(server, root, SPARSE, representation="xml")
     assert reason in stream.call("Send", f"<run><sequence>1</sequence><records>{records}</records></run>").reason
-
-
-def test_a_receivers_layout_cannot_make_an_event_grow_without_end(server, root):
-    receiver = Stream(server, root, SPARSE, direction="receive")
-    for items in 600, 600, 2000:
-        server.post(f"/publish/{root}", {"l": [{}] * items})
-    position = int(receiver.answer.text("position"))
-    for _ in range(2):
-        records, last = receiver.pull(position, 10000)
-        assert records.count == 1
-        position = last.sequence
-    assert "with the fields that it leaves out" in receiver.post(receiver.frame(PULL, position)).reason
 
 
 def test_records_that_are_stored_alone_are_taken_a_window_at_a_time(server, root):

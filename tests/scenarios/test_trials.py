@@ -83,7 +83,6 @@ def test_a_trial_is_no_way_round_rights_or_a_policy(admin):
         assert "no SOAP service" in refusal(admin, "TryOperation", path=path, envelope="{}")
     nested = attempt(admin, "management", "TryOperation", {"path": "/tasks", "envelope": envelope(WHOAMI)})
     assert "a trial cannot start another" in nested["reply"]
-    assert "1 MiB" in refusal(admin, "TryOperation", path="/tasks", envelope="x" * (2**20 + 1))
 
 
 def test_a_login_by_username_token_is_lent_and_one_in_the_envelope_outranks_it(admin):

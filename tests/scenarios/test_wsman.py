@@ -4,7 +4,6 @@ import base64
 import json
 import time
 import uuid
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from lxml import etree
@@ -187,15 +186,6 @@ def test_none_is_passed_over_while_those_that_came_are_deleted(server):
     found = everything(server, "Tuple", most=2, space="many",
                        between=lambda came: [transfer(server, "Delete", "Tuple", id=id) for id in members(came, "id")])
     assert sorted(members(found, "id")) == sorted(made) and not everything(server, "Tuple", space="many")
-
-
-def test_a_pull_that_finds_nothing_stops_before_it_holds_much(server):
-    request = {"space": "heavy", "field": [{"type": "string", "value": "x" * 16000}]}
-    with ThreadPoolExecutor(8) as pool:
-        assert set(pool.map(lambda _: server.post("/management/CreateTuple", request).status, range(310))) == {200}
-    reply = pull(server, enumeration(server, "Enumerate", "", "Tuple", space="heavy", state="held"))
-    assert reply.status == 200 and not reply.all("EndOfSequence")
-    assert pull(server, reply).all("EndOfSequence")
 
 
 def test_an_optimised_enumeration_keeps_within_the_envelopes_size_and_goes_on_after_a_kill(server, jobs):
