@@ -6,6 +6,7 @@
 #include "base/scalar.h"
 #include "base/xml.h"
 #include "base/xml_writer.h"
+#include "base/xpath/plain.h"
 #include "cli/shell/native.h"
 #include "eventing/markup/markup.h"
 #include "eventing/match/view.h"
@@ -92,13 +93,6 @@ static bool read_fields(struct lt_native_call *call)
     return true;
 }
 
-static void keep_first_error(void *first, xmlError *error)
-{
-    int *code = first;
-    if (*code == XPATH_EXPRESSION_OK)
-        *code = error->code - XML_XPATH_EXPRESSION_OK;
-}
-
 static const char *explain(int code)
 {
     if (code == XPATH_UNDEF_PREFIX_ERROR)
@@ -112,11 +106,7 @@ static void bind_prefixes(xmlXPathContext *context, const xmlNode *root, const s
 {
     for (const xmlNs *declared = root->nsDef; declared; declared = declared->next)
         xmlXPathRegisterNs(context, declared->prefix ? declared->prefix : BAD_CAST "_", declared->href);
-    for (size_t i = 0; namespaces->kind == LT_RECORD && i < namespaces->record.count; i++) {
-        const struct lt_member *binding = &namespaces->record.members[i];
-        if (binding->value->kind == LT_STRING)
-            xmlXPathRegisterNs(context, BAD_CAST binding->name, BAD_CAST binding->value->text.data);
-    }
+    lt_xpath_bind(context, namespaces);
 }
 
 /* An element is a record with its markup, and any other node its text. */
@@ -159,14 +149,9 @@ static bool evaluate(struct lt_native_call *call)
     xmlNode *root = parse(call, "utf-8");
     if (!root)
         return false;
-    int code = XPATH_EXPRESSION_OK;
-    xmlXPathContext *context = lt_allocated(xmlXPathNewContext(root->doc));
+    int code;
+    xmlXPathContext *context = lt_xpath_plain_context(root, MOST_XPATH_STEPS, &code);
     xmlXPathOrderDocElems(root->doc);
-    context->node = root;
-    context->flags = XML_XPATH_CHECKNS | XML_XPATH_NOVAR;
-    context->opLimit = MOST_XPATH_STEPS;
-    context->error = keep_first_error;
-    context->userData = &code;
     bind_prefixes(context, root, namespaces);
     xmlXPathObject *object = xmlXPathEval(BAD_CAST path, context);
     xmlXPathFreeContext(context);
