@@ -17,7 +17,8 @@ static inline void lt_buffer_add(struct lt_buffer *buffer, const void *data, siz
 {
     if (!size)
         return;
-    memcpy(lt_buffer_reserve(buffer, size), data, size);
+    bool has_room = buffer->data && buffer->size + size < buffer->capacity;
+    memcpy(has_room ? buffer->data + buffer->size : lt_buffer_reserve(buffer, size), data, size);
     buffer->size += size;
 }
 

@@ -5,6 +5,8 @@
 enum {
     MINUTE = 60,
     HOUR = 60 * MINUTE,
+    DAY = 24 * HOUR,
+    DAYS_BEFORE_1970 = 719162,
     LARGEST_OFFSET = 14 * HOUR,
     LONGEST_FRACTION = 64,
 };
@@ -30,14 +32,25 @@ static bool take_pattern(struct lt_text *text, const char *pattern, int *numbers
     return true;
 }
 
+/* Counted from 1970, for a month from 1 to 13. timegm() would take a lock that all threads share. */
+static int64_t first_day(int year, int month)
+{
+    static const int days_before[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
+    int past_februaries = month > 2 ? year : year - 1;
+    int leap_days = past_februaries / 4 - past_februaries / 100 + past_februaries / 400;
+    return 365 * (year - 1) + leap_days + days_before[month - 1] - DAYS_BEFORE_1970;
+}
+
 static bool take_date(struct lt_text *text, struct lt_moment *moment)
 {
     int parts[3] = {0};
     if (!take_pattern(text, "####-##-##", parts) || parts[0] == 0)
         return false;
-    struct tm date = {.tm_year = parts[0] - 1900, .tm_mon = parts[1] - 1, .tm_mday = parts[2]};
-    moment->seconds = timegm(&date);
-    return date.tm_mon == parts[1] - 1 && date.tm_mday == parts[2];
+    if (parts[1] < 1 || parts[1] > 12)
+        return false;
+    int64_t day = first_day(parts[0], parts[1]) + parts[2] - 1;
+    moment->seconds = day * DAY;
+    return parts[2] > 0 && day < first_day(parts[0], parts[1] + 1);
 }
 
 static bool take_time(struct lt_text *text, struct lt_moment *moment)

@@ -96,6 +96,24 @@ static bool fail_within(const struct lt_conversion *conversion, const struct lt_
                    lt_type_expectation(error->arena, type), error->reason);
 }
 
+/* Whether it is a record of scalars that converting would only copy. Long lists mostly hold such. */
+static bool fits_as_it_is(const struct lt_conversion *conversion, const struct lt_type *type,
+                          const struct lt_value *value)
+{
+    if (type->kind != LT_TYPE_RECORD || value->kind != LT_RECORD || value->record.count != type->field_count)
+        return false;
+    for (size_t i = 0; i < type->field_count; i++) {
+        const struct lt_member *member = &value->record.members[i];
+        const struct lt_type *own = lt_type_required(type->fields[i].type);
+        bool is_scalar = own->kind != LT_TYPE_LIST && own->kind != LT_TYPE_RECORD && own->kind != LT_TYPE_ANY;
+        if (!is_scalar || !lt_same(member->name, type->fields[i].name) ||
+            member->value->kind != lt_type_value_kind(own) || !lt_convert_scalar(conversion->arena, own, member->value))
+            return false;
+    }
+    /* Where it is past the allowance, converting says so. */
+    return lt_conversion_charge(conversion, type, value->record.count);
+}
+
 static bool convert_list(const struct lt_conversion *conversion, const struct lt_type *type,
                          const struct lt_value *value, const struct lt_path *path, const struct lt_value **result)
 {
@@ -106,7 +124,8 @@ static bool convert_list(const struct lt_conversion *conversion, const struct lt
     for (size_t i = 0; i < (is_list ? value->list.count : 1); i++) {
         struct lt_path item_path = {.parent = path, .index = i};
         const struct lt_value *item = is_list ? value->list.items[i] : value;
-        if (!lt_convert(conversion, type->item, item, &item_path, &item))
+        if (!fits_as_it_is(conversion, type->item, item) &&
+            !lt_convert(conversion, type->item, item, &item_path, &item))
             return false;
         lt_list_add(conversion->arena, list, item);
     }

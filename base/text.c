@@ -20,11 +20,6 @@ int lt_hex_digit(char character)
     return lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
 }
 
-bool lt_same(const char *left, const char *right)
-{
-    return left == right || (left && right && *left == *right && strcmp(left, right) == 0);
-}
-
 bool lt_is_identifier(const char *name)
 {
     for (const char *at = name; *at; at++)
@@ -114,11 +109,17 @@ int32_t lt_utf8_next(struct lt_text text, size_t *offset)
 
 bool lt_is_utf8(struct lt_text text)
 {
-    for (size_t offset = 0; offset < text.size;)
-        if ((signed char)text.data[offset] >= 0)
+    for (size_t offset = 0; offset < text.size;) {
+        uint64_t eight = UINT64_MAX;
+        if (text.size - offset >= sizeof eight)
+            memcpy(&eight, text.data + offset, sizeof eight);
+        if (!(eight & 0x8080808080808080))
+            offset += sizeof eight;
+        else if ((signed char)text.data[offset] >= 0)
             offset++;
         else if (lt_utf8_next(text, &offset) < 0)
             return false;
+    }
     return true;
 }
 

@@ -45,7 +45,10 @@ static inline bool lt_is_space(char character)
 int lt_hex_digit(char character);
 
 /* Compares two strings, of which either may be NULL. */
-bool lt_same(const char *left, const char *right);
+static inline bool lt_same(const char *left, const char *right)
+{
+    return left == right || (left && right && *left == *right && strcmp(left, right) == 0);
+}
 
 /* Whether `name` can stand after a `$`: a letter or underscore, then those or digits. */
 bool lt_is_identifier(const char *name);

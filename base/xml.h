@@ -43,8 +43,14 @@ xmlDoc *lt_xml_parse(const struct lt_xml_source *source, struct lt_error *error)
 /* The same, for a document that `arena` frees. Returns its root element. */
 xmlNode *lt_xml_parse_into(struct lt_arena *arena, const struct lt_xml_source *source, struct lt_error *error);
 
-/* The same, faster, for a document that is only looked into. It has no comments and no text that is only white space,
- * and its nodes are the arena's: libxml2 must not change or free them. `source` has no parser. */
+/* At half the cost, a document that is only looked into. Its nodes are packed in an arena, which its `psvi` names, so
+ * libxml2 must not change or free them. It has nothing outside its root element. */
+xmlDoc *lt_xml_parse_packed(const struct lt_xml_source *source, struct lt_error *error);
+
+/* Frees a document, packed or not. Takes NULL. */
+void lt_xml_free(xmlDoc *document);
+
+/* The root of a document that is packed in `arena`, without comments and text that is only white space. */
 const xmlNode *lt_xml_parse_to_read(struct lt_arena *arena, const struct lt_xml_source *source, struct lt_error *error);
 
 /* The XML value of a document given as UTF-8 text, or NULL. */
@@ -114,7 +120,8 @@ bool lt_xml_has_text(const xmlNode *element);
 /* Reads `prefix:local` as it is meant at `element`, into `arena`. False when the prefix is not declared. */
 bool lt_xml_resolve(struct lt_arena *arena, const xmlNode *element, const char *qualified, struct lt_name *name);
 
-/* Removes comments and processing instructions: gSOAP does not always end one of the latter where XML does. */
+/* Removes comments and processing instructions, from a packed document too: gSOAP does not always end one of the latter
+ * where XML does. */
 void lt_xml_remove_asides(xmlNode *parent);
 
 /* Writes the element so that it means the same alone: with those declarations from above it that its names, attribute

@@ -1,7 +1,10 @@
 #include "base/xml_builder.h"
 
+#include <libxml/parserInternals.h>
+
 enum {
-    SLOTS_PER_ATTRIBUTE = 5
+    SLOTS_PER_ATTRIBUTE = 5,
+    LONGEST_TEXT_COPIED = 64 * 1024,
 };
 
 void lt_xml_unescape_ampersands(char *text)
@@ -22,20 +25,35 @@ static void append(xmlNode *parent, xmlNode *child)
     parent->last = child;
 }
 
-static xmlNode *text_node(struct lt_arena *arena, xmlDoc *document, struct lt_text text)
+static xmlNode *text_node(struct lt_arena *arena, xmlDoc *document)
 {
     xmlNode *node = LT_NEW(arena, xmlNode);
     node->type = XML_TEXT_NODE;
+    node->name = xmlStringText;
     node->doc = document;
-    node->content = (xmlChar *)lt_arena_copy(arena, text.data, text.size);
     return node;
+}
+
+/* As XML_PARSE_COMPACT does, a short text goes where an element has its attributes and namespaces. */
+static void set_text(struct lt_arena *arena, xmlNode *node, struct lt_text text)
+{
+    char *within = (char *)node + offsetof(xmlNode, properties);
+    bool is_short = text.size < offsetof(xmlNode, psvi) - offsetof(xmlNode, properties);
+    node->content =
+        is_short ? memcpy(within, text.data, text.size) : (xmlChar *)lt_arena_copy(arena, text.data, text.size);
 }
 
 static void flush_text(struct lt_xml_builder *builder)
 {
     struct lt_text text = lt_buffer_text(&builder->text);
-    if (builder->open && lt_text_trim(text).size)
-        append(builder->open, text_node(builder->arena, builder->open->doc, text));
+    if (text.size && builder->open && (builder->keeps_asides || lt_text_trim(text).size)) {
+        xmlNode *node = text_node(builder->arena, builder->open->doc);
+        if (text.size > LONGEST_TEXT_COPIED)
+            node->content = (xmlChar *)lt_buffer_finish(&builder->text, builder->arena).data;
+        else
+            set_text(builder->arena, node, text);
+        append(builder->open, node);
+    }
     builder->text.size = 0;
 }
 
@@ -57,7 +75,7 @@ static xmlNs *namespace_of(xmlNode *element, const xmlChar *prefix)
     for (const xmlNode *scope = element; scope; scope = scope->parent)
         for (xmlNs *declared = scope->nsDef; declared; declared = declared->next)
             if (declared->prefix == prefix)
-                return declared;
+                return prefix || declared->href[0] ? declared : NULL;
     return prefix ? xmlSearchNs(element->doc, element, prefix) : NULL;
 }
 
@@ -66,8 +84,9 @@ static void add_attributes(struct lt_arena *arena, xmlNode *element, const struc
     xmlAttr *attributes = tag->attribute_count ? LT_NEW_ARRAY(arena, xmlAttr, (size_t)tag->attribute_count) : NULL;
     for (size_t i = 0; i < (size_t)tag->attribute_count; i++) {
         const xmlChar **slots = tag->attributes + SLOTS_PER_ATTRIBUTE * i;
-        xmlNode *value =
-            text_node(arena, element->doc, (struct lt_text){(const char *)slots[3], (size_t)(slots[4] - slots[3])});
+        xmlNode *value = text_node(arena, element->doc);
+        set_text(arena, value, (struct lt_text){(const char *)slots[3], (size_t)(slots[4] - slots[3])});
+        value->parent = (xmlNode *)&attributes[i];
         lt_xml_unescape_ampersands((char *)value->content);
         attributes[i] = (xmlAttr){
             .type = XML_ATTRIBUTE_NODE,
@@ -76,6 +95,7 @@ static void add_attributes(struct lt_arena *arena, xmlNode *element, const struc
             .last = value,
             .parent = element,
             .next = i + 1 < (size_t)tag->attribute_count ? &attributes[i + 1] : NULL,
+            .prev = i ? &attributes[i - 1] : NULL,
             .doc = element->doc,
             .ns = slots[1] ? namespace_of(element, slots[1]) : NULL,
         };
@@ -108,6 +128,19 @@ void lt_xml_builder_close(struct lt_xml_builder *builder)
     flush_text(builder);
     builder->open = builder->open->parent;
     builder->depth--;
+}
+
+void lt_xml_builder_add_aside(struct lt_xml_builder *builder, const xmlChar *target, const xmlChar *text)
+{
+    if (!builder->keeps_asides || !builder->open)
+        return;
+    flush_text(builder);
+    xmlNode *node = LT_NEW(builder->arena, xmlNode);
+    node->type = target ? XML_PI_NODE : XML_COMMENT_NODE;
+    node->name = target ? (xmlChar *)lt_arena_string(builder->arena, (const char *)target) : xmlStringComment;
+    node->content = (xmlChar *)lt_arena_string(builder->arena, (const char *)text);
+    node->doc = builder->open->doc;
+    append(builder->open, node);
 }
 
 long lt_xml_line(const xmlNode *element)

@@ -32,6 +32,7 @@ struct parse {
     int64_t nodes;
     struct lt_xml_builder *builder; /* in place of libxml2's own, or NULL */
     bool keeps_ampersands_escaped;
+    bool is_read_whole;
     bool has_failed;
 };
 
@@ -110,29 +111,49 @@ static void on_element(void *context, const xmlChar *local, const xmlChar *prefi
     count_nodes(context, 1 + namespace_count, attribute_count);
 }
 
-static void on_built_end(void *context, const xmlChar *local, const xmlChar *prefix, const xmlChar *uri)
+static void on_element_end(void *context, const xmlChar *local, const xmlChar *prefix, const xmlChar *uri)
 {
-    (void)local;
-    (void)prefix;
-    (void)uri;
-    lt_xml_builder_close(parse_of(context)->builder);
+    if (parse_of(context)->builder)
+        lt_xml_builder_close(parse_of(context)->builder);
+    else
+        xmlSAX2EndElementNs(context, local, prefix, uri);
 }
 
-static void on_built_text(void *context, const xmlChar *text, int size)
+static void on_text(void *context, const xmlChar *text, int size)
 {
-    lt_buffer_add(&parse_of(context)->builder->text, text, (size_t)size);
+    if (parse_of(context)->builder)
+        lt_buffer_add(&parse_of(context)->builder->text, text, (size_t)size);
+    else
+        xmlSAX2Characters(context, text, size);
 }
 
 static void on_comment(void *context, const xmlChar *text)
 {
-    xmlSAX2Comment(context, text);
+    if (parse_of(context)->builder)
+        lt_xml_builder_add_aside(parse_of(context)->builder, NULL, text);
+    else
+        xmlSAX2Comment(context, text);
     count_nodes(context, 1, 0);
 }
 
 static void on_instruction(void *context, const xmlChar *target, const xmlChar *data)
 {
-    xmlSAX2ProcessingInstruction(context, target, data);
+    if (parse_of(context)->builder)
+        lt_xml_builder_add_aside(parse_of(context)->builder, target, data);
+    else
+        xmlSAX2ProcessingInstruction(context, target, data);
     count_nodes(context, 1, 0);
+}
+
+/* In the last 250 bytes of a document, libxml2 2.9 asks for more at every token, which is two fifths of its work on a
+ * small one. Its push parser's flag stops that, and is right where all is in memory and needs no converting. */
+static void on_document(void *context)
+{
+    xmlSAX2StartDocument(context);
+#if LIBXML_VERSION < 21000
+    xmlParserCtxt *parser = context;
+    parser->progressive = parse_of(context)->is_read_whole && !parser->input->buf->encoder;
+#endif
 }
 
 static void on_doctype(void *context, const xmlChar *name, const xmlChar *public_id, const xmlChar *system_id)
@@ -189,6 +210,10 @@ static xmlParserCtxt *new_context(void)
 {
     xmlParserCtxt *context = lt_allocated(xmlNewParserCtxt());
     context->sax->startElementNs = on_element;
+    context->sax->endElementNs = on_element_end;
+    context->sax->characters = context->sax->ignorableWhitespace = on_text;
+    context->sax->startDocument = on_document;
+    context->sax->reference = NULL; /* without a DTD, only a mistake is one */
     context->sax->comment = on_comment;
     context->sax->processingInstruction = on_instruction;
     context->sax->internalSubset = on_doctype;
@@ -258,7 +283,9 @@ static xmlDoc *read_document(struct parse *parse, const struct lt_xml_source *so
         return NULL;
     }
     parse->context->options = 0; /* libxml2 adds each parse's options to the last one's */
-    if (source->bytes.size > LARGEST_READ_WHOLE)
+    parse->context->progressive = 0;
+    parse->is_read_whole = source->bytes.size <= LARGEST_READ_WHOLE;
+    if (!parse->is_read_whole)
         return xmlCtxtReadIO(parse->context, on_read, NULL, parse, NULL, encoding, options);
     return xmlCtxtReadMemory(parse->context, source->bytes.data, (int)source->bytes.size, NULL, encoding, options);
 }
@@ -277,15 +304,9 @@ static xmlDoc *parse_with(struct lt_xml_builder *builder, const struct lt_xml_so
         parser->context,         source->limits,     error,
         .unread = source->bytes, .builder = builder, .keeps_ampersands_escaped = source->keeps_ampersands_escaped};
     parse.context->_private = &parse;
-    if (builder) {
-        xmlSAXHandler *handler = parse.context->sax;
-        handler->endElementNs = on_built_end;
-        handler->characters = handler->ignorableWhitespace = on_built_text;
-        handler->comment = NULL;
-        handler->processingInstruction = NULL;
-        handler->reference = NULL;
-    }
     xmlDoc *document = read_document(&parse, source);
+    if (builder)
+        lt_buffer_free(&builder->text);
     if (!document || parse.has_failed) {
         refuse(&parse, LT_MALFORMED, "not well-formed XML");
         xmlFreeDoc(document);
@@ -302,6 +323,29 @@ static xmlDoc *parse_with(struct lt_xml_builder *builder, const struct lt_xml_so
 xmlDoc *lt_xml_parse(const struct lt_xml_source *source, struct lt_error *error)
 {
     return parse_with(NULL, source, error);
+}
+
+xmlDoc *lt_xml_parse_packed(const struct lt_xml_source *source, struct lt_error *error)
+{
+    struct lt_xml_builder builder = {lt_arena_new(), .keeps_asides = true};
+    xmlDoc *document = parse_with(&builder, source, error);
+    if (!document) {
+        lt_arena_free(builder.arena);
+        return NULL;
+    }
+    document->psvi = builder.arena;
+    document->children = document->last = builder.root;
+    builder.root->parent = (xmlNode *)document;
+    return document;
+}
+
+void lt_xml_free(xmlDoc *document)
+{
+    if (document && document->psvi) {
+        lt_arena_free(document->psvi);
+        document->children = document->last = NULL;
+    }
+    xmlFreeDoc(document);
 }
 
 static void free_document(void *document)
@@ -322,7 +366,6 @@ const xmlNode *lt_xml_parse_to_read(struct lt_arena *arena, const struct lt_xml_
 {
     struct lt_xml_builder builder = {arena};
     xmlDoc *document = parse_with(&builder, source, error);
-    lt_buffer_free(&builder.text);
     if (!document)
         return NULL;
     /* It is empty, and holds the names. */

@@ -96,7 +96,8 @@ void lt_xml_remove_asides(xmlNode *parent)
             lt_xml_remove_asides(node);
         } else if (node->type == XML_COMMENT_NODE || node->type == XML_PI_NODE) {
             xmlUnlinkNode(node);
-            xmlFreeNode(node);
+            if (!parent->doc || !parent->doc->psvi)
+                xmlFreeNode(node);
         }
     }
 }

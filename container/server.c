@@ -1,5 +1,6 @@
 #include "container/server.h"
 
+#include <malloc.h>
 #include <sched.h>
 #include <sys/resource.h>
 
@@ -33,6 +34,14 @@ static void allow_all_descriptors(void)
         limit.rlim_cur = limit.rlim_max;
         setrlimit(RLIMIT_NOFILE, &limit);
     }
+}
+
+/* glibc starts with far lower thresholds, and then has the kernel zero a large message's memory anew for each message,
+ * which is a third of its cost. By itself it raises them past these, but only once it has freed so large a block. */
+static void keep_freed_memory(void)
+{
+    mallopt(M_MMAP_THRESHOLD, 4 * 1024 * 1024);
+    mallopt(M_TRIM_THRESHOLD, 32 * 1024 * 1024);
 }
 
 static struct lt_app *load_stored_version(void *loader, struct lt_text files, struct lt_error *error)
@@ -169,6 +178,7 @@ struct lt_server *lt_server_start(const struct lt_server_options *options, const
     struct lt_loading chosen = *of_folder;
     const struct lt_loading *loading = &chosen;
     allow_all_descriptors();
+    keep_freed_memory();
     struct lt_entrances entrances = options->entrances;
     struct lt_store *store = options->store ? lt_store_open_shared(options->store, options->data, error)
                                             : lt_store_open(options->data, error);

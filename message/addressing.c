@@ -33,18 +33,37 @@ const struct lt_addressing_version *lt_addressing_version_of(const char *ns)
     return NULL;
 }
 
-/* WS-Addressing 1.0 SOAP Binding §3.4. The attribute needs a prefix, and must not take one that the element uses. */
-static void mark_as_parameter(struct lt_arena *arena, xmlNode *parameter, const char *ns)
+/* WS-Addressing 1.0 SOAP Binding §3.4. The attribute needs a prefix, and must not take one that the element uses.
+ * Returns a stand-in that is only fit for writing, as the document may be a packed one. */
+static const xmlNode *marked_as_parameter(struct lt_arena *arena, xmlNode *parameter, const char *ns)
 {
+    const xmlChar *name = (const xmlChar *)"IsReferenceParameter";
     const xmlChar *prefix = (const xmlChar *)"wsa";
     xmlNs *declared = xmlSearchNs(parameter->doc, parameter, prefix);
     for (int i = 0; declared && !lt_same((const char *)declared->href, ns); i++) {
         prefix = (const xmlChar *)lt_arena_format(arena, "wsa%d", i);
         declared = xmlSearchNs(parameter->doc, parameter, prefix);
     }
+    struct {
+        xmlNode element, truth;
+        xmlNs ns;
+        xmlAttr mark;
+    } *marked = lt_arena_allocate(arena, sizeof *marked);
+    marked->element = *parameter;
+    marked->truth = (xmlNode){.type = XML_TEXT_NODE, .content = (xmlChar *)"true"};
+    marked->ns = (xmlNs){parameter->nsDef, XML_LOCAL_NAMESPACE, (const xmlChar *)ns, prefix};
     if (!declared)
-        declared = lt_allocated(xmlNewNs(parameter, (const xmlChar *)ns, prefix));
-    xmlSetNsProp(parameter, declared, (const xmlChar *)"IsReferenceParameter", (const xmlChar *)"true");
+        declared = marked->element.nsDef = &marked->ns;
+    marked->mark = (xmlAttr){.type = XML_ATTRIBUTE_NODE, .name = name, .children = &marked->truth, .ns = declared};
+    xmlAttr **last = &marked->element.properties;
+    for (const xmlAttr *own = parameter->properties; own; own = own->next) {
+        if (own->ns && lt_same((const char *)own->ns->href, ns) && xmlStrEqual(own->name, name))
+            continue;
+        *last = memcpy(LT_NEW(arena, xmlAttr), own, sizeof *own);
+        last = &(*last)->next;
+    }
+    *last = &marked->mark;
+    return &marked->element;
 }
 
 /* SOAP Binding §7: a caller must not make our message carry headers that speak for us. */
@@ -69,9 +88,8 @@ bool lt_reference_read(struct lt_arena *arena, const xmlNode *element, const str
                 is_fit = false;
                 continue;
             }
-            if (used->marks_parameters)
-                mark_as_parameter(arena, parameter, used->ns);
-            lt_xml_write_element(&blocks, parameter);
+            lt_xml_write_element(&blocks,
+                                 used->marks_parameters ? marked_as_parameter(arena, parameter, used->ns) : parameter);
         }
     }
     reference->address = lt_xml_token(arena, lt_xml_child(element, version->ns, "Address"));

@@ -26,7 +26,7 @@ void lt_exchange_release_input(struct lt_exchange *exchange)
 {
     lt_buffer_free(&exchange->in.wire.body);
     lt_buffer_free(&exchange->in.package);
-    xmlFreeDoc(exchange->in.document);
+    lt_xml_free(exchange->in.document);
     exchange->in.document = NULL;
     exchange->in.envelope = (struct lt_envelope){0};
 }

@@ -2,10 +2,16 @@
 
 #include <strings.h>
 
+/* Most names that a handler asks for are absent, and their first letter shows it. */
+static bool may_be_alike(const char *one, const char *other)
+{
+    return (*one | ' ') == (*other | ' ');
+}
+
 const char *lt_wire_get(const struct lt_wire *wire, const char *name)
 {
     for (size_t i = 0; i < wire->field_count; i++)
-        if (strcasecmp(wire->fields[i].name, name) == 0)
+        if (may_be_alike(wire->fields[i].name, name) && strcasecmp(wire->fields[i].name, name) == 0)
             return wire->fields[i].value;
     return NULL;
 }

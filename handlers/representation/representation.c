@@ -70,12 +70,16 @@ static bool parse(const struct lt_handler_settings *settings, struct lt_exchange
     if (lt_is_packaged(in->packaging) && !(package = lt_inbound_unpack(exchange, settings->limits)))
         return false;
     struct lt_xml_source source = {lt_buffer_text(&in->wire.body), in->charset, settings->limits, parser};
-    in->document = lt_xml_parse(&source, &exchange->error);
+    /* Attachments, decryption and passing a message on all change its tree. */
+    bool will_change =
+        package || lt_policy_has_keys(exchange->policy) || exchange->endpoint->relays || exchange->is_client;
+    xmlDoc *(*read)(const struct lt_xml_source *, struct lt_error *) = will_change ? lt_xml_parse : lt_xml_parse_packed;
+    in->document = read(&source, &exchange->error);
     if (exchange->error.kind == LT_MALFORMED && exchange->endpoint->mend &&
         exchange->endpoint->mend(exchange, settings->limits)) {
         lt_error_clear(&exchange->error);
         source.bytes = lt_buffer_text(&in->wire.body);
-        in->document = lt_xml_parse(&source, &exchange->error);
+        in->document = read(&source, &exchange->error);
     }
     return package ? lt_inbound_attach(settings, exchange, package) : in->document != NULL;
 }

@@ -92,6 +92,23 @@ TEST(converting_twice_changes_nothing_more)
     }
 }
 
+TEST(a_list_shares_only_the_records_that_need_no_converting)
+{
+    struct lt_type *line = lt_type_record_new(test_arena);
+    lt_type_set_field(test_arena, line, "count", lt_type_builtin(LT_TYPE_INT));
+    lt_type_set_field(test_arena, line, "item", lt_type_builtin(LT_TYPE_STRING));
+    const struct lt_type *lines = lt_type_list_of(test_arena, line);
+    const struct lt_value *given =
+        test_value("[{\"count\":1,\"item\":\"a\"},{\"item\":\"b\",\"count\":2},{\"count\":\"3\",\"item\":4}]");
+    const struct lt_value *converted = convert(LT_FROM_CALLER, lines, given);
+    assert_string_equal(
+        test_json(converted),
+        test_json(
+            test_value("[{\"count\":1,\"item\":\"a\"},{\"count\":2,\"item\":\"b\"},{\"count\":3,\"item\":\"4\"}]")));
+    assert_ptr_equal(converted->list.items[0], given->list.items[0]);
+    assert_contains(outcome(LT_FROM_CALLER, lines, "[{\"count\":3000000000,\"item\":\"a\"}]"), "[0].count");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -101,6 +118,7 @@ int main(void)
         CASE(the_origin_decides_what_may_be_added_or_left_out),
         CASE(a_failure_shows_nothing_of_a_sensitive_value),
         CASE(converting_twice_changes_nothing_more),
+        CASE(a_list_shares_only_the_records_that_need_no_converting),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

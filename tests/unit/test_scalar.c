@@ -1,4 +1,8 @@
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "base/calendar.h"
 #include "tests/unit/samples.h"
@@ -115,6 +119,34 @@ TEST(what_is_read_from_damaged_text_reads_the_same_again)
     }
 }
 
+TEST(a_short_double_is_written_as_printf_would)
+{
+    for (int round = 0; round < 20000; round++) {
+        uint64_t digits = test_random((uint64_t)pow(10, (double)test_random(DBL_DIG) + 1));
+        const char *given =
+            lt_arena_format(test_arena, "%s%" PRIu64 "e%d", round % 2 ? "-" : "", digits, (int)test_random(26) - 22);
+        double real = strtod(given, NULL);
+        assert_string_equal(lt_scalar_text(test_arena, lt_value_double(test_arena, real)).data,
+                            lt_arena_format(test_arena, "%.*g", DBL_DIG, real));
+    }
+}
+
+TEST(a_date_is_the_day_that_timegm_gives)
+{
+    for (int round = 0; round < 20000; round++) {
+        int year = round % 2 ? 1 + (int)test_random(9999) : 100 + 100 * (int)test_random(99);
+        int month = (int)test_random(14);
+        int day = (int)test_random(33);
+        struct tm parts = {.tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day};
+        time_t seconds = timegm(&parts);
+        struct lt_moment moment;
+        bool is_date = lt_moment_parse(lt_text_of(lt_arena_format(test_arena, "%04d-%02d-%02d", year, month, day)),
+                                       false, &moment);
+        assert_int_equal(is_date, parts.tm_mon == month - 1 && parts.tm_mday == day);
+        assert_true(!is_date || moment.seconds == seconds);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -125,6 +157,8 @@ int main(void)
         CASE(doubles_bytes_and_times_come_back_the_same),
         CASE(a_short_double_has_the_bits_that_strtod_gives),
         CASE(what_is_read_from_damaged_text_reads_the_same_again),
+        CASE(a_short_double_is_written_as_printf_would),
+        CASE(a_date_is_the_day_that_timegm_gives),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

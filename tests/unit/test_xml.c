@@ -130,6 +130,35 @@ TEST(damaged_documents_are_refused_or_rewritten_alike_by_a_reused_parser)
     lt_xml_parser_free(source.parser);
 }
 
+TEST(a_packed_document_is_what_libxml2_would_build)
+{
+    struct lt_text sample = LT_TEXT(
+        "<?xml version='1.0'?><!--o--><a xmlns='urn:a&amp;b' xmlns:p='urn:p' p:b='1 &amp; 2' xml:lang='de'> <p:c "
+        "d=''>fifteen letters</p:c>\n<e xmlns=''>sixteen letters.<!--i--><?t d?><![CDATA[<]]>&#233;</e><f/></a>");
+    struct lt_xml_parser *parser = lt_xml_parser_new();
+    int sound = 0;
+    for (int round = 0; round < 3000; round++) {
+        struct lt_xml_source source = {round ? test_mutate(sample) : sample, NULL, &lt_default_limits, parser};
+        if (round == 1)
+            source.bytes = test_repeat("<a>", "a long text &amp; ", 10000, "</a>");
+        const xmlNode *expected = lt_xml_parse_into(test_arena, &source, &test_error);
+        const char *expected_text = written(expected);
+        lt_error_clear(&test_error);
+        xmlDoc *packed = lt_xml_parse_packed(&source, &test_error);
+        xmlNode *root = packed ? xmlDocGetRootElement(packed) : NULL;
+        assert_string_equal(written(root), expected_text);
+        if (root) {
+            lt_xml_remove_asides(root);
+            assert_null(strstr(written(root), "<!--"));
+            sound++;
+        }
+        lt_xml_free(packed);
+        lt_error_clear(&test_error);
+    }
+    lt_xml_parser_free(parser);
+    assert_true(sound > 100);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -142,6 +171,7 @@ int main(void)
         CASE(text_is_joined_across_comments_and_sections),
         CASE(any_text_that_xml_can_hold_comes_back_the_same),
         CASE(damaged_documents_are_refused_or_rewritten_alike_by_a_reused_parser),
+        CASE(a_packed_document_is_what_libxml2_would_build),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
