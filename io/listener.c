@@ -1,8 +1,11 @@
 #include "io/listener.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -10,6 +13,9 @@
 enum {
     ACCEPTS_PER_TURN = 256,
     PAUSE_WHEN_EXHAUSTED = 100,
+    /* Of the process's descriptors, a quarter and at most so many are kept for files, programs and outgoing calls. */
+    RESERVED_PART = 4,
+    MOST_RESERVED = 1024,
 };
 
 struct lt_listener {
@@ -49,13 +55,25 @@ static void watch(struct lt_timer *pause)
 }
 
 /* With no descriptor to spare, callers wait in the kernel's queue, which would otherwise wake the loop without end. */
-static void pause_accepting(struct lt_listener *listener)
+static void pause_accepting(struct lt_listener *listener, const char *cause)
 {
     if (!listener->is_exhausted)
-        lt_log(LT_WARNING, "cannot accept connections for now: %m");
+        lt_log(LT_WARNING, "cannot accept connections for now: %s", cause);
     listener->is_exhausted = true;
     uv_poll_stop(&listener->poll);
     lt_timer_start(listener->loop, &listener->pause, PAUSE_WHEN_EXHAUSTED, watch);
+}
+
+/* A new descriptor gets the lowest number that is free, so a copy shows how many are in use. */
+static bool has_only_reserve(const struct lt_listener *listener)
+{
+    struct rlimit limit;
+    int next = fcntl(listener->socket, F_DUPFD_CLOEXEC, 0);
+    if (next < 0)
+        return false;
+    close(next);
+    return getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
+           (rlim_t)next >= limit.rlim_cur - MIN(limit.rlim_cur / RESERVED_PART, (rlim_t)MOST_RESERVED);
 }
 
 static void accept_waiting(uv_poll_t *poll, int status, int events)
@@ -64,6 +82,10 @@ static void accept_waiting(uv_poll_t *poll, int status, int events)
     (void)events;
     struct lt_listener *listener = LT_CONTAINER(poll, struct lt_listener, poll);
     for (int i = 0; i < ACCEPTS_PER_TURN; i++) {
+        if (has_only_reserve(listener)) {
+            pause_accepting(listener, "they have all the descriptors that can be spared; raise `ulimit -n`");
+            return;
+        }
         struct sockaddr_storage peer;
         socklen_t size = sizeof peer;
         int connected = accept4(listener->socket, (struct sockaddr *)&peer, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
@@ -73,7 +95,7 @@ static void accept_waiting(uv_poll_t *poll, int status, int events)
             listener->is_exhausted = false;
             return;
         } else if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM) {
-            pause_accepting(listener);
+            pause_accepting(listener, strerror(errno));
             return;
         }
     }

@@ -1,4 +1,4 @@
-/* A listening TCP socket. */
+/* A listening TCP socket. It leaves callers waiting in the kernel's queue rather than take the last descriptors. */
 #ifndef LT_IO_LISTENER_H
 #define LT_IO_LISTENER_H
 
