@@ -3,6 +3,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+enum {
+    MILLISECONDS_PER_BYTE = 2
+};
+
 struct parcel {
     uv_write_t write;
     struct lt_conduit *conduit;
@@ -18,6 +22,13 @@ static const struct lt_conduit_protocol *protocol_of(const struct lt_conduit *co
 void lt_conduit_allow(struct lt_conduit *conduit, int64_t time)
 {
     conduit->deadline = lt_loop_now(conduit->site->loop) + time;
+}
+
+int64_t lt_conduit_heard_at(const struct lt_conduit *conduit, int64_t heard_at, size_t size)
+{
+    int64_t now = lt_loop_now(conduit->site->loop);
+    int64_t earned = heard_at + (int64_t)size * MILLISECONDS_PER_BYTE;
+    return earned < now ? earned : now;
 }
 
 void lt_conduit_note_progress(struct lt_conduit *conduit)

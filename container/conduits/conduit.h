@@ -110,6 +110,10 @@ void lt_conduit_linger(struct lt_conduit *conduit);
 /* Sets the deadline. */
 void lt_conduit_allow(struct lt_conduit *conduit, int64_t time);
 
+/* Moves on the time from which a sender counts as stalled, by as much as `size` new bytes earn, and at most to now. So
+ * a trickle holds no connection for ever. */
+int64_t lt_conduit_heard_at(const struct lt_conduit *conduit, int64_t heard_at, size_t size);
+
 /* Allows limits.stall_time anew if bytes have left since the last sweep. */
 void lt_conduit_note_progress(struct lt_conduit *conduit);
 

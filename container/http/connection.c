@@ -228,7 +228,7 @@ static void check_time(struct lt_conduit *conduit)
     lt_request_refuse(
         connection, 408, LT_LIMIT_EXCEEDED, "%s, %s",
         is_in_head ? "the HTTP head took longer than limits.head_time"
-                   : "the body stalled for longer than limits.stall_time",
+                   : "the body stalled or trickled for longer than limits.stall_time",
         lt_duration_text(connection->exchange->arena, is_in_head ? limits->head_time : limits->stall_time));
     lt_connection_answer(connection);
 }

@@ -162,12 +162,20 @@ static int on_headers_complete(http_parser *parser)
     return connection->is_refused ? PARSE_NO_MORE : PARSE_ON;
 }
 
+/* An upload that waits for the disk has no deadline. */
+static void note_body(struct lt_conduit *conduit, size_t size)
+{
+    int64_t patience = lt_conduit_setup(conduit)->limits->stall_time;
+    if (conduit->deadline)
+        conduit->deadline = lt_conduit_heard_at(conduit, conduit->deadline - patience, size) + patience;
+}
+
 static int on_body(http_parser *parser, const char *data, size_t size)
 {
     struct lt_connection *connection = connection_of(parser);
     struct lt_exchange *exchange = connection->exchange;
     struct lt_text bytes = {data, size};
-    lt_conduit_allow(&connection->conduit, setup_of(connection)->limits->stall_time);
+    note_body(&connection->conduit, size);
     if (exchange->in.wire.intake
             ? lt_upload_add(connection, bytes)
             : lt_admission_add_body(&connection->conduit.admission, exchange, &connection->held, bytes))

@@ -96,8 +96,8 @@ static const char *take_frame(struct lt_framed *framed, struct lt_tcp_frame *fra
     }
 }
 
-/* Returns what is wrong, or NULL. */
-static const char *read_frames(struct lt_framed *framed, struct lt_text *bytes)
+/* `fresh` of the bytes have just come. Returns what is wrong, or NULL. */
+static const char *read_frames(struct lt_framed *framed, struct lt_text *bytes, size_t fresh)
 {
     const char *flaw = NULL;
     if (!framed->has_preamble && lt_preamble_read(bytes, &flaw) == LT_FRAME_READ) {
@@ -113,14 +113,14 @@ static const char *read_frames(struct lt_framed *framed, struct lt_text *bytes)
             framed->is_in_head = result == LT_FRAME_NEEDS_HEAD;
             framed->is_in_request = frame.type == LT_FRAME_REQUEST;
             if (frame.type == LT_FRAME_MORE)
-                lt_framed_note_progress(framed, frame.id);
+                lt_framed_note_progress(framed, frame.id, fresh);
             break;
         }
         framed->is_paused = must_wait(framed, &frame);
         if (framed->is_paused)
             break;
         *bytes = rest;
-        framed->frame_began_at = lt_framed_now(framed);
+        framed->frame_began_at = framed->heard_at = lt_framed_now(framed);
         flaw = take_frame(framed, &frame);
     }
     return flaw;
@@ -150,11 +150,13 @@ static void go_on(struct lt_framed *framed, struct lt_text bytes)
         return;
     framed->is_busy = true;
     if (bytes.size || framed->is_paused) {
-        framed->heard_at = lt_framed_now(framed);
+        size_t fresh = bytes.size;
+        bool is_in_frame = framed->unread.size && !framed->is_paused;
+        framed->heard_at = is_in_frame ? lt_conduit_heard_at(conduit, framed->heard_at, fresh) : lt_framed_now(framed);
         framed->frame_began_at = framed->unread.size ? framed->frame_began_at : framed->heard_at;
         framed->is_paused = framed->is_in_head = framed->is_in_request = false;
         lt_unread_join(&framed->unread, &bytes);
-        const char *flaw = framed->is_deaf ? NULL : read_frames(framed, &bytes);
+        const char *flaw = framed->is_deaf ? NULL : read_frames(framed, &bytes, fresh);
         if (flaw)
             break_off(framed, flaw);
         lt_unread_keep(&framed->unread, framed->is_deaf ? LT_TEXT("") : bytes);
@@ -263,7 +265,7 @@ static void check_input(struct lt_framed *framed)
     if (is_in_frame && framed->is_in_head && now - framed->frame_began_at >= limits->head_time)
         break_off(framed, "a frame's head took longer than limits.head_time");
     else if (is_in_frame && !framed->is_in_head && now - framed->heard_at >= limits->stall_time)
-        break_off(framed, "a frame stalled for longer than limits.stall_time");
+        break_off(framed, "a frame stalled or trickled for longer than limits.stall_time");
     else if (!framed->by_id.count && !framed->is_writing && !framed->is_in_request &&
              now - framed->active_at >= limits->idle_time)
         lt_framed_say_goodbye(framed, LT_GOODBYE_RECONNECT, "the connection was idle for limits.idle_time");

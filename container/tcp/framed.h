@@ -59,8 +59,8 @@ const char *lt_framed_take_request(struct lt_framed *framed, struct lt_tcp_frame
 void lt_framed_take_more(struct lt_framed *framed, const struct lt_tcp_frame *frame);
 void lt_framed_take_cancel(struct lt_framed *framed, const struct lt_tcp_frame *frame);
 
-/* A part of one of that request's frames has come. */
-void lt_framed_note_progress(struct lt_framed *framed, uint32_t id);
+/* `size` bytes have come, which end within one of that request's frames. */
+void lt_framed_note_progress(struct lt_framed *framed, uint32_t id, size_t size);
 
 /* Refuses the requests whose bodies have stalled. With `is_our_fault`, it allows them the time anew. */
 void lt_framed_check_requests(struct lt_framed *framed, bool is_our_fault);

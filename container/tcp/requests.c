@@ -152,8 +152,8 @@ static void take_body(struct request *request, const struct lt_tcp_frame *frame)
     if (!lt_admission_add_body(&request->framed->conduit.admission, request->exchange, &request->held, frame->body) ||
         !frame->has_more)
         answer(request);
-    else if (frame->body.size)
-        request->heard_at = lt_framed_now(request->framed);
+    else
+        request->heard_at = lt_conduit_heard_at(&request->framed->conduit, request->heard_at, frame->body.size);
 }
 
 static bool read_head(struct request *request, struct lt_text head)
@@ -222,11 +222,11 @@ void lt_framed_take_cancel(struct lt_framed *framed, const struct lt_tcp_frame *
     }
 }
 
-void lt_framed_note_progress(struct lt_framed *framed, uint32_t id)
+void lt_framed_note_progress(struct lt_framed *framed, uint32_t id, size_t size)
 {
     struct request *request = find_request(framed, id);
     if (request)
-        request->heard_at = framed->heard_at;
+        request->heard_at = lt_conduit_heard_at(&framed->conduit, request->heard_at, size);
 }
 
 /* A visit may end any of the requests. */
@@ -267,7 +267,8 @@ static void check_request(struct request *request, int is_our_fault)
     if (request->state != ARRIVING || now - request->heard_at < limit)
         return;
     exchange->out.wire.status = 408;
-    lt_error_set(&exchange->error, LT_LIMIT_EXCEEDED, "the body stalled for longer than limits.stall_time, %s",
+    lt_error_set(&exchange->error, LT_LIMIT_EXCEEDED,
+                 "the body stalled or trickled for longer than limits.stall_time, %s",
                  lt_duration_text(exchange->arena, limit));
     answer(request);
 }
