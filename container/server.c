@@ -196,8 +196,9 @@ struct lt_server *lt_server_start(const struct lt_server_options *options, const
     bool has_events = lt_server_open_events(server, error);
     lt_server_open_contexts(server);
     lt_server_open_streams(server);
-    server->host.space = lt_space_new(&(struct lt_space_setup){store, server->host.loop, &server->environment,
-                                                               lt_jobs_wake, server->jobs, server->host.events});
+    server->host.space =
+        lt_space_new(&(struct lt_space_setup){store, server->host.loop, &server->environment, lt_jobs_wake,
+                                              server->jobs, server->host.events, lt_caller_host, server});
     if (has_events) {
         lt_server_open_sources(server);
         server->routes = lt_routes_new(server);

@@ -27,6 +27,8 @@ struct lt_space;
 
 /* The keeper, which renews this node's leases, readies tuples when their time comes and removes the expired, runs on
  * `loop`. `readied` is called there after it has readied a tuple that has no keys: a job's. */
+struct lt_exchange;
+
 struct lt_space_setup {
     struct lt_store *store;
     struct lt_loop *loop;
@@ -34,6 +36,9 @@ struct lt_space_setup {
     void (*readied)(void *listener);
     void *listener;
     struct lt_events *events; /* which hear of writes to public spaces; or NULL */
+    /* For bindings: the address by which a caller that waits is counted. */
+    const char *(*host)(const void *server, struct lt_exchange *exchange);
+    const void *server;
 };
 
 /* Both are called from a thread that is no loop's. The keeper starts at once. Free the space before its store and its

@@ -249,6 +249,7 @@ enum lt_move lt_worker_take(struct lt_worker_request *request, const char *compo
     /* Jobs of an earlier version may still call a component that is gone, so it is refused only if it has no work. */
     bool is_known = check_component(lt_jobs_app(workers->jobs, exchange->loop), component, &taking->unknown);
     int64_t longest = is_known ? workers->environment->limits->wait_time : 0;
+    const struct lt_space_setup *space = lt_space_setup(workers->host->space);
     taking->search = (struct lt_search){
         .arena = exchange->arena,
         .loop = exchange->loop,
@@ -256,7 +257,7 @@ enum lt_move lt_worker_take(struct lt_worker_request *request, const char *compo
         .template = {lt_work_space(exchange->arena, component), taking->patterns, LT_OFFER_FIELDS},
         .timeout = timeout < longest ? timeout : longest,
         .hold_time = FIRST_HOLD,
-        .caller = exchange->peer ? exchange->peer : "",
+        .caller = exchange->peer ? space->host(space->server, exchange) : "",
         .done = search_ended,
     };
     taking->component = is_known ? lt_arena_string(exchange->arena, component) : NULL;

@@ -95,6 +95,7 @@ static enum lt_move start_search(struct lt_stub_call *call, enum lt_match_action
 
     struct searching *searching = LT_NEW(exchange->arena, struct searching);
     struct lt_search *search = &searching->search;
+    const struct lt_space_setup *setup = lt_space_setup(call->self);
     bool takes = action == LT_MATCH_TAKE || action == LT_MATCH_HOLD;
     searching->call = call;
     *search = (struct lt_search){
@@ -105,7 +106,7 @@ static enum lt_move start_search(struct lt_stub_call *call, enum lt_match_action
         .most = request.maxCount ? (size_t)*request.maxCount : 1,
         .timeout = action == LT_MATCH_COUNT ? 0 : timeout,
         .hold_time = request.holdMs,
-        .caller = exchange->peer ? exchange->peer : "",
+        .caller = exchange->peer ? setup->host(setup->server, exchange) : "",
         .can_deliver = lt_fields_fit_xml,
         .done = end_search,
     };
