@@ -77,7 +77,7 @@ static struct lt_text take_name(struct lt_text *path)
 static const struct lt_value *assign(const struct assignment *assignment, const struct lt_value *place,
                                      struct lt_text path, int64_t depth)
 {
-    if (depth > assignment->limits->nesting)
+    if (path.size && depth > assignment->limits->nesting)
         return refuse(assignment, LT_LIMIT_EXCEEDED, "is nested too deeply (limits.nesting)");
     if (path.size) {
         bool is_bracket = path.data[0] == '[';

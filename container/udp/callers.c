@@ -101,7 +101,10 @@ static const char *read_request(struct lt_exchange *exchange, struct lt_udp_mess
                      "half-assembled messages fill limits.fragments_per_caller or limits.fragments; try again later");
     else if (message->verdict == LT_UDP_TOO_LARGE || (int64_t)rest.size > limits->envelope)
         refuse_size(limits, exchange);
-    else if (line.size >= LT_UDP_LONGEST_LINE || !rest.size)
+    else if (line.size >= LT_UDP_LONGEST_LINE && rest.size)
+        lt_error_set(&exchange->error, LT_LIMIT_EXCEEDED, "the path is longer than the limit of %d bytes",
+                     LT_UDP_LONGEST_LINE - 1);
+    else if (!rest.size)
         lt_error_set(&exchange->error, LT_MALFORMED, "expected a path, a line feed and an envelope");
     if (exchange->error.kind)
         return NULL;

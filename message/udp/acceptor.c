@@ -129,10 +129,10 @@ static struct lt_udp_guest *admit(struct lt_udp_acceptor *acceptor, const struct
     lt_address_host(&ends->remote, guest->host);
     guest->share = share_of(acceptor, guest->host);
     guest->share->guests++;
-    size_t largest = (size_t)MIN(limits->envelope, MIN(limits->fragments, limits->fragments_per_caller));
-    struct lt_circuit_setup setup = {
-        guest->id,         packet->cookie, {send_to_guest, guest}, largest + LT_UDP_LONGEST_LINE, &guest->share->budget,
-        limits->stall_time};
+    size_t largest =
+        (size_t)MIN(limits->envelope + LT_UDP_LONGEST_LINE, MIN(limits->fragments, limits->fragments_per_caller));
+    struct lt_circuit_setup setup = {guest->id, packet->cookie,        {send_to_guest, guest},
+                                     largest,   &guest->share->budget, limits->stall_time};
     guest->circuit = lt_circuit_new(&setup, now);
     lt_table_add(&acceptor->guests, &guest->entry, key_of(acceptor, ends, guest->id));
     lt_link_add(&acceptor->present, &guest->link);
