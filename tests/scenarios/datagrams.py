@@ -89,9 +89,11 @@ def text(datagram, name):
 class Peer:
     """A socket that counts its bytes, and fails as soon as it has been sent more than it sent."""
 
-    def __init__(self, url):
+    def __init__(self, url, own_host=""):
         parts = urlsplit(url)
         self.socket = socket.socket(socket.AF_INET6 if ":" in parts.hostname else socket.AF_INET, socket.SOCK_DGRAM)
+        if own_host:
+            self.socket.bind((own_host, 0))
         self.socket.connect((parts.hostname, parts.port))
         self.sent = self.received = 0
 

@@ -1,6 +1,6 @@
 /* Preloaded into a server, it fails writes to the store while the file $FAIL_WRITE_WHILE exists, as a full disk does,
  * and syncs while $FAIL_SYNC_WHILE does. A sync that finds the file $STALL_NEXT_SYNC renames it to $STALLED_WHILE, and
- * returns only when that is gone. While $NEARLY_FULL_WHILE exists, the disk says that 5 of its 100 MiB are free. */
+ * returns only when that is gone. The file $DISK_SIZES says how many MiB the disk has, and how many are free. */
 #include <errno.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -47,7 +47,16 @@ int fdatasync(int file)
 int fstatvfs(int file, struct statvfs *disk)
 {
     (void)file;
-    *disk = (struct statvfs){.f_frsize = 1 << 20, .f_blocks = 100, .f_bavail = fails("NEARLY_FULL_WHILE", 0) ? 5 : 50};
+    const char *path = getenv("DISK_SIZES");
+    FILE *sizes = path ? fopen(path, "re") : NULL;
+    char line[64] = "100 50";
+    if (sizes) {
+        (void)!fgets(line, sizeof line, sizes);
+        fclose(sizes);
+    }
+    char *rest;
+    *disk = (struct statvfs){.f_frsize = 1 << 20, .f_blocks = strtoul(line, &rest, 10)};
+    disk->f_bavail = strtoul(rest, NULL, 10);
     return 0;
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

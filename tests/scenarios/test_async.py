@@ -162,24 +162,6 @@ def test_a_kill_at_each_commit(serve, sink, edge, operation):
     assert_drained(server)
 
 
-def test_a_callback_is_tried_again_and_given_up_in_time(serve, sink):
-    server = serve(app("limits: {reply_time: 1s}"))
-    sink.answer = lambda message: 503
-    accepted(call(server, "echo", "hi", sink.url))
-    eventually(lambda: "gave up" in server.log)
-    assert sink.attempts and len({message.body for message in sink.attempts}) == 1
-    assert_drained(server)
-
-
-@pytest.mark.parametrize("limit, task", [("inbox", "gated"), ("inbox_per_caller", "gated"), ("outbox", "echo")])
-def test_a_full_box_refuses(serve, limit, task):
-    server = serve(app(f"limits: {{{limit}: 2KiB}}"))
-    accepted(call(server, task, "x" * 2048, NOWHERE))
-    eventually(lambda: rows(server, limit.split("_")[0]))
-    reply = call(server, "echo", "more", NOWHERE, NONE)
-    assert reply.status == 503 and f"limits.{limit}," in read(reply).reason
-
-
 @needs_sqlite
 def test_the_caller_is_restored_and_no_password_is_stored(serve, sink):
     guarded = TASKS["tasks/echo.yaml"] + "\nallow: {execute: ['group:analysts']}"

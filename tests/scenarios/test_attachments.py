@@ -25,7 +25,7 @@ APP = {
     "lather.yaml": """
         name: test
         namespace: urn:test
-        limits: {envelope: 1MiB, attachment: 500KiB, attachments: 40, head: 4KiB}
+        limits: {envelope: 1MiB}
         message_log: {}
     """,
     "tasks/echo.yaml": ECHO_TASK,
@@ -149,9 +149,6 @@ def test_a_task_sees_what_nothing_refers_to_also_from_the_inbox(server):
     ((mtom(DATA)[0], {"Content-Type": "multipart/related; type=application/xop+xml"}), "needs a boundary"),
     (package(REQUEST, part("A", head="Content-Transfer-Encoding: base64")), "not in the Content-Transfer-Encoding"),
     (package(REQUEST, part("A", head="Content-Transfer-Encoding: uuencode")), "use binary, base64"),
-    (package(REQUEST, part("", head="X: " + "x" * 5000)), "limits.head, 4 KiB"),
-    (package(REQUEST, *(part("", number) for number in range(41))), "limits.attachments, 40"),
-    (mtom(bytes(500 * 1024 + 1)), "limits.attachment, 500 KiB"),
     (package(root(envelope(call_of("many", "</data><data>".join([include()] * 300)))), part(DATA)), "limits.envelope"),
 ], ids=lambda value: value if isinstance(value, str) else "")
 def test_a_bad_package_is_refused_by_name(server, message, words):

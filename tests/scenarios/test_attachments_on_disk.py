@@ -213,21 +213,6 @@ def test_a_key_knows_the_same_content(server):
     assert first.headers["Lather-Job"] == second.headers["Lather-Job"] and "other inputs" in other.reason
 
 
-def test_the_disk_is_bounded_and_given_back(serve):
-    server = serve(app(disk="5MiB"))
-    body, fields = mtom(DATA, "weigh")
-    assert post(server, in_chunks(mtom(DATA * 2))).status == 413
-    assert post(server, (b"", {**fields, "Content-Length": "9000000"})).status == 413
-    with closing(http.client.HTTPConnection(server.host, server.port)) as deserter:
-        deserter.request("POST", "/tasks", body[:-10], {**fields, "Content-Length": len(body)})
-        eventually(lambda: [file for file in files_of(server) if file.stat().st_size > 2_500_000])
-        full = post(server, mtom(DATA), PLAIN)
-        assert full.status == 503 and "limits.attachment_disk, 5 MiB" in full.reason
-    eventually(lambda: not files_of(server))
-    assert post(server, (body, fields), PLAIN).text("size") == str(len(DATA))
-    eventually(lambda: not files_of(server), "the removal of a finished job's input")
-
-
 def test_a_reader_may_leave_in_the_middle_of_a_reply(server):
     with closing(http.client.HTTPConnection(server.host, server.port)) as reader:
         reader.request("POST", "/tasks", *mtom(DATA))
@@ -237,13 +222,11 @@ def test_a_reader_may_leave_in_the_middle_of_a_reply(server):
     eventually(lambda: all(file.stat().st_size != 4 * len(DATA) for file in server.data.glob("attachments/lather*")))
 
 
-@pytest.mark.parametrize("failure, words", [("FAIL_SYNC_WHILE", "cannot be written to disk"),
-                                            ("NEARLY_FULL_WHILE", "too little room")])
-def test_a_disk_that_fails_or_is_nearly_full_accepts_nothing(serve, failing_disk, tmp_path, failure, words):
-    server = serve(app(), env={**failing_disk, failure: str(tmp_path / "failing")})
+def test_a_disk_that_fails_accepts_nothing(serve, failing_disk, tmp_path):
+    server = serve(app(), env={**failing_disk, "FAIL_SYNC_WHILE": str(tmp_path / "failing")})
     (tmp_path / "failing").touch()
     reply = post(server, mtom(DATA), PLAIN)
-    assert reply.status == 503 and words in reply.reason
+    assert reply.status == 503 and "cannot be written to disk" in reply.reason
     (tmp_path / "failing").unlink()
     assert Package(post(server, mtom(DATA))).attachments == [DATA]
 

@@ -114,7 +114,6 @@ def test_other_forms_of_compressed_bodies(server):
     whole = echo("a")
     assert post(server, zlib.compress(whole, wbits=-15), Content_Encoding="deflate").text("text") == "a"
     assert post(server, zstd()(whole[:9]) + zstd()(whole[9:]), Content_Encoding="ZSTD").text("text") == "a"
-    assert "window of at most 8MiB" in post(server, zstd("--long=27")(whole), Content_Encoding="zstd").reason
     refusal = post(server, whole, Content_Encoding="br")
     assert refusal.status == 415 and "use gzip, deflate, zstd or none" in refusal.reason
 

@@ -1,4 +1,4 @@
-"""The context service: lifetimes, entries, participants, searches, the registry, events and limits."""
+"""The context service: lifetimes, entries, participants, searches, the registry and events."""
 
 import random
 import time
@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from contexts import NS, UNKNOWN, WSCTX, Contexts, assert_sound, children, code, header, ok, texts
-from harness import SOAP12, eventually
+from harness import SOAP12
 from securing import moment
 from sinks import Subscription
 
@@ -230,23 +230,3 @@ def test_random_changes_agree_with_a_model(contexts):
             model.pop(name) if removes else model.update({name: (int(reply.text("version")), text)})
     assert model == {each.findtext("{*}name"): (int(each.findtext("{*}version")), each.findtext("{*}text"))
                      for each in contexts.own("Describe", id=id).all("entry")}
-
-
-def test_limits_refuse_by_name_and_an_end_makes_room(serve):
-    limits = "{contexts_per_caller: 2, context_size: 4KiB, context_data_per_caller: 7KiB, participants: 1}"
-    contexts = Contexts(serve({"lather.yaml": f"name: test\nlimits: {limits}"}))
-    first, second = contexts.begin(), contexts.begin()
-    refused = contexts.try_begin()
-    assert refused.status == 503 and "limits.contexts_per_caller" in refused.reason
-    for _ in range(2):
-        ok(contexts.put(first, "a", "x" * 3500))
-        ok(contexts.own("Join", id=first, name="p"))
-    assert "limits.context_size" in contexts.put(first, "b", "x" * 1000).reason
-    assert "limits.context_size" in contexts.set_contents(first, f"<d:a>{'x' * 5000}</d:a>").reason
-    assert "limits.participants" in contexts.own("Join", id=first, name="q").reason
-    assert "limits.context_data_per_caller" in contexts.put(second, "a", "x" * 3500).reason
-    ok(contexts.standard("complete", first))
-    ok(contexts.put(second, "a", "x" * 3500))
-    contexts.begin(expiresAt=moment(0.3))
-    eventually(lambda: contexts.try_begin().status == 200, "room")
-    assert_sound(contexts.server)

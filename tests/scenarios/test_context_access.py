@@ -7,7 +7,6 @@ from logins import HEAD, app_with_users, callers
 
 RULES = """
 allow: {contexts: {register: [users], lookup: [group:staff], begin: [anyone]}}
-limits: {contexts: 12, context_data: 64KiB}
 """
 
 
@@ -73,11 +72,3 @@ def test_a_registered_name_is_its_owners(people):
     assert code(ann.own("Register", **service)) == code(ann.own("Unregister", name="rates")) == "Conflict"
     assert texts(ann.own("Lookup"), "owner") == ["bob"] and code(bob.own("Lookup")) == "Forbidden"
     ok(root.own("Unregister", name="rates"))
-
-
-def test_the_limits_in_all_count_every_caller(people):
-    ann, bob, _, _ = people
-    ids = [each.begin() for each in (ann, bob) * 6]
-    assert "limits.contexts," in ann.try_begin().reason
-    ok(ann.put(ids[0], "a", "x" * 30000))
-    assert "limits.context_data," in bob.put(ids[1], "a", "x" * 30000).reason

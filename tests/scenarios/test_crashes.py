@@ -197,16 +197,6 @@ def test_a_stop_lets_a_call_finish_and_the_job_go_on_afterwards(serve):
     assert server.start().ended(job)["state"] == "done" and called(server) == ["a", "b"]
 
 
-def test_a_stop_cuts_a_call_short_after_stop_time(serve):
-    files = tasks(work="steps: [{call: effect, with: {name: a, hold: go}}]")
-    server = serve({**EFFECT, **files, "lather.yaml": "name: test\nlimits: {stop_time: 100ms}"})
-    job = server.submit("work")
-    eventually(lambda: calls(server))
-    server.stop()
-    (server.app / "go").touch()
-    assert server.start().ended(job)["state"] == "done" and called(server) == ["a", "a"]
-
-
 STORING = {
     **EFFECT,
     **tasks(

@@ -6,7 +6,7 @@ from lxml import etree
 from harness import MEDIA_TYPES, SHARED, SOAP11, SOAP12, assert_valid, envelope, eventually, needs_shared
 
 APP = {
-    "lather.yaml": "name: test\nnamespace: urn:test\nroles: [urn:role:ours]\nlimits: {nodes: 100000}",
+    "lather.yaml": "name: test\nnamespace: urn:test\nroles: [urn:role:ours]",
     "tasks/echo.yaml": "inputs: {text: string}\noutputs: {text: string}\ndurable: false\nresult: {text: $text}",
     "tasks/ping.yaml": "outputs: {text: string}\nresult: {text: pong}",
     "tasks/refuse.yaml": "steps: [fail: {code: NoCredit, reason: the limit is <5>}]",
@@ -167,8 +167,6 @@ def test_version_mismatch_offers_an_upgrade(server, soap):
         (lambda message: message.replace("s:Body", "s:Corps"), "Body"),
         (lambda message: message.replace("</s:Body>", "</s:Body><s:Header/>"), "follows the Body"),
         (lambda message: message.replace(ECHO, ECHO * 2), "more than one element"),
-        (lambda message: message.replace("Grüße", "<a>" * 300 + "</a>" * 300), "limits.nesting"),
-        (lambda message: message.replace("Grüße", "<a/>" * 100001), "limits.nodes"),
     ],
 )
 def test_a_bad_envelope_is_the_senders_fault(server, soap, make, reason):

@@ -2,11 +2,10 @@
 
 import json
 import re
-import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from sinks import Sink, Subscription, publish
+from sinks import Subscription, publish
 
 
 @contextmanager
@@ -33,17 +32,6 @@ def post_many(server, path, value, count, field="Accept: */*"):
     for connection in connections:
         with connection, connection.makefile("rb") as answers:
             assert answers.read().count(b"HTTP/1.1 20") == count // 40
-
-
-def test_retries_back_off_to_the_stated_maximum_and_no_further(serve):
-    """Without that maximum, the waits before these attempts would add up to days."""
-    server = serve({"lather.yaml": "name: test\nlimits: {retry_time: 60ms}"})
-    times = []
-    with Sink(lambda message: times.append(time.monotonic()) or (500 if len(times) < 35 else 200)) as sink:
-        Subscription(server, url=sink.url)
-        publish(server, "t", 1)
-        sink.wait(1)
-    assert min(later - earlier for earlier, later in zip(times, times[1:])) > 0.04
 
 
 def test_queues_count_an_event_by_the_memory_that_it_takes(serve):

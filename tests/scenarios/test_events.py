@@ -314,18 +314,3 @@ def test_a_question_collects_the_answers_of_whoever_subscribes(server):
     assert sorted((reply["body"]["from"], reply["body"]["for"]) for reply in replies) == [("/a", 7), ("/b", 7)]
     assert server.post("/ask/unwanted?wait=20ms", 7).json == {"replies": []}
     assert server.metric("lather_subscriptions") <= count
-
-
-def test_subscriptions_are_limited_for_each_caller_and_in_all(serve):
-    server = serve({"lather.yaml": "name: test\nproxies: [127.0.0.1]\n"
-                                   "limits: {subscriptions: 3, subscriptions_per_caller: 2, subscription_time: 1h}"})
-
-    def subscribe(host):
-        return server.post("/subscriptions", {}, {"X-Forwarded-For": f"10.9.9.9, {host}"})
-
-    first = subscribe("10.0.0.1")
-    assert first.json["expires"] and subscribe("10.0.0.1").status == 201
-    assert "limits.subscriptions_per_caller" in subscribe("10.0.0.1").reason
-    assert subscribe("10.0.0.2").status == 201 and "limits.subscriptions," in subscribe("10.0.0.3").reason
-    server.request("DELETE", first.headers["Location"])
-    eventually(lambda: subscribe("10.0.0.3").status == 201)

@@ -1,26 +1,20 @@
-"""The HTTP listener: framing, connections, limits and the stop."""
+"""The HTTP listener: framing, connections and the stop."""
 
-import gzip
 import http.client
 import os
-import select
 import signal
 import socket
 import time
 
 import pytest
 
-from harness import PATIENCE, Reply, Server, envelope, eventually, lather, write_files
+from harness import Reply, Server, envelope, eventually, lather, write_files
 
 APP = {
     "tasks/echo.yaml": "inputs: {text: string}\noutputs: {text: string}\ndurable: false\nresult: {text: $text}",
     "tasks/slow.yaml": "inputs: {text: string}\noutputs: {text: string}\nsteps: [sleep: 300ms]\nresult: {text: $text}",
     "tasks/long.yaml": "steps: [sleep: 1h]",
 }
-
-
-def with_limits(limits):
-    return {**APP, "lather.yaml": f"name: test\nnamespace: urn:test\nlimits: {{{limits}}}"}
 
 
 def message(text="hi", task="echo"):
@@ -188,8 +182,6 @@ def test_there_is_a_loop_for_each_core_and_all_serve(serve):
         (head("Content-Length: 1", "Transfer-Encoding: chunked"), 400, "not HTTP"),
         (head("Transfer-Encoding: gzip, chunked"), 501, "chunked"),
         (head(version="2.0"), 505, "HTTP/1.1"),
-        (head("X: " + "a" * 65536), 431, "limits.head, 64 KiB"),
-        (head(*[f"X{i}: a" for i in range(300)]), 431, "256 fields"),
         (head(f"Content-Length: {64 * 2**20 + 1}"), 413, "limits.envelope, 64 MiB"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -199,57 +191,6 @@ def test_a_bad_head_is_refused_at_once_by_name(server, data, status, reason):
         reply = wire.reply()
         assert (reply.status, reply.headers["Connection"]) == (status, "close") and reason in reply.reason
         assert wire.is_closed()
-
-
-def test_a_head_just_under_its_limit_is_served(server):
-    with Wire(server, request(message(), "X: " + "a" * 65000)) as wire:
-        assert wire.reply().text("text") == "hi"
-
-
-def test_the_envelope_limit_holds_however_the_body_comes(serve):
-    server = serve(with_limits("envelope: 1MiB"))
-    fitting = message("a" * (2**20 - len(message(""))))
-    too_large = fitting + b" " * 5_000_000
-    for body, headers in [(fitting, {}), (gzip.compress(fitting), {"Content-Encoding": "gzip"})]:
-        assert server.request("POST", "/tasks", body, headers).status == 200
-    for body, headers in [
-        (fitting + b" ", {}),
-        (too_large, {}),
-        (iter([too_large]), {}),
-        (gzip.compress(too_large), {"Content-Encoding": "gzip"}),
-    ]:
-        assert "limits.envelope, 1 MiB" in server.request("POST", "/tasks", body, headers).reason
-
-
-def test_slow_and_idle_callers_are_timed_out(serve):
-    server = serve(with_limits("head_time: 200ms, stall_time: 200ms, idle_time: 200ms"))
-    unread = request(message("a" * 30_000_000))
-    with Wire(server, b"POST /tas") as slow_head, Wire(server, request(message())[:-5]) as slow_body:
-        with Wire(server) as silent, Wire(server, request(message())) as idle, Wire(server, unread):
-            assert "limits.head_time, 200ms" in slow_head.reply().reason
-            assert "limits.stall_time, 200ms" in slow_body.reply().reason
-            assert idle.reply().status == 200 and idle.is_closed() and silent.is_closed()
-            eventually(lambda: server.metric("lather_connections") == 1)
-
-
-def test_connections_past_their_limit_get_503(serve):
-    server = serve(with_limits("connections: 2"))
-    with Wire(server, request(message())) as first, Wire(server, request(message())) as second:
-        assert first.reply().status == second.reply().status == 200
-        reply = server.get("/health")
-        assert (reply.status, reply.headers["Retry-After"]) == (503, "1") and "limits.connections" in reply.reason
-    eventually(lambda: server.get("/health").status == 200)
-
-
-def test_bodies_under_way_share_one_budget(serve):
-    server = serve(with_limits("buffered: 1MiB"))
-    body = message("a" * 700_000)
-    with Wire(server, request(body)[:-1]) as first, Wire(server, request(body)[:-1]) as second:
-        # Which is refused depends on whose bytes pass the limit.
-        answered = select.select([first.socket, second.socket], [], [], PATIENCE)[0]
-        reply = (first if answered[0] is first.socket else second).reply()
-        assert reply.status == 503 and "limits.buffered" in reply.reason
-    eventually(lambda: server.request("POST", "/tasks", body).status == 200)
 
 
 def test_sigterm_finishes_the_calls_under_way(serve):

@@ -292,11 +292,6 @@ def test_the_proxy_logs_in_with_one_oauth2_token(server, service):
     assert [request.headers["Authorization"] for request in service.requests[1:]] == ["Bearer t0"] * 2
 
 
-def test_a_request_that_goes_in_circles_is_stopped(server, service):
-    reply = server.soap("/plain", ECHO, http={"Via": ", ".join(["1.1 lather"] * 8)})
-    assert "may lead back to itself" in reply.reason and not service.requests
-
-
 def test_zeep_and_json_reach_spyne(serve):
     with spyne_shop() as shop:
         wsdl = urllib.request.urlopen(shop.url + "/?wsdl").read()

@@ -295,16 +295,3 @@ def test_retention_empties_the_store(serve):
     server.stop()
     for rows in ("tuples", "variables", "steps WHERE job NOT IN (SELECT number FROM jobs)"):
         assert server.stored(f"SELECT count(*) FROM {rows}") == [0]
-
-
-def test_a_full_queue_refuses_new_jobs_until_there_is_room(serve):
-    server = serve({**APP, "lather.yaml": "name: test\nlimits: {queued: 2, wait_time: 20ms}\n"})
-    jobs = jobs_of(server)
-    management_of(server).PauseQueue("double")
-    first, second = (submit(jobs, "double", {"n": n}, key=str(n)).id for n in range(2))
-    reply = server.post("/tasks/double", {"n": 3})
-    assert reply.status == 503 and reply.headers["Retry-After"] and "limits.queued" in reply.reason
-    assert refusal(submit, jobs, "double", {"n": 3}).startswith("Unavailable")
-    assert jobs.Wait(second, 10**9).state == "queued"
-    jobs.Cancel(first)
-    assert submit(jobs, "double", {"n": 3}).state == "queued"

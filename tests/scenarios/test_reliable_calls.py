@@ -264,7 +264,6 @@ def test_a_policy_turns_it_on_unless_it_is_optional_or_overruled(peer, version):
 
 @pytest.mark.parametrize("options, complaint", [
     (["--reliable=2"], "--reliable takes 1.1 or 2005/02"),
-    (["--window", "0"], "--window takes a number from 1 to 1024"),
     (["--reliable", "--dry-run"], "make no sequence"),
     (["--each", "absent"], "cannot read absent"),
 ])

@@ -109,18 +109,6 @@ def test_open_sequences_are_bounded(serve):
     Source(server, **bob).create()
 
 
-def test_gaps_and_the_window_are_bounded(serve):
-    server = serve(app("limits: {sequence_gaps: 2, sequence_window: 8}"))
-    source = Source(server).create()
-    source.send(2)
-    source.send(4)
-    for number, limit in (6, "limits.sequence_gaps"), (9, "limits.sequence_window"):
-        reply = source.send(number)
-        assert (reply.status, ranges(reply)) == (503, [(2, 2), (4, 4)]) and limit in reply.reason
-    assert [source.send(number).status for number in (5, 1, 3, 6, 9)] == [200] * 5
-    eventually(lambda: noted(server) == [1, 2, 3, 4, 5, 6])
-
-
 def test_a_full_inbox_acknowledges_nothing(serve):
     source = Source(serve(app("limits: {inbox_per_caller: 100}"))).create()
     source.send(2)

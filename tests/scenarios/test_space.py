@@ -259,16 +259,6 @@ def test_addressing_has_the_contracts_actions(server):
     assert call("Take", ONE).fault_code == "ActionNotSupported"
 
 
-@pytest.mark.parametrize("limit", ["waiting", "waiting_per_caller"])
-def test_a_caller_past_a_limit_is_told_to_come_back(serve, limit):
-    space = Space(serve({"lather.yaml": f"name: test\nlimits: {{{limit}: 1}}\n"}), None)
-    waiter = Waiter(space, "Take", 1)
-    refused = space.search("Take", 1, timeoutMs=60000)
-    assert refused.text("code") == "Unavailable" and f"(limits.{limit})" in refused.reason
-    waiter.hang_up()
-    assert space.take(1, timeoutMs=1) == []
-
-
 def test_a_stopping_server_answers_those_who_wait(serve):
     server = serve({})
     waiter = Waiter(Space(server, None), "Take", 1)

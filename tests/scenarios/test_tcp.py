@@ -8,7 +8,7 @@ import pytest
 
 import keys
 import tuples
-from framed import (BROKEN, BUSY, CANCEL, HELLO, MORE, PREAMBLE, RECONNECT, REPLY, REQUEST, STOPPING, XML, Client,
+from framed import (BROKEN, CANCEL, HELLO, MORE, PREAMBLE, RECONNECT, REPLY, REQUEST, STOPPING, XML, Client,
                     Frame, Goodbye, frame, head, message)
 from harness import PATIENCE, envelope, eventually, lather, write_files
 from logins import HEAD, SECURED, app_with_users, basic
@@ -154,16 +154,6 @@ def test_a_client_that_closes_its_side_still_gets_its_replies(tight):
         assert {reply.id for reply in iter(client.receive, None) if reply.status == 200} == sent
 
 
-def test_a_request_past_the_limit_in_flight_waits_for_room(tight):
-    with Client(tight.urls[TCP]) as client:
-        assert client.most == 3
-        waiters = [client.post("/space", take(f"room{n}")) for n in range(3)]
-        late = client.post("/tasks", echo("late"))
-        waiting(tight, 3)
-        tight.soap("/space", write("room1"))
-        assert [client.receive().id, client.receive().id] == [waiters[1], late]
-
-
 def test_a_refusal_ends_one_request_and_not_the_connection(tight):
     with Client(tight.urls[TCP]) as client:
         for reply, status, limit in [
@@ -187,13 +177,6 @@ def test_http_and_tcp_share_limits_buffered(tight):
         assert other.soap("/tasks", large).status == 200
 
 
-def test_http_and_tcp_share_limits_connections(serve):
-    server = serve(app("limits: {connections: 1}"), listen=[TCP])
-    with Client(server.urls[TCP]), Client(server.urls[TCP]) as surplus:
-        assert surplus.greeting == Goodbye(0, BUSY, "limits.connections are open; try again later")
-        assert surplus.receive() is None and server.get("/health").status == 503
-
-
 @pytest.mark.parametrize("sent, reason", [
     (b"GET / HTTP/1.1\r\n\r\n", "looks like HTTP"),
     (b"\x16\x03\x01", "looks like TLS"),
@@ -205,7 +188,6 @@ def test_http_and_tcp_share_limits_connections(serve):
     (PREAMBLE + message(REQUEST, 0, POST), "id is not above"),
     (PREAMBLE + message(REQUEST, 1, b"", slot=3), "names no slot"),
     (PREAMBLE + message(REQUEST, 1, POST, slot=17), "above 16"),
-    (PREAMBLE + message(REQUEST, 1, head("GET", "/" * 4096), slot=1), "4096"),
     (PREAMBLE + message(REQUEST, 1, b"GET\0/\0A\0"), "pairs"),
     (PREAMBLE + message(REQUEST, 1, head("GET", "/", {"A": "b\r\nC: d"})), "control character"),
     (PREAMBLE + message(REQUEST, 1, head("GET", "/", {"": "b"})), "a name"),

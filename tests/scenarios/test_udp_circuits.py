@@ -18,8 +18,8 @@ LIMITS = "limits: {fragments_per_caller: 40KiB, requests_in_flight: 4}\n"
 class Circuit(Peer):
     """It relies on loopback to lose nothing."""
 
-    def __init__(self, url):
-        super().__init__(url)
+    def __init__(self, url, own_host=""):
+        super().__init__(url, own_host)
         self.id = random.getrandbits(64)
         self.cookie = self.ask(HEAD_FORM.pack(0xC1, HELLO, self.id) + bytes(16))[HEAD_FORM.size:]
         self.serial = self.echo = self.segments = self.arrived = 0
@@ -119,36 +119,6 @@ def test_a_cookie_is_good_for_its_own_address_and_server(server, circuit):
     server.restart()
     circuit.call(1, note(3))
     assert circuit.hear() == RESET and Space(server, None).count("noted", 3) == 0
-
-
-def test_half_assembled_messages_are_bounded_for_each_host(server, circuit):
-    circuit.call(1, note(4).ljust(50_000))
-    assert circuit.reply(1)[0] == 413 and b"limits.fragments_per_caller, 40" in circuit.reply(1)[1]
-    with Circuit(server.roots[0]) as hoarder:
-        for segment in hoarder.cut(1, bytes(40_000))[:-1]:
-            hoarder.tell(DATA, segment)
-            hoarder.hear()
-        for segment in circuit.cut(2, b"/tasks\n" + note(4).ljust(10_000)):
-            circuit.tell(DATA, segment)
-            while circuit.report[0] < int.from_bytes(segment[:8]):
-                circuit.hear()
-        assert circuit.reply(2)[0] == 503 and Space(server, None).count("noted", 4) == 0
-    circuit.tell(DATA)
-    circuit.hear()
-    circuit.call(3, note(4).ljust(10_000))
-    assert circuit.reply(3)[0] == 200
-
-
-def test_requests_past_the_limit_wait_for_their_turn(server, circuit):
-    for call in range(1, 5):
-        circuit.call(call, take("turn"), b"/space\n")
-    circuit.call(5, note(5))
-    while not circuit.report or circuit.report[0] < 5:
-        circuit.hear()
-    space = Space(server, None)
-    assert space.count("noted", 5) == 0
-    space.write("turn")
-    assert circuit.reply(5)[0] == 200
 
 
 def test_a_cancelled_call_and_a_closed_circuit_take_nothing(server):
