@@ -14,7 +14,7 @@ enum {
 
 /* An authenticator that accepts the credentials sets `name`; one that cannot tell for now sets `error`; and any other
  * leaves both as they are. Results go into `arena`. */
-struct lt_attempt {
+struct lt_login_attempt {
     struct lt_arena *arena;
     struct lt_loop *loop;
     const struct lt_credentials *credentials;
@@ -28,14 +28,15 @@ struct lt_attempt {
     const char *remark;    /* for the audit log, on why it was refused; or NULL */
     bool is_known;         /* the offered name is a user's, and so no password in the wrong field */
 
-    void (*done)(struct lt_attempt *attempt);
+    void (*done)(struct lt_login_attempt *attempt);
 };
 
 /* It has one of the two functions. */
 struct lt_authenticator {
     void *self;
-    void (*judge)(void *self, struct lt_attempt *attempt); /* may block */
-    void (*start)(void *self, struct lt_attempt *attempt); /* on the attempt's loop; leads to `done` there, later */
+    void (*judge)(void *self, struct lt_login_attempt *attempt); /* may block */
+    void (*start)(void *self,
+                  struct lt_login_attempt *attempt); /* on the attempt's loop; leads to `done` there, later */
 };
 
 /* Whether a user or a group can have the name. No certificate's subject is such a name, for it has an equals sign. */

@@ -109,7 +109,7 @@ static bool is_bound(struct lt_arena *arena, struct holder *holder, X509 *certif
 }
 
 /* RFC 4514 §2.4 escapes a semicolon, so no subject ends as these aliases do. */
-static void judge(void *self, struct lt_attempt *attempt)
+static void judge(void *self, struct lt_login_attempt *attempt)
 {
     struct holders *holders = self;
     const struct lt_credentials *credentials = attempt->credentials;

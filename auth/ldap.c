@@ -29,7 +29,7 @@ struct directory {
 
 struct session {
     const struct directory *directory;
-    struct lt_attempt *attempt;
+    struct lt_login_attempt *attempt;
     LDAP *connection;
 };
 
@@ -148,7 +148,7 @@ static const struct lt_value *find_groups(const struct session *session, const c
 /* An unknown user takes the same steps, with an entry that is not there. */
 static void examine(const struct session *session)
 {
-    struct lt_attempt *attempt = session->attempt;
+    struct lt_login_attempt *attempt = session->attempt;
     const char *name = NULL;
     const char *dn = find_user(session, &name);
     bool is_usable = dn && *dn && !lt_users_file_has(session->directory->file, name);
@@ -170,7 +170,7 @@ static void examine(const struct session *session)
     }
 }
 
-static void judge(void *self, struct lt_attempt *attempt)
+static void judge(void *self, struct lt_login_attempt *attempt)
 {
     /* A bind with an empty password succeeds, as nobody (RFC 4513 §5.1.2). */
     if (!attempt->credentials->password || !*attempt->credentials->password)

@@ -52,7 +52,7 @@ struct lt_logins {
 struct login {
     struct lt_logins *logins;
     struct lt_login_request *request;
-    struct lt_attempt attempt;
+    struct lt_login_attempt attempt;
     struct lt_guesser guesser;
     struct fingerprint fingerprint;
     uint64_t stamp;
@@ -217,11 +217,11 @@ static void ask_on_pool(struct lt_work *work)
 
 static void answered_on_pool(struct lt_work *work)
 {
-    struct lt_attempt *attempt = &LT_CONTAINER(work, struct login, work)->attempt;
+    struct lt_login_attempt *attempt = &LT_CONTAINER(work, struct login, work)->attempt;
     attempt->done(attempt);
 }
 
-static void answered(struct lt_attempt *attempt)
+static void answered(struct lt_login_attempt *attempt)
 {
     struct login *login = LT_CONTAINER(attempt, struct login, attempt);
     const struct lt_users *users = login->request->users;
@@ -343,7 +343,7 @@ bool lt_log_in(struct lt_logins *logins, struct lt_login_request *request)
     struct login *login = LT_NEW(request->arena, struct login);
     *login =
         (struct login){logins, request, .began_at = lt_steady_now(), .is_free = request->credentials->token != NULL};
-    login->attempt = (struct lt_attempt){
+    login->attempt = (struct lt_login_attempt){
         request->arena,  request->loop, request->credentials, logins->host, .error.arena = request->arena,
         .done = answered};
     if (!is_plausible(request->credentials)) {

@@ -36,7 +36,7 @@ struct lt_login_request {
     void (*done)(struct lt_login_request *request);
 
     enum lt_login_verdict verdict;
-    struct lt_attempt attempt; /* has the name and the groups */
+    struct lt_login_attempt attempt; /* has the name and the groups */
 };
 
 /* True when the cache has accepted it at once; `done` is then not called. */

@@ -127,7 +127,7 @@ static const char *holder_of_token(struct lt_arena *arena, const struct lt_value
 }
 
 /* UsernameToken Profile 1.1 §3.1. */
-static bool fits_digest(struct lt_attempt *attempt, const struct lt_value *user)
+static bool fits_digest(struct lt_login_attempt *attempt, const struct lt_value *user)
 {
     const struct lt_credentials *credentials = attempt->credentials;
     const char *password = lt_record_string(user, "password");
@@ -144,7 +144,7 @@ static bool fits_digest(struct lt_attempt *attempt, const struct lt_value *user)
 }
 
 /* An unknown user costs as much as a known one. */
-static bool fits_password(struct lt_attempt *attempt, const struct lt_value *user, bool has_users)
+static bool fits_password(struct lt_login_attempt *attempt, const struct lt_value *user, bool has_users)
 {
     const char *password = attempt->credentials->password;
     if (user)
@@ -154,7 +154,7 @@ static bool fits_password(struct lt_attempt *attempt, const struct lt_value *use
     return false;
 }
 
-static void judge(void *self, struct lt_attempt *attempt)
+static void judge(void *self, struct lt_login_attempt *attempt)
 {
     struct lt_users_file *file = self;
     const struct lt_credentials *credentials = attempt->credentials;

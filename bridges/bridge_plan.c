@@ -25,7 +25,7 @@ static void read_url(struct lt_reader *reader, const struct lt_node *node, struc
     bridge->port = address.port ? address.port : bridge->has_tls ? "5671" : "5672";
 }
 
-static const struct lt_bridge_plan *read_broker(struct lt_reader *reader, const struct lt_definition *file)
+static const struct lt_bridge_plan *read_broker(struct lt_reader *reader, const struct lt_app_definition *file)
 {
     const struct lt_node *node = file->node;
     const struct lt_node *tls = lt_node_get(node, "tls");
@@ -127,7 +127,7 @@ static void read_routes(struct lt_reader *reader, const struct lt_app *app, cons
 void lt_bridge_plans_read(struct lt_reader *reader, const struct lt_app *app, struct lt_broker_plans *plans)
 {
     size_t count;
-    const struct lt_definition *files = lt_definitions_read(reader, "bridges", &count);
+    const struct lt_app_definition *files = lt_definitions_read(reader, "bridges", &count);
     for (size_t i = 0; i < count; i++) {
         const struct lt_node *node = files[i].node;
         if (!node)

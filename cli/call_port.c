@@ -26,7 +26,7 @@ bool lt_call_choose_operation(struct lt_call_plan *plan, const char *name, const
     return plan->call.operation && check_address(invocation, &plan->call);
 }
 
-static bool can_be_met(struct lt_offer offer)
+static bool can_be_met(struct lt_policy_offer offer)
 {
     for (size_t i = 0; i < offer.count; i++)
         if (!offer.alternatives[i].obstacle)

@@ -236,7 +236,7 @@ struct lt_agreement lt_agreement_read(struct lt_reader *reader, const struct lt_
     return (struct lt_agreement){0};
 }
 
-bool lt_offers_equal(struct lt_offer left, struct lt_offer right)
+bool lt_offers_equal(struct lt_policy_offer left, struct lt_policy_offer right)
 {
     for (size_t i = 0; i < left.count && i < right.count; i++)
         if (!lt_alternatives_equal(&left.alternatives[i], &right.alternatives[i]))

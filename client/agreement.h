@@ -24,6 +24,6 @@ struct lt_agreement lt_agreement_read(struct lt_reader *reader, const struct lt_
                                       const struct lt_contract_operation *operation);
 
 /* Whether one agreement serves both operations. */
-bool lt_offers_equal(struct lt_offer left, struct lt_offer right);
+bool lt_offers_equal(struct lt_policy_offer left, struct lt_policy_offer right);
 
 #endif

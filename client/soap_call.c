@@ -189,7 +189,7 @@ static enum lt_move send_envelope(void *self, struct lt_exchange *exchange)
 /* Only a service that asks for them gets them: another may refuse a header that it does not know. */
 static bool signs_fields(const struct lt_soap_call *call)
 {
-    const struct lt_offer *offer = &call->operation->offer;
+    const struct lt_policy_offer *offer = &call->operation->offer;
     for (size_t i = 0; i < offer->count; i++)
         if (offer->alternatives[i].asked & LT_TERM_SIGNED_FIELDS)
             return call->policy && call->policy->requirements & LT_REQUIRE_SIGNATURE;

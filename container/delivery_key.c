@@ -32,7 +32,7 @@ void lt_delivery_key_check(struct lt_reader *reader, const struct lt_node *manif
     check_security(reader, manifest, policy->keyring.key);
     for (size_t i = 0; i < LT_COUNT(folders); i++) {
         size_t count;
-        const struct lt_definition *definitions = lt_definitions_read(reader, folders[i], &count);
+        const struct lt_app_definition *definitions = lt_definitions_read(reader, folders[i], &count);
         for (size_t j = 0; j < count; j++) {
             const struct lt_node *kind = lt_node_get(definitions[j].node, "kind");
             check_security(reader, definitions[j].node, policy->keyring.key);

@@ -84,7 +84,7 @@ static const char *service_names(struct lt_reader *reader, const char *ending)
 static void read_sources(struct lt_reader *reader, struct lt_device_plans *devices)
 {
     size_t count;
-    const struct lt_definition *sources = lt_definitions_read(reader, "sources", &count);
+    const struct lt_app_definition *sources = lt_definitions_read(reader, "sources", &count);
     for (size_t i = 0; i < count; i++)
         if (sources[i].node)
             lt_source_read(reader, sources[i].name, sources[i].node, devices);

@@ -25,7 +25,7 @@ void lt_services_read(struct lt_reader *reader, const struct lt_node *manifest, 
                       const struct lt_settings *settings)
 {
     size_t count;
-    const struct lt_definition *definitions = lt_definitions_read(reader, "services", &count);
+    const struct lt_app_definition *definitions = lt_definitions_read(reader, "services", &count);
     for (size_t i = 0; i < count; i++) {
         struct lt_service *service = lt_service_add(app, definitions[i].name, definitions[i].place);
         service->policy = lt_policy_of(&app->policies, service->name);

@@ -65,7 +65,7 @@ struct lt_contract_operation {
     bool is_one_way;
 
     const char *description; /* or NULL */
-    struct lt_offer offer;
+    struct lt_policy_offer offer;
     bool is_rpc;
     struct lt_bound_message request;
     struct lt_bound_message reply;

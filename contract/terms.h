@@ -44,7 +44,7 @@ struct lt_alternative {
     const char *cipher;   /* NULL also for a suite that we cannot encrypt with */
 };
 
-struct lt_offer {
+struct lt_policy_offer {
     struct lt_alternative *alternatives; /* in the WSDL's order; none where it asks nothing */
     size_t count;
     bool has_mtom; /* whether as a demand or as an option */
@@ -58,7 +58,7 @@ static inline bool lt_alternatives_equal(const struct lt_alternative *left, cons
 }
 
 /* The version of WS-ReliableMessaging to use where no alternative within our reach does without; otherwise NULL. */
-static inline const struct lt_reliable_version *lt_offer_reliability(struct lt_offer offer)
+static inline const struct lt_reliable_version *lt_offer_reliability(struct lt_policy_offer offer)
 {
     unsigned asked = 0;
     for (size_t i = 0; i < offer.count; i++) {

@@ -57,7 +57,7 @@ bool lt_target_load(struct lt_shift *shift, struct lt_stage_target *target)
     lt_arena_on_free(shift->arena, dismiss_stand_in, own);
     struct lt_reader reader = {
         arena, {arena, own->app.folder, .read = lt_record_new(arena)}, &own->app.environment, shift->app->types};
-    struct lt_definition definition = {shift->plan->name, {shift->plan->name}};
+    struct lt_app_definition definition = {shift->plan->name, {shift->plan->name}};
     if (!(definition.node = settings_of(arena, shift->plan, &definition.place, &shift->error)))
         return false;
     const struct lt_component *component = lt_component_read(&reader, &own->app, &definition, shift->setup->soap);

@@ -142,7 +142,7 @@ const char *lt_spool_make_folder(struct lt_error *error)
     return path && (mkdtemp(path) || fail_to_write(error)) ? path : NULL;
 }
 
-static bool begin_draft(struct lt_draft *draft, struct lt_error *error)
+static bool begin_draft(struct lt_blob_draft *draft, struct lt_error *error)
 {
     char *path = draft_pattern(error);
     if (!path)
@@ -154,7 +154,7 @@ static bool begin_draft(struct lt_draft *draft, struct lt_error *error)
     return true;
 }
 
-static bool take_room(struct lt_draft *draft, int64_t size, struct lt_error *error)
+static bool take_room(struct lt_blob_draft *draft, int64_t size, struct lt_error *error)
 {
     int64_t most = spool.setup.most_bytes;
     draft->size += size;
@@ -168,7 +168,7 @@ static bool take_room(struct lt_draft *draft, int64_t size, struct lt_error *err
 }
 
 /* The store is on the same disk, and an upload is written before anybody knows who sends it. */
-static bool spares_store(const struct lt_draft *draft, size_t size, struct lt_error *error)
+static bool spares_store(const struct lt_blob_draft *draft, size_t size, struct lt_error *error)
 {
     struct statvfs disk;
     if (!spool.setup.is_durable || fstatvfs(draft->file, &disk) != 0 || !disk.f_blocks)
@@ -178,7 +178,7 @@ static bool spares_store(const struct lt_draft *draft, size_t size, struct lt_er
            lt_fail(error, LT_UNAVAILABLE, "the disk has too little room for an attachment; try again later");
 }
 
-bool lt_draft_write(struct lt_draft *draft, struct lt_text bytes, struct lt_error *error)
+bool lt_blob_draft_write(struct lt_blob_draft *draft, struct lt_text bytes, struct lt_error *error)
 {
     if ((!draft->path && !begin_draft(draft, error)) || !take_room(draft, (int64_t)bytes.size, error) ||
         !spares_store(draft, bytes.size, error))
@@ -187,7 +187,7 @@ bool lt_draft_write(struct lt_draft *draft, struct lt_text bytes, struct lt_erro
     return lt_file_write_all(draft->file, bytes) || fail_to_write(error);
 }
 
-void lt_draft_rest(struct lt_draft *draft)
+void lt_blob_draft_rest(struct lt_blob_draft *draft)
 {
     if (draft->path && draft->file >= 0)
         close(draft->file);
@@ -200,21 +200,21 @@ static bool sync_names(struct lt_arena *arena)
     return lt_path_sync(spool.setup.folder) && lt_path_sync(lt_path_join(arena, spool.setup.folder, ".."));
 }
 
-const struct lt_value *lt_draft_keep(struct lt_draft *draft, struct lt_error *error)
+const struct lt_value *lt_blob_draft_keep(struct lt_blob_draft *draft, struct lt_error *error)
 {
     struct lt_arena *arena = error->arena;
     struct lt_text name = lt_blob_new_name(arena, draft->size, draft->checksum);
     const char *path = lt_spool_path(arena, name);
     bool is_durable = spool.setup.is_durable;
-    lt_draft_rest(draft);
+    lt_blob_draft_rest(draft);
     if ((is_durable && (chmod(draft->path, 0400) != 0 || !lt_path_sync(draft->path))) ||
         rename(draft->path, path) != 0) {
         fail_to_write(error);
-        lt_draft_discard(draft);
+        lt_blob_draft_discard(draft);
         return NULL;
     }
     free(draft->path);
-    *draft = (struct lt_draft){0};
+    *draft = (struct lt_blob_draft){0};
     lt_blob_enter(arena, name);
     if (is_durable && !sync_names(arena)) {
         fail_to_write(error);
@@ -226,17 +226,17 @@ const struct lt_value *lt_draft_keep(struct lt_draft *draft, struct lt_error *er
     return lt_value_text(arena, LT_BLOB, name);
 }
 
-void lt_draft_discard(struct lt_draft *draft)
+void lt_blob_draft_discard(struct lt_blob_draft *draft)
 {
-    lt_draft_rest(draft);
+    lt_blob_draft_rest(draft);
     if (draft->path)
         unlink(draft->path);
     spool.bytes -= draft->size;
     free(draft->path);
-    *draft = (struct lt_draft){0};
+    *draft = (struct lt_blob_draft){0};
 }
 
-static bool copy_into(struct lt_draft *draft, int file, int64_t most, struct lt_error *error)
+static bool copy_into(struct lt_blob_draft *draft, int file, int64_t most, struct lt_error *error)
 {
     char *portion = lt_allocate(PORTION);
     bool is_sound = true;
@@ -248,7 +248,7 @@ static bool copy_into(struct lt_draft *draft, int file, int64_t most, struct lt_
             is_sound = lt_fail(error, LT_LIMIT_EXCEEDED, "it is larger than limits.attachment, %s",
                                lt_size_text(error->arena, most));
         else
-            is_sound = lt_draft_write(draft, (struct lt_text){portion, (size_t)size}, error);
+            is_sound = lt_blob_draft_write(draft, (struct lt_text){portion, (size_t)size}, error);
     }
     free(portion);
     return is_sound;
@@ -261,9 +261,9 @@ const struct lt_value *lt_spool_copy(const char *path, int64_t most, struct lt_e
         lt_error_set(error, LT_INTERNAL, "cannot read %s: %m", path);
         return NULL;
     }
-    struct lt_draft draft = {0};
-    const struct lt_value *blob = copy_into(&draft, file, most, error) ? lt_draft_keep(&draft, error) : NULL;
-    lt_draft_discard(&draft);
+    struct lt_blob_draft draft = {0};
+    const struct lt_value *blob = copy_into(&draft, file, most, error) ? lt_blob_draft_keep(&draft, error) : NULL;
+    lt_blob_draft_discard(&draft);
     close(file);
     return blob;
 }
@@ -289,7 +289,7 @@ bool lt_spool_read(struct lt_text name, int64_t offset, size_t size, struct lt_b
     return got == (ssize_t)size;
 }
 
-static bool fetch(struct lt_draft *draft, struct lt_text name, struct lt_error *error)
+static bool fetch(struct lt_blob_draft *draft, struct lt_text name, struct lt_error *error)
 {
     struct lt_buffer piece = {0};
     bool is_sound = true;
@@ -298,7 +298,7 @@ static bool fetch(struct lt_draft *draft, struct lt_text name, struct lt_error *
         piece.size = 0;
         is_sound =
             lt_spool_read(name, draft->size, left < LT_BLOB_PIECE ? (size_t)left : LT_BLOB_PIECE, &piece, error) &&
-            lt_draft_write(draft, lt_buffer_text(&piece), error);
+            lt_blob_draft_write(draft, lt_buffer_text(&piece), error);
     } while (is_sound && draft->size < lt_blob_size(name));
     lt_buffer_free(&piece);
     return is_sound &&
@@ -311,9 +311,9 @@ bool lt_spool_lay_out(struct lt_text name, const char *path, struct lt_error *er
         return true;
     if (!spool.setup.depot)
         return lt_fail(error, LT_INTERNAL, "cannot link to an attachment: %m");
-    struct lt_draft draft = {0};
+    struct lt_blob_draft draft = {0};
     bool is_there = fetch(&draft, name, error) && (link(draft.path, path) == 0 || fail_to_write(error));
-    lt_draft_discard(&draft);
+    lt_blob_draft_discard(&draft);
     return is_there;
 }
 

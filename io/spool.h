@@ -44,24 +44,24 @@ void lt_spool_remove(struct lt_text name);
 const char *lt_spool_make_folder(struct lt_error *error);
 void lt_spool_remove_folder(const char *path);
 
-/* A file that is being written. It starts zeroed, and is ended by lt_draft_keep() or lt_draft_discard(). */
-struct lt_draft {
+/* A file that is being written. It starts zeroed, and is ended by lt_blob_draft_keep() or lt_blob_draft_discard(). */
+struct lt_blob_draft {
     char *path; /* NULL until the first write */
-    int file;   /* -1 after lt_draft_rest() */
+    int file;   /* -1 after lt_blob_draft_rest() */
     int64_t size;
     uint32_t checksum;
 };
 
-bool lt_draft_write(struct lt_draft *draft, struct lt_text bytes, struct lt_error *error);
+bool lt_blob_draft_write(struct lt_blob_draft *draft, struct lt_text bytes, struct lt_error *error);
 
 /* Gives up the descriptor, after the last write. */
-void lt_draft_rest(struct lt_draft *draft);
+void lt_blob_draft_rest(struct lt_blob_draft *draft);
 
 /* The blob, which the error's arena holds; or NULL. */
-const struct lt_value *lt_draft_keep(struct lt_draft *draft, struct lt_error *error);
+const struct lt_value *lt_blob_draft_keep(struct lt_blob_draft *draft, struct lt_error *error);
 
 /* Also takes one that has ended. */
-void lt_draft_discard(struct lt_draft *draft);
+void lt_blob_draft_discard(struct lt_blob_draft *draft);
 
 /* A blob with a copy of the file's content, which may be `most` bytes at most; or NULL. */
 const struct lt_value *lt_spool_copy(const char *path, int64_t most, struct lt_error *error);

@@ -51,7 +51,7 @@ static bool is_usable_name(const char *name)
 /* The paths are in order, and a dot sorts after a hyphen, so the names may not be. */
 static int compare_definitions(const void *left, const void *right)
 {
-    return strcmp(((const struct lt_definition *)left)->name, ((const struct lt_definition *)right)->name);
+    return strcmp(((const struct lt_app_definition *)left)->name, ((const struct lt_app_definition *)right)->name);
 }
 
 static void warn_of_strays(struct lt_reader *reader, const char *subfolder)
@@ -63,7 +63,7 @@ static void warn_of_strays(struct lt_reader *reader, const char *subfolder)
     }
 }
 
-struct lt_definition *lt_definitions_read(struct lt_reader *reader, const char *subfolder, size_t *count)
+struct lt_app_definition *lt_definitions_read(struct lt_reader *reader, const char *subfolder, size_t *count)
 {
     struct lt_arena *arena = reader->arena;
     struct lt_error error = {.arena = arena};
@@ -72,7 +72,7 @@ struct lt_definition *lt_definitions_read(struct lt_reader *reader, const char *
         lt_mistake(reader, (struct lt_place){lt_path_join(arena, reader->files.folder, subfolder), 1, 1}, "%s",
                    error.reason);
     warn_of_strays(reader, subfolder);
-    struct lt_definition *definitions = NULL;
+    struct lt_app_definition *definitions = NULL;
     *count = 0;
     for (size_t i = 0; paths && i < paths->list.count; i++) {
         const char *path = paths->list.items[i]->text.data;
@@ -85,7 +85,8 @@ struct lt_definition *lt_definitions_read(struct lt_reader *reader, const char *
         else if (*count && lt_same(definitions[*count - 1].name, name))
             lt_mistake(reader, place, "%s defines \"%s\" already", definitions[*count - 1].place.file, name);
         else
-            *LT_PUSH(arena, definitions, *count) = (struct lt_definition){name, place, lt_read_document(reader, path)};
+            *LT_PUSH(arena, definitions, *count) =
+                (struct lt_app_definition){name, place, lt_read_document(reader, path)};
     }
     if (definitions)
         qsort(definitions, *count, sizeof *definitions, compare_definitions);

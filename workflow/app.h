@@ -84,7 +84,7 @@ void lt_components_read(struct lt_reader *reader, struct lt_app *app, const stru
 void lt_tasks_read(struct lt_reader *reader, struct lt_app *app);
 
 /* A file of tasks/ or components/. */
-struct lt_definition {
+struct lt_app_definition {
     const char *name;
     struct lt_place place;
     const struct lt_node *node; /* NULL when it cannot be read */
@@ -92,10 +92,10 @@ struct lt_definition {
 
 /* Adds one more component to the app, from settings that are no file of it. */
 const struct lt_component *lt_component_read(struct lt_reader *reader, struct lt_app *app,
-                                             const struct lt_definition *definition,
+                                             const struct lt_app_definition *definition,
                                              const struct lt_component_kind *kind);
 
 /* The files of a subfolder that have usable names, in the order of those. */
-struct lt_definition *lt_definitions_read(struct lt_reader *reader, const char *subfolder, size_t *count);
+struct lt_app_definition *lt_definitions_read(struct lt_reader *reader, const char *subfolder, size_t *count);
 
 #endif

@@ -10,14 +10,14 @@ enum {
 struct inquiry {
     struct lt_watch watch;
     struct lt_timer timer;
-    struct lt_attempt *attempt;
+    struct lt_login_attempt *attempt;
     const struct lt_task *task;
 };
 
 static void answered(struct lt_watch *watch)
 {
     struct inquiry *inquiry = LT_CONTAINER(watch, struct inquiry, watch);
-    struct lt_attempt *attempt = inquiry->attempt;
+    struct lt_login_attempt *attempt = inquiry->attempt;
     const char *name = lt_record_string(watch->job.outputs, "name");
     const struct lt_value *groups = lt_record_get(watch->job.outputs, "groups");
     lt_timer_stop(watch->loop, &inquiry->timer);
@@ -41,12 +41,12 @@ static void give_up(struct lt_timer *timer)
 
 static void pass(struct lt_timer *timer)
 {
-    struct lt_attempt *attempt = LT_CONTAINER(timer, struct inquiry, timer)->attempt;
+    struct lt_login_attempt *attempt = LT_CONTAINER(timer, struct inquiry, timer)->attempt;
     attempt->done(attempt);
 }
 
 /* NULL where the task does not take credentials of this kind. */
-static const struct lt_value *inputs_for(const struct lt_task *task, struct lt_attempt *attempt)
+static const struct lt_value *inputs_for(const struct lt_task *task, struct lt_login_attempt *attempt)
 {
     struct lt_arena *arena = attempt->arena;
     const struct lt_credentials *credentials = attempt->credentials;
@@ -62,7 +62,7 @@ static const struct lt_value *inputs_for(const struct lt_task *task, struct lt_a
     return given->record.count && lt_convert(&conversion, task->inputs, given, NULL, &inputs) ? inputs : NULL;
 }
 
-static void start(void *self, struct lt_attempt *attempt)
+static void start(void *self, struct lt_login_attempt *attempt)
 {
     const struct lt_task *task = self;
     struct inquiry *inquiry = LT_NEW(attempt->arena, struct inquiry);

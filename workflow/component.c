@@ -137,7 +137,7 @@ static const char *read_label(struct lt_reader *reader, const struct lt_node *pa
 }
 
 static struct lt_component *add_component(struct lt_reader *reader, struct lt_app *app,
-                                          const struct lt_definition *definition)
+                                          const struct lt_app_definition *definition)
 {
     struct lt_component *component = LT_NEW(reader->arena, struct lt_component);
     component->home = reader->files.home ? reader->files.home : app->folder;
@@ -149,7 +149,7 @@ static struct lt_component *add_component(struct lt_reader *reader, struct lt_ap
 }
 
 const struct lt_component *lt_component_read(struct lt_reader *reader, struct lt_app *app,
-                                             const struct lt_definition *definition,
+                                             const struct lt_app_definition *definition,
                                              const struct lt_component_kind *kind)
 {
     struct lt_component *component = add_component(reader, app, definition);
@@ -162,7 +162,7 @@ void lt_components_read(struct lt_reader *reader, struct lt_app *app, const stru
                         struct lt_placement placement)
 {
     size_t count;
-    const struct lt_definition *definitions = lt_definitions_read(reader, "components", &count);
+    const struct lt_app_definition *definitions = lt_definitions_read(reader, "components", &count);
     for (size_t i = 0; i < count; i++) {
         const char *label = read_label(reader, definitions[i].node);
         if (placement.label && !lt_same(label, placement.label)) {

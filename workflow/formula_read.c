@@ -64,7 +64,8 @@ static struct lt_formula *new_expression(struct lt_reading *reading, const struc
     formula->expression = expression;
     formula->type =
         lt_read_expression_type(reading->reader, node, start, expression, &scope, explain_unknown(reading, expression));
-    *LT_PUSH(reading->arena, reading->uses, reading->use_count) = (struct lt_use){expression, reading->made_count};
+    *LT_PUSH(reading->arena, reading->uses, reading->use_count) =
+        (struct lt_expression_use){expression, reading->made_count};
     formula->reads_step = lt_expression_reads(expression, "step", NULL);
     formula->is_sensitive = reads_secret(expression, names);
     if (!lt_type_field(names, "context"))

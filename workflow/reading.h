@@ -24,7 +24,7 @@ struct lt_made_name {
 };
 
 /* An expression, and how many names had been made before it. */
-struct lt_use {
+struct lt_expression_use {
     const struct lt_expression *expression;
     size_t made_count;
 };
@@ -37,7 +37,7 @@ struct lt_reading {
     struct lt_name_flow flow;
     struct lt_made_name *made; /* in the order of reading */
     size_t made_count;
-    struct lt_use *uses; /* likewise */
+    struct lt_expression_use *uses; /* likewise */
     size_t use_count;
     bool wants_doubles;       /* a plain 1.5 is to stay a number in JSON */
     bool is_rehearsal;        /* of a loop's body, to learn what its earlier turns make */

@@ -141,7 +141,8 @@ static void follow_calls(struct lt_reader *reader, struct lt_task *task, const s
     }
 }
 
-static struct lt_task *new_task(struct lt_reader *reader, struct lt_app *app, const struct lt_definition *definition)
+static struct lt_task *new_task(struct lt_reader *reader, struct lt_app *app,
+                                const struct lt_app_definition *definition)
 {
     struct lt_task *task = LT_NEW(reader->arena, struct lt_task);
     *task = (struct lt_task){app, definition->name, definition->place, definition->node};
@@ -158,7 +159,7 @@ static struct lt_task *new_task(struct lt_reader *reader, struct lt_app *app, co
 void lt_tasks_read(struct lt_reader *reader, struct lt_app *app)
 {
     size_t count;
-    const struct lt_definition *definitions = lt_definitions_read(reader, "tasks", &count);
+    const struct lt_app_definition *definitions = lt_definitions_read(reader, "tasks", &count);
     for (size_t i = 0; i < count; i++) {
         struct lt_task *task = new_task(reader, app, &definitions[i]);
         *LT_PUSH(reader->arena, app->tasks, app->task_count) = task;

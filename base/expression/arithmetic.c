@@ -12,7 +12,7 @@ enum {
 
 struct calculation {
     const struct lt_evaluation *evaluation;
-    enum lt_operation operation;
+    enum lt_tree_operation operation;
     const struct lt_value *left;
     const struct lt_value *right;
 };
@@ -79,7 +79,7 @@ static bool calculate_longs(const struct calculation *calculation, const struct 
     return true;
 }
 
-static double calculate_doubles(enum lt_operation operation, double left, double right)
+static double calculate_doubles(enum lt_tree_operation operation, double left, double right)
 {
     switch (operation) {
     case LT_OP_ADD:
@@ -95,7 +95,7 @@ static double calculate_doubles(enum lt_operation operation, double left, double
     }
 }
 
-const char *lt_arithmetic_advice(enum lt_operation operation, unsigned kinds)
+const char *lt_arithmetic_advice(enum lt_tree_operation operation, unsigned kinds)
 {
     if (kinds & LT_MOMENT_KINDS)
         return "; use date_add() or date_diff()";
@@ -104,7 +104,7 @@ const char *lt_arithmetic_advice(enum lt_operation operation, unsigned kinds)
     return operation == LT_OP_ADD && kinds == LT_KIND(LT_LIST) ? "; use sum(), append() or concat()" : "";
 }
 
-static bool fail_no_number(const struct lt_evaluation *evaluation, enum lt_operation operation,
+static bool fail_no_number(const struct lt_evaluation *evaluation, enum lt_tree_operation operation,
                            const struct lt_value *value)
 {
     return lt_evaluation_fail(evaluation, "%s needs a number, found %s%s", lt_operation_name(operation),
@@ -128,7 +128,7 @@ static bool is_zero(const struct lt_value *number)
     return number->kind == LT_DECIMAL ? lt_decimal_is_zero(number->text) : lt_number_real(number) == 0;
 }
 
-bool lt_calculate(const struct lt_evaluation *evaluation, enum lt_operation operation, const struct lt_value *left,
+bool lt_calculate(const struct lt_evaluation *evaluation, enum lt_tree_operation operation, const struct lt_value *left,
                   const struct lt_value *right, const struct lt_value **result)
 {
     if (lt_value_is_null(left) || lt_value_is_null(right)) {

@@ -174,7 +174,7 @@ static const struct lt_type *check_case(struct checker *checker, const struct lt
     return type;
 }
 
-static const struct lt_type *arithmetic_type(enum lt_operation operation, const struct lt_type *left,
+static const struct lt_type *arithmetic_type(enum lt_tree_operation operation, const struct lt_type *left,
                                              const struct lt_type *right)
 {
     if (left->kind == LT_TYPE_ANY || right->kind == LT_TYPE_ANY)
@@ -212,7 +212,7 @@ static const struct lt_type *check_join(struct checker *checker, const struct lt
 static bool check_comparable(struct checker *checker, const struct lt_expression *node, struct operand left,
                              struct operand right)
 {
-    enum lt_operation operation = node->operation;
+    enum lt_tree_operation operation = node->operation;
     const char *name = lt_operation_name(operation);
     bool is_equality = operation == LT_OP_EQUAL || operation == LT_OP_UNEQUAL;
     bool needs_order = !is_equality && operation != LT_OP_IN && operation != LT_OP_IN_LIST;

@@ -148,7 +148,7 @@ static enum lt_truth records_equal(struct lt_arena *arena, const struct lt_value
     return equal;
 }
 
-static enum lt_truth compare_containers(struct lt_arena *arena, enum lt_operation operation,
+static enum lt_truth compare_containers(struct lt_arena *arena, enum lt_tree_operation operation,
                                         const struct lt_value *left, const struct lt_value *right)
 {
     if (left->kind != right->kind || (operation != LT_OP_EQUAL && operation != LT_OP_UNEQUAL))
@@ -157,7 +157,7 @@ static enum lt_truth compare_containers(struct lt_arena *arena, enum lt_operatio
     return operation == LT_OP_EQUAL ? equal : LT_TRUE - equal;
 }
 
-enum lt_truth lt_compare(struct lt_arena *arena, enum lt_operation operation, const struct lt_value *left,
+enum lt_truth lt_compare(struct lt_arena *arena, enum lt_tree_operation operation, const struct lt_value *left,
                          const struct lt_value *right)
 {
     if (lt_value_is_null(left) || lt_value_is_null(right))

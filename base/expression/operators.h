@@ -69,16 +69,16 @@ const struct lt_value *lt_as_string(struct lt_arena *arena, const struct lt_valu
 double lt_number_real(const struct lt_value *number);
 
 /* `operation` is from LT_OP_ADD to LT_OP_REMAINDER. Operands may be absent, here and below. */
-bool lt_calculate(const struct lt_evaluation *evaluation, enum lt_operation operation, const struct lt_value *left,
+bool lt_calculate(const struct lt_evaluation *evaluation, enum lt_tree_operation operation, const struct lt_value *left,
                   const struct lt_value *right, const struct lt_value **result);
 
 bool lt_negate(const struct lt_evaluation *evaluation, const struct lt_value *value, const struct lt_value **result);
 
 /* Ends a message about an operand of one of `kinds`, which is no number: what to write instead, or nothing. */
-const char *lt_arithmetic_advice(enum lt_operation operation, unsigned kinds);
+const char *lt_arithmetic_advice(enum lt_tree_operation operation, unsigned kinds);
 
 /* `operation` is from LT_OP_EQUAL to LT_OP_AT_LEAST. */
-enum lt_truth lt_compare(struct lt_arena *arena, enum lt_operation operation, const struct lt_value *left,
+enum lt_truth lt_compare(struct lt_arena *arena, enum lt_tree_operation operation, const struct lt_value *left,
                          const struct lt_value *right);
 
 /* Whether `value` equals an item of `list`. */

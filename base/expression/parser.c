@@ -16,7 +16,7 @@ enum level {
 static const struct infix {
     const char *spelling;
     enum level level;
-    enum lt_operation operation;
+    enum lt_tree_operation operation;
 } infixes[] = {
     {"OR", DISJUNCTION, LT_OP_OR},
     {"AND", CONJUNCTION, LT_OP_AND},
@@ -100,7 +100,7 @@ static void fail_too_deep(struct parser *parser, size_t offset)
 }
 
 /* A node without operands, at the current token. */
-static struct lt_expression *new_node(struct parser *parser, enum lt_operation operation)
+static struct lt_expression *new_node(struct parser *parser, enum lt_tree_operation operation)
 {
     struct lt_expression *node = LT_NEW(parser->arena, struct lt_expression);
     *node = (struct lt_expression){.operation = operation, .depth = 1, .offset = parser->lexer.token.offset};
@@ -126,7 +126,7 @@ static struct lt_expression *add_operand(struct parser *parser, struct lt_expres
 }
 
 /* Makes the current token a node, and moves past it. */
-static struct lt_expression *take_node(struct parser *parser, enum lt_operation operation)
+static struct lt_expression *take_node(struct parser *parser, enum lt_tree_operation operation)
 {
     struct lt_expression *node = new_node(parser, operation);
     lt_lexer_advance(&parser->lexer);

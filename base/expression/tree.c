@@ -1,6 +1,6 @@
 #include "base/expression/tree.h"
 
-const char *lt_operation_name(enum lt_operation operation)
+const char *lt_operation_name(enum lt_tree_operation operation)
 {
     static const char *const names[] = {
         [LT_OP_CASE] = "WHEN",  [LT_OP_NEGATE] = "-",    [LT_OP_ADD] = "+",           [LT_OP_SUBTRACT] = "-",
@@ -29,7 +29,7 @@ bool lt_expression_reads(const struct lt_expression *expression, const char *nam
 
 bool lt_expression_needs(const struct lt_expression *expression, const char *name)
 {
-    enum lt_operation operation = expression->operation;
+    enum lt_tree_operation operation = expression->operation;
     if (operation == LT_OP_VARIABLE)
         return lt_same(expression->name, name);
     bool passes_null = operation == LT_OP_MEMBER || operation == LT_OP_INDEX || operation == LT_OP_NOT ||

@@ -11,7 +11,7 @@ enum {
 };
 
 /* The comments give the operands. NOT LIKE, IS NOT NULL and the like are a NOT above the plain form. */
-enum lt_operation {
+enum lt_tree_operation {
     LT_OP_LITERAL,
     LT_OP_VARIABLE,
     LT_OP_MEMBER, /* owner */
@@ -45,7 +45,7 @@ enum lt_operation {
 };
 
 struct lt_expression {
-    enum lt_operation operation;
+    enum lt_tree_operation operation;
     int depth;
     size_t offset; /* in the source, of the name, literal or operator */
     union {
@@ -58,7 +58,7 @@ struct lt_expression {
 };
 
 /* The operator as it is written: "+", "LIKE". */
-const char *lt_operation_name(enum lt_operation operation);
+const char *lt_operation_name(enum lt_tree_operation operation);
 
 /* The value of a literal, or NULL for any other expression. */
 static inline const struct lt_value *lt_expression_literal(const struct lt_expression *expression)

@@ -59,7 +59,7 @@ bool lt_record_encode_fields(struct lt_buffer *out, const struct lt_layout *layo
                              const struct lt_value *const *values, const struct lt_conversion *conversion);
 
 /* The first byte of an optional. */
-enum lt_presence {
+enum lt_optional_mark {
     LT_IS_ABSENT,
     LT_IS_PRESENT,
     LT_IS_NIL,

@@ -13,7 +13,7 @@ enum {
 };
 
 /* Its words take the place of any that the socket had. */
-static bool fail_with(struct lt_line *line, const char *what, pn_condition_t *condition)
+static bool fail_with(struct lt_amqp_line *line, const char *what, pn_condition_t *condition)
 {
     const char *name = lt_proton.pn_condition_get_name(condition);
     const char *words = lt_proton.pn_condition_get_description(condition);
@@ -21,7 +21,7 @@ static bool fail_with(struct lt_line *line, const char *what, pn_condition_t *co
                    words ? words : "no reason was given");
 }
 
-static bool is_whole(struct lt_line *line)
+static bool is_whole(struct lt_amqp_line *line)
 {
     pn_connection_t *connection = line->driver.connection;
     pn_condition_t *trouble = lt_proton.pn_transport_condition(line->driver.transport);
@@ -44,14 +44,14 @@ static bool is_whole(struct lt_line *line)
 }
 
 /* Waits for the socket or the bell, and reads what has come. */
-static void exchange(struct lt_line *line, int64_t timeout)
+static void exchange(struct lt_amqp_line *line, int64_t timeout)
 {
     short events = line->output.size ? POLLIN | POLLOUT : POLLIN;
     if (lt_porter_wait(&line->route->porter, timeout, line->socket, events) & ~POLLOUT)
         lt_socket_read(line);
 }
 
-bool lt_line_turn(struct lt_line *line, int64_t timeout)
+bool lt_amqp_line_turn(struct lt_amqp_line *line, int64_t timeout)
 {
     struct lt_porter *porter = &line->route->porter;
     int64_t now = lt_steady_now();
@@ -65,14 +65,14 @@ bool lt_line_turn(struct lt_line *line, int64_t timeout)
 
 /* The same on every connection, as a broker knows its durable subscription to a topic by the names of the container
  * and the link. It is a digest because the id of our own subscription is a secret. */
-static const char *lasting_name(const struct lt_line *line, bool sends, const char *address)
+static const char *lasting_name(const struct lt_amqp_line *line, bool sends, const char *address)
 {
     struct lt_arena *arena = line->error.arena;
     const char *parts = lt_arena_format(arena, "%s\n%d\n%s", line->route->subscription, sends, address);
     return lt_arena_format(arena, "lather-%.16s", lt_digest(arena, lt_text_of(parts)));
 }
 
-bool lt_line_open(struct lt_line *line)
+bool lt_amqp_line_open(struct lt_amqp_line *line)
 {
     const struct lt_route_plan *plan = line->route->plan;
     const struct lt_bridge_plan *bridge = plan->bridge;
@@ -103,7 +103,7 @@ bool lt_line_open(struct lt_line *line)
 }
 
 /* A socket that is closed with unread input is reset, and the broker may then lose our last settlements. */
-static void take_leave(struct lt_line *line)
+static void take_leave(struct lt_amqp_line *line)
 {
     pn_connection_t *connection = line->driver.connection;
     lt_proton.pn_connection_close(connection);
@@ -114,7 +114,7 @@ static void take_leave(struct lt_line *line)
         exchange(line, left);
 }
 
-void lt_line_close(struct lt_line *line)
+void lt_amqp_line_close(struct lt_amqp_line *line)
 {
     if (line->socket >= 0 && !line->is_shaking_hands)
         take_leave(line);
@@ -122,7 +122,7 @@ void lt_line_close(struct lt_line *line)
     lt_proton.pn_connection_driver_destroy(&line->driver);
 }
 
-pn_link_t *lt_line_attach(struct lt_line *line, bool sends, const char *address)
+pn_link_t *lt_amqp_line_attach(struct lt_amqp_line *line, bool sends, const char *address)
 {
     const char *name = lasting_name(line, sends, address);
     pn_link_t *link = lt_allocated((sends ? lt_proton.pn_sender : lt_proton.pn_receiver)(line->session, name));
@@ -141,13 +141,13 @@ pn_link_t *lt_line_attach(struct lt_line *line, bool sends, const char *address)
         int64_t left = end - lt_steady_now();
         if (left <= 0)
             lt_error_set(&line->error, LT_TIMEOUT, "the broker did not attach %s in time", address);
-        if (left <= 0 || !lt_line_turn(line, left))
+        if (left <= 0 || !lt_amqp_line_turn(line, left))
             return NULL;
     }
     return link;
 }
 
-pn_delivery_t *lt_line_send(struct lt_line *line, pn_link_t *link, pn_message_t *message)
+pn_delivery_t *lt_amqp_line_send(struct lt_amqp_line *line, pn_link_t *link, pn_message_t *message)
 {
     line->tags++;
     pn_delivery_t *delivery =
@@ -158,7 +158,7 @@ pn_delivery_t *lt_line_send(struct lt_line *line, pn_link_t *link, pn_message_t 
     return delivery;
 }
 
-bool lt_line_is_accepted(struct lt_line *line, pn_delivery_t *delivery)
+bool lt_amqp_line_is_accepted(struct lt_amqp_line *line, pn_delivery_t *delivery)
 {
     uint64_t state = lt_proton.pn_delivery_remote_state(delivery);
     if (state == PN_ACCEPTED) {

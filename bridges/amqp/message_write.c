@@ -50,7 +50,7 @@ static bool is_property(const char *tag)
            !lt_same(tag, "latherPublisher");
 }
 
-pn_message_t *lt_amqp_of_event(struct lt_arena *arena, const struct lt_route *route, const struct lt_event *event)
+pn_message_t *lt_amqp_of_event(struct lt_arena *arena, const struct lt_amqp_route *route, const struct lt_event *event)
 {
     /* A restored store uses its offsets again, but not its times. */
     const char *sender = lt_arena_format(arena, "%s %ld", route->subscription, event->time);

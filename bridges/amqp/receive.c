@@ -36,8 +36,8 @@ struct entry {
 };
 
 struct receiver {
-    struct lt_line *line;
-    struct lt_route *route;
+    struct lt_amqp_line *line;
+    struct lt_amqp_route *route;
     const struct lt_quay *quay;
     pn_link_t *link;
     pn_link_t *replies; /* or NULL */
@@ -94,7 +94,7 @@ static bool prepare_job(const struct receiver *receiver, struct entry *entry)
 static void admit(struct receiver *receiver, pn_delivery_t *delivery)
 {
     const struct lt_environment *environment = &receiver->quay->app->environment;
-    struct lt_route *route = receiver->route;
+    struct lt_amqp_route *route = receiver->route;
     struct lt_arena *arena = lt_arena_new();
     struct entry *entry = LT_NEW(arena, struct entry);
     *entry = (struct entry){
@@ -226,8 +226,8 @@ static void follow_job(struct receiver *receiver, struct entry *entry)
         settle(receiver, entry);
     } else {
         entry->stage = REPLYING;
-        entry->reply =
-            lt_line_send(receiver->line, receiver->replies, lt_amqp_of_job(watch->arena, &watch->job, entry->message));
+        entry->reply = lt_amqp_line_send(receiver->line, receiver->replies,
+                                         lt_amqp_of_job(watch->arena, &watch->job, entry->message));
     }
 }
 
@@ -239,7 +239,7 @@ static void advance_jobs(struct receiver *receiver)
             start_job(receiver, entry);
         else if (entry->stage == SUBMITTED && !entry->is_awaited)
             follow_job(receiver, entry);
-        else if (entry->stage == REPLYING && lt_line_is_accepted(receiver->line, entry->reply))
+        else if (entry->stage == REPLYING && lt_amqp_line_is_accepted(receiver->line, entry->reply))
             settle(receiver, entry);
     }
 }
@@ -287,16 +287,17 @@ static int64_t work(struct receiver *receiver)
     return was_full && has_room(receiver) ? 0 : receiver->resume_at ? PAUSE_WHILE_FULL : -1;
 }
 
-void lt_route_receive(struct lt_line *line)
+void lt_amqp_route_receive(struct lt_amqp_line *line)
 {
-    struct lt_route *route = line->route;
+    struct lt_amqp_route *route = line->route;
     struct receiver receiver = {line, route, route->porter.quay};
     lt_link_init(&receiver.entries);
-    if ((route->plan->reply_address && !(receiver.replies = lt_line_attach(line, true, route->plan->reply_address))) ||
-        !(receiver.link = lt_line_attach(line, false, route->plan->address)))
+    if ((route->plan->reply_address &&
+         !(receiver.replies = lt_amqp_line_attach(line, true, route->plan->reply_address))) ||
+        !(receiver.link = lt_amqp_line_attach(line, false, route->plan->address)))
         return;
-    lt_route_note_up(route);
-    while (lt_line_turn(line, work(&receiver)))
+    lt_amqp_route_note_up(route);
+    while (lt_amqp_line_turn(line, work(&receiver)))
         continue;
     let_go(&receiver);
 }

@@ -7,7 +7,7 @@
 #include "bridges/brokers.h"
 #include "io/tls.h"
 
-struct lt_route {
+struct lt_amqp_route {
     const struct lt_route_plan *plan;
     const char *name;
     const char *origin; /* of its bridge's events */
@@ -26,8 +26,8 @@ struct lt_route {
 };
 
 /* One connection, with one session. It starts zeroed but for the first two members. */
-struct lt_line {
-    struct lt_route *route;
+struct lt_amqp_line {
+    struct lt_amqp_route *route;
     struct lt_error error; /* why it is of no more use */
     int socket;
     struct lt_tls_context *keys;
@@ -41,27 +41,27 @@ struct lt_line {
 
 /* line.c. A failure sets the line's error, unless the porter has been dismissed. Close it either way. */
 
-bool lt_line_open(struct lt_line *line);
-void lt_line_close(struct lt_line *line);
+bool lt_amqp_line_open(struct lt_amqp_line *line);
+void lt_amqp_line_close(struct lt_amqp_line *line);
 
 /* Returns once the broker has attached its end. NULL on failure. */
-pn_link_t *lt_line_attach(struct lt_line *line, bool sends, const char *address);
+pn_link_t *lt_amqp_line_attach(struct lt_amqp_line *line, bool sends, const char *address);
 
 /* Sends what is due, and waits up to `timeout`, or with -1 for ever, for the broker or the porter's bell. */
-bool lt_line_turn(struct lt_line *line, int64_t timeout);
+bool lt_amqp_line_turn(struct lt_amqp_line *line, int64_t timeout);
 
 /* Frees the message. It leaves when the link has credit. */
-pn_delivery_t *lt_line_send(struct lt_line *line, pn_link_t *link, pn_message_t *message);
+pn_delivery_t *lt_amqp_line_send(struct lt_amqp_line *line, pn_link_t *link, pn_message_t *message);
 
 /* Whether the broker has accepted it, which is then settled and gone. Any other outcome sets the line's error. */
-bool lt_line_is_accepted(struct lt_line *line, pn_delivery_t *delivery);
+bool lt_amqp_line_is_accepted(struct lt_amqp_line *line, pn_delivery_t *delivery);
 
 /* routes.c: says that the route works. */
-void lt_route_note_up(struct lt_route *route);
+void lt_amqp_route_note_up(struct lt_amqp_route *route);
 
 /* receive.c and send.c. Each returns when the line is of no more use. */
-void lt_route_receive(struct lt_line *line);
-void lt_route_send(struct lt_line *line);
+void lt_amqp_route_receive(struct lt_amqp_line *line);
+void lt_amqp_route_send(struct lt_amqp_line *line);
 
 /* message_read.c */
 
@@ -73,7 +73,7 @@ bool lt_amqp_read(struct lt_text bytes, pn_message_t *message, const struct lt_e
 /* message_write.c */
 
 /* NULL for one that names a blob. */
-pn_message_t *lt_amqp_of_event(struct lt_arena *arena, const struct lt_route *route, const struct lt_event *event);
+pn_message_t *lt_amqp_of_event(struct lt_arena *arena, const struct lt_amqp_route *route, const struct lt_event *event);
 
 struct lt_job_status;
 

@@ -16,11 +16,11 @@ struct lt_proton_functions lt_proton;
 
 struct routes {
     struct lt_arena *arena;
-    struct lt_route *all;
+    struct lt_amqp_route *all;
     size_t count;
 };
 
-void lt_route_note_up(struct lt_route *route)
+void lt_amqp_route_note_up(struct lt_amqp_route *route)
 {
     if (route->has_failed)
         lt_log(LT_INFO, "%s is attached again", route->name);
@@ -30,13 +30,13 @@ void lt_route_note_up(struct lt_route *route)
 
 static void keep_route(struct lt_porter *porter)
 {
-    struct lt_route *route = LT_CONTAINER(porter, struct lt_route, porter);
+    struct lt_amqp_route *route = LT_CONTAINER(porter, struct lt_amqp_route, porter);
     int64_t failures = 0;
     do {
-        struct lt_line line = {route, {lt_arena_new()}};
+        struct lt_amqp_line line = {route, {lt_arena_new()}};
         int64_t began = lt_steady_now();
-        if (lt_line_open(&line))
-            (route->plan->sends ? lt_route_send : lt_route_receive)(&line);
+        if (lt_amqp_line_open(&line))
+            (route->plan->sends ? lt_amqp_route_send : lt_amqp_route_receive)(&line);
         route->is_up = false;
         if (line.error.kind && !route->has_failed) {
             const char *reason = lt_mask_settings(line.error.arena, line.error.reason);
@@ -45,7 +45,7 @@ static void keep_route(struct lt_porter *porter)
                    password ? lt_mask(line.error.arena, reason, password) : reason);
             route->has_failed = true;
         }
-        lt_line_close(&line);
+        lt_amqp_line_close(&line);
         lt_arena_free(line.error.arena);
         failures = lt_steady_now() - began > LONGEST_PAUSE ? 0 : failures + 1;
     } while (lt_porter_rest(porter, lt_backoff(FIRST_PAUSE, failures, LONGEST_PAUSE)));
@@ -71,9 +71,9 @@ static void *start(const struct lt_quay *quay, const struct lt_broker_plans *pla
         return NULL;
     struct lt_arena *arena = lt_arena_new();
     struct routes *routes = LT_NEW(arena, struct routes);
-    *routes = (struct routes){arena, LT_NEW_ARRAY(arena, struct lt_route, plans->route_count), plans->route_count};
+    *routes = (struct routes){arena, LT_NEW_ARRAY(arena, struct lt_amqp_route, plans->route_count), plans->route_count};
     for (size_t i = 0; i < routes->count; i++) {
-        struct lt_route *route = &routes->all[i];
+        struct lt_amqp_route *route = &routes->all[i];
         route->plan = &plans->routes[i];
         route->gauged_at = lt_steady_now();
         route->name = lt_route_name(arena, route->plan);
@@ -87,7 +87,7 @@ static void *start(const struct lt_quay *quay, const struct lt_broker_plans *pla
     return routes;
 }
 
-static double gauge(struct lt_route *route)
+static double gauge(struct lt_amqp_route *route)
 {
     int64_t now = lt_steady_now();
     int64_t messages = route->messages;
@@ -104,7 +104,7 @@ static const struct lt_value *figures(void *self, struct lt_arena *arena)
 {
     const struct routes *routes = self;
     struct lt_value *all = lt_list_new(arena);
-    for (struct lt_route *route = routes->all; route < routes->all + routes->count; route++) {
+    for (struct lt_amqp_route *route = routes->all; route < routes->all + routes->count; route++) {
         struct lt_value *one = lt_record_new(arena);
         lt_record_add_string(arena, one, "bridge", route->plan->bridge->name);
         lt_record_add_string(arena, one, "direction", route->plan->sends ? "send" : "receive");

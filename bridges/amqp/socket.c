@@ -11,7 +11,7 @@ enum {
 };
 
 /* Returns the reason for a failure, as errno would, or 0. */
-static int connect_to(struct lt_line *line, const struct addrinfo *address)
+static int connect_to(struct lt_amqp_line *line, const struct addrinfo *address)
 {
     struct lt_porter *porter = &line->route->porter;
     line->socket = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
@@ -28,9 +28,9 @@ static int connect_to(struct lt_line *line, const struct addrinfo *address)
     return failure;
 }
 
-static bool take_tls_input(struct lt_line *line, struct lt_text input);
+static bool take_tls_input(struct lt_amqp_line *line, struct lt_text input);
 
-bool lt_socket_open(struct lt_line *line)
+bool lt_socket_open(struct lt_amqp_line *line)
 {
     const struct lt_bridge_plan *bridge = line->route->plan->bridge;
     struct addrinfo *found;
@@ -55,7 +55,7 @@ bool lt_socket_open(struct lt_line *line)
     return take_tls_input(line, LT_TEXT(""));
 }
 
-void lt_socket_close(struct lt_line *line)
+void lt_socket_close(struct lt_amqp_line *line)
 {
     if (line->socket >= 0)
         close(line->socket);
@@ -65,7 +65,7 @@ void lt_socket_close(struct lt_line *line)
     lt_buffer_free(&line->output);
 }
 
-static void collect_output(struct lt_line *line)
+static void collect_output(struct lt_amqp_line *line)
 {
     pn_bytes_t said =
         line->is_shaking_hands ? (pn_bytes_t){0} : lt_proton.pn_connection_driver_write_buffer(&line->driver);
@@ -79,7 +79,7 @@ static void collect_output(struct lt_line *line)
         line->output = lt_tls_take_output(line->tls);
 }
 
-bool lt_socket_write(struct lt_line *line)
+bool lt_socket_write(struct lt_amqp_line *line)
 {
     for (;;) {
         if (!line->output.size) {
@@ -97,7 +97,7 @@ bool lt_socket_write(struct lt_line *line)
 }
 
 /* Proton has no room only once it has closed the connection, and its condition then says why. */
-static void take_input(struct lt_line *line, struct lt_text input)
+static void take_input(struct lt_amqp_line *line, struct lt_text input)
 {
     for (pn_rwbytes_t room; input.size && (room = lt_proton.pn_connection_driver_read_buffer(&line->driver)).size;) {
         size_t size = room.size < input.size ? room.size : input.size;
@@ -107,7 +107,7 @@ static void take_input(struct lt_line *line, struct lt_text input)
     }
 }
 
-static bool take_tls_input(struct lt_line *line, struct lt_text input)
+static bool take_tls_input(struct lt_amqp_line *line, struct lt_text input)
 {
     enum lt_tls_result result = line->is_shaking_hands ? lt_tls_shake_hands(line->tls, &input) : LT_TLS_DONE;
     line->is_shaking_hands = result != LT_TLS_DONE;
@@ -122,7 +122,7 @@ static bool take_tls_input(struct lt_line *line, struct lt_text input)
     return result != LT_TLS_ENDED || lt_fail(&line->error, LT_UNAVAILABLE, "the broker hung up");
 }
 
-bool lt_socket_read(struct lt_line *line)
+bool lt_socket_read(struct lt_amqp_line *line)
 {
     char bytes[READ_SIZE];
     ssize_t size = recv(line->socket, bytes, sizeof bytes, 0);

@@ -4,14 +4,14 @@
 
 #include "bridges/nats/network.h"
 
-struct lt_arrival {
+struct lt_peer_arrival {
     struct lt_peer *peer; /* NULL once it is committed */
     int64_t store;
     const struct lt_value *items;
 };
 
 struct lt_arrivals {
-    struct lt_arrival *all;
+    struct lt_peer_arrival *all;
     size_t count;
 };
 

@@ -61,7 +61,8 @@ static void arrive(struct intake *intake, struct parcel *whole)
     const struct lt_value *items = lt_unpack(intake->arena, lt_buffer_text(&whole->bytes));
     peer->bytes += (int64_t)whole->bytes.size;
     if (items && items->kind == LT_LIST)
-        *LT_PUSH(intake->arena, intake->arrivals.all, intake->arrivals.count) = (struct lt_arrival){peer, store, items};
+        *LT_PUSH(intake->arena, intake->arrivals.all, intake->arrivals.count) =
+            (struct lt_peer_arrival){peer, store, items};
     else
         peer->refused++;
     for (struct parcel *parcel = intake->open; parcel < intake->open + MOST_OPEN_PARCELS; parcel++)

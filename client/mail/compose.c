@@ -78,7 +78,7 @@ static void add_bodies(CURL *easy, curl_mime *parts, const struct lt_mail *mail)
     curl_mime_type(alternatives, "multipart/alternative");
 }
 
-static void add_attachment(struct lt_arena *arena, curl_mime *parts, const struct lt_attachment *attachment)
+static void add_attachment(struct lt_arena *arena, curl_mime *parts, const struct lt_mail_attachment *attachment)
 {
     const char *media_type = attachment->media_type ? attachment->media_type : "application/octet-stream";
     struct curl_slist *fields = NULL;

@@ -5,7 +5,7 @@
 #include "client/mail/header.h"
 #include "client/request.h"
 
-struct lt_attachment {
+struct lt_mail_attachment {
     const char *name;
     const char *media_type; /* or NULL */
     struct lt_text content;
@@ -22,7 +22,7 @@ struct lt_mail {
     int64_t date;
     struct lt_text text; /* either may have no data */
     struct lt_text html;
-    struct lt_attachment *attachments;
+    struct lt_mail_attachment *attachments;
     size_t attachment_count;
 };
 

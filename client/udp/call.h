@@ -11,7 +11,7 @@
 #include "message/udp/dialer.h"
 
 /* A host and port that has been called lately. It frees itself when it has been idle. */
-struct lt_station {
+struct lt_udp_station {
     struct lt_stations *stations;
     struct lt_link link;
     struct lt_entry entry;
@@ -42,8 +42,8 @@ struct lt_udp_call {
     bool has_left;
     void (*stop)(struct lt_udp_call *call, bool is_cancelled); /* undoes what sending it set up; or NULL */
 
-    struct lt_plain_call *plain; /* or else: */
-    struct lt_station *station;  /* whose circuit carries it */
+    struct lt_plain_call *plain;    /* or else: */
+    struct lt_udp_station *station; /* whose circuit carries it */
     struct lt_entry entry;
     uint32_t number;
 };
@@ -54,7 +54,7 @@ void lt_udp_call_answer(struct lt_udp_call *call, int status, struct lt_buffer *
 void lt_udp_call_fail(struct lt_udp_call *call, enum lt_error_kind kind, const char *format, ...) LT_PRINTF(3, 4);
 
 /* Has the station look at its calls again in the loop's next turn, or after `delay`. */
-void lt_station_wake(struct lt_station *station, int64_t delay);
+void lt_udp_station_wake(struct lt_udp_station *station, int64_t delay);
 
 /* plain.c; it may end the call before it returns. */
 
@@ -65,13 +65,13 @@ void lt_udp_send_plain(struct lt_udp_call *call, const struct sockaddr_storage *
 /* Whether a trip that is under way is on a circuit. It then gets an answer or fails. */
 bool lt_udp_is_carried(const struct lt_round_trip *trip);
 
-void lt_station_carry(struct lt_station *station, struct lt_udp_call *call);
+void lt_udp_station_carry(struct lt_udp_station *station, struct lt_udp_call *call);
 
 /* Sends what is due, and returns when to call it again; or 0 without a circuit. Calls go back to `waiting` when the
  * peer turns out to be plain. */
-int64_t lt_station_flush(struct lt_station *station);
+int64_t lt_udp_station_flush(struct lt_udp_station *station);
 
 /* With no call under way. */
-void lt_station_hang_up(struct lt_station *station);
+void lt_udp_station_hang_up(struct lt_udp_station *station);
 
 #endif

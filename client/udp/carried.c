@@ -15,14 +15,14 @@ enum {
 
 static void stop_carrying(struct lt_udp_call *call, bool is_cancelled)
 {
-    struct lt_station *station = call->station;
+    struct lt_udp_station *station = call->station;
     struct lt_circuit *circuit = station->dialer.circuit;
     lt_table_remove(&station->by_number, &call->entry);
     station->used_at = lt_loop_now(station->loop);
     call->has_left = !is_cancelled || !lt_udp_sender_withdraw(&circuit->sender, call->number);
     if (is_cancelled && call->has_left) {
         lt_circuit_add(circuit, call->number, &(struct lt_buffer){0}, station->used_at);
-        lt_station_wake(station, 0);
+        lt_udp_station_wake(station, 0);
     }
 }
 
@@ -54,7 +54,7 @@ static void take_reply(struct lt_udp_call *call, struct lt_udp_message *message)
 static void take(void *owner, const struct lt_ends *ends, struct lt_text datagram)
 {
     (void)ends;
-    struct lt_station *station = owner;
+    struct lt_udp_station *station = owner;
     int64_t now = lt_loop_now(station->loop);
     struct lt_udp_message message;
     /* A plain peer may answer the greeting with a fault. */
@@ -72,26 +72,26 @@ static void take(void *owner, const struct lt_ends *ends, struct lt_text datagra
 
 static void pause_reading(void *owner)
 {
-    struct lt_station *station = owner;
+    struct lt_udp_station *station = owner;
     lt_udp_dialer_flush(&station->dialer, lt_loop_now(station->loop));
-    lt_station_wake(station, 0);
+    lt_udp_station_wake(station, 0);
 }
 
 static void note_failure(void *station, int cause)
 {
-    ((struct lt_station *)station)->failure = cause;
+    ((struct lt_udp_station *)station)->failure = cause;
 }
 
 static void send_datagram(void *owner, struct lt_text datagram)
 {
-    struct lt_station *station = owner;
+    struct lt_udp_station *station = owner;
     int cause = lt_datagrams_send(station->socket, NULL, datagram);
     /* A firewall that drops a packet says EPERM. */
     if (cause && cause != EPERM)
         station->failure = cause;
 }
 
-static bool dial(struct lt_station *station, const struct lt_round_trip *trip)
+static bool dial(struct lt_udp_station *station, const struct lt_round_trip *trip)
 {
     struct lt_tls_context *tls = NULL;
     if (station->trust &&
@@ -108,7 +108,7 @@ static bool dial(struct lt_station *station, const struct lt_round_trip *trip)
     return station->socket != NULL;
 }
 
-static bool open_circuit(struct lt_station *station, const struct lt_round_trip *trip)
+static bool open_circuit(struct lt_udp_station *station, const struct lt_round_trip *trip)
 {
     const struct lt_limits *limits = trip->request->client.limits;
     if (!dial(station, trip))
@@ -123,7 +123,7 @@ static bool open_circuit(struct lt_station *station, const struct lt_round_trip 
     return true;
 }
 
-void lt_station_carry(struct lt_station *station, struct lt_udp_call *call)
+void lt_udp_station_carry(struct lt_udp_station *station, struct lt_udp_call *call)
 {
     const struct lt_round_trip *trip = call->trip;
     if (trip->request->body.size > UINT32_MAX - LT_UDP_LONGEST_LINE) {
@@ -145,14 +145,14 @@ void lt_station_carry(struct lt_station *station, struct lt_udp_call *call)
     lt_circuit_add(station->dialer.circuit, call->number, &message, lt_loop_now(station->loop));
 }
 
-void lt_station_hang_up(struct lt_station *station)
+void lt_udp_station_hang_up(struct lt_udp_station *station)
 {
     lt_udp_dialer_close(&station->dialer);
     lt_datagrams_free(station->socket);
     station->socket = NULL;
 }
 
-static const char *cause_of_end(const struct lt_station *station)
+static const char *cause_of_end(const struct lt_udp_station *station)
 {
     if (station->failure)
         return strerror(station->failure);
@@ -160,7 +160,7 @@ static const char *cause_of_end(const struct lt_station *station)
 }
 
 /* Whatever ended the circuit, it is for WS-RM to send again: each attempt must be secured afresh. */
-static void end_circuit(struct lt_station *station)
+static void end_circuit(struct lt_udp_station *station)
 {
     const char *cause = cause_of_end(station);
     bool is_plain = !station->failure && station->dialer.state == LT_UDP_UNANSWERED && !station->has_answered;
@@ -176,7 +176,7 @@ static void end_circuit(struct lt_station *station)
         lt_link_remove(at);
         lt_link_add(is_plain ? &station->waiting : &ended, at);
     }
-    lt_station_hang_up(station);
+    lt_udp_station_hang_up(station);
     while (!lt_link_is_empty(&ended)) {
         struct lt_udp_call *call = LT_CONTAINER(ended.next, struct lt_udp_call, link);
         if (call->has_left)
@@ -186,7 +186,7 @@ static void end_circuit(struct lt_station *station)
     }
 }
 
-int64_t lt_station_flush(struct lt_station *station)
+int64_t lt_udp_station_flush(struct lt_udp_station *station)
 {
     if (!station->socket)
         return 0;

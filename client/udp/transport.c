@@ -43,7 +43,7 @@ void lt_udp_call_fail(struct lt_udp_call *call, enum lt_error_kind kind, const c
     end_call(call, kind == LT_CANCELLED);
 }
 
-static struct lt_udp_call *first_waiting(const struct lt_station *station)
+static struct lt_udp_call *first_waiting(const struct lt_udp_station *station)
 {
     return lt_link_is_empty(&station->waiting) ? NULL : LT_CONTAINER(station->waiting.next, struct lt_udp_call, link);
 }
@@ -59,14 +59,14 @@ static const struct sockaddr_storage *choose_address(const struct lt_addresses *
 
 static void looked_up(void *owner, const struct lt_addresses *found)
 {
-    struct lt_station *station = owner;
+    struct lt_udp_station *station = owner;
     station->lookup = NULL;
     if (found->count) {
         station->address = *choose_address(found);
         attend(&station->timer);
         return;
     }
-    lt_station_wake(station, 0);
+    lt_udp_station_wake(station, 0);
     struct lt_link failed;
     lt_link_add(&station->waiting, &failed);
     lt_link_remove(&station->waiting);
@@ -76,7 +76,7 @@ static void looked_up(void *owner, const struct lt_addresses *found)
     }
 }
 
-static void send_on_its_way(struct lt_station *station, struct lt_udp_call *call)
+static void send_on_its_way(struct lt_udp_station *station, struct lt_udp_call *call)
 {
     struct lt_round_trip *trip = call->trip;
     char host[INET6_ADDRSTRLEN];
@@ -89,17 +89,17 @@ static void send_on_its_way(struct lt_station *station, struct lt_udp_call *call
                (trip->request->is_reliable && !lt_address_is_multicast(&station->address) &&
                 station->plain_until <= lt_loop_now(station->loop))) {
         station->has_answered |= trip->request->has_frames;
-        lt_station_carry(station, call);
+        lt_udp_station_carry(station, call);
     } else {
         lt_udp_send_plain(call, &station->address);
     }
 }
 
-static void free_station(struct lt_station *station)
+static void free_station(struct lt_udp_station *station)
 {
     if (station->lookup)
         lt_lookup_abandon(station->lookup);
-    lt_station_hang_up(station);
+    lt_udp_station_hang_up(station);
     lt_timer_stop(station->loop, &station->timer);
     lt_link_remove(&station->link);
     lt_table_remove(&station->stations->by_place, &station->entry);
@@ -111,27 +111,27 @@ static void free_station(struct lt_station *station)
 
 static void attend(struct lt_timer *timer)
 {
-    struct lt_station *station = LT_CONTAINER(timer, struct lt_station, timer);
+    struct lt_udp_station *station = LT_CONTAINER(timer, struct lt_udp_station, timer);
     int64_t now = lt_loop_now(station->loop);
     if (first_waiting(station) && !station->address.ss_family && !station->lookup)
         station->lookup = lt_lookup_start(station->loop, station->host, station->port, looked_up, station);
     while (first_waiting(station) && station->address.ss_family)
         send_on_its_way(station, first_waiting(station));
-    int64_t due = lt_station_flush(station);
+    int64_t due = lt_udp_station_flush(station);
     /* A name may have moved by the next call. */
     if (!due && !first_waiting(station))
         station->address = (struct sockaddr_storage){0};
     if (first_waiting(station) && !station->lookup)
-        lt_station_wake(station, 0);
+        lt_udp_station_wake(station, 0);
     else if (due)
-        lt_station_wake(station, due - now);
+        lt_udp_station_wake(station, due - now);
     else if (!first_waiting(station) && now - station->used_at >= STATION_LIFE)
         free_station(station);
     else
-        lt_station_wake(station, STATION_LIFE);
+        lt_udp_station_wake(station, STATION_LIFE);
 }
 
-void lt_station_wake(struct lt_station *station, int64_t delay)
+void lt_udp_station_wake(struct lt_udp_station *station, int64_t delay)
 {
     lt_timer_start(station->loop, &station->timer, delay, attend);
 }
@@ -148,12 +148,12 @@ static void free_stations(void *state)
 {
     struct lt_stations *stations = state;
     LT_EACH_LINK (at, &stations->all)
-        free_station(LT_CONTAINER(at, struct lt_station, link));
+        free_station(LT_CONTAINER(at, struct lt_udp_station, link));
     lt_table_free(&stations->by_place);
     free(stations);
 }
 
-static struct lt_station *station_of(const struct lt_round_trip *trip)
+static struct lt_udp_station *station_of(const struct lt_round_trip *trip)
 {
     static const struct lt_transfers_guest guest = {make_stations, free_stations};
     const struct lt_client *client = &trip->request->client;
@@ -161,11 +161,11 @@ static struct lt_station *station_of(const struct lt_round_trip *trip)
     const char *trust = trip->url.is_secure ? trip->request->access.tls.trust.data : NULL;
     uint64_t key = lt_hash_more(lt_hash(lt_text_of(trip->url.host)), &trip->url.port, sizeof trip->url.port);
     for (struct lt_entry *entry = lt_table_find(&stations->by_place, key); entry; entry = lt_table_find_next(entry)) {
-        struct lt_station *station = LT_CONTAINER(entry, struct lt_station, entry);
+        struct lt_udp_station *station = LT_CONTAINER(entry, struct lt_udp_station, entry);
         if (station->port == trip->url.port && lt_same(station->host, trip->url.host) && lt_same(station->trust, trust))
             return station;
     }
-    struct lt_station *station = lt_allocate(sizeof *station);
+    struct lt_udp_station *station = lt_allocate(sizeof *station);
     station->stations = stations;
     station->loop = client->loop;
     station->host = lt_allocated(strdup(trip->url.host));
@@ -192,12 +192,12 @@ static bool start(struct lt_round_trip *trip)
     if (strlen(trip->url.target) >= LT_UDP_LONGEST_LINE)
         return lt_fail(error, LT_INVALID_INPUT, "the URL's path is longer than the limit of %d bytes",
                        LT_UDP_LONGEST_LINE - 1);
-    struct lt_station *station = station_of(trip);
+    struct lt_udp_station *station = station_of(trip);
     struct lt_udp_call *call = trip->state = LT_NEW(error->arena, struct lt_udp_call);
     call->trip = trip;
     station->used_at = lt_loop_now(station->loop);
     lt_link_add(&station->waiting, &call->link);
-    lt_station_wake(station, 0);
+    lt_udp_station_wake(station, 0);
     return true;
 }
 

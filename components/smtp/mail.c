@@ -92,7 +92,7 @@ static bool add_attachment(const struct lt_filling *filling, const struct lt_val
     if (!content)
         return lt_fail(filling->error, LT_INVALID_INPUT, "content: expected bytes or text");
     *LT_PUSH(filling->arena, mail->attachments, mail->attachment_count) =
-        (struct lt_attachment){name->text.data, lt_record_string(given, "type"), content->text};
+        (struct lt_mail_attachment){name->text.data, lt_record_string(given, "type"), content->text};
     return true;
 }
 

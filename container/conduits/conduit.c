@@ -166,7 +166,7 @@ bool lt_conduit_write(struct lt_conduit *conduit, struct lt_buffer bytes, void (
 
 void lt_conduit_open(struct lt_conduit *conduit)
 {
-    struct lt_site *site = conduit->site;
+    struct lt_port_site *site = conduit->site;
     lt_link_add(&site->conduits, &conduit->link);
     protocol_of(conduit)->open(conduit);
     uv_tcp_init(lt_loop_uv(site->loop), &conduit->tcp);

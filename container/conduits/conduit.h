@@ -30,7 +30,7 @@ struct lt_conduit_protocol {
     bool (*release)(struct lt_conduit *conduit);
 };
 
-struct lt_site {
+struct lt_port_site {
     struct lt_port *port;
     struct lt_loop *loop;
     struct lt_link conduits;
@@ -48,14 +48,14 @@ struct lt_port {
     struct lt_listener_setup setup;
     struct lt_listener *listener;
     struct lt_pool *handshakes;
-    struct lt_site *sites;
+    struct lt_port_site *sites;
     size_t next_site;
     atomic_int_fast64_t conduits;
 };
 
 struct lt_conduit {
     uv_tcp_t tcp;
-    struct lt_site *site;
+    struct lt_port_site *site;
     struct lt_link link;
     struct lt_letter arrival;
     int socket;

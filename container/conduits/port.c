@@ -11,7 +11,7 @@ enum {
 
 static void sweep(struct lt_timer *timer)
 {
-    struct lt_site *site = LT_CONTAINER(timer, struct lt_site, sweep);
+    struct lt_port_site *site = LT_CONTAINER(timer, struct lt_port_site, sweep);
     LT_EACH_LINK (link, &site->conduits)
         site->port->protocol->check_time(LT_CONTAINER(link, struct lt_conduit, link));
     if (!lt_link_is_empty(&site->conduits))
@@ -21,7 +21,7 @@ static void sweep(struct lt_timer *timer)
 static void arrive(struct lt_letter *letter)
 {
     struct lt_conduit *conduit = LT_CONTAINER(letter, struct lt_conduit, arrival);
-    struct lt_site *site = conduit->site;
+    struct lt_port_site *site = conduit->site;
     if (!lt_timer_is_running(&site->sweep))
         lt_timer_start(site->loop, &site->sweep, SWEEP_INTERVAL, sweep);
     lt_conduit_open(conduit);
@@ -81,7 +81,7 @@ static void on_each_site(struct lt_port *port, void (*function)(void *site))
 
 static void renew_site(void *argument)
 {
-    struct lt_site *site = argument;
+    struct lt_port_site *site = argument;
     lt_tls_context_let_go(site->tls);
     site->tls = lt_tls_context_hold(site->port->setup.tls);
 }
@@ -100,7 +100,7 @@ static void stop_accepting(void *port)
 
 static void drain_site(void *argument)
 {
-    struct lt_site *site = argument;
+    struct lt_port_site *site = argument;
     site->is_draining = true;
     LT_EACH_LINK (link, &site->conduits)
         site->port->protocol->drain(LT_CONTAINER(link, struct lt_conduit, link));
@@ -115,7 +115,7 @@ void lt_port_drain(void *listener)
 
 static void close_site(void *argument)
 {
-    struct lt_site *site = argument;
+    struct lt_port_site *site = argument;
     lt_timer_stop(site->loop, &site->sweep);
     LT_EACH_LINK (link, &site->conduits)
         lt_conduit_close(LT_CONTAINER(link, struct lt_conduit, link));

@@ -133,7 +133,7 @@ static void read_records(struct lt_conduit *conduit, struct lt_text bytes)
 /* Strangers can fail as often as they like, and must not fill the disk by it. */
 static void complain(const struct lt_conduit *conduit)
 {
-    struct lt_site *site = conduit->site;
+    struct lt_port_site *site = conduit->site;
     int64_t second = lt_loop_now(site->loop) / 1000;
     site->complaints = second == site->complaint_second ? site->complaints + 1 : 1;
     site->complaint_second = second;

@@ -114,7 +114,7 @@ static void write_rest(struct lt_connection *connection, uv_buf_t parts[2], size
 static void send_reply(struct lt_exchange *exchange)
 {
     struct lt_connection *connection = exchange->owner;
-    struct lt_site *site = connection->conduit.site;
+    struct lt_port_site *site = connection->conduit.site;
     connection->state = LT_WRITING;
     if (connection->conduit.is_closing) {
         lt_conduit_free_if_done(&connection->conduit);

@@ -212,7 +212,7 @@ const struct lt_value *lt_decode_element(struct lt_decoder *decoder, const struc
                                          const struct lt_input *from)
 {
     if (from->node->properties) {
-        struct lt_reference reference = lt_reference_of(&decoder->codec, from->node);
+        struct lt_encoded_reference reference = lt_reference_of(&decoder->codec, from->node);
         if (reference.id)
             return lt_decode_reference(decoder, declared, reference, from);
     }

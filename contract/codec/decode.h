@@ -11,7 +11,7 @@ enum lt_reference_kind {
     LT_REFERENCE_KINDS,
 };
 
-struct lt_reference {
+struct lt_encoded_reference {
     const char *id; /* NULL for none */
     enum lt_reference_kind kind;
 };
@@ -73,7 +73,7 @@ const struct lt_value *lt_decode_record(struct lt_decoder *decoder, const struct
 
 /* references.c */
 
-struct lt_reference lt_reference_of(const struct lt_codec *codec, const xmlNode *node);
+struct lt_encoded_reference lt_reference_of(const struct lt_codec *codec, const xmlNode *node);
 
 /* The node itself, unless it is a reference to another. */
 const xmlNode *lt_reference_target(struct lt_decoder *decoder, const xmlNode *node);
@@ -82,7 +82,7 @@ const xmlNode *lt_reference_target(struct lt_decoder *decoder, const xmlNode *no
 bool lt_is_independent(const xmlNode *node);
 
 const struct lt_value *lt_decode_reference(struct lt_decoder *decoder, const struct lt_schema_type *declared,
-                                           struct lt_reference reference, const struct lt_input *from);
+                                           struct lt_encoded_reference reference, const struct lt_input *from);
 
 void lt_decoder_end(struct lt_decoder *decoder);
 

@@ -38,7 +38,8 @@ static void index_targets(struct lt_decoder *decoder, const xmlNode *node, enum 
         index_targets(decoder, child, kind);
 }
 
-static struct target *find_target(struct lt_decoder *decoder, const xmlNode *from, struct lt_reference reference)
+static struct target *find_target(struct lt_decoder *decoder, const xmlNode *from,
+                                  struct lt_encoded_reference reference)
 {
     if (!decoder->scratch) {
         decoder->scratch = lt_arena_new();
@@ -55,25 +56,25 @@ void lt_decoder_end(struct lt_decoder *decoder)
     lt_arena_free(decoder->scratch);
 }
 
-struct lt_reference lt_reference_of(const struct lt_codec *codec, const xmlNode *node)
+struct lt_encoded_reference lt_reference_of(const struct lt_codec *codec, const xmlNode *node)
 {
     const char *id = lt_xml_attribute(node, LT_NS_SERIALIZATION, "Ref");
     if (id || !codec->is_encoded)
-        return (struct lt_reference){id, LT_BY_SERIALIZATION};
+        return (struct lt_encoded_reference){id, LT_BY_SERIALIZATION};
     /* PHP puts a `#` before an enc:ref too. */
     id = lt_xml_attribute(node, LT_NS_SOAP_ENCODING_12, "ref");
     if (id)
-        return (struct lt_reference){id + (id[0] == '#'), LT_BY_ENCODING_12};
+        return (struct lt_encoded_reference){id + (id[0] == '#'), LT_BY_ENCODING_12};
     id = lt_xml_attribute(node, NULL, "href");
     /* An attachment's content has taken the place of a reference to it. */
     if (id && id[0] != '#' && node->children)
         id = NULL;
-    return (struct lt_reference){id ? id + (id[0] == '#') : NULL, LT_BY_HREF};
+    return (struct lt_encoded_reference){id ? id + (id[0] == '#') : NULL, LT_BY_HREF};
 }
 
 const xmlNode *lt_reference_target(struct lt_decoder *decoder, const xmlNode *node)
 {
-    struct lt_reference reference = lt_reference_of(&decoder->codec, node);
+    struct lt_encoded_reference reference = lt_reference_of(&decoder->codec, node);
     const struct target *target = reference.id ? find_target(decoder, node, reference) : NULL;
     return target ? target->node : node;
 }
@@ -159,7 +160,7 @@ static bool is_child_of_body(const xmlNode *node)
 }
 
 const struct lt_value *lt_decode_reference(struct lt_decoder *decoder, const struct lt_schema_type *declared,
-                                           struct lt_reference reference, const struct lt_input *from)
+                                           struct lt_encoded_reference reference, const struct lt_input *from)
 {
     struct lt_codec *codec = &decoder->codec;
     struct target *target = find_target(decoder, from->node, reference);

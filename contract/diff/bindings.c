@@ -11,7 +11,7 @@ static void compare_text(struct lt_match *match, enum lt_harm harm, const char *
                           older ? older : "none", newer ? newer : "none");
 }
 
-static bool offers(struct lt_offer offer, const struct lt_alternative *alternative)
+static bool offers(struct lt_policy_offer offer, const struct lt_alternative *alternative)
 {
     for (size_t i = 0; i < offer.count; i++)
         if (lt_alternatives_equal(&offer.alternatives[i], alternative))
@@ -23,8 +23,8 @@ static void compare_policies(struct lt_match *match)
 {
     static const struct lt_alternative plain = {0};
     struct lt_arena *arena = match->comparing->arena;
-    struct lt_offer older = match->older->offer;
-    struct lt_offer newer = match->newer->offer;
+    struct lt_policy_offer older = match->older->offer;
+    struct lt_policy_offer newer = match->newer->offer;
     for (size_t i = 0; i < (older.count ? older.count : 1); i++) {
         const struct lt_alternative *alternative = older.count ? &older.alternatives[i] : &plain;
         const char *was = lt_alternative_words(arena, alternative);

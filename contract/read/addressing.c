@@ -21,7 +21,7 @@ static bool is_optional(const xmlNode *assertion)
            lt_reading_is_true(lt_xml_attribute(assertion, "http://schemas.xmlsoap.org/ws/2004/09/policy", "Optional"));
 }
 
-static const char *required_by(struct lt_reading *reading, struct lt_site site)
+static const char *required_by(struct lt_wsdl_reading *reading, struct lt_site site)
 {
     for (size_t i = 0; i < LT_COUNT(requirements); i++)
         if (lt_name_equal(lt_xml_name(site.node), requirements[i].assertion))
@@ -37,7 +37,7 @@ static const char *required_by(struct lt_reading *reading, struct lt_site site)
     return policy ? lt_read_required_addressing(reading, policy->site) : NULL;
 }
 
-const char *lt_read_required_addressing(struct lt_reading *reading, struct lt_site site)
+const char *lt_read_required_addressing(struct lt_wsdl_reading *reading, struct lt_site site)
 {
     if (!lt_reading_enter(reading, site))
         return NULL;
@@ -49,7 +49,7 @@ const char *lt_read_required_addressing(struct lt_reading *reading, struct lt_si
     return ns;
 }
 
-const char *lt_read_stated_action(struct lt_reading *reading, const xmlNode *message)
+const char *lt_read_stated_action(struct lt_wsdl_reading *reading, const xmlNode *message)
 {
     static const char *const namespaces[] = {NS_METADATA, NS_WSDL_BINDING, LT_NS_ADDRESSING, LT_NS_ADDRESSING_2004};
     for (size_t i = 0; i < LT_COUNT(namespaces); i++) {
@@ -61,7 +61,8 @@ const char *lt_read_stated_action(struct lt_reading *reading, const xmlNode *mes
 }
 
 /* WS-Addressing Metadata §4.4.4, with the default names of WSDL 1.1 §2.4.5. */
-const char *lt_read_action(struct lt_reading *reading, const struct lt_definition *port_type, const xmlNode *message)
+const char *lt_read_action(struct lt_wsdl_reading *reading, const struct lt_definition *port_type,
+                           const xmlNode *message)
 {
     const char *stated = lt_read_stated_action(reading, message);
     if (stated)

@@ -1,12 +1,14 @@
 /* Reads the types that derive from the SOAP encoding's Array (WSDL 1.1 §2.2). Each stands for a list of its items. */
 #include "contract/read/reading.h"
 
-static void make_array(struct lt_reading *reading, struct lt_draft *draft, struct lt_element item, size_t rank)
+static void make_array(struct lt_wsdl_reading *reading, struct lt_type_draft *draft, struct lt_element item,
+                       size_t rank)
 {
     struct lt_element *element = LT_NEW(reading->arena, struct lt_element);
     *element = item;
     element->is_nillable = true;
-    *draft = (struct lt_draft){draft->type, draft->site, .content = {LT_PARTICLE_ELEMENT, 0, LT_UNBOUNDED, element}};
+    *draft =
+        (struct lt_type_draft){draft->type, draft->site, .content = {LT_PARTICLE_ELEMENT, 0, LT_UNBOUNDED, element}};
     lt_lay_out_fields(reading, draft);
     draft->type->shape = LT_SHAPE_WRAPPER;
     draft->type->rank = rank;
@@ -36,7 +38,7 @@ static const char *stated_type(struct lt_site *site)
     return NULL;
 }
 
-void lt_read_array(struct lt_reading *reading, struct lt_site derivation, struct lt_draft *draft)
+void lt_read_array(struct lt_wsdl_reading *reading, struct lt_site derivation, struct lt_type_draft *draft)
 {
     const struct lt_schema_type *base = draft->type->base;
     const struct lt_element *declared = declared_item(&draft->content, &(int){LT_MOST_DIMENSIONS});
@@ -52,7 +54,7 @@ void lt_read_array(struct lt_reading *reading, struct lt_site derivation, struct
     const char *name = lt_arena_copy(reading->scratch, stated, (size_t)(brackets - stated));
     /* An item that the content declares is often the sounder statement. */
     if (!declared || declared->type == reading->schema->any_type || strchr(brackets, '[') != strrchr(brackets, '[')) {
-        const struct lt_draft *innermost = lt_read_type_of(reading, derivation, name);
+        const struct lt_type_draft *innermost = lt_read_type_of(reading, derivation, name);
         item.type = innermost ? innermost->type : item.type;
     }
     size_t rank = 1;
@@ -63,7 +65,7 @@ void lt_read_array(struct lt_reading *reading, struct lt_site derivation, struct
         if (++dimensions > LT_MOST_DIMENSIONS)
             lt_reading_fail(reading, derivation, "this array has more than the limit of %d dimensions",
                             LT_MOST_DIMENSIONS);
-        struct lt_draft *inner = lt_draft_new(reading, (struct lt_name){0});
+        struct lt_type_draft *inner = lt_type_draft_new(reading, (struct lt_name){0});
         inner->site = derivation;
         make_array(reading, inner, item, rank);
         item.type = inner->type;

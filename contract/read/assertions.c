@@ -66,7 +66,7 @@ static const struct {
     {"SecurityContext", "secure conversation"},
 };
 
-static struct lt_alternative refuse(struct lt_reading *reading, const xmlNode *node)
+static struct lt_alternative refuse(struct lt_wsdl_reading *reading, const xmlNode *node)
 {
     const char *name = lt_name_text(reading->arena, lt_xml_name(node));
     for (size_t i = 0; i < LT_COUNT(subjects); i++)
@@ -76,13 +76,13 @@ static struct lt_alternative refuse(struct lt_reading *reading, const xmlNode *n
     return (struct lt_alternative){.obstacle = name};
 }
 
-static const char *own_attribute(struct lt_reading *reading, const xmlNode *node, const char *local)
+static const char *own_attribute(struct lt_wsdl_reading *reading, const xmlNode *node, const char *local)
 {
     return lt_arena_string(reading->arena, lt_xml_attribute(node, LT_NS_OWN_POLICY, local));
 }
 
 /* WS-SecurityPolicy 1.2 §6.1. */
-static struct lt_alternative read_suite(struct lt_reading *reading, const xmlNode *node)
+static struct lt_alternative read_suite(struct lt_wsdl_reading *reading, const xmlNode *node)
 {
     static const struct {
         const char *name;
@@ -103,7 +103,7 @@ static struct lt_alternative read_suite(struct lt_reading *reading, const xmlNod
 }
 
 /* We sign the Body and every header, and encrypt the Body. */
-static struct lt_alternative read_parts(struct lt_reading *reading, const xmlNode *node, unsigned messages)
+static struct lt_alternative read_parts(struct lt_wsdl_reading *reading, const xmlNode *node, unsigned messages)
 {
     bool signs = lt_same(lt_xml_local(node), "SignedParts");
     unsigned of_request = signs ? LT_TERM_SIGNED_REQUEST : LT_TERM_ENCRYPTED_REQUEST;
@@ -128,7 +128,7 @@ static struct lt_alternative read_username(const xmlNode *node, const char *role
         (lt_reading_is_true(lt_xml_attribute(node, LT_NS_OWN_POLICY, "login")) ? LT_TERM_LOGIN_SUFFICES : 0)};
 }
 
-static struct lt_alternative read_certificate(struct lt_reading *reading, const xmlNode *node, const char *role)
+static struct lt_alternative read_certificate(struct lt_wsdl_reading *reading, const xmlNode *node, const char *role)
 {
     const char *local = lt_xml_local(node);
     bool is_ours = lt_is_listed("InitiatorToken InitiatorSignatureToken", role);
@@ -147,7 +147,7 @@ static struct lt_alternative read_certificate(struct lt_reading *reading, const 
     return (struct lt_alternative){is_ours && is_left_out ? LT_TERM_TOKEN_LEFT_OUT : 0};
 }
 
-static struct lt_alternative read_security_assertion(struct lt_reading *reading, const xmlNode *node,
+static struct lt_alternative read_security_assertion(struct lt_wsdl_reading *reading, const xmlNode *node,
                                                      struct lt_policy_scope scope)
 {
     const char *local = lt_xml_local(node);
@@ -173,7 +173,7 @@ static struct lt_alternative read_security_assertion(struct lt_reading *reading,
 }
 
 /* WS-RM Policy 1.1 §2. A sequence that is bound to a token or to a TLS session is beyond us. */
-static struct lt_alternative read_reliable_assertion(struct lt_reading *reading, const xmlNode *node,
+static struct lt_alternative read_reliable_assertion(struct lt_wsdl_reading *reading, const xmlNode *node,
                                                      const struct lt_reliable_version *version)
 {
     if (lt_same(lt_xml_local(node), "RMAssertion"))
@@ -195,7 +195,8 @@ bool lt_is_of_other_subject(const xmlNode *assertion)
     return ns && lt_text_starts_with(lt_text_of(ns), SAP_FEATURES);
 }
 
-struct lt_alternative lt_read_assertion(struct lt_reading *reading, const xmlNode *node, struct lt_policy_scope scope)
+struct lt_alternative lt_read_assertion(struct lt_wsdl_reading *reading, const xmlNode *node,
+                                        struct lt_policy_scope scope)
 {
     const char *ns = lt_xml_ns(node);
     if (lt_same(ns, LT_NS_SECURITY_POLICY) || lt_same(ns, NS_SECURITY_POLICY_11))

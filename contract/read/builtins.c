@@ -100,9 +100,9 @@ static const struct lt_simple *make_simple(struct lt_arena *arena, const struct 
 }
 
 /* SOAP 1.1 §5.2.1 gives each built-in type a twin in its encoding's namespace. */
-static struct lt_draft *define(struct lt_reading *reading, const char *local)
+static struct lt_type_draft *define(struct lt_wsdl_reading *reading, const char *local)
 {
-    struct lt_draft *draft = lt_draft_new(reading, (struct lt_name){LT_NS_SCHEMA, local});
+    struct lt_type_draft *draft = lt_type_draft_new(reading, (struct lt_name){LT_NS_SCHEMA, local});
     struct lt_name twin = {LT_NS_SOAP_ENCODING, local};
     draft->is_filled = true;
     lt_reading_define(reading, draft->site, LT_SYMBOL_TYPE, draft->type->name)->built = draft;
@@ -111,7 +111,7 @@ static struct lt_draft *define(struct lt_reading *reading, const char *local)
     return draft;
 }
 
-void lt_define_builtins(struct lt_reading *reading)
+void lt_define_builtins(struct lt_wsdl_reading *reading)
 {
     /* Else xmlSchemaGetBuiltInType() does it, without a lock. */
     static pthread_once_t once = PTHREAD_ONCE_INIT;

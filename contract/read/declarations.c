@@ -3,7 +3,7 @@
 
 #include "base/scalar.h"
 
-static bool read_particle(struct lt_reading *reading, struct lt_site site, struct lt_particle *particle);
+static bool read_particle(struct lt_wsdl_reading *reading, struct lt_site site, struct lt_particle *particle);
 
 static bool is_marked(struct lt_site site, const char *mark)
 {
@@ -11,12 +11,12 @@ static bool is_marked(struct lt_site site, const char *mark)
 }
 
 /* Its type is NULL where the site gives none. */
-static struct lt_element *read_declaration(struct lt_reading *reading, struct lt_site site, bool is_qualified)
+static struct lt_element *read_declaration(struct lt_wsdl_reading *reading, struct lt_site site, bool is_qualified)
 {
     struct lt_element *element = LT_NEW(reading->arena, struct lt_element);
     const char *form = lt_site_get(site, "form");
     const char *fixed = lt_site_get(site, "fixed");
-    const struct lt_draft *draft = lt_read_type_of(reading, site, lt_site_get(site, "type"));
+    const struct lt_type_draft *draft = lt_read_type_of(reading, site, lt_site_get(site, "type"));
     *element = (struct lt_element){
         .name.ns = (form ? lt_same(form, "qualified") : is_qualified) ? site.document->ns : NULL,
         .name.local = lt_reading_require(reading, site, "name"),
@@ -36,13 +36,13 @@ static struct lt_element *read_declaration(struct lt_reading *reading, struct lt
     return element;
 }
 
-static struct lt_definition *head_of(struct lt_reading *reading, const struct lt_definition *definition)
+static struct lt_definition *head_of(struct lt_wsdl_reading *reading, const struct lt_definition *definition)
 {
     const char *head = lt_site_get(definition->site, "substitutionGroup");
     return head ? lt_reading_find(reading, definition->site, LT_SYMBOL_ELEMENT, head) : NULL;
 }
 
-void lt_link_substitutes(struct lt_reading *reading)
+void lt_link_substitutes(struct lt_wsdl_reading *reading)
 {
     for (size_t i = 0; i < reading->definition_count; i++) {
         struct lt_definition *head = head_of(reading, reading->in_order[i]);
@@ -51,7 +51,7 @@ void lt_link_substitutes(struct lt_reading *reading)
     }
 }
 
-const struct lt_element *lt_read_global_element(struct lt_reading *reading, struct lt_definition *definition)
+const struct lt_element *lt_read_global_element(struct lt_wsdl_reading *reading, struct lt_definition *definition)
 {
     if (!definition || definition->built)
         return definition ? definition->built : NULL;
@@ -68,7 +68,8 @@ const struct lt_element *lt_read_global_element(struct lt_reading *reading, stru
 }
 
 /* Adds the element, unless it is abstract, and all that may stand in its place. */
-static void add_substitutes(struct lt_reading *reading, struct lt_definition *definition, struct lt_particle *choice)
+static void add_substitutes(struct lt_wsdl_reading *reading, struct lt_definition *definition,
+                            struct lt_particle *choice)
 {
     const struct lt_element *element = lt_read_global_element(reading, definition);
     if (!lt_reading_spend(reading, definition->site, 1) || !lt_reading_enter(reading, definition->site))
@@ -81,14 +82,14 @@ static void add_substitutes(struct lt_reading *reading, struct lt_definition *de
     lt_reading_leave(reading);
 }
 
-struct lt_particle lt_read_substitutes(struct lt_reading *reading, struct lt_definition *definition)
+struct lt_particle lt_read_substitutes(struct lt_wsdl_reading *reading, struct lt_definition *definition)
 {
     struct lt_particle choice = {LT_PARTICLE_CHOICE, 1, 1};
     add_substitutes(reading, definition, &choice);
     return choice;
 }
 
-static struct lt_wildcard *read_wildcard(struct lt_reading *reading, struct lt_site site, const char *namespaces)
+static struct lt_wildcard *read_wildcard(struct lt_wsdl_reading *reading, struct lt_site site, const char *namespaces)
 {
     struct lt_wildcard *wildcard = LT_NEW(reading->arena, struct lt_wildcard);
     struct lt_text rest = lt_text_trim(lt_text_of(namespaces ? namespaces : "##any"));
@@ -105,7 +106,7 @@ static struct lt_wildcard *read_wildcard(struct lt_reading *reading, struct lt_s
     return wildcard;
 }
 
-static void read_element_reference(struct lt_reading *reading, struct lt_site site, const char *reference,
+static void read_element_reference(struct lt_wsdl_reading *reading, struct lt_site site, const char *reference,
                                    struct lt_particle *particle)
 {
     /* A .NET DataSet carries its own xs:schema, which is kept as XML. */
@@ -125,7 +126,7 @@ static void read_element_reference(struct lt_reading *reading, struct lt_site si
     }
 }
 
-static void read_element(struct lt_reading *reading, struct lt_site site, struct lt_particle *particle)
+static void read_element(struct lt_wsdl_reading *reading, struct lt_site site, struct lt_particle *particle)
 {
     const char *reference = lt_site_get(site, "ref");
     particle->kind = LT_PARTICLE_ELEMENT;
@@ -138,7 +139,7 @@ static void read_element(struct lt_reading *reading, struct lt_site site, struct
     particle->element = element;
 }
 
-static void read_group_reference(struct lt_reading *reading, struct lt_site site, struct lt_particle *particle)
+static void read_group_reference(struct lt_wsdl_reading *reading, struct lt_site site, struct lt_particle *particle)
 {
     struct lt_definition *group = lt_reading_find(reading, site, LT_SYMBOL_GROUP, lt_site_get(site, "ref"));
     if (!group)
@@ -152,7 +153,7 @@ static void read_group_reference(struct lt_reading *reading, struct lt_site site
     particle->child_count = 1;
 }
 
-static uint32_t read_occurs(struct lt_reading *reading, struct lt_site site, const char *attribute)
+static uint32_t read_occurs(struct lt_wsdl_reading *reading, struct lt_site site, const char *attribute)
 {
     const char *text = lt_site_get(site, attribute);
     int64_t count = 1;
@@ -164,7 +165,7 @@ static uint32_t read_occurs(struct lt_reading *reading, struct lt_site site, con
     return lt_count_of((uint64_t)count);
 }
 
-static bool read_term(struct lt_reading *reading, struct lt_site site, struct lt_particle *particle)
+static bool read_term(struct lt_wsdl_reading *reading, struct lt_site site, struct lt_particle *particle)
 {
     const char *term = lt_xml_local(site.node);
     if (lt_same(term, "element")) {
@@ -193,7 +194,7 @@ static bool read_term(struct lt_reading *reading, struct lt_site site, struct lt
 }
 
 /* False for what is no particle, or may not occur. */
-static bool read_particle(struct lt_reading *reading, struct lt_site site, struct lt_particle *particle)
+static bool read_particle(struct lt_wsdl_reading *reading, struct lt_site site, struct lt_particle *particle)
 {
     *particle = (struct lt_particle){LT_PARTICLE_SEQUENCE, read_occurs(reading, site, "minOccurs"),
                                      read_occurs(reading, site, "maxOccurs")};
@@ -206,7 +207,7 @@ static bool read_particle(struct lt_reading *reading, struct lt_site site, struc
     return is_particle && !reading->has_failed;
 }
 
-struct lt_particle lt_read_content(struct lt_reading *reading, struct lt_site site)
+struct lt_particle lt_read_content(struct lt_wsdl_reading *reading, struct lt_site site)
 {
     struct lt_particle content;
     LT_EACH_ELEMENT (child, site.node)
@@ -215,7 +216,7 @@ struct lt_particle lt_read_content(struct lt_reading *reading, struct lt_site si
     return (struct lt_particle){LT_PARTICLE_SEQUENCE, 1, 1};
 }
 
-static struct lt_element *declare_attribute(struct lt_reading *reading, struct lt_site site, bool is_qualified)
+static struct lt_element *declare_attribute(struct lt_wsdl_reading *reading, struct lt_site site, bool is_qualified)
 {
     struct lt_element *attribute = read_declaration(reading, site, is_qualified);
     if (!attribute->type || !attribute->type->simple)
@@ -223,7 +224,7 @@ static struct lt_element *declare_attribute(struct lt_reading *reading, struct l
     return attribute;
 }
 
-static const struct lt_element *read_attribute(struct lt_reading *reading, struct lt_site site)
+static const struct lt_element *read_attribute(struct lt_wsdl_reading *reading, struct lt_site site)
 {
     const char *reference = lt_site_get(site, "ref");
     if (!reference)
@@ -244,24 +245,24 @@ static const struct lt_element *read_attribute(struct lt_reading *reading, struc
     return attribute;
 }
 
-static void read_attribute_group(struct lt_reading *reading, struct lt_site site, struct lt_draft *draft)
+static void read_attribute_group(struct lt_wsdl_reading *reading, struct lt_site site, struct lt_type_draft *draft)
 {
     struct lt_definition *group = lt_reading_find(reading, site, LT_SYMBOL_ATTRIBUTE_GROUP, lt_site_get(site, "ref"));
     if (!group || !lt_reading_enter(reading, site))
         return;
     if (!group->built) {
-        struct lt_draft *holder = LT_NEW(reading->scratch, struct lt_draft);
+        struct lt_type_draft *holder = LT_NEW(reading->scratch, struct lt_type_draft);
         lt_read_attributes(reading, group->site, holder);
         group->built = holder;
     }
     lt_reading_leave(reading);
-    const struct lt_draft *holder = group->built;
+    const struct lt_type_draft *holder = group->built;
     for (size_t i = 0; i < holder->use_count && lt_reading_spend(reading, site, 1); i++)
         *LT_PUSH(reading->scratch, draft->uses, draft->use_count) = holder->uses[i];
     draft->takes_other_attributes |= holder->takes_other_attributes;
 }
 
-void lt_read_attributes(struct lt_reading *reading, struct lt_site site, struct lt_draft *draft)
+void lt_read_attributes(struct lt_wsdl_reading *reading, struct lt_site site, struct lt_type_draft *draft)
 {
     LT_EACH_ELEMENT (child, site.node) {
         struct lt_site inner = lt_site_at(site, child);

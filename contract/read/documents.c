@@ -23,14 +23,15 @@ static const struct global {
     {LT_NS_WSDL, "binding", LT_SYMBOL_BINDING},   {LT_NS_WSDL, "service", LT_SYMBOL_PORT},
 };
 
-static void follow(struct lt_reading *reading, struct lt_site site, const char *reference, const char *including_ns);
+static void follow(struct lt_wsdl_reading *reading, struct lt_site site, const char *reference,
+                   const char *including_ns);
 
 static bool is_url(const char *location)
 {
     return location && lt_text_starts_with(lt_text_from(lt_text_of(location), strcspn(location, ":/")), "://");
 }
 
-static void index_global(struct lt_reading *reading, struct lt_site site)
+static void index_global(struct lt_wsdl_reading *reading, struct lt_site site)
 {
     if (!lt_reading_spend(reading, site, 0))
         return;
@@ -49,7 +50,7 @@ static void index_global(struct lt_reading *reading, struct lt_site site)
                               (struct lt_name){.local = (const char *)attribute->children->content});
 }
 
-static struct lt_document *new_document(struct lt_reading *reading, const char *location, const xmlNode *root)
+static struct lt_document *new_document(struct lt_wsdl_reading *reading, const char *location, const xmlNode *root)
 {
     struct lt_document *document = LT_NEW(reading->scratch, struct lt_document);
     const char *ns = lt_xml_attribute(root, NULL, "targetNamespace");
@@ -58,7 +59,8 @@ static struct lt_document *new_document(struct lt_reading *reading, const char *
     return document;
 }
 
-static void load_schema(struct lt_reading *reading, const char *location, const xmlNode *root, const char *including_ns)
+static void load_schema(struct lt_wsdl_reading *reading, const char *location, const xmlNode *root,
+                        const char *including_ns)
 {
     struct lt_document *document = new_document(reading, location, root);
     document->is_chameleon = !document->ns && including_ns;
@@ -82,7 +84,7 @@ static void load_schema(struct lt_reading *reading, const char *location, const 
 }
 
 /* An xs:import belongs in a schema, and is also found without one. */
-static void load_types(struct lt_reading *reading, struct lt_site types)
+static void load_types(struct lt_wsdl_reading *reading, struct lt_site types)
 {
     LT_EACH_ELEMENT (child, types.node) {
         struct lt_site site = lt_site_at(types, child);
@@ -95,7 +97,7 @@ static void load_types(struct lt_reading *reading, struct lt_site types)
     }
 }
 
-static const char *load_wsdl(struct lt_reading *reading, const char *location, const xmlNode *root)
+static const char *load_wsdl(struct lt_wsdl_reading *reading, const char *location, const xmlNode *root)
 {
     const struct lt_document *document = new_document(reading, location, root);
     if (!lt_xml_is(root, LT_NS_WSDL, "definitions")) {
@@ -120,7 +122,7 @@ static const char *load_wsdl(struct lt_reading *reading, const char *location, c
 }
 
 /* The document's root, or NULL. */
-static const xmlNode *parse(struct lt_reading *reading, struct lt_text text, struct lt_error *error)
+static const xmlNode *parse(struct lt_wsdl_reading *reading, struct lt_text text, struct lt_error *error)
 {
     const char *page = lt_html_page_words(reading->scratch, text);
     if (page) {
@@ -213,7 +215,7 @@ static struct lt_symbol base_symbol(const xmlNode *root)
     return (struct lt_symbol){LT_SYMBOL_DOCUMENT, {.local = "base"}, root};
 }
 
-static const xmlNode *fetch(struct lt_reading *reading, struct lt_site site, const char *location)
+static const xmlNode *fetch(struct lt_wsdl_reading *reading, struct lt_site site, const char *location)
 {
     const xmlNode *root = lt_names_find(reading->definitions, document_symbol(location));
     if (root)
@@ -237,7 +239,7 @@ static const xmlNode *fetch(struct lt_reading *reading, struct lt_site site, con
 }
 
 /* Whether the document is yet to be indexed. One without a namespace is, once for each that it is included into. */
-static bool is_first_visit(struct lt_reading *reading, const xmlNode *root, const char *including_ns)
+static bool is_first_visit(struct lt_wsdl_reading *reading, const xmlNode *root, const char *including_ns)
 {
     const char *own_ns = lt_xml_attribute(root, NULL, "targetNamespace");
     struct lt_symbol visit = {LT_SYMBOL_DOCUMENT, {own_ns ? own_ns : including_ns, ""}, root};
@@ -247,7 +249,8 @@ static bool is_first_visit(struct lt_reading *reading, const xmlNode *root, cons
     return true;
 }
 
-static void follow(struct lt_reading *reading, struct lt_site site, const char *reference, const char *including_ns)
+static void follow(struct lt_wsdl_reading *reading, struct lt_site site, const char *reference,
+                   const char *including_ns)
 {
     if (!reference || !*reference || reading->has_failed)
         return;
@@ -271,7 +274,7 @@ static void follow(struct lt_reading *reading, struct lt_site site, const char *
         load_wsdl(reading, location, root);
 }
 
-const char *lt_load_documents(struct lt_reading *reading)
+const char *lt_load_documents(struct lt_wsdl_reading *reading)
 {
     const char *location = reading->source->location;
     const xmlNode *root = parse(reading, reading->source->text, reading->error);
@@ -291,7 +294,7 @@ const char *lt_load_documents(struct lt_reading *reading)
     return load_wsdl(reading, location, root);
 }
 
-void lt_load_standard_schema(struct lt_reading *reading, const char *ns)
+void lt_load_standard_schema(struct lt_wsdl_reading *reading, const char *ns)
 {
     const char *content = lt_standard_schema(ns) ? lt_standard_schema(ns) : lt_assumed_schema(ns);
     struct lt_symbol loaded = {LT_SYMBOL_DOCUMENT, {ns, ""}};

@@ -6,7 +6,7 @@ enum {
 };
 
 struct layout {
-    struct lt_reading *reading;
+    struct lt_wsdl_reading *reading;
     struct lt_site site;
     struct lt_schema_type *type;
     struct lt_particle copy; /* of the declared content, with its fields */
@@ -18,7 +18,7 @@ struct layout {
 /* A field whose name another has taken gets a number after it. */
 static struct lt_schema_field *add_field(struct layout *layout, enum lt_role role, const char *name)
 {
-    struct lt_reading *reading = layout->reading;
+    struct lt_wsdl_reading *reading = layout->reading;
     struct lt_schema_type *type = layout->type;
     struct lt_schema_field *field = LT_NEW(reading->arena, struct lt_schema_field);
     *field = (struct lt_schema_field){.key = name, .role = role, .index = type->field_count};
@@ -63,7 +63,7 @@ static struct lt_schema_field *wildcard_field(struct layout *layout, const struc
 /* `least` and `most` say how often the groups around the particle occur. */
 static void place(struct layout *layout, struct lt_particle *particle, uint64_t least, uint64_t most)
 {
-    struct lt_reading *reading = layout->reading;
+    struct lt_wsdl_reading *reading = layout->reading;
     least = lt_count_of(least * particle->least);
     most = lt_count_of(most * particle->most);
     layout->particle_count++;
@@ -116,7 +116,7 @@ static void keep(struct lt_arena *arena, struct lt_particle *particle)
 
 static void lay_out_elements(struct layout *layout)
 {
-    struct lt_reading *reading = layout->reading;
+    struct lt_wsdl_reading *reading = layout->reading;
     struct lt_schema_type *type = layout->type;
     place(layout, &layout->copy, 1, 1);
     type->child_field_count = type->field_count;
@@ -132,7 +132,7 @@ static void lay_out_elements(struct layout *layout)
 }
 
 /* Of several uses of one attribute, the last is the most derived, and holds. */
-static void lay_out_attributes(struct layout *layout, const struct lt_draft *draft)
+static void lay_out_attributes(struct layout *layout, const struct lt_type_draft *draft)
 {
     struct lt_names *last_uses = layout->reading->definitions;
     for (size_t i = draft->use_count; i-- > 0;)
@@ -157,7 +157,7 @@ static const struct lt_schema_field *add_single(struct layout *layout, enum lt_r
     return field;
 }
 
-void lt_lay_out_fields(struct lt_reading *reading, const struct lt_draft *draft)
+void lt_lay_out_fields(struct lt_wsdl_reading *reading, const struct lt_type_draft *draft)
 {
     struct lt_schema_type *type = draft->type;
     struct layout layout = {reading, draft->site, type, draft->content};

@@ -3,7 +3,7 @@
 
 #define NS_WSDL_MIME "http://schemas.xmlsoap.org/wsdl/mime/"
 
-static void read_part(struct lt_reading *reading, struct lt_site site, const xmlNode *header,
+static void read_part(struct lt_wsdl_reading *reading, struct lt_site site, const xmlNode *header,
                       struct lt_bound_message *message)
 {
     struct lt_part *part = LT_PUSH(reading->arena, message->parts, message->part_count);
@@ -16,7 +16,7 @@ static void read_part(struct lt_reading *reading, struct lt_site site, const xml
     if (reference && !meant &&
         lt_reading_look_up(reading, site, has_type ? LT_SYMBOL_ELEMENT : LT_SYMBOL_TYPE, reference))
         has_type = !has_type;
-    const struct lt_draft *draft = has_type ? lt_read_type_of(reading, site, reference) : NULL;
+    const struct lt_type_draft *draft = has_type ? lt_read_type_of(reading, site, reference) : NULL;
     if (draft)
         part->type = draft->type;
     else if (!has_type)
@@ -28,7 +28,7 @@ static void read_part(struct lt_reading *reading, struct lt_site site, const xml
 }
 
 /* Whether the MIME binding puts the part beside the envelope. `bound` is what holds the soap:body, or NULL. */
-static bool is_attachment(struct lt_reading *reading, struct lt_site site, const xmlNode *bound, const char *name)
+static bool is_attachment(struct lt_wsdl_reading *reading, struct lt_site site, const xmlNode *bound, const char *name)
 {
     if (!bound || !lt_xml_is(bound, NS_WSDL_MIME, "part"))
         return false;
@@ -42,7 +42,7 @@ static bool is_attachment(struct lt_reading *reading, struct lt_site site, const
 
 /* Adds the parts that `names` lists, or with NULL all, of the message that the site refers to. A part that is marked
  * as taken by a header of `bound` is passed over. */
-static void read_parts(struct lt_reading *reading, struct lt_site site, const char *names, const xmlNode *header,
+static void read_parts(struct lt_wsdl_reading *reading, struct lt_site site, const char *names, const xmlNode *header,
                        const xmlNode *bound, struct lt_bound_message *message)
 {
     const struct lt_definition *found = lt_reading_find(reading, site, LT_SYMBOL_MESSAGE, lt_site_get(site, "message"));
@@ -80,7 +80,7 @@ static const xmlNode *holder_of_extensions(const struct lt_message_site *site)
 }
 
 /* The part's element, or for a part with a type one that is named after it. */
-static const struct lt_element *element_of(struct lt_reading *reading, const struct lt_part *part,
+static const struct lt_element *element_of(struct lt_wsdl_reading *reading, const struct lt_part *part,
                                            struct lt_contract_operation *operation)
 {
     if (!part->type)
@@ -93,7 +93,7 @@ static const struct lt_element *element_of(struct lt_reading *reading, const str
 }
 
 /* The definition of a part's element if only its substitutes can be sent; otherwise NULL. */
-static struct lt_definition *abstract_head(struct lt_reading *reading, const struct lt_part *part)
+static struct lt_definition *abstract_head(struct lt_wsdl_reading *reading, const struct lt_part *part)
 {
     if (!part->element || !part->element->is_abstract)
         return NULL;
@@ -102,10 +102,10 @@ static struct lt_definition *abstract_head(struct lt_reading *reading, const str
     return lt_read_substitutes(reading, head).child_count ? head : NULL;
 }
 
-static struct lt_element *gather(struct lt_reading *reading, struct lt_site site, struct lt_name name,
+static struct lt_element *gather(struct lt_wsdl_reading *reading, struct lt_site site, struct lt_name name,
                                  const struct lt_bound_message *message, struct lt_contract_operation *operation)
 {
-    struct lt_draft *draft = lt_draft_new(reading, (struct lt_name){0});
+    struct lt_type_draft *draft = lt_type_draft_new(reading, (struct lt_name){0});
     draft->site = site;
     draft->type->shape = LT_SHAPE_RECORD;
     draft->type->holds_parts = true;
@@ -126,7 +126,7 @@ static struct lt_element *gather(struct lt_reading *reading, struct lt_site site
     return whole;
 }
 
-static const struct lt_element *body_of(struct lt_reading *reading, struct lt_site site,
+static const struct lt_element *body_of(struct lt_wsdl_reading *reading, struct lt_site site,
                                         const struct lt_bound_message *message, struct lt_contract_operation *operation)
 {
     if (!operation->is_rpc &&
@@ -167,7 +167,7 @@ static const struct lt_element *result_of(const struct lt_message_site *site, co
     return reply->body->type->fields[0]->element;
 }
 
-void lt_read_message(struct lt_reading *reading, const struct lt_message_site *site,
+void lt_read_message(struct lt_wsdl_reading *reading, const struct lt_message_site *site,
                      struct lt_contract_operation *operation, struct lt_bound_message *message)
 {
     const xmlNode *bound = holder_of_extensions(site);
@@ -210,7 +210,7 @@ void lt_read_message(struct lt_reading *reading, const struct lt_message_site *s
     }
 }
 
-void lt_read_fault(struct lt_reading *reading, const struct lt_message_site *site, const char *action,
+void lt_read_fault(struct lt_wsdl_reading *reading, const struct lt_message_site *site, const char *action,
                    struct lt_contract_operation *operation)
 {
     struct lt_bound_message message = {0};

@@ -10,7 +10,8 @@ enum {
     DEEPEST_POLICY = 32,
 };
 
-static struct lt_offer read_expression(struct lt_reading *reading, struct lt_site site, struct lt_policy_scope scope);
+static struct lt_policy_offer read_expression(struct lt_wsdl_reading *reading, struct lt_site site,
+                                              struct lt_policy_scope scope);
 
 static bool is_operator(const xmlNode *node, const char *local)
 {
@@ -24,7 +25,7 @@ static const char *policy_attribute(const xmlNode *node, const char *local)
 }
 
 /* Of those that we cannot honour, one is enough to name. */
-static void add(struct lt_reading *reading, struct lt_offer *offer, struct lt_alternative terms)
+static void add(struct lt_wsdl_reading *reading, struct lt_policy_offer *offer, struct lt_alternative terms)
 {
     if (offer->count >= MOST_ALTERNATIVES)
         terms = (struct lt_alternative){.obstacle = "more than 64 alternatives"};
@@ -35,9 +36,9 @@ static void add(struct lt_reading *reading, struct lt_offer *offer, struct lt_al
     *LT_PUSH(reading->scratch, offer->alternatives, offer->count) = terms;
 }
 
-static struct lt_offer only(struct lt_reading *reading, struct lt_alternative terms)
+static struct lt_policy_offer only(struct lt_wsdl_reading *reading, struct lt_alternative terms)
 {
-    struct lt_offer offer = {0};
+    struct lt_policy_offer offer = {0};
     add(reading, &offer, terms);
     return offer;
 }
@@ -52,10 +53,10 @@ static struct lt_alternative join(const struct lt_alternative *left, const struc
                                    left->cipher ? left->cipher : right->cipher};
 }
 
-static struct lt_offer both(struct lt_reading *reading, struct lt_site site, struct lt_offer left,
-                            struct lt_offer right)
+static struct lt_policy_offer both(struct lt_wsdl_reading *reading, struct lt_site site, struct lt_policy_offer left,
+                                   struct lt_policy_offer right)
 {
-    struct lt_offer offer = {0};
+    struct lt_policy_offer offer = {0};
     if (!lt_reading_spend(reading, site, left.count * right.count))
         return offer;
     for (size_t i = 0; i < left.count; i++)
@@ -64,7 +65,8 @@ static struct lt_offer both(struct lt_reading *reading, struct lt_site site, str
     return offer;
 }
 
-static struct lt_offer read_reference(struct lt_reading *reading, struct lt_text uri, struct lt_policy_scope scope)
+static struct lt_policy_offer read_reference(struct lt_wsdl_reading *reading, struct lt_text uri,
+                                             struct lt_policy_scope scope)
 {
     const struct lt_definition *policy = NULL;
     if (lt_text_starts_with(uri, "#")) {
@@ -79,8 +81,8 @@ static struct lt_offer read_reference(struct lt_reading *reading, struct lt_text
 }
 
 /* `offer`, together with the policies that are attached to the site or nested in it. */
-static struct lt_offer add_attached(struct lt_reading *reading, struct lt_offer offer, struct lt_site site,
-                                    struct lt_policy_scope scope)
+static struct lt_policy_offer add_attached(struct lt_wsdl_reading *reading, struct lt_policy_offer offer,
+                                           struct lt_site site, struct lt_policy_scope scope)
 {
     const char *uris = policy_attribute(site.node, "PolicyURIs");
     struct lt_text rest = lt_text_of(uris ? uris : "");
@@ -92,7 +94,8 @@ static struct lt_offer add_attached(struct lt_reading *reading, struct lt_offer 
     return offer;
 }
 
-static struct lt_offer read_assertion(struct lt_reading *reading, struct lt_site site, struct lt_policy_scope scope)
+static struct lt_policy_offer read_assertion(struct lt_wsdl_reading *reading, struct lt_site site,
+                                             struct lt_policy_scope scope)
 {
     reading->has_met_mtom |=
         lt_xml_is(site.node, NS_POLICY_2004 "/optimizedmimeserialization", "OptimizedMimeSerialization") ||
@@ -104,13 +107,14 @@ static struct lt_offer read_assertion(struct lt_reading *reading, struct lt_site
                        (terms.obstacle && lt_reading_is_true(policy_attribute(site.node, "Ignorable")));
     if (!lt_same(lt_xml_local(site.node), "X509Token"))
         scope.role = lt_xml_local(site.node);
-    struct lt_offer offer = add_attached(reading, only(reading, terms), site, scope);
+    struct lt_policy_offer offer = add_attached(reading, only(reading, terms), site, scope);
     if (is_optional)
         add(reading, &offer, (struct lt_alternative){0});
     return offer;
 }
 
-static struct lt_offer read_expression(struct lt_reading *reading, struct lt_site site, struct lt_policy_scope scope)
+static struct lt_policy_offer read_expression(struct lt_wsdl_reading *reading, struct lt_site site,
+                                              struct lt_policy_scope scope)
 {
     if (++scope.depth > DEEPEST_POLICY || !lt_reading_spend(reading, site, 1))
         return only(reading, (struct lt_alternative){.obstacle = "policies that are nested more than 32 deep"});
@@ -121,9 +125,9 @@ static struct lt_offer read_expression(struct lt_reading *reading, struct lt_sit
     bool is_choice = is_operator(site.node, "ExactlyOne");
     if (!is_choice && !is_operator(site.node, "All") && !is_operator(site.node, "Policy"))
         return read_assertion(reading, site, scope);
-    struct lt_offer offer = is_choice ? (struct lt_offer){0} : only(reading, (struct lt_alternative){0});
+    struct lt_policy_offer offer = is_choice ? (struct lt_policy_offer){0} : only(reading, (struct lt_alternative){0});
     LT_EACH_ELEMENT (child, site.node) {
-        struct lt_offer inner = read_expression(reading, lt_site_at(site, child), scope);
+        struct lt_policy_offer inner = read_expression(reading, lt_site_at(site, child), scope);
         for (size_t i = 0; is_choice && i < inner.count; i++)
             add(reading, &offer, inner.alternatives[i]);
         if (!is_choice)
@@ -132,20 +136,21 @@ static struct lt_offer read_expression(struct lt_reading *reading, struct lt_sit
     return offer.count ? offer : only(reading, (struct lt_alternative){.obstacle = "a choice among no alternatives"});
 }
 
-void lt_read_policies(struct lt_reading *reading, struct lt_site site, unsigned messages, struct lt_offer *offer)
+void lt_read_policies(struct lt_wsdl_reading *reading, struct lt_site site, unsigned messages,
+                      struct lt_policy_offer *offer)
 {
     if (!site.node)
         return;
     struct lt_alternative nothing = {0};
-    struct lt_offer before = offer->count ? *offer : (struct lt_offer){&nothing, 1};
+    struct lt_policy_offer before = offer->count ? *offer : (struct lt_policy_offer){&nothing, 1};
     reading->has_met_mtom = false;
-    struct lt_offer after = add_attached(reading, before, site, (struct lt_policy_scope){messages, ""});
+    struct lt_policy_offer after = add_attached(reading, before, site, (struct lt_policy_scope){messages, ""});
     offer->has_mtom |= reading->has_met_mtom;
     if (after.alternatives == before.alternatives ||
         (after.count == 1 && lt_alternatives_equal(after.alternatives, &nothing)))
         return;
-    *offer = (struct lt_offer){LT_NEW_ARRAY(reading->arena, struct lt_alternative, after.count), after.count,
-                               offer->has_mtom};
+    *offer = (struct lt_policy_offer){LT_NEW_ARRAY(reading->arena, struct lt_alternative, after.count), after.count,
+                                      offer->has_mtom};
     for (size_t i = 0; i < after.count; i++)
         offer->alternatives[i] = after.alternatives[i];
 }

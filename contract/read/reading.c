@@ -6,12 +6,12 @@ enum {
     MOST_MEGABYTES = 256,
 };
 
-static const char *file_of(struct lt_reading *reading, struct lt_site site)
+static const char *file_of(struct lt_wsdl_reading *reading, struct lt_site site)
 {
     return site.document->location ? lt_location_shown(reading->scratch, site.document->location) : "the WSDL";
 }
 
-void lt_reading_fail(struct lt_reading *reading, struct lt_site site, const char *format, ...)
+void lt_reading_fail(struct lt_wsdl_reading *reading, struct lt_site site, const char *format, ...)
 {
     if (reading->has_failed)
         return;
@@ -23,7 +23,7 @@ void lt_reading_fail(struct lt_reading *reading, struct lt_site site, const char
     lt_error_locate(reading->error, "%s:%ld", file_of(reading, site), lt_xml_line(site.node));
 }
 
-bool lt_reading_check_depth(struct lt_reading *reading, struct lt_site site, int depth)
+bool lt_reading_check_depth(struct lt_wsdl_reading *reading, struct lt_site site, int depth)
 {
     if (depth >= DEEPEST)
         lt_reading_fail(reading, site, "this %s is defined by itself, or through more than the limit of %d others",
@@ -31,18 +31,18 @@ bool lt_reading_check_depth(struct lt_reading *reading, struct lt_site site, int
     return !reading->has_failed;
 }
 
-bool lt_reading_enter(struct lt_reading *reading, struct lt_site site)
+bool lt_reading_enter(struct lt_wsdl_reading *reading, struct lt_site site)
 {
     reading->depth += lt_reading_check_depth(reading, site, reading->depth);
     return !reading->has_failed;
 }
 
-void lt_reading_leave(struct lt_reading *reading)
+void lt_reading_leave(struct lt_wsdl_reading *reading)
 {
     reading->depth--;
 }
 
-bool lt_reading_spend(struct lt_reading *reading, struct lt_site site, size_t steps)
+bool lt_reading_spend(struct lt_wsdl_reading *reading, struct lt_site site, size_t steps)
 {
     reading->steps += steps;
     if (reading->steps > MOST_STEPS)
@@ -53,7 +53,7 @@ bool lt_reading_spend(struct lt_reading *reading, struct lt_site site, size_t st
     return !reading->has_failed;
 }
 
-const char *lt_reading_require(struct lt_reading *reading, struct lt_site site, const char *attribute)
+const char *lt_reading_require(struct lt_wsdl_reading *reading, struct lt_site site, const char *attribute)
 {
     const char *value = lt_site_get(site, attribute);
     struct lt_text text = lt_text_trim(lt_text_of(value ? value : ""));
@@ -78,8 +78,8 @@ bool lt_is_listed(const char *list, const char *name)
 }
 
 /* Published contracts often hold the same schema twice, so a second definition is passed over. */
-struct lt_definition *lt_reading_define(struct lt_reading *reading, struct lt_site site, enum lt_symbol_space space,
-                                        struct lt_name name)
+struct lt_definition *lt_reading_define(struct lt_wsdl_reading *reading, struct lt_site site,
+                                        enum lt_symbol_space space, struct lt_name name)
 {
     struct lt_definition *definition = LT_NEW(reading->scratch, struct lt_definition);
     *definition = (struct lt_definition){.site = site, .name = name};
@@ -107,7 +107,7 @@ static struct lt_definition *as_seen_from(const xmlNode *node, struct lt_definit
     return found;
 }
 
-static struct lt_definition *look_up(struct lt_reading *reading, enum lt_symbol_space space, struct lt_name name)
+static struct lt_definition *look_up(struct lt_wsdl_reading *reading, enum lt_symbol_space space, struct lt_name name)
 {
     if (lt_same(name.ns, LT_NS_SOAP_ENCODING_12))
         name.ns = LT_NS_SOAP_ENCODING;
@@ -121,8 +121,8 @@ static struct lt_definition *look_up(struct lt_reading *reading, enum lt_symbol_
     return lt_names_find(reading->definitions, (struct lt_symbol){space, name});
 }
 
-struct lt_definition *lt_reading_look_up(struct lt_reading *reading, struct lt_site site, enum lt_symbol_space space,
-                                         const char *reference)
+struct lt_definition *lt_reading_look_up(struct lt_wsdl_reading *reading, struct lt_site site,
+                                         enum lt_symbol_space space, const char *reference)
 {
     struct lt_name name;
     if (!lt_reading_spend(reading, site, 0) || !lt_xml_resolve(reading->scratch, site.node, reference, &name))
@@ -136,7 +136,7 @@ struct lt_definition *lt_reading_look_up(struct lt_reading *reading, struct lt_s
     return as_seen_from(site.node, found);
 }
 
-static const char *draft_hint(struct lt_reading *reading)
+static const char *draft_hint(struct lt_wsdl_reading *reading)
 {
     struct lt_site site = reading->draft_schema;
     if (!site.node)
@@ -146,7 +146,7 @@ static const char *draft_hint(struct lt_reading *reading)
                            file_of(reading, site), lt_xml_line(site.node), lt_xml_ns(site.node));
 }
 
-struct lt_definition *lt_reading_find(struct lt_reading *reading, struct lt_site site, enum lt_symbol_space space,
+struct lt_definition *lt_reading_find(struct lt_wsdl_reading *reading, struct lt_site site, enum lt_symbol_space space,
                                       const char *reference)
 {
     static const char *const nouns[] = {

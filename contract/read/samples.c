@@ -18,7 +18,7 @@ static enum lt_fitness fitness_of_type(struct lt_definition *type)
     return type->fitness;
 }
 
-static enum lt_fitness judge_element(struct lt_reading *reading, struct lt_site site)
+static enum lt_fitness judge_element(struct lt_wsdl_reading *reading, struct lt_site site)
 {
     const char *name = lt_site_get(site, "type");
     struct lt_definition *type = name ? lt_reading_look_up(reading, site, LT_SYMBOL_TYPE, name) : NULL;
@@ -34,7 +34,7 @@ static enum lt_fitness judge_element(struct lt_reading *reading, struct lt_site 
 }
 
 /* Of equals, the last is the least likely to hold this wildcard. */
-const struct lt_element *lt_read_sample(struct lt_reading *reading, struct lt_site site,
+const struct lt_element *lt_read_sample(struct lt_wsdl_reading *reading, struct lt_site site,
                                         const struct lt_wildcard *wildcard)
 {
     struct lt_definition *best = NULL;

@@ -12,7 +12,7 @@ enum {
 
 /* A restriction while its facets are read. */
 struct narrowing {
-    struct lt_reading *reading;
+    struct lt_wsdl_reading *reading;
     struct lt_simple *simple;
     struct lt_simple unnarrowed; /* reads the facets' own values */
     const struct lt_value **choices;
@@ -20,12 +20,13 @@ struct narrowing {
     struct lt_buffer pattern;
 };
 
-static const struct lt_simple *plain_string(const struct lt_reading *reading)
+static const struct lt_simple *plain_string(const struct lt_wsdl_reading *reading)
 {
     return reading->schema->scalars[LT_STRING]->simple;
 }
 
-static const struct lt_simple *simple_of(struct lt_reading *reading, struct lt_site site, const struct lt_draft *draft)
+static const struct lt_simple *simple_of(struct lt_wsdl_reading *reading, struct lt_site site,
+                                         const struct lt_type_draft *draft)
 {
     if (draft && draft->is_filled && draft->type->simple)
         return draft->type->simple;
@@ -44,7 +45,7 @@ static size_t read_size(struct narrowing *narrowing, struct lt_site facet, struc
 
 static const struct lt_value *read_value(struct narrowing *narrowing, struct lt_site facet, struct lt_text text)
 {
-    struct lt_reading *reading = narrowing->reading;
+    struct lt_wsdl_reading *reading = narrowing->reading;
     const struct lt_simple *simple = &narrowing->unnarrowed;
     if (simple->form >= LT_FORM_LIST)
         return lt_scalar_parse(reading->arena, LT_STRING, lt_text_trim(text));
@@ -116,7 +117,7 @@ static int compare_choices(const void *left, const void *right, void *arena)
     return lt_simple_compare(arena, *(const struct lt_value *const *)left, *(const struct lt_value *const *)right);
 }
 
-const struct lt_simple *lt_read_facets(struct lt_reading *reading, struct lt_site restriction,
+const struct lt_simple *lt_read_facets(struct lt_wsdl_reading *reading, struct lt_site restriction,
                                        const struct lt_simple *base)
 {
     struct lt_simple *simple = LT_NEW(reading->arena, struct lt_simple);
@@ -144,7 +145,7 @@ const struct lt_simple *lt_read_facets(struct lt_reading *reading, struct lt_sit
     return simple;
 }
 
-static void add_member(struct lt_reading *reading, struct lt_site site, struct lt_simple *whole,
+static void add_member(struct lt_wsdl_reading *reading, struct lt_site site, struct lt_simple *whole,
                        const struct lt_simple *member)
 {
     *LT_PUSH(reading->arena, whole->members, whole->member_count) = member;
@@ -154,13 +155,13 @@ static void add_member(struct lt_reading *reading, struct lt_site site, struct l
                         MOST_UNION_MEMBERS);
 }
 
-static const struct lt_simple *read_union(struct lt_reading *reading, struct lt_site site)
+static const struct lt_simple *read_union(struct lt_wsdl_reading *reading, struct lt_site site)
 {
     struct lt_simple *whole = lt_simple_new(reading->arena, LT_FORM_UNION, LT_TYPE_ANY);
     const char *references = lt_site_get(site, "memberTypes");
     struct lt_text rest = lt_text_of(references ? references : "");
     for (struct lt_text word; (word = lt_simple_next_word(&rest)).size;) {
-        const struct lt_draft *member = lt_read_type_of(reading, site, lt_text_copy(reading->scratch, word).data);
+        const struct lt_type_draft *member = lt_read_type_of(reading, site, lt_text_copy(reading->scratch, word).data);
         add_member(reading, site, whole, simple_of(reading, site, member));
     }
     LT_EACH_ELEMENT (child, site.node)
@@ -169,12 +170,13 @@ static const struct lt_simple *read_union(struct lt_reading *reading, struct lt_
     return whole->member_count ? whole : plain_string(reading);
 }
 
-static const struct lt_simple *read_derivation(struct lt_reading *reading, struct lt_site site)
+static const struct lt_simple *read_derivation(struct lt_wsdl_reading *reading, struct lt_site site)
 {
     if (lt_is_schema_element(site.node, "union"))
         return read_union(reading, site);
     bool is_list = lt_is_schema_element(site.node, "list");
-    const struct lt_draft *draft = lt_read_type_of(reading, site, lt_site_get(site, is_list ? "itemType" : "base"));
+    const struct lt_type_draft *draft =
+        lt_read_type_of(reading, site, lt_site_get(site, is_list ? "itemType" : "base"));
     const struct lt_simple *base = simple_of(reading, site, draft);
     if (!is_list)
         return lt_read_facets(reading, site, base);
@@ -183,7 +185,7 @@ static const struct lt_simple *read_derivation(struct lt_reading *reading, struc
     return list;
 }
 
-const struct lt_simple *lt_read_simple_type(struct lt_reading *reading, struct lt_site site)
+const struct lt_simple *lt_read_simple_type(struct lt_wsdl_reading *reading, struct lt_site site)
 {
     const xmlNode *derivation = lt_xml_element_from(site.node->children);
     if (lt_is_schema_element(derivation, "annotation"))

@@ -1,9 +1,9 @@
 /* Builds types from their definitions, and reads xs:complexType with its derivations. */
 #include "contract/read/reading.h"
 
-static void fill(struct lt_reading *reading, struct lt_draft *draft);
+static void fill(struct lt_wsdl_reading *reading, struct lt_type_draft *draft);
 
-static void add_name(struct lt_reading *reading, struct lt_schema_type *type)
+static void add_name(struct lt_wsdl_reading *reading, struct lt_schema_type *type)
 {
     struct lt_names *names = reading->schema->names;
     lt_names_add(names, (struct lt_symbol){LT_SYMBOL_TYPE, type->name}, type);
@@ -14,9 +14,9 @@ static void add_name(struct lt_reading *reading, struct lt_schema_type *type)
         type->key = lt_arena_format(reading->arena, "{%s}%s", type->name.ns ? type->name.ns : "", type->name.local);
 }
 
-struct lt_draft *lt_draft_new(struct lt_reading *reading, struct lt_name name)
+struct lt_type_draft *lt_type_draft_new(struct lt_wsdl_reading *reading, struct lt_name name)
 {
-    struct lt_draft *draft = LT_NEW(reading->scratch, struct lt_draft);
+    struct lt_type_draft *draft = LT_NEW(reading->scratch, struct lt_type_draft);
     draft->type = LT_NEW(reading->arena, struct lt_schema_type);
     draft->type->schema = reading->schema;
     draft->type->name = name;
@@ -26,11 +26,11 @@ struct lt_draft *lt_draft_new(struct lt_reading *reading, struct lt_name name)
     return draft;
 }
 
-static struct lt_draft *build(struct lt_reading *reading, struct lt_site site, struct lt_name name)
+static struct lt_type_draft *build(struct lt_wsdl_reading *reading, struct lt_site site, struct lt_name name)
 {
     bool is_simple = lt_is_schema_element(site.node, "simpleType");
     const struct lt_simple *simple = is_simple ? lt_read_simple_type(reading, site) : NULL;
-    struct lt_draft *draft = lt_draft_new(reading, name);
+    struct lt_type_draft *draft = lt_type_draft_new(reading, name);
     draft->site = site;
     draft->type->simple = simple;
     draft->is_filled = is_simple;
@@ -41,7 +41,7 @@ static struct lt_draft *build(struct lt_reading *reading, struct lt_site site, s
     return draft;
 }
 
-static struct lt_draft *build_named(struct lt_reading *reading, struct lt_definition *definition)
+static struct lt_type_draft *build_named(struct lt_wsdl_reading *reading, struct lt_definition *definition)
 {
     if (!definition->built)
         definition->built = build(reading, definition->site, definition->name);
@@ -53,7 +53,7 @@ static bool is_type(const xmlNode *node)
     return lt_is_schema_element(node, "complexType") || lt_is_schema_element(node, "simpleType");
 }
 
-struct lt_draft *lt_read_type_of(struct lt_reading *reading, struct lt_site site, const char *reference)
+struct lt_type_draft *lt_read_type_of(struct lt_wsdl_reading *reading, struct lt_site site, const char *reference)
 {
     if (reference) {
         struct lt_definition *definition = lt_reading_find(reading, site, LT_SYMBOL_TYPE, reference);
@@ -66,8 +66,8 @@ struct lt_draft *lt_read_type_of(struct lt_reading *reading, struct lt_site site
 }
 
 /* An extension's content follows its base's; a restriction states all of its own. */
-static void derive_content(struct lt_reading *reading, struct lt_site site, struct lt_draft *draft,
-                           const struct lt_draft *base, bool extends)
+static void derive_content(struct lt_wsdl_reading *reading, struct lt_site site, struct lt_type_draft *draft,
+                           const struct lt_type_draft *base, bool extends)
 {
     struct lt_particle own = lt_read_content(reading, site);
     if (!extends) {
@@ -80,10 +80,10 @@ static void derive_content(struct lt_reading *reading, struct lt_site site, stru
     *LT_PUSH(reading->scratch, draft->content.children, draft->content.child_count) = own;
 }
 
-static void derive_text(struct lt_reading *reading, struct lt_site site, struct lt_draft *draft,
-                        const struct lt_draft *base, bool extends)
+static void derive_text(struct lt_wsdl_reading *reading, struct lt_site site, struct lt_type_draft *draft,
+                        const struct lt_type_draft *base, bool extends)
 {
-    const struct lt_draft *inner = extends ? NULL : lt_read_type_of(reading, site, NULL);
+    const struct lt_type_draft *inner = extends ? NULL : lt_read_type_of(reading, site, NULL);
     const struct lt_simple *simple = (inner ? inner : base)->type->simple;
     if (!simple)
         simple = reading->schema->scalars[LT_STRING]->simple;
@@ -91,7 +91,7 @@ static void derive_text(struct lt_reading *reading, struct lt_site site, struct 
 }
 
 /* Returns the extension or restriction. */
-static struct lt_site derive(struct lt_reading *reading, struct lt_site content, struct lt_draft *draft)
+static struct lt_site derive(struct lt_wsdl_reading *reading, struct lt_site content, struct lt_type_draft *draft)
 {
     const xmlNode *extension = lt_xml_child(content.node, LT_NS_SCHEMA, "extension");
     const xmlNode *node = extension ? extension : lt_xml_child(content.node, LT_NS_SCHEMA, "restriction");
@@ -100,7 +100,7 @@ static struct lt_site derive(struct lt_reading *reading, struct lt_site content,
         return content;
     }
     struct lt_site site = lt_site_at(content, node);
-    struct lt_draft *base = lt_read_type_of(reading, site, lt_reading_require(reading, site, "base"));
+    struct lt_type_draft *base = lt_read_type_of(reading, site, lt_reading_require(reading, site, "base"));
     if (base)
         fill(reading, base);
     if (!base || !lt_reading_spend(reading, site, base->use_count) ||
@@ -125,7 +125,7 @@ static struct lt_site derive(struct lt_reading *reading, struct lt_site content,
     return site;
 }
 
-static void read_shape(struct lt_reading *reading, const struct lt_draft *draft)
+static void read_shape(struct lt_wsdl_reading *reading, const struct lt_type_draft *draft)
 {
     struct lt_schema_type *type = draft->type;
     const char *mark = lt_xml_attribute(draft->site.node, LT_NS_MARKS, "shape");
@@ -141,7 +141,7 @@ static void read_shape(struct lt_reading *reading, const struct lt_draft *draft)
     }
 }
 
-static void fill(struct lt_reading *reading, struct lt_draft *draft)
+static void fill(struct lt_wsdl_reading *reading, struct lt_type_draft *draft)
 {
     struct lt_site site = draft->site;
     if (draft->is_filled || !lt_reading_enter(reading, site))
@@ -175,7 +175,7 @@ static const struct lt_schema_type *find_wrapper(const struct lt_schema *schema,
     return type && type->shape == LT_SHAPE_WRAPPER ? type : NULL;
 }
 
-void lt_read_all_types(struct lt_reading *reading)
+void lt_read_all_types(struct lt_wsdl_reading *reading)
 {
     size_t filled = 0;
     for (size_t named = 0; named < reading->definition_count || filled < reading->unfilled_count;) {

@@ -3,7 +3,7 @@
 
 /* A SOAP binding while its operations are read. */
 struct binding {
-    struct lt_reading *reading;
+    struct lt_wsdl_reading *reading;
     struct lt_site site;
     const struct lt_definition *port_type;
     const char *extension_ns;
@@ -19,7 +19,7 @@ static struct lt_message_site site_of(const struct binding *binding, const xmlNo
 static void read_faults(const struct binding *binding, const xmlNode *declared, const xmlNode *bound,
                         struct lt_contract_operation *operation)
 {
-    struct lt_reading *reading = binding->reading;
+    struct lt_wsdl_reading *reading = binding->reading;
     LT_EACH_ELEMENT (fault, declared) {
         if (!lt_xml_is(fault, LT_NS_WSDL, "fault"))
             continue;
@@ -43,7 +43,7 @@ static void read_style(const struct binding *binding, const xmlNode *bound, stru
 static void read_request_action(const struct binding *binding, const xmlNode *bound, const xmlNode *input,
                                 struct lt_contract_operation *operation)
 {
-    struct lt_reading *reading = binding->reading;
+    struct lt_wsdl_reading *reading = binding->reading;
     const xmlNode *extension = lt_xml_child(bound, binding->extension_ns, "operation");
     const char *action = extension ? lt_xml_attribute(extension, NULL, "soapAction") : NULL;
     const char *stated = lt_read_stated_action(reading, input);
@@ -62,7 +62,7 @@ static struct lt_symbol operation_symbol(const struct lt_definition *port_type, 
         LT_SYMBOL_OPERATION, {input ? lt_xml_attribute(input, NULL, "name") : NULL, name ? name : ""}, port_type};
 }
 
-static void index_operations(struct lt_reading *reading, const struct lt_definition *port_type)
+static void index_operations(struct lt_wsdl_reading *reading, const struct lt_definition *port_type)
 {
     LT_EACH_ELEMENT (operation, port_type->site.node) {
         if (!lt_xml_is(operation, LT_NS_WSDL, "operation"))
@@ -74,13 +74,13 @@ static void index_operations(struct lt_reading *reading, const struct lt_definit
 
 /* WS-Policy Attachment 1.5 §4.1. A fault is held to the policy of the reply. */
 static void read_policies(const struct binding *binding, const xmlNode *declared, const xmlNode *bound,
-                          struct lt_offer *offer)
+                          struct lt_policy_offer *offer)
 {
     static const struct {
         const char *local;
         unsigned messages;
     } directions[] = {{"input", LT_OF_REQUEST}, {"output", LT_OF_REPLY}};
-    struct lt_reading *reading = binding->reading;
+    struct lt_wsdl_reading *reading = binding->reading;
     lt_read_policies(reading, lt_site_at(binding->site, bound), LT_OF_BOTH, offer);
     lt_read_policies(reading, lt_site_at(binding->port_type->site, declared), LT_OF_BOTH, offer);
     for (size_t i = 0; i < LT_COUNT(directions); i++) {
@@ -98,7 +98,7 @@ static void read_policies(const struct binding *binding, const xmlNode *declared
 
 static void read_operation(const struct binding *binding, const xmlNode *bound, struct lt_contract *contract)
 {
-    struct lt_reading *reading = binding->reading;
+    struct lt_wsdl_reading *reading = binding->reading;
     struct lt_site site = lt_site_at(binding->site, bound);
     const char *name = lt_reading_require(reading, site, "name");
     const xmlNode *declared = lt_names_find(reading->definitions, operation_symbol(binding->port_type, bound, true));
@@ -136,7 +136,7 @@ static void read_operation(const struct binding *binding, const xmlNode *bound, 
 
 static void read_port(struct binding *binding, const struct lt_site *port)
 {
-    struct lt_reading *reading = binding->reading;
+    struct lt_wsdl_reading *reading = binding->reading;
     const xmlNode *address = lt_xml_child(port->node, binding->extension_ns, "address");
     if (address)
         binding->shared.address = lt_arena_string(reading->arena, lt_xml_attribute(address, NULL, "location"));
@@ -155,8 +155,8 @@ static const struct lt_soap_version *version_of(const struct lt_definition *bind
 }
 
 /* Adds the binding's operations as `port` has them, which may be NULL. */
-static void read_binding(struct lt_reading *reading, const struct lt_definition *definition, const struct lt_site *port,
-                         struct lt_contract *contract)
+static void read_binding(struct lt_wsdl_reading *reading, const struct lt_definition *definition,
+                         const struct lt_site *port, struct lt_contract *contract)
 {
     struct lt_site site = definition->site;
     const struct lt_soap_version *soap = version_of(definition);
@@ -191,14 +191,14 @@ struct bound {
 };
 
 /* NULL for what is no port of a SOAP binding. Published contracts have ports of bindings that they lack. */
-static struct lt_definition *binding_of(struct lt_reading *reading, struct lt_site port)
+static struct lt_definition *binding_of(struct lt_wsdl_reading *reading, struct lt_site port)
 {
     const char *reference = lt_xml_is(port.node, LT_NS_WSDL, "port") ? lt_site_get(port, "binding") : NULL;
     struct lt_definition *binding = reference ? lt_reading_look_up(reading, port, LT_SYMBOL_BINDING, reference) : NULL;
     return binding && version_of(binding) ? binding : NULL;
 }
 
-static void link_ports(struct lt_reading *reading, struct lt_site service)
+static void link_ports(struct lt_wsdl_reading *reading, struct lt_site service)
 {
     LT_EACH_ELEMENT (node, service.node) {
         struct lt_definition *binding = binding_of(reading, lt_site_at(service, node));
@@ -209,7 +209,8 @@ static void link_ports(struct lt_reading *reading, struct lt_site service)
     }
 }
 
-static void read_ports(struct lt_reading *reading, const struct lt_definition *service, struct lt_contract *contract)
+static void read_ports(struct lt_wsdl_reading *reading, const struct lt_definition *service,
+                       struct lt_contract *contract)
 {
     LT_EACH_ELEMENT (node, service->site.node) {
         struct lt_site site = lt_site_at(service->site, node);
@@ -235,7 +236,7 @@ static void read_ports(struct lt_reading *reading, const struct lt_definition *s
     }
 }
 
-static void read_operations(struct lt_reading *reading, struct lt_contract *contract)
+static void read_operations(struct lt_wsdl_reading *reading, struct lt_contract *contract)
 {
     for (size_t i = 0; i < reading->definition_count; i++) {
         const struct lt_definition *definition = reading->in_order[i];
@@ -261,7 +262,7 @@ static void read_operations(struct lt_reading *reading, struct lt_contract *cont
 const struct lt_contract *lt_contract_read(struct lt_arena *arena, const struct lt_contract_source *source,
                                            struct lt_error *error)
 {
-    struct lt_reading reading = {arena, lt_arena_new(), source, error, .schema = LT_NEW(arena, struct lt_schema)};
+    struct lt_wsdl_reading reading = {arena, lt_arena_new(), source, error, .schema = LT_NEW(arena, struct lt_schema)};
     struct lt_contract *contract = LT_NEW(arena, struct lt_contract);
     reading.held_for_free = lt_arena_held(arena);
     reading.definitions = lt_names_new(reading.scratch);

@@ -6,7 +6,7 @@
 struct xpath {
     struct lt_text program;
     xmlXPathCompExpr *compiled; /* kept, being large, only where no index spares it most events */
-    enum lt_document document;
+    enum lt_document_form document;
     struct lt_filter filter;
     const struct lt_environment *environment;
 };
@@ -41,12 +41,12 @@ static bool asks_for_envelope(const struct lt_xpath_token *first, const struct l
     return lt_xpath_token_is(at, "=") && is_part_of_envelope(at + 1);
 }
 
-static enum lt_document document_named(const struct lt_xpath_source *source)
+static enum lt_document_form document_named(const struct lt_xpath_source *source)
 {
     bool has_local_name = false;
-    enum lt_document version = LT_IN_SOAP_12;
+    enum lt_document_form version = LT_IN_SOAP_12;
     for (const struct lt_xpath_token *at = source->tokens; at->kind != LT_XPATH_END; at++) {
-        for (enum lt_document document = LT_IN_SOAP_11; document <= LT_IN_SOAP_12; document++) {
+        for (enum lt_document_form document = LT_IN_SOAP_11; document <= LT_IN_SOAP_12; document++) {
             if (lt_same(lt_xpath_namespace(source, at), lt_document_namespace(document)))
                 return document;
             if (is_literal(at, lt_document_namespace(document)))
@@ -142,7 +142,7 @@ static bool probe(struct lt_text probe, struct lt_event_view *view, struct lt_fi
 {
     struct lt_allowance work = lt_view_allowance(view);
     struct lt_xpath_run run = {lt_view_xpath_context(view), lt_text_from(probe, 1), NULL,
-                               lt_view_document(view, (enum lt_document)probe.data[0]), &work};
+                               lt_view_document(view, (enum lt_document_form)probe.data[0]), &work};
     if (!run.node)
         return true;
     xmlXPathObject *found = lt_xpath_evaluate(&run);

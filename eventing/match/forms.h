@@ -5,7 +5,7 @@
 #include "base/xpath/xpath.h"
 #include "eventing/match/view.h"
 
-enum lt_document {
+enum lt_document_form {
     LT_BODY_ALONE,
     LT_IN_SOAP_11,
     LT_IN_SOAP_12,
@@ -13,10 +13,10 @@ enum lt_document {
 };
 
 /* The namespace of an envelope. */
-const char *lt_document_namespace(enum lt_document document);
+const char *lt_document_namespace(enum lt_document_form document);
 
 /* The root element, or NULL when the document is beyond the parser's limits. */
-xmlNode *lt_view_document(struct lt_event_view *view, enum lt_document document);
+xmlNode *lt_view_document(struct lt_event_view *view, enum lt_document_form document);
 
 xmlXPathContext *lt_view_xpath_context(struct lt_event_view *view);
 

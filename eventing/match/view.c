@@ -29,7 +29,7 @@ static struct lt_event_forms *forms_of(struct lt_event_view *view)
     return view->forms;
 }
 
-const char *lt_document_namespace(enum lt_document document)
+const char *lt_document_namespace(enum lt_document_form document)
 {
     return document == LT_IN_SOAP_11 ? lt_soap_11.ns : lt_soap_12.ns;
 }
@@ -62,7 +62,7 @@ static void write_envelope(struct lt_buffer *out, const struct lt_event *event, 
     lt_xml_end(&writer, "s:Envelope");
 }
 
-static xmlNode *parse(struct lt_event_view *view, enum lt_document document)
+static xmlNode *parse(struct lt_event_view *view, enum lt_document_form document)
 {
     const struct lt_event *event = view->event;
     struct lt_buffer written = {0};
@@ -84,7 +84,7 @@ static xmlNode *parse(struct lt_event_view *view, enum lt_document document)
     return root;
 }
 
-xmlNode *lt_view_document(struct lt_event_view *view, enum lt_document document)
+xmlNode *lt_view_document(struct lt_event_view *view, enum lt_document_form document)
 {
     struct lt_event_forms *forms = forms_of(view);
     if (!forms->has_parsed[document])

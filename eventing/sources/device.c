@@ -81,10 +81,10 @@ static void save(struct lt_device *device)
 
 static void on_published(struct lt_unit *unit)
 {
-    struct lt_intake *intake = unit->owner;
+    struct lt_source_intake *intake = unit->owner;
     struct lt_device *device = intake->device;
     if (has_committed(device, unit)) {
-        lt_intake_report(intake);
+        lt_source_intake_report(intake);
         lt_keep(&device->batch, NULL);
         device->is_batch_saved = false;
     }
@@ -96,7 +96,8 @@ static void on_published(struct lt_unit *unit)
 static bool publish_batch(struct lt_device *device)
 {
     struct lt_unit *unit = lt_unit_new();
-    struct lt_intake *intake = lt_intake_add(device, unit, device->batch.value, &(struct lt_error){unit->arena});
+    struct lt_source_intake *intake =
+        lt_source_intake_add(device, unit, device->batch.value, &(struct lt_error){unit->arena});
     if (!intake) {
         lt_unit_free(unit);
         device->batch_at = lt_device_now(device) + HOLDING_PAUSE;

@@ -14,11 +14,11 @@ static struct lt_event event_of(const struct lt_value *item, const char *publish
     };
 }
 
-struct lt_intake *lt_intake_add(struct lt_device *device, struct lt_unit *unit, const struct lt_value *items,
-                                struct lt_error *error)
+struct lt_source_intake *lt_source_intake_add(struct lt_device *device, struct lt_unit *unit,
+                                              const struct lt_value *items, struct lt_error *error)
 {
     struct lt_arena *arena = unit->arena;
-    struct lt_intake *intake = LT_NEW(arena, struct lt_intake);
+    struct lt_source_intake *intake = LT_NEW(arena, struct lt_source_intake);
     const char *publisher = lt_arena_format(arena, "sources/%s", device->name);
     intake->device = device;
     for (size_t i = 0; i < items->list.count; i++) {
@@ -39,7 +39,7 @@ struct lt_intake *lt_intake_add(struct lt_device *device, struct lt_unit *unit, 
     return intake;
 }
 
-void lt_intake_report(const struct lt_intake *intake)
+void lt_source_intake_report(const struct lt_source_intake *intake)
 {
     struct lt_device *device = intake->device;
     struct lt_device_health *health = &device->health;

@@ -5,7 +5,7 @@
 #include "eventing/sources/device.h"
 
 /* It lives in its unit's arena. */
-struct lt_intake {
+struct lt_source_intake {
     struct lt_device *device;
     const struct lt_event_append **appends;
     size_t count;
@@ -14,10 +14,10 @@ struct lt_intake {
 };
 
 /* NULL, with an error of kind LT_UNAVAILABLE, while publishers are held back; the unit is then of no use. */
-struct lt_intake *lt_intake_add(struct lt_device *device, struct lt_unit *unit, const struct lt_value *items,
-                                struct lt_error *error);
+struct lt_source_intake *lt_source_intake_add(struct lt_device *device, struct lt_unit *unit,
+                                              const struct lt_value *items, struct lt_error *error);
 
 /* Counts the events, and reports the rejects, once the unit is committed. */
-void lt_intake_report(const struct lt_intake *intake);
+void lt_source_intake_report(const struct lt_source_intake *intake);
 
 #endif

@@ -18,7 +18,7 @@ struct push {
     struct lt_envelope envelope;
     struct lt_exchange *exchange; /* or else it came from another node */
     struct lt_errand *petition;
-    struct lt_intake *intake;
+    struct lt_source_intake *intake;
 };
 
 static void answer(struct lt_exchange *exchange)
@@ -52,7 +52,7 @@ static void on_published(struct lt_unit *unit)
     struct push *push = unit->owner;
     struct lt_device *device = push->intake->device;
     if (unit->outcome == LT_COMMITTED || lt_unit_error(unit, push->error))
-        lt_intake_report(push->intake);
+        lt_source_intake_report(push->intake);
     lt_unit_free(unit);
     send_back(push);
     if (!--device->pushes && device->is_removed)
@@ -69,14 +69,14 @@ static bool publish(struct push *push, struct lt_device *device)
                        LT_MOST_IN_A_BATCH);
     }
     struct lt_unit *unit = lt_unit_new();
-    push->intake = lt_intake_add(device, unit, items, push->error);
+    push->intake = lt_source_intake_add(device, unit, items, push->error);
     if (push->intake && unit->first) {
         device->pushes++;
         lt_store_submit(push->sources->setup.store, unit, push->sources->setup.loop, on_published, push);
         return true;
     }
     if (push->intake)
-        lt_intake_report(push->intake);
+        lt_source_intake_report(push->intake);
     lt_unit_free(unit);
     return false;
 }

@@ -112,7 +112,7 @@ static enum lt_move judge_certificates(struct visit *visit)
     if (visit->offered.signer && delivery_key &&
         EVP_PKEY_eq(X509_get0_pubkey(visit->offered.signer), delivery_key) == 1)
         return lt_fault(exchange, LT_FORBIDDEN, "this server's own notifications are no requests to it");
-    struct lt_attempt attempt = {exchange->arena, exchange->loop, &visit->offered};
+    struct lt_login_attempt attempt = {exchange->arena, exchange->loop, &visit->offered};
     if (subject)
         certificates->judge(certificates->self, &attempt);
     if (needs_user && !attempt.name)

@@ -23,6 +23,6 @@ struct lt_handler lt_access_handler(const struct lt_access_setup *setup);
 
 /* entry.c: adds the exchange to the audit log. `attempt` is that of a login which failed, or NULL. */
 void lt_audit_exchange(const struct lt_access_setup *setup, struct lt_exchange *exchange,
-                       const struct lt_attempt *attempt);
+                       const struct lt_login_attempt *attempt);
 
 #endif

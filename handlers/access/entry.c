@@ -25,7 +25,7 @@ static const char *shown_path(struct lt_exchange *exchange)
 }
 
 void lt_audit_exchange(const struct lt_access_setup *setup, struct lt_exchange *exchange,
-                       const struct lt_attempt *attempt)
+                       const struct lt_login_attempt *attempt)
 {
     struct lt_arena *arena = exchange->arena;
     const struct lt_caller *caller = &exchange->caller;

@@ -112,7 +112,7 @@ static enum lt_move address_reply(const struct lt_handler_settings *settings, st
                                   const struct lt_reference *destination, const char *action)
 {
     const struct lt_addressing_version *version = request->version;
-    enum lt_way way = lt_way_to(request, destination);
+    enum lt_endpoint_way way = lt_way_to(request, destination);
     if (way == LT_AWAY)
         return lt_elsewhere_send(settings->elsewhere, exchange, request, destination, action);
     struct lt_xml_writer writer = {.out = &exchange->out.blocks};

@@ -20,8 +20,8 @@ struct admission {
 
 static bool is_answered_elsewhere(const struct lt_addressing_properties *request)
 {
-    enum lt_way of_reply = lt_way_to(request, &request->reply_to);
-    enum lt_way of_fault = lt_way_to(request, lt_fault_destination(request));
+    enum lt_endpoint_way of_reply = lt_way_to(request, &request->reply_to);
+    enum lt_endpoint_way of_fault = lt_way_to(request, lt_fault_destination(request));
     return of_reply != LT_BACK && of_fault != LT_BACK && (of_reply == LT_AWAY || of_fault == LT_AWAY);
 }
 

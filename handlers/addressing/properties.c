@@ -26,7 +26,7 @@ bool lt_is_addressing_header(struct lt_name name)
     return lt_addressing_version_of(name.ns) && header_of(name.local) != HEADER_COUNT;
 }
 
-enum lt_way lt_way_to(const struct lt_addressing_properties *request, const struct lt_reference *reference)
+enum lt_endpoint_way lt_way_to(const struct lt_addressing_properties *request, const struct lt_reference *reference)
 {
     if (!reference->address || lt_same(reference->address, request->version->anonymous))
         return LT_BACK;

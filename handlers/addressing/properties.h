@@ -32,13 +32,13 @@ struct lt_addressing_properties {
 };
 
 /* Where a message for an endpoint goes. */
-enum lt_way {
+enum lt_endpoint_way {
     LT_BACK, /* on the request's connection */
     LT_NOWHERE,
     LT_AWAY,
 };
 
-enum lt_way lt_way_to(const struct lt_addressing_properties *request, const struct lt_reference *reference);
+enum lt_endpoint_way lt_way_to(const struct lt_addressing_properties *request, const struct lt_reference *reference);
 
 /* Core §3.4. */
 static inline const struct lt_reference *lt_fault_destination(const struct lt_addressing_properties *request)

@@ -79,7 +79,7 @@ static bool begin_part(void *owner, struct lt_text head)
 
 static bool spill(struct lt_attachment *part, struct lt_error *error)
 {
-    bool is_written = part->draft.path || lt_draft_write(&part->draft, lt_buffer_text(&part->bytes), error);
+    bool is_written = part->draft.path || lt_blob_draft_write(&part->draft, lt_buffer_text(&part->bytes), error);
     lt_buffer_free(&part->bytes);
     return is_written;
 }
@@ -94,7 +94,7 @@ static bool keep(struct lt_package *package, struct lt_text bytes)
         return lt_fail(&package->error, LT_LIMIT_EXCEEDED, "%s is larger than limits.%s, %s", name_of(package, part),
                        is_root ? "envelope" : "attachment", lt_size_text(package->arena, limit));
     if (!is_root && (part->draft.path || (int64_t)bytes.size > package->memory))
-        return spill(part, &package->error) && lt_draft_write(&part->draft, bytes, &package->error);
+        return spill(part, &package->error) && lt_blob_draft_write(&part->draft, bytes, &package->error);
     package->memory -= is_root ? 0 : (int64_t)bytes.size;
     lt_buffer_add_text(&part->bytes, bytes);
     return true;
@@ -125,7 +125,7 @@ static bool take_content(void *owner, struct lt_text bytes)
 static bool end_part(void *owner)
 {
     struct lt_package *package = owner;
-    lt_draft_rest(&package->current->draft);
+    lt_blob_draft_rest(&package->current->draft);
     return !package->decoder.held_count || refuse_encoding(package);
 }
 
@@ -153,7 +153,7 @@ void lt_package_free(struct lt_package *package)
         lt_buffer_free(&package->root->bytes);
     for (size_t i = 0; i < package->count; i++) {
         lt_buffer_free(&package->attachments[i]->bytes);
-        lt_draft_discard(&package->attachments[i]->draft);
+        lt_blob_draft_discard(&package->attachments[i]->draft);
     }
     lt_table_free(&package->by_id);
     lt_mime_parser_free(&package->parser);
@@ -192,13 +192,13 @@ bool lt_attachment_load(struct lt_attachment *attachment, struct lt_error *error
         lt_fail(error, LT_INTERNAL, "an attachment cannot be read back from disk");
     lt_buffer_add_text(&attachment->bytes, content);
     lt_arena_free(scratch);
-    lt_draft_discard(&attachment->draft);
+    lt_blob_draft_discard(&attachment->draft);
     return is_read;
 }
 
 const struct lt_value *lt_attachment_keep(struct lt_attachment *attachment, struct lt_error *error)
 {
-    return spill(attachment, error) ? lt_draft_keep(&attachment->draft, error) : NULL;
+    return spill(attachment, error) ? lt_blob_draft_keep(&attachment->draft, error) : NULL;
 }
 
 bool lt_is_cid(struct lt_text url)

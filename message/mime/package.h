@@ -15,7 +15,7 @@ struct lt_attachment {
     const char *type; /* its Content-Type */
     int64_t size;
     struct lt_buffer bytes;
-    struct lt_draft draft; /* has them instead, once it has a path */
+    struct lt_blob_draft draft; /* has them instead, once it has a path */
     bool stays_on_disk;
     bool is_referred_to;
 };

@@ -11,10 +11,10 @@
 #include "store/tables/operations.h"
 #include "store/tables/schema.h"
 
-struct lt_sighting {
+struct lt_blob_sighting {
     struct lt_arena *arena;
     struct lt_text packed;
-    const struct lt_sighting *next;
+    const struct lt_blob_sighting *next;
 };
 
 /* That byte begins a packed value with a name in it (base/pack.h). */
@@ -22,8 +22,8 @@ void lt_tables_sight_blobs(struct lt_database *database, struct lt_text bytes)
 {
     if (!database->engine.has_company || !lt_text_starts_with(bytes, "\xff"))
         return;
-    struct lt_sighting *sighting = LT_NEW(database->arena, struct lt_sighting);
-    *sighting = (struct lt_sighting){database->arena, bytes, database->sightings};
+    struct lt_blob_sighting *sighting = LT_NEW(database->arena, struct lt_blob_sighting);
+    *sighting = (struct lt_blob_sighting){database->arena, bytes, database->sightings};
     database->sightings = sighting;
 }
 
@@ -39,7 +39,7 @@ void lt_tables_hold_blobs(struct lt_database *database)
 {
 #define KNOWN " FROM blob_holds WHERE name = ANY (string_to_array(?1, ' '))"
     struct lt_buffer names = {0};
-    for (const struct lt_sighting *sighting = database->sightings; sighting; sighting = sighting->next)
+    for (const struct lt_blob_sighting *sighting = database->sightings; sighting; sighting = sighting->next)
         for (struct lt_text rest = sighting->packed, name; (name = lt_blob_next_name(&rest)).size;)
             lt_buffer_format(&names, "%.*s ", (int)name.size, name.data);
     if (!names.size)
@@ -49,7 +49,7 @@ void lt_tables_hold_blobs(struct lt_database *database)
                INTEGER(database->engine.node));
     register_names(
         database, LT_QUERY(database, "SELECT name" KNOWN " AND node = ?2", TEXT(list), INTEGER(database->engine.node)));
-    for (const struct lt_sighting *sighting = database->sightings; sighting; sighting = sighting->next)
+    for (const struct lt_blob_sighting *sighting = database->sightings; sighting; sighting = sighting->next)
         lt_blobs_hold(sighting->arena, sighting->packed);
     lt_buffer_free(&names);
 }

@@ -39,7 +39,7 @@ struct lt_database {
     int64_t added_job; /* by the unit that is running, with its tuple */
     int64_t added_tuple;
     struct lt_log_end log_end;
-    const struct lt_sighting *sightings; /* of blobs' names, in what the group has read */
+    const struct lt_blob_sighting *sightings; /* of blobs' names, in what the group has read */
 };
 
 /* The failure of a transaction that has gone by a wrong guess, and is to run again. */

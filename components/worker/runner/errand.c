@@ -22,7 +22,7 @@ struct errand {
     const struct lt_value *lease;
     struct lt_part_request request;
     int64_t beat;
-    struct lt_inquiry inquiry;
+    struct lt_runner_inquiry inquiry;
     struct lt_timer timer;
     bool is_loading; /* its version */
     bool is_running;
@@ -48,7 +48,7 @@ static void after(struct errand *errand, int64_t delay, void (*act)(struct lt_ti
 /* Never so long that the lease runs out while the server is back. */
 static int64_t back_off(struct errand *errand)
 {
-    int64_t pause = lt_inquiry_back_off(&errand->inquiry);
+    int64_t pause = lt_runner_inquiry_back_off(&errand->inquiry);
     return pause < errand->beat ? pause : errand->beat;
 }
 
@@ -65,7 +65,7 @@ static bool simplify_report(struct lt_call *call, const char *objection)
 }
 
 /* Any other status than these three may be a gateway's, and says nothing of the report. */
-static void reported(struct lt_inquiry *inquiry)
+static void reported(struct lt_runner_inquiry *inquiry)
 {
     struct errand *errand = LT_CONTAINER(inquiry, struct errand, inquiry);
     struct lt_call *call = &errand->attempt.call;
@@ -113,7 +113,7 @@ static void report(struct lt_timer *timer)
 
 static void report_now(struct errand *errand)
 {
-    lt_inquiry_drop(&errand->inquiry);
+    lt_runner_inquiry_drop(&errand->inquiry);
     after(errand, 0, report);
 }
 
@@ -128,7 +128,7 @@ static void call_ended(struct lt_attempt *attempt)
 }
 
 /* The call goes on while the server cannot be reached: its lease may yet outlast that. */
-static void beaten(struct lt_inquiry *inquiry)
+static void beaten(struct lt_runner_inquiry *inquiry)
 {
     struct errand *errand = LT_CONTAINER(inquiry, struct errand, inquiry);
     const struct lt_value *cancelled = lt_record_get(inquiry->reply, "cancelled");

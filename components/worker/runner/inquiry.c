@@ -12,7 +12,7 @@ enum {
     LONGEST_PAUSE = 5000,
 };
 
-static void read_reply(struct lt_inquiry *inquiry)
+static void read_reply(struct lt_runner_inquiry *inquiry)
 {
     struct lt_http_call *http = &inquiry->http;
     struct lt_outcome *outcome = &http->outcome;
@@ -33,7 +33,7 @@ static void read_reply(struct lt_inquiry *inquiry)
 
 static void answered(struct lt_http_call *http)
 {
-    struct lt_inquiry *inquiry = LT_CONTAINER(http, struct lt_inquiry, http);
+    struct lt_runner_inquiry *inquiry = LT_CONTAINER(http, struct lt_runner_inquiry, http);
     struct lt_arena *arena = inquiry->arena;
     read_reply(inquiry);
     lt_buffer_free(&http->outcome.reply.body);
@@ -45,13 +45,13 @@ static void answered(struct lt_http_call *http)
 
 static void answer_refusal(struct lt_timer *timer)
 {
-    answered(&LT_CONTAINER(timer, struct lt_inquiry, refusal)->http);
+    answered(&LT_CONTAINER(timer, struct lt_runner_inquiry, refusal)->http);
 }
 
 /* It lives in its exchange's arena. */
 struct visit {
     struct lt_runner *runner;
-    struct lt_inquiry *inquiry; /* NULL once it is dropped */
+    struct lt_runner_inquiry *inquiry; /* NULL once it is dropped */
     struct lt_exchange *exchange;
     struct lt_letter letter;
 };
@@ -67,7 +67,7 @@ static void answer_visit(struct lt_letter *letter)
 {
     struct visit visit = *LT_CONTAINER(letter, struct visit, letter);
     const struct lt_error *error = &visit.exchange->error;
-    struct lt_inquiry *inquiry = visit.inquiry;
+    struct lt_runner_inquiry *inquiry = visit.inquiry;
     if (inquiry) {
         inquiry->arena = NULL;
         inquiry->exchange = NULL;
@@ -87,7 +87,7 @@ static void visited(struct lt_exchange *exchange)
 }
 
 /* Within the server a request passes no handler: it has no wire, and needs no login. */
-static void visit_server(struct lt_runner *runner, struct lt_inquiry *inquiry, const char *operation,
+static void visit_server(struct lt_runner *runner, struct lt_runner_inquiry *inquiry, const char *operation,
                          const struct lt_value *body)
 {
     static const struct lt_chain no_handlers;
@@ -102,8 +102,8 @@ static void visit_server(struct lt_runner *runner, struct lt_inquiry *inquiry, c
     lt_exchange_start(exchange, visited, visit);
 }
 
-void lt_inquire(struct lt_runner *runner, struct lt_inquiry *inquiry, const char *operation,
-                const struct lt_value *body, int64_t timeout, void (*done)(struct lt_inquiry *inquiry))
+void lt_inquire(struct lt_runner *runner, struct lt_runner_inquiry *inquiry, const char *operation,
+                const struct lt_value *body, int64_t timeout, void (*done)(struct lt_runner_inquiry *inquiry))
 {
     const struct lt_host *host = &runner->host;
     inquiry->done = done;
@@ -127,7 +127,7 @@ void lt_inquire(struct lt_runner *runner, struct lt_inquiry *inquiry, const char
         lt_timer_start(host->loop, &inquiry->refusal, 0, answer_refusal);
 }
 
-void lt_inquiry_drop(struct lt_inquiry *inquiry)
+void lt_runner_inquiry_drop(struct lt_runner_inquiry *inquiry)
 {
     if (!inquiry->arena)
         return;
@@ -146,7 +146,7 @@ void lt_inquiry_drop(struct lt_inquiry *inquiry)
 }
 
 /* Part of it is chance, so that a server that comes back does not get all its workers at once. */
-int64_t lt_inquiry_back_off(struct lt_inquiry *inquiry)
+int64_t lt_runner_inquiry_back_off(struct lt_runner_inquiry *inquiry)
 {
     inquiry->pause = inquiry->pause ? lt_backoff(inquiry->pause, 1, LONGEST_PAUSE) : FIRST_PAUSE;
     return inquiry->pause / 2 + lt_random() % (inquiry->pause / 2);

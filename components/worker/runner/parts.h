@@ -9,10 +9,10 @@
 #include "components/worker/runner/runner.h"
 
 /* A line to the server, with one request on it at a time. It starts zeroed. */
-struct lt_inquiry {
+struct lt_runner_inquiry {
     struct lt_http_call http;
     struct lt_arena *arena; /* of the request under way, or NULL */
-    void (*done)(struct lt_inquiry *inquiry);
+    void (*done)(struct lt_runner_inquiry *inquiry);
     struct lt_timer refusal; /* tells of a request that could not start */
     int64_t pause;
     struct lt_exchange *exchange; /* of a request within the server */
@@ -31,7 +31,7 @@ struct lt_lane {
     const struct lt_component *component; /* of a label: that of its last call, which is only compared */
     int64_t instances;                    /* of that */
     bool is_loading;                      /* the version of its last call */
-    struct lt_inquiry inquiry;
+    struct lt_runner_inquiry inquiry;
     struct lt_timer timer;
     int64_t running;
     bool is_connected;  /* its last poll succeeded */
@@ -60,12 +60,12 @@ struct lt_runner {
 };
 
 /* Posts `body` to /workers/OPERATION. `done` comes later, unless the inquiry is dropped, and may free the inquiry. */
-void lt_inquire(struct lt_runner *runner, struct lt_inquiry *inquiry, const char *operation,
-                const struct lt_value *body, int64_t timeout, void (*done)(struct lt_inquiry *inquiry));
-void lt_inquiry_drop(struct lt_inquiry *inquiry);
+void lt_inquire(struct lt_runner *runner, struct lt_runner_inquiry *inquiry, const char *operation,
+                const struct lt_value *body, int64_t timeout, void (*done)(struct lt_runner_inquiry *inquiry));
+void lt_runner_inquiry_drop(struct lt_runner_inquiry *inquiry);
 
 /* How long to wait after a failure. It grows until the inquiry's owner clears `pause`. */
-int64_t lt_inquiry_back_off(struct lt_inquiry *inquiry);
+int64_t lt_runner_inquiry_back_off(struct lt_runner_inquiry *inquiry);
 
 /* Carries out what a take gave, and then calls lt_lane_errand_ended(), never before it returns. False, with nothing
  * started, for what is not work. */

@@ -47,7 +47,7 @@ static bool is_refusal(int status)
     return status == HTTP_STATUS_NOT_FOUND || status == HTTP_STATUS_UNAUTHORIZED || status == HTTP_STATUS_FORBIDDEN;
 }
 
-static void polled(struct lt_inquiry *inquiry)
+static void polled(struct lt_runner_inquiry *inquiry)
 {
     struct lt_lane *lane = LT_CONTAINER(inquiry, struct lt_lane, inquiry);
     const char *name = lane->name;
@@ -68,7 +68,7 @@ static void polled(struct lt_inquiry *inquiry)
             lt_log(LT_WARNING, "%s gets no work, and keeps trying: %s", name,
                    inquiry->reply ? "the reply is not that of a lather server" : inquiry->reason);
         lane->is_connected = false;
-        poll_after(lane, lt_inquiry_back_off(inquiry));
+        poll_after(lane, lt_runner_inquiry_back_off(inquiry));
     }
 }
 
@@ -153,7 +153,7 @@ static void stop_taking(void *argument)
     runner->is_paused = true;
     for (size_t i = 0; i < runner->lane_count; i++) {
         lt_timer_stop(runner->host.loop, &runner->lanes[i].timer);
-        lt_inquiry_drop(&runner->lanes[i].inquiry);
+        lt_runner_inquiry_drop(&runner->lanes[i].inquiry);
     }
 }
 
