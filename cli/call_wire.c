@@ -5,7 +5,7 @@
 #include "base/config/node_build.h"
 #include "base/secrets.h"
 #include "cli/call.h"
-#include "client/fields.h"
+#include "client/http/fields.h"
 #include "contract/messages.h"
 #include "contract/names.h"
 #include "handlers/log/record.h"

@@ -9,7 +9,7 @@
 #include "cli/lines.h"
 #include "cli/remote.h"
 #include "client/blocking.h"
-#include "client/status.h"
+#include "client/http/status.h"
 #include "eventing/topic.h"
 #include "message/exchange.h"
 

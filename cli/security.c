@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/config/node_build.h"
 #include "base/secrets.h"
-#include "client/agreement.h"
+#include "client/soap/agreement.h"
 
 static const struct lt_place no_place = {"", 0, 0};
 

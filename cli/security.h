@@ -4,7 +4,7 @@
 
 #include "cli/command.h"
 #include "cli/secret.h"
-#include "client/soap_call.h"
+#include "client/soap/call.h"
 #include "message/policy.h"
 
 /* clang-format off */

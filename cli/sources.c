@@ -5,7 +5,7 @@
 #include "cli/remote.h"
 #include "cli/table.h"
 #include "client/blocking.h"
-#include "client/status.h"
+#include "client/http/status.h"
 #include "message/exchange.h"
 
 static const char *show_skew(struct lt_arena *arena, const struct lt_value *value)

@@ -8,7 +8,7 @@
 #include "base/real_path.h"
 #include "cli/commands.h"
 #include "client/blocking.h"
-#include "client/status.h"
+#include "client/http/status.h"
 #include "container/deployment/unpack.h"
 
 enum {

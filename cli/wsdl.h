@@ -3,7 +3,7 @@
 #define LT_CLI_WSDL_H
 
 #include "cli/command.h"
-#include "client/loading.h"
+#include "client/soap/loading.h"
 
 #define LT_DOCUMENT_TIMEOUT_OPTION "timeout", "DURATION", "for each document; default 60s, and 0 waits for ever"
 

@@ -5,8 +5,8 @@
 #include "cli/remote.h"
 #include "cli/secret.h"
 #include "cli/wsdl.h"
-#include "client/loading.h"
-#include "client/proxy.h"
+#include "client/http/proxy.h"
+#include "client/soap/loading.h"
 #include "container/client_chain.h"
 
 enum {

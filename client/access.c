@@ -1,6 +1,6 @@
 #include "client/access.h"
 
-#include "client/proxy.h"
+#include "client/http/proxy.h"
 
 struct lt_tls_client lt_access_read_tls(struct lt_reader *reader, const struct lt_node *settings)
 {

@@ -1,8 +1,8 @@
 #include "client/blocking.h"
 
 #include "base/clock.h"
-#include "client/loading.h"
 #include "client/signals.h"
+#include "client/soap/loading.h"
 #include "message/exchange.h"
 
 enum {

@@ -13,7 +13,7 @@
 
 #include <semaphore.h>
 
-#include "client/soap_call.h"
+#include "client/soap/call.h"
 
 struct lt_blocking;
 
@@ -34,7 +34,7 @@ void lt_blocking_give_up_when(struct lt_blocking *client, bool (*gives_up)(void)
 bool lt_blocking_wait(const struct lt_blocking *client, sem_t *done, int64_t timeout);
 
 /* Reads a WSDL and its imports from a URL or a file; `timeout` is for each document, and 0 for none. It keeps nothing,
- * as client/loading.h can. NULL on failure. */
+ * as client/soap/loading.h can. NULL on failure. */
 const struct lt_contract *lt_blocking_load(struct lt_blocking *client, struct lt_arena *arena, const char *location,
                                            int64_t timeout, struct lt_error *error);
 

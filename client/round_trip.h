@@ -1,5 +1,5 @@
 /* One request to one URL and its reply, by the transport of the URL's scheme. It knows whether the request left.
- * Redirects, tokens, the time limit and the meaning of a status are for client/http.h. */
+ * Redirects, tokens, the time limit and the meaning of a status are for client/http/call.h. */
 #ifndef LT_CLIENT_ROUND_TRIP_H
 #define LT_CLIENT_ROUND_TRIP_H
 

@@ -5,11 +5,11 @@
 #include "base/file.h"
 #include "base/identity.h"
 #include "client/access.h"
-#include "client/agreement.h"
 #include "client/library/settings.h"
 #include "client/library/value.h"
-#include "client/loading.h"
 #include "client/reliable/blocking.h"
+#include "client/soap/agreement.h"
+#include "client/soap/loading.h"
 #include "container/client_chain.h"
 #include "include/lather/lather.h"
 

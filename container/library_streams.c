@@ -4,11 +4,11 @@
 #include <stdlib.h>
 
 #include "client/access.h"
-#include "client/agreement.h"
 #include "client/blocking.h"
 #include "client/library/settings.h"
 #include "client/library/value.h"
 #include "client/nodes.h"
+#include "client/soap/agreement.h"
 #include "container/client_chain.h"
 #include "include/lather/stream.h"
 #include "streams/client/client.h"

@@ -3,7 +3,7 @@
 #include <arpa/inet.h>
 
 #include "base/buffer.h"
-#include "client/proxy.h"
+#include "client/http/proxy.h"
 
 #define GIB (INT64_C(1) << 30)
 #define CENTURY (INT64_C(36525) * 86400 * 1000)

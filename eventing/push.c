@@ -1,8 +1,8 @@
 #include "eventing/push.h"
 
 #include "base/quantity.h"
+#include "client/http/status.h"
 #include "client/reliable/soap.h"
-#include "client/status.h"
 #include "eventing/hub/hub.h"
 #include "message/policy.h"
 #include "message/trace.h"

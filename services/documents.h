@@ -3,7 +3,7 @@
 #ifndef LT_SERVICES_DOCUMENTS_H
 #define LT_SERVICES_DOCUMENTS_H
 
-#include "client/loading.h"
+#include "client/soap/loading.h"
 #include "services/service.h"
 
 /* Prepares those that the service's contract was loaded from. A binding without a policy of its own gets the service's,

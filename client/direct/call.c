@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "client/direct/line.h"
-#include "client/fields.h"
-#include "client/proxy.h"
+#include "client/http/fields.h"
+#include "client/http/proxy.h"
 
 static void finish(struct lt_direct_call *call, bool may_be_kept)
 {

@@ -6,7 +6,7 @@
 #include "base/backoff.h"
 #include "base/clock.h"
 #include "base/identity.h"
-#include "client/status.h"
+#include "client/http/status.h"
 #include "message/fault.h"
 
 /* In milliseconds. */

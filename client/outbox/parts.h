@@ -7,7 +7,7 @@
 
 #include "base/table.h"
 #include "client/outbox.h"
-#include "client/post.h"
+#include "client/soap/post.h"
 #include "store/outbox.h"
 
 struct lt_outbox {

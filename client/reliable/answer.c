@@ -4,8 +4,8 @@
 #include "base/log.h"
 #include "base/period.h"
 #include "base/secrets.h"
+#include "client/http/status.h"
 #include "client/reliable/channel.h"
-#include "client/status.h"
 #include "message/policy.h"
 
 enum {

@@ -5,8 +5,8 @@
 #include <semaphore.h>
 
 #include "base/table.h"
-#include "client/post.h"
 #include "client/reliable/sender.h"
+#include "client/soap/post.h"
 #include "message/reliable/source.h"
 #include "store/calls.h"
 

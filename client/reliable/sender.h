@@ -9,8 +9,8 @@
 #include "base/link.h"
 #include "base/trace.h"
 #include "client/outbox.h"
-#include "client/post.h"
 #include "client/reliable/settings.h"
+#include "client/soap/post.h"
 #include "message/mime/packaging.h"
 
 enum {

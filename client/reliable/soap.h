@@ -3,7 +3,7 @@
 #define LT_CLIENT_RELIABLE_SOAP_H
 
 #include "client/reliable/sender.h"
-#include "client/soap_call.h"
+#include "client/soap/call.h"
 
 /* Fills in all of `reliable` but its channel and its key. `soap` needs its client's limits. On failure, its error is
  * set. */

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/identity.h"
-#include "client/fields.h"
+#include "client/http/fields.h"
 
 enum {
     LEAST_BULK = 256 * 1024,

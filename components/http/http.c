@@ -1,6 +1,6 @@
 #include "components/http/http.h"
 
-#include "client/http.h"
+#include "client/http/call.h"
 #include "components/kinds.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include <ctype.h>
 
-#include "client/fields.h"
+#include "client/http/fields.h"
 #include "components/http/http.h"
 #include "components/remote/address.h"
 

@@ -6,8 +6,8 @@
 #include "base/form.h"
 #include "base/json.h"
 #include "base/xml.h"
-#include "client/fields.h"
-#include "client/status.h"
+#include "client/http/fields.h"
+#include "client/http/status.h"
 #include "components/http/http.h"
 
 enum {

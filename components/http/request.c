@@ -1,5 +1,5 @@
 #include "base/json.h"
-#include "client/fields.h"
+#include "client/http/fields.h"
 #include "client/url.h"
 #include "components/http/http.h"
 #include "components/remote/address.h"

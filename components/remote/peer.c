@@ -2,8 +2,8 @@
 
 #include <strings.h>
 
-#include "client/fields.h"
-#include "client/tokens.h"
+#include "client/http/fields.h"
+#include "client/http/tokens.h"
 #include "message/trace.h"
 #include "workflow/discretion.h"
 

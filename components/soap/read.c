@@ -1,5 +1,5 @@
 #include "base/config/types.h"
-#include "client/loading.h"
+#include "client/soap/loading.h"
 #include "components/remote/address.h"
 #include "components/soap/soap.h"
 #include "contract/messages.h"

@@ -2,8 +2,8 @@
 #ifndef LT_COMPONENTS_SOAP_SOAP_H
 #define LT_COMPONENTS_SOAP_SOAP_H
 
-#include "client/agreement.h"
 #include "client/reliable/settings.h"
+#include "client/soap/agreement.h"
 #include "components/remote/peer.h"
 #include "context/soap/header.h"
 #include "contract/contract.h"

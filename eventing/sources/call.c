@@ -2,7 +2,7 @@
 
 #include <http_parser.h>
 
-#include "client/status.h"
+#include "client/http/status.h"
 #include "eventing/sources/batch.h"
 #include "eventing/sources/memory.h"
 

@@ -9,7 +9,7 @@
 
 #include "base/link.h"
 #include "base/table.h"
-#include "client/http.h"
+#include "client/http/call.h"
 #include "eventing/sources/lease.h"
 #include "eventing/sources/sources.h"
 

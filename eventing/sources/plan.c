@@ -2,7 +2,7 @@
 
 #include "base/identity.h"
 #include "base/pack.h"
-#include "client/proxy.h"
+#include "client/http/proxy.h"
 
 static struct lt_text copy_text(struct lt_arena *arena, struct lt_text text)
 {

@@ -1,7 +1,7 @@
 /* Suppliers that are asked for a document every so often. */
 #include <http_parser.h>
 
-#include "client/status.h"
+#include "client/http/status.h"
 #include "eventing/sources/call.h"
 #include "eventing/sources/document.h"
 #include "eventing/sources/memory.h"

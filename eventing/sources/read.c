@@ -2,7 +2,7 @@
 #include "base/quantity.h"
 #include "base/table.h"
 #include "base/xml.h"
-#include "client/fields.h"
+#include "client/http/fields.h"
 #include "client/url.h"
 #include "eventing/sources/plan.h"
 #include "eventing/topic.h"

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "client/fields.h"
+#include "client/http/fields.h"
 #include "services/gsoap/library.h"
 #include "services/relay/relay.h"
 

@@ -3,8 +3,8 @@
 #define LT_SERVICES_PROXY_PROXY_H
 
 #include "client/outbox.h"
-#include "client/post.h"
 #include "client/reliable/settings.h"
+#include "client/soap/post.h"
 #include "services/relay/relay.h"
 
 struct lt_proxy_route {

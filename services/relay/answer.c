@@ -3,7 +3,7 @@
 
 #include "base/log_format.h"
 #include "base/log_ration.h"
-#include "client/status.h"
+#include "client/http/status.h"
 #include "message/forwarding.h"
 #include "message/policy.h"
 #include "message/trace.h"

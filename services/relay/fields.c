@@ -1,7 +1,7 @@
 /* The HTTP fields that go on with a message (RFC 9110 §7.6). */
 #include <strings.h>
 
-#include "client/fields.h"
+#include "client/http/fields.h"
 #include "message/trace.h"
 #include "services/relay/relay.h"
 

@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "base/json.h"
-#include "client/status.h"
+#include "client/http/status.h"
 #include "streams/client/parts.h"
 
 /* It lives in the arena of its call's error. */

@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "cli/shell/natives/feed.h"
 #include "client/distrust.h"
-#include "client/fields.h"
+#include "client/http/fields.h"
 #include "client/url.h"
 
 enum {

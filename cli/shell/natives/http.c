@@ -4,8 +4,8 @@
 #include "base/clock.h"
 #include "cli/shell/native.h"
 #include "client/blocking.h"
-#include "client/fields.h"
-#include "client/status.h"
+#include "client/http/fields.h"
+#include "client/http/status.h"
 #include "components/javascript/values.h"
 
 static bool read_fields(struct lt_native_call *call, const struct lt_value *headers, struct lt_request *request)

@@ -3,7 +3,7 @@
 #include "base/backoff.h"
 #include "base/identity.h"
 #include "base/json.h"
-#include "client/status.h"
+#include "client/http/status.h"
 #include "components/worker/runner/parts.h"
 #include "message/exchange.h"
 

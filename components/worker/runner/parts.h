@@ -5,7 +5,7 @@
 #include <semaphore.h>
 
 #include "base/link.h"
-#include "client/http.h"
+#include "client/http/call.h"
 #include "components/worker/runner/runner.h"
 
 /* A line to the server, with one request on it at a time. It starts zeroed. */

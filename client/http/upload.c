@@ -1,4 +1,4 @@
-#include "client/upload.h"
+#include "client/http/upload.h"
 
 #include "io/spool.h"
 

@@ -1,6 +1,6 @@
 /* The WSDL's terms become the settings that the user has left out, so that both have one meaning and the same checks.
  */
-#include "client/agreement.h"
+#include "client/soap/agreement.h"
 
 #include <openssl/x509v3.h>
 

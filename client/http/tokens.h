@@ -1,7 +1,7 @@
 /* The access token of one OAuth2 client (client credentials, RFC 6749 §4.4). It is kept until it expires or is refused,
  * and all who need a new one wait for the same fetch. Use it only on one loop. */
-#ifndef LT_CLIENT_TOKENS_H
-#define LT_CLIENT_TOKENS_H
+#ifndef LT_CLIENT_HTTP_TOKENS_H
+#define LT_CLIENT_HTTP_TOKENS_H
 
 #include "base/link.h"
 #include "client/request.h"

@@ -1,6 +1,6 @@
 /* The header fields of a request: none can forge another, or change how the message is framed. */
-#ifndef LT_CLIENT_FIELDS_H
-#define LT_CLIENT_FIELDS_H
+#ifndef LT_CLIENT_HTTP_FIELDS_H
+#define LT_CLIENT_HTTP_FIELDS_H
 
 #include "client/request.h"
 

@@ -1,12 +1,12 @@
-#include "client/loading.h"
+#include "client/soap/loading.h"
 
 #include <strings.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/identity.h"
-#include "client/proxy.h"
-#include "client/status.h"
+#include "client/http/proxy.h"
+#include "client/http/status.h"
 #include "message/exchange.h"
 #include "message/html.h"
 

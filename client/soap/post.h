@@ -1,8 +1,8 @@
 /* Takes an envelope's parts through the client's chain to a URL, and its answer back, with no contract. */
-#ifndef LT_CLIENT_POST_H
-#define LT_CLIENT_POST_H
+#ifndef LT_CLIENT_SOAP_POST_H
+#define LT_CLIENT_SOAP_POST_H
 
-#include "client/http.h"
+#include "client/http/call.h"
 #include "message/exchange.h"
 
 struct lt_block_names {

@@ -1,4 +1,4 @@
-#include "client/fields.h"
+#include "client/http/fields.h"
 
 #include <strings.h>
 

@@ -1,6 +1,6 @@
 /* Hands libcurl a request's body whose blobs come from disk, without blocking the loop. */
-#ifndef LT_CLIENT_UPLOAD_H
-#define LT_CLIENT_UPLOAD_H
+#ifndef LT_CLIENT_HTTP_UPLOAD_H
+#define LT_CLIENT_HTTP_UPLOAD_H
 
 #include "client/request.h"
 

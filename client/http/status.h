@@ -1,6 +1,6 @@
 /* What the status of a reply says about the request. */
-#ifndef LT_CLIENT_STATUS_H
-#define LT_CLIENT_STATUS_H
+#ifndef LT_CLIENT_HTTP_STATUS_H
+#define LT_CLIENT_HTTP_STATUS_H
 
 #include "client/request.h"
 

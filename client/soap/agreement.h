@@ -1,6 +1,6 @@
 /* Makes a client's policy from what a WSDL asks and the keys that the user gives. */
-#ifndef LT_CLIENT_AGREEMENT_H
-#define LT_CLIENT_AGREEMENT_H
+#ifndef LT_CLIENT_SOAP_AGREEMENT_H
+#define LT_CLIENT_SOAP_AGREEMENT_H
 
 #include "client/request.h"
 #include "contract/contract.h"

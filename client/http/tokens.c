@@ -1,12 +1,12 @@
-#include "client/tokens.h"
+#include "client/http/tokens.h"
 
 #include <stdlib.h>
 
 #include "base/convert.h"
 #include "base/form.h"
 #include "base/json.h"
+#include "client/http/status.h"
 #include "client/round_trip.h"
-#include "client/status.h"
 
 enum {
     FETCH_TIME = 30 * 1000,

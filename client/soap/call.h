@@ -3,7 +3,7 @@
 #ifndef LT_CLIENT_SOAP_CALL_H
 #define LT_CLIENT_SOAP_CALL_H
 
-#include "client/http.h"
+#include "client/http/call.h"
 #include "contract/contract.h"
 
 struct lt_exchange;

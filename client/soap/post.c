@@ -1,4 +1,4 @@
-#include "client/post.h"
+#include "client/soap/post.h"
 
 #include "message/reliable/headers.h"
 

@@ -1,7 +1,7 @@
 /* Loads a WSDL and its imports from files and URLs. What comes from a URL can be kept in a folder, so that it is
  * fetched once. These calls block, so no loop makes them. */
-#ifndef LT_CLIENT_LOADING_H
-#define LT_CLIENT_LOADING_H
+#ifndef LT_CLIENT_SOAP_LOADING_H
+#define LT_CLIENT_SOAP_LOADING_H
 
 #include "base/config/reader.h"
 #include "client/blocking.h"

@@ -1,4 +1,4 @@
-#include "client/proxy.h"
+#include "client/http/proxy.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "client/status.h"
+#include "client/http/status.h"
 
 #include <curl/curl.h>
 #include <http_parser.h>

@@ -1,6 +1,6 @@
 /* The proxy through which outgoing HTTP goes. */
-#ifndef LT_CLIENT_PROXY_H
-#define LT_CLIENT_PROXY_H
+#ifndef LT_CLIENT_HTTP_PROXY_H
+#define LT_CLIENT_HTTP_PROXY_H
 
 #include "client/request.h"
 

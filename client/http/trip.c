@@ -1,9 +1,9 @@
 /* A round trip by HTTP, through libcurl, which it keeps from sending a request twice. */
 #include "client/distrust.h"
-#include "client/fields.h"
-#include "client/proxy.h"
+#include "client/http/fields.h"
+#include "client/http/proxy.h"
+#include "client/http/upload.h"
 #include "client/round_trip.h"
-#include "client/upload.h"
 #include "message/mime/intake.h"
 #include "message/mime/packaging.h"
 

@@ -1,8 +1,8 @@
-#include "client/soap_call.h"
+#include "client/soap/call.h"
 
 #include "base/blob.h"
 #include "base/clock.h"
-#include "client/status.h"
+#include "client/http/status.h"
 #include "contract/messages.h"
 #include "message/html.h"
 #include "message/policy.h"

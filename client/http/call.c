@@ -1,12 +1,12 @@
-#include "client/http.h"
+#include "client/http/call.h"
 
 #include <strings.h>
 
 #include "base/quantity.h"
 #include "base/secrets.h"
-#include "client/fields.h"
-#include "client/proxy.h"
-#include "client/status.h"
+#include "client/http/fields.h"
+#include "client/http/proxy.h"
+#include "client/http/status.h"
 
 enum {
     MOST_REDIRECTS = 5

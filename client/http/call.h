@@ -2,11 +2,11 @@
  *
  * A redirect is followed within the same server: that of a GET or HEAD, and a 307 or 308 of any request. Any other is
  * the reply. */
-#ifndef LT_CLIENT_HTTP_H
-#define LT_CLIENT_HTTP_H
+#ifndef LT_CLIENT_HTTP_CALL_H
+#define LT_CLIENT_HTTP_CALL_H
 
+#include "client/http/tokens.h"
 #include "client/round_trip.h"
-#include "client/tokens.h"
 
 /* Lives inside whatever it is about. It starts zeroed but for `request` and `outcome.error.arena`. */
 struct lt_http_call {
