@@ -80,8 +80,8 @@ static struct lt_value *read_filter(const struct lt_invocation *invocation)
 /* Makes the request ask for the page after `response`, and says whether there is one. */
 static bool turn_page(struct lt_arena *arena, struct lt_value *request, const struct lt_value *response)
 {
-    lt_record_set(arena, request, "page", lt_record_get(response, "nextPage"));
-    return lt_record_get(request, "page") != NULL;
+    lt_record_set(arena, request, "after", lt_record_get(response, "next"));
+    return lt_record_get(request, "after") != NULL;
 }
 
 static bool read_limit(const struct lt_invocation *invocation, int64_t *limit)

@@ -1,5 +1,4 @@
 /* Components: what they take and give, their calls, and what an operator sets of them. */
-#include "base/secrets.h"
 #include "console/resources.h"
 #include "workflow/discretion.h"
 #include "workflow/service/invocation.h"
@@ -11,19 +10,19 @@ struct inquiry {
     const char *name; /* NULL for all */
 };
 
-static int wire_fields(struct lt_arena *arena, const struct lt_type *record, struct management__ComponentField **fields)
+int lt_wire_fields(struct lt_arena *arena, const struct lt_type *record, struct management__CallableField **fields)
 {
-    *fields = LT_NEW_ARRAY(arena, struct management__ComponentField, record->field_count);
+    *fields = LT_NEW_ARRAY(arena, struct management__CallableField, record->field_count);
     for (size_t i = 0; i < record->field_count; i++) {
         const struct lt_field *field = &record->fields[i];
         bool shows_default = field->fallback && !field->is_sensitive && !lt_type_has_secrets(field->type);
-        (*fields)[i] = (struct management__ComponentField){
+        (*fields)[i] = (struct management__CallableField){
             .name = lt_stub_string(arena, field->name),
             .type = lt_stub_string(arena, lt_type_name(arena, field->type)),
             .description = lt_stub_string(arena, field->description),
             .required = lt_wire_boolean(lt_field_is_required(field)),
             .sensitive = lt_wire_boolean(field->is_sensitive),
-            .fallback = shows_default ? (char *)lt_mask_settings(arena, lt_wire_json(arena, field->fallback)) : NULL,
+            .default_ = shows_default ? lt_wire_json(arena, lt_secrets_mask(arena, NULL, field->fallback)) : NULL,
         };
     }
     return (int)record->field_count;
@@ -39,8 +38,8 @@ static void wire_methods(struct lt_arena *arena, const struct lt_component *comp
         struct management__ComponentMethod *own = &wired->method[i];
         own->name = lt_stub_string(arena, method->label);
         own->description = lt_stub_string(arena, method->description);
-        own->__sizeinput = wire_fields(arena, method->inputs, &own->input);
-        own->__sizeoutput = wire_fields(arena, method->outputs, &own->output);
+        own->__sizeinput = lt_wire_fields(arena, method->inputs, &own->input);
+        own->__sizeoutput = lt_wire_fields(arena, method->outputs, &own->output);
         own->open = lt_wire_boolean(method->outputs->kind != LT_TYPE_RECORD);
     }
 }

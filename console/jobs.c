@@ -18,7 +18,7 @@ ALIKE(RetryJobResponse, GetResponse);
 
 #define FILTER_OF(request)                                                                               \
     (&(struct _jobs__List){(request)->task, (request)->state, (request)->client, (request)->uncollected, \
-                           (request)->maxCount, (request)->page})
+                           (request)->maxCount, (request)->after})
 
 /* Takes NULL, for which it leaves 0. */
 static bool read_time(struct lt_error *error, const char *name, const char *text, int64_t *time)
@@ -48,7 +48,7 @@ enum lt_move lt_manage_get_job(struct lt_stub_call *call, const void *request)
 enum lt_move lt_manage_trace_job(struct lt_stub_call *call, const void *request)
 {
     const struct _management__TraceJob *trace = request;
-    return lt_jobs_serve_trace(call, &(struct _jobs__Trace){trace->id, trace->maxCount, trace->page});
+    return lt_jobs_serve_trace(call, &(struct _jobs__Trace){trace->id, trace->maxCount, trace->after});
 }
 
 enum lt_move lt_manage_cancel_job(struct lt_stub_call *call, const void *request)
@@ -60,7 +60,7 @@ enum lt_move lt_manage_cancel_job(struct lt_stub_call *call, const void *request
 enum lt_move lt_manage_list_dead_letters(struct lt_stub_call *call, const void *request)
 {
     const struct _management__ListDeadLetters *list = request;
-    struct _jobs__List filter = {list->task, "failed", .maxCount = list->maxCount, .page = list->page};
+    struct _jobs__List filter = {list->task, "failed", .maxCount = list->maxCount, .after = list->after};
     return lt_jobs_serve_list(call, &filter);
 }
 

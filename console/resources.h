@@ -12,7 +12,8 @@ enum lt_move lt_manage_list_queues(struct lt_stub_call *call, const void *reques
 enum lt_move lt_manage_pause_queue(struct lt_stub_call *call, const void *request);
 enum lt_move lt_manage_resume_queue(struct lt_stub_call *call, const void *request);
 
-/* components.c */
+/* components.c. The first returns how many fields it has made. */
+int lt_wire_fields(struct lt_arena *arena, const struct lt_type *record, struct management__CallableField **fields);
 enum lt_move lt_manage_list_components(struct lt_stub_call *call, const void *request);
 enum lt_move lt_manage_get_component(struct lt_stub_call *call, const void *request);
 enum lt_move lt_manage_stop_component(struct lt_stub_call *call, const void *request);

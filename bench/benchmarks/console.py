@@ -73,7 +73,7 @@ def _pages(count: int) -> dict[str, list[tuple[Request, int | None]]]:
     return {
         "overview": [(request, None) for request in overview],
         "the newest jobs": search(25),
-        "a page in the middle": search(25, page=middle),
+        "a page in the middle": search(25, after=middle),
         "failed jobs": search(25, state="failed"),
         "a state that none has": search(0, state="cancelled"),
         "a task with one old job": search(1, task="timeCalls"),

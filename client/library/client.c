@@ -37,7 +37,7 @@ struct lather_client {
 struct listing {
     struct lt_arena *arena;
     struct lt_value *jobs;
-    LONG64 page; /* 0 after the last */
+    LONG64 after; /* 0 after the last */
 };
 
 lather_client *lather_client_new(const char *url, const char *id)
@@ -246,7 +246,7 @@ static void take_page(void *taker, const void *response)
         lt_record_add(arena, record, "key", lt_value_string(arena, job->key ? job->key : ""));
         lt_list_add(arena, listing->jobs, record);
     }
-    listing->page = page->nextPage ? *page->nextPage : 0;
+    listing->after = page->next ? *page->next : 0;
 }
 
 /* NULL on failure. */
@@ -254,12 +254,12 @@ static const struct lt_value *list_pending(lather_client *client)
 {
     struct listing listing = {client->results, lt_list_new(client->results)};
     enum xsd__boolean yes = xsd__boolean__true_;
-    struct _jobs__List list = {.client = client->id, .uncollected = &yes, .page = &listing.page};
+    struct _jobs__List list = {.client = client->id, .uncollected = &yes, .after = &listing.after};
     do {
         if (!lt_session_ask(&client->session,
                             &(struct lt_session_request){OPERATION(List, &list), take_page, &listing}))
             return NULL;
-    } while (listing.page);
+    } while (listing.after);
     struct lt_value *oldest_first = lt_list_new(client->results);
     for (size_t i = listing.jobs->list.count; i > 0; i--)
         lt_list_add(client->results, oldest_first, listing.jobs->list.items[i - 1]);

@@ -1,33 +1,11 @@
 /* What a task can call, with its types. */
-#include "base/secrets.h"
 #include "console/resources.h"
-#include "workflow/discretion.h"
-
-static struct management__CallableField *wire_fields(struct lt_arena *arena, const struct lt_type *record)
-{
-    struct management__CallableField *wire = LT_NEW_ARRAY(arena, struct management__CallableField, record->field_count);
-    for (size_t i = 0; i < record->field_count; i++) {
-        const struct lt_field *field = &record->fields[i];
-        bool hides_default = field->fallback && (field->is_sensitive || lt_type_has_secrets(field->type));
-        wire[i] = (struct management__CallableField){
-            .name = lt_stub_string(arena, field->name),
-            .type = (char *)lt_type_name(arena, field->type),
-            .description = lt_stub_string(arena, field->description),
-            .required = lt_wire_boolean(lt_field_is_required(field)),
-            .default_ = lt_wire_json(arena, hides_default ? lt_value_string(arena, LT_MASK)
-                                                          : lt_secrets_mask(arena, NULL, field->fallback)),
-        };
-    }
-    return wire;
-}
 
 static void set_fields(struct lt_arena *arena, struct management__Callable *callable, const struct lt_type *inputs,
                        const struct lt_type *outputs)
 {
-    callable->__sizeinput = (int)inputs->field_count;
-    callable->input = wire_fields(arena, inputs);
-    callable->__sizeoutput = (int)outputs->field_count;
-    callable->output = wire_fields(arena, outputs);
+    callable->__sizeinput = lt_wire_fields(arena, inputs, &callable->input);
+    callable->__sizeoutput = lt_wire_fields(arena, outputs, &callable->output);
 }
 
 static char *file_of(struct lt_arena *arena, const char *folder, struct lt_place place)
@@ -79,8 +57,9 @@ enum lt_move lt_manage_list_tasks(struct lt_stub_call *call, const void *request
     list_components(arena, app, may_modify, &response);
     for (size_t i = 0; app->types && i < app->types->field_count; i++) {
         const struct lt_field *named = &app->types->fields[i];
-        *LT_PUSH(arena, response.type, response.__sizetype) = (struct management__RecordType){
-            lt_stub_string(arena, named->name), (int)named->type->field_count, wire_fields(arena, named->type)};
+        struct management__RecordType *type = LT_PUSH(arena, response.type, response.__sizetype);
+        type->name = lt_stub_string(arena, named->name);
+        type->__sizefield = lt_wire_fields(arena, named->type, &type->field);
     }
     return lt_stub_reply(call, &response);
 }

@@ -22,7 +22,7 @@ static const struct lt_schema_type *inputs_of(const struct lt_scan *scan)
 
 static bool is_paging(const char *input)
 {
-    return lt_same(input, "maxCount") || lt_same(input, "page") || lt_same(input, "after");
+    return lt_same(input, "maxCount") || lt_same(input, "after");
 }
 
 static bool sort_selectors(struct lt_scan *scan)
@@ -180,8 +180,7 @@ static int64_t next_page_size(const struct lt_scan *scan)
 
 static enum lt_move turn_page(struct lt_scan *scan, const struct lt_value *response)
 {
-    const char *next = lt_wsman_text(&scan->call, response, "next");
-    scan->cursor.page = next ? next : lt_wsman_text(&scan->call, response, "nextPage");
+    scan->cursor.page = lt_wsman_text(&scan->call, response, "next");
     scan->cursor.last_key = NULL;
     scan->is_at_end = !scan->cursor.page;
     bool has_enough = scan->is_at_end || scan->count == scan->most || scan->asks >= MOST_ASKS ||
@@ -234,8 +233,7 @@ static enum lt_move ask(struct lt_scan *scan, int64_t page_size)
     if (lt_wsman_field(inputs, "maxCount"))
         lt_record_set(call->arena, scan->request, "maxCount", lt_value_long(call->arena, page_size));
     if (scan->cursor.page)
-        lt_record_set(call->arena, scan->request, lt_wsman_field(inputs, "page") ? "page" : "after",
-                      lt_value_string(call->arena, scan->cursor.page));
+        lt_record_set(call->arena, scan->request, "after", lt_value_string(call->arena, scan->cursor.page));
     scan->asks++;
     return lt_stub_ask(call->service->setup.management, call->exchange, call->resource->list, scan->request, read_page,
                        scan);

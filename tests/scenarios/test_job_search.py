@@ -52,9 +52,9 @@ def test_any_search_finds_just_its_jobs_in_order(stored):
             until = min(until, since + 200) if len(matches) > 100 else until
             times = {"since": instant(since), "until": instant(until)}
             matches = [job for job in matches if since <= job["number"] < until]
-        found, reply = [], {"nextPage": None}
-        while "nextPage" in reply:
-            reply = ask(server, "ListJobs", **wanted, **times, maxCount=20, page=reply["nextPage"])
+        found, reply = [], {"next": None}
+        while "next" in reply:
+            reply = ask(server, "ListJobs", **wanted, **times, maxCount=20, after=reply["next"])
             found += [int(job["id"]) for job in reply["job"]]
         assert found == [job["number"] for job in matches], (wanted, times)
 
@@ -63,7 +63,7 @@ def test_one_rare_filter_is_enough_for_a_search_to_end_at_once(stored):
     server, jobs = stored
     for wanted in ({"task": "nap", "client": "a"}, {"task": "work", "state": "cancelled"}, {"client": "b"}):
         reply = ask(server, "ListJobs", **wanted)
-        assert "nextPage" not in reply and len(reply["job"]) == sum(wanted.items() <= job.items() for job in jobs) > 0
+        assert "next" not in reply and len(reply["job"]) == sum(wanted.items() <= job.items() for job in jobs) > 0
 
 
 def test_a_time_before_the_clock_began_is_refused(stored):

@@ -153,8 +153,8 @@ def test_listings_filter_and_come_in_pages(jobs):
     failed = ended(jobs, "refuse", client="pager").id
     assert ids(jobs.List(client="pager", state="failed")) == [failed]
     first = jobs.List(client="pager", task="double", maxCount=2)
-    second = jobs.List(client="pager", task="double", maxCount=2, page=first.nextPage)
-    assert ids(first) + ids(second) == done[::-1] and second.nextPage is None
+    second = jobs.List(client="pager", task="double", maxCount=2, after=first.next)
+    assert ids(first) + ids(second) == done[::-1] and second.next is None
 
 
 def test_text_that_xml_cannot_hold_spoils_no_reply(jobs):
@@ -176,9 +176,9 @@ def test_a_listing_cuts_long_faults_short(jobs, management):
 def test_a_trace_has_each_steps_values_attempts_and_times(jobs):
     job = ended(jobs, "loop", {"items": ["a", "b", "c"]}).id
     first = jobs.Trace(job, maxCount=2)
-    rest = jobs.Trace(job, page=first.nextPage)
+    rest = jobs.Trace(job, after=first.next)
     assert json.loads(first.inputs) == {"items": ["a", "b", "c"]}
-    assert len(first.step) == 2 and rest.nextPage is None
+    assert len(first.step) == 2 and rest.next is None
     steps = [step for step in first.step + rest.step if "effect" in step.label]
     assert [(step.iteration, step.attempts) for step in steps] == [("0", 2), ("1", 2), ("2", 2)]
     for step, name in zip(steps, "abc"):

@@ -86,9 +86,9 @@ def test_jobs_are_deleted_by_filter_a_page_at_a_time(serve):
     with ThreadPoolExecutor() as pool:
         waiter = pool.submit(server.get, f"/jobs/{waiting[0]}?wait=50s")
         first = management.DeleteJobs(task="double", maxCount=3)
-        rest = management.DeleteJobs(task="double", page=first.nextPage)
+        rest = management.DeleteJobs(task="double", after=first.next)
         assert waiter.result().status == 404 or waiter.result().json["state"] == "cancelled"
-    assert (first.deleted, rest.deleted, rest.nextPage) == (3, 2, None)
+    assert (first.deleted, rest.deleted, rest.next) == (3, 2, None)
     assert management.DeleteJobs(task="nap").deleted == 0
     assert ids(management.ListJobs()) == kept[::-1]
     assert [submit(jobs, "double", {"n": n}).state for n in range(5)] == ["queued"] * 5
@@ -201,6 +201,6 @@ def test_a_listing_goes_on_past_pages_in_which_nothing_matches(serve):
                         " FROM n, jobs")
     server.start()
     first = jobs_of(server).List(uncollected=True)
-    assert not first.job and first.nextPage
+    assert not first.job and first.next
     listed = lather("jobs", "list", "--uncollected", "--json", "--url", server.url)
     assert [job["id"] for job in json.loads(listed.stdout)] == [rare]

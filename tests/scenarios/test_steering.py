@@ -14,7 +14,7 @@ def test_a_component_is_described_to_a_soap_client(serve):
     assert (found.name, found.kind, found.description) == ("press", "exec", "Presses <b>flat</b>.")
     assert (found.state, found.instances, found.overridden) == ("started", 1, False)
     inputs = found.method[0].input
-    assert [(each.name, each.type, each.required, each.fallback, each.description) for each in inputs] == [
+    assert [(each.name, each.type, each.required, each.default, each.description) for each in inputs] == [
         ("hold", "optional string", False, None, "A file to wait for."),
         ("force", "int", False, "3", None),
         ("pin", "string", False, None, None),

@@ -16,12 +16,12 @@ bool lt_page_read_size(struct lt_stub_call *call, const int *given, size_t *most
                    *given);
 }
 
-static bool read_page(struct lt_stub_call *call, const int *count, const LONG64 *page, size_t *most, int64_t *place)
+static bool read_page(struct lt_stub_call *call, const int *count, const LONG64 *after, size_t *most, int64_t *place)
 {
-    if (page && *page < 0)
+    if (after && *after < 0)
         return lt_fail(&call->exchange->error, LT_INVALID_INPUT,
-                       "page: expected the nextPage of an earlier reply, found %ld", (int64_t)*page);
-    *place = page ? *page : 0;
+                       "after: expected the next of an earlier reply, found %ld", (int64_t)*after);
+    *place = after ? *after : 0;
     return lt_page_read_size(call, count, most);
 }
 
@@ -44,7 +44,7 @@ bool lt_jobs_read_filter(struct lt_stub_call *call, const struct _jobs__List *fi
     list->has_state = filter->state != NULL;
     list->only_uncollected = filter->uncollected && *filter->uncollected;
     return (!filter->state || read_state(error, filter->state, &list->state)) &&
-           read_page(call, filter->maxCount, filter->page, &list->most, &list->before);
+           read_page(call, filter->maxCount, filter->after, &list->most, &list->before);
 }
 
 /* A task may put its inputs in a fault, and a few such jobs would make a page too large for any client. */
@@ -74,7 +74,7 @@ static enum lt_move conclude_list(struct lt_stub_call *call, const struct lt_uni
     struct _jobs__ListResponse response = {
         .__sizejob = (int)list->count,
         .job = LT_NEW_ARRAY(unit->arena, struct jobs__Job, list->count),
-        .nextPage = list->next ? lt_wire_long(unit->arena, list->next) : NULL,
+        .next = list->next ? lt_wire_long(unit->arena, list->next) : NULL,
     };
     for (size_t i = 0; i < list->count; i++)
         response.job[i] = write_listed(unit->arena, &list->jobs[i]);
@@ -105,7 +105,7 @@ static enum lt_move conclude_trace(struct lt_stub_call *call, const struct lt_un
         .inputs = lt_wire_json(arena, lt_job_shown_inputs(arena, &get->job)),
         .__sizestep = (int)list->count,
         .step = LT_NEW_ARRAY(arena, struct jobs__Step, list->count),
-        .nextPage = list->has_more ? lt_wire_long(arena, list->steps[list->count - 1].sequence) : NULL,
+        .next = list->has_more ? lt_wire_long(arena, list->steps[list->count - 1].sequence) : NULL,
     };
     for (size_t i = 0; i < list->count; i++)
         response.step[i] = lt_wire_step(arena, &list->steps[i]);
@@ -124,7 +124,7 @@ enum lt_move lt_jobs_serve_trace(struct lt_stub_call *call, const void *request)
     call->exchange->caller.job = lt_arena_string(call->exchange->arena, trace->id);
     list->id = get->id;
     list->most_bytes = MOST_TRACED_BYTES;
-    if (!read_page(call, trace->maxCount, trace->page, &list->most, &list->after))
+    if (!read_page(call, trace->maxCount, trace->after, &list->most, &list->after))
         return LT_FAULT;
     return lt_stub_submit(call, service->store, conclude_trace);
 }

@@ -15,7 +15,7 @@ import { table } from '../ui/table.js';
  * @property {string} type
  * @property {string} [description]
  * @property {boolean} sensitive
- * @property {string} [fallback]
+ * @property {string} [default]
  *
  * @typedef {{name: string, description?: string, input: Field[], output: Field[], open: boolean}} Method
  *
@@ -116,7 +116,7 @@ function fieldList(title, fields, nothing) {
   /** @param {Field} own */
   const describe = (own) => [
     h('dt', h('code', own.name), own.sensitive && badge('sensitive', 'warn')),
-    h('dd', own.type, own.fallback && [', by default ', h('code', own.fallback)], h('p.muted', own.description)),
+    h('dd', own.type, own.default && [', by default ', h('code', own.default)], h('p.muted', own.description)),
   ];
   return h('div', h('h3', title), fields.length ? h('dl.signature', fields.map(describe)) : h('p.muted', nothing));
 }

@@ -105,20 +105,20 @@ export async function showJob(page, id) {
   let trace;
 
   /** Whole pages never change while the job runs, so only the last is read again. */
-  let settled = { steps: /** @type {any[]} */ ([]), page: /** @type {number | undefined} */ (undefined) };
+  let settled = { steps: /** @type {any[]} */ ([]), after: /** @type {number | undefined} */ (undefined) };
   async function readTrace() {
     for (;;) {
       const from = settled;
-      const found = await call('TraceJob', { id, maxCount: STEPS_PER_PAGE, page: from.page });
+      const found = await call('TraceJob', { id, maxCount: STEPS_PER_PAGE, after: from.after });
       const all = [...from.steps, ...found.step];
-      if (found.nextPage === undefined || all.length >= wanted) return { ...found, steps: all };
-      if (settled === from) settled = { steps: all, page: found.nextPage };
+      if (found.next === undefined || all.length >= wanted) return { ...found, steps: all };
+      if (settled === from) settled = { steps: all, after: found.next };
     }
   }
 
   /** A retry writes its failed step anew. */
   function startOver() {
-    settled = { steps: [], page: undefined };
+    settled = { steps: [], after: undefined };
     return refresh();
   }
 
@@ -133,7 +133,7 @@ export async function showJob(page, id) {
     refill(inputs, viewer(trace.inputs, 'Inputs'));
     refill(outputs, job.outputs ? viewer(job.outputs, 'Outputs') : h('p.muted', 'A job has outputs once it is done.'));
     steps.show(trace.steps, job);
-    more.hidden = trace.nextPage === undefined;
+    more.hidden = trace.next === undefined;
     showPath();
     return job.endedAt === undefined;
   }, 1000);

@@ -45,9 +45,9 @@ function instant(local) {
 /**
  * The server looks at a stretch of jobs for each question, and may find few in it.
  * @param {Record<string, string>} values
- * @param {number | undefined} page
+ * @param {number | undefined} after
  */
-async function search({ id, since, until, ...rest }, page) {
+async function search({ id, since, until, ...rest }, after) {
   if (id) {
     try {
       return { rows: [(await call('GetJob', { id: id.trim() })).job] };
@@ -59,12 +59,12 @@ async function search({ id, since, until, ...rest }, page) {
   const filter = { ...rest, since: instant(since), until: instant(until) };
   const rows = [];
   for (let stretch = 0; stretch < MOST_STRETCHES; stretch++) {
-    const found = await call('ListJobs', { ...filter, maxCount: PAGE - rows.length, page });
+    const found = await call('ListJobs', { ...filter, maxCount: PAGE - rows.length, after });
     rows.push(...found.job);
-    page = found.nextPage;
-    if (page === undefined || rows.length === PAGE) break;
+    after = found.next;
+    if (after === undefined || rows.length === PAGE) break;
   }
-  return { rows, next: page };
+  return { rows, next: after };
 }
 
 /** @param {import('../../page.js').Page} page */
