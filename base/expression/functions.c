@@ -121,7 +121,7 @@ bool lt_function_call(const struct lt_function *function, const struct lt_evalua
         else if (!convert_argument(evaluation->arena, function, i, &arguments[i], evaluation->error))
             return false;
     }
-    struct lt_function_call call = {function, evaluation, evaluation->arena, arguments, count};
+    struct lt_expression_call call = {function, evaluation, evaluation->arena, arguments, count};
     if (!function->run(&call) || !lt_evaluation_has_room(evaluation, 0)) {
         lt_error_recast(evaluation->error, LT_EXPRESSION_FAILED);
         lt_error_locate(evaluation->error, "%s()", function->name);

@@ -29,7 +29,7 @@ enum {
     LT_PARSING_COST = 12, /* of a byte of XML or JSON */
 };
 
-struct lt_function_call {
+struct lt_expression_call {
     const struct lt_function *function;
     const struct lt_evaluation *evaluation;
     struct lt_arena *arena;
@@ -56,7 +56,7 @@ struct lt_function {
     size_t most;
     enum lt_parameter parameters[LT_PARAMETERS]; /* the last stands for all that follow */
     enum lt_type_kind result;
-    bool (*run)(struct lt_function_call *call);
+    bool (*run)(struct lt_expression_call *call);
 
     /* Gives the type where `result` does not say it all, or NULL and an error. May be NULL. */
     const struct lt_type *(*infer)(const struct lt_typed_call *call);
@@ -100,7 +100,7 @@ const struct lt_type *lt_infer_list_of_result(const struct lt_typed_call *call);
 bool lt_check_items(const struct lt_typed_call *call, unsigned kinds, const char *expectation);
 
 /* Sets the result and yields true, for `return lt_call_give(...)`. */
-static inline bool lt_call_give(struct lt_function_call *call, const struct lt_value *result)
+static inline bool lt_call_give(struct lt_expression_call *call, const struct lt_value *result)
 {
     call->result = result;
     return true;

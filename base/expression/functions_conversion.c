@@ -7,7 +7,7 @@
 #include "base/scalar.h"
 #include "base/xml.h"
 
-static bool fail_to_convert(struct lt_function_call *call)
+static bool fail_to_convert(struct lt_expression_call *call)
 {
     const struct lt_type *type = lt_type_builtin(call->function->result);
     return lt_evaluation_fail(call->evaluation, "expected %s, found %s",
@@ -16,14 +16,14 @@ static bool fail_to_convert(struct lt_function_call *call)
 }
 
 /* Converts to the row's result type. */
-static bool run_convert(struct lt_function_call *call)
+static bool run_convert(struct lt_expression_call *call)
 {
     call->result = lt_convert_scalar(call->arena, lt_type_builtin(call->function->result), call->arguments[0]);
     return call->result || fail_to_convert(call);
 }
 
 /* Takes the nearest double, because otherwise no quotient such as 1 / 3 could become one. */
-static bool run_double(struct lt_function_call *call)
+static bool run_double(struct lt_expression_call *call)
 {
     const struct lt_value *number = call->arguments[0];
     double real = lt_number_real(number);
@@ -32,7 +32,7 @@ static bool run_double(struct lt_function_call *call)
     return lt_call_give(call, lt_value_double(call->arena, real));
 }
 
-static bool run_xml(struct lt_function_call *call)
+static bool run_xml(struct lt_expression_call *call)
 {
     const struct lt_evaluation *evaluation = call->evaluation;
     call->result = call->arguments[0];
@@ -44,14 +44,14 @@ static bool run_xml(struct lt_function_call *call)
     return call->result;
 }
 
-static bool run_base64_encode(struct lt_function_call *call)
+static bool run_base64_encode(struct lt_expression_call *call)
 {
     struct lt_value bytes = {.kind = LT_BYTES, .text = call->arguments[0]->text};
     return lt_evaluation_has_room(call->evaluation, (size_t)lt_base64_size((int64_t)bytes.text.size)) &&
            lt_call_give(call, lt_value_text(call->arena, LT_STRING, lt_scalar_text(call->arena, &bytes)));
 }
 
-static bool run_utf8(struct lt_function_call *call)
+static bool run_utf8(struct lt_expression_call *call)
 {
     struct lt_text text = call->arguments[0]->text;
     if (!lt_is_utf8(text))
@@ -72,7 +72,7 @@ static void measure_json(const struct lt_value *value, size_t most, size_t *size
     }
 }
 
-static bool run_to_json(struct lt_function_call *call)
+static bool run_to_json(struct lt_expression_call *call)
 {
     size_t size = 0;
     measure_json(call->arguments[0], (size_t)call->evaluation->environment->limits->envelope, &size);
@@ -83,7 +83,7 @@ static bool run_to_json(struct lt_function_call *call)
     return lt_evaluation_has_room(call->evaluation, call->result->text.size);
 }
 
-static bool run_from_json(struct lt_function_call *call)
+static bool run_from_json(struct lt_expression_call *call)
 {
     const struct lt_evaluation *evaluation = call->evaluation;
     if (!lt_evaluation_spend(evaluation, LT_PARSING_COST * call->arguments[0]->text.size))

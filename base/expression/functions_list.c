@@ -5,14 +5,14 @@ enum end {
     LAST,
 };
 
-static bool run_count(struct lt_function_call *call)
+static bool run_count(struct lt_expression_call *call)
 {
     const struct lt_value *list = call->arguments[0];
     return lt_call_give(call, lt_value_long(call->arena, list->kind == LT_LIST ? (int64_t)list->list.count : 0));
 }
 
 /* Adds up the items that are not nil, and counts them. */
-static bool add_up(struct lt_function_call *call, int64_t *count)
+static bool add_up(struct lt_expression_call *call, int64_t *count)
 {
     const struct lt_value *list = call->arguments[0];
     call->result = lt_value_long(call->arena, 0);
@@ -35,13 +35,13 @@ static bool add_up(struct lt_function_call *call, int64_t *count)
     return true;
 }
 
-static bool run_sum(struct lt_function_call *call)
+static bool run_sum(struct lt_expression_call *call)
 {
     int64_t count;
     return add_up(call, &count);
 }
 
-static bool run_average(struct lt_function_call *call)
+static bool run_average(struct lt_expression_call *call)
 {
     int64_t count;
     if (!add_up(call, &count))
@@ -73,7 +73,7 @@ static const struct lt_type *infer_average(const struct lt_typed_call *call)
 }
 
 /* The variant is the comparison by which one item beats another. */
-static bool run_extreme(struct lt_function_call *call)
+static bool run_extreme(struct lt_expression_call *call)
 {
     const struct lt_value *list = call->arguments[0];
     const struct lt_value *best = &lt_null;
@@ -105,7 +105,7 @@ static const struct lt_type *infer_extreme(const struct lt_typed_call *call)
     return lt_check_items(call, LT_SCALAR_KINDS, "scalars") ? infer_item(call) : NULL;
 }
 
-static bool run_end(struct lt_function_call *call)
+static bool run_end(struct lt_expression_call *call)
 {
     const struct lt_value *list = call->arguments[0];
     if (!list->list.count)
@@ -113,7 +113,7 @@ static bool run_end(struct lt_function_call *call)
     return lt_call_give(call, list->list.items[call->function->variant == FIRST ? 0 : list->list.count - 1]);
 }
 
-static bool run_contains(struct lt_function_call *call)
+static bool run_contains(struct lt_expression_call *call)
 {
     const struct lt_value *whole = call->arguments[0];
     if (whole->kind == LT_LIST)
@@ -127,7 +127,7 @@ static bool run_contains(struct lt_function_call *call)
 }
 
 /* Makes one list of the items of the first `lists` arguments, and then the other arguments themselves. */
-static bool gather(struct lt_function_call *call, size_t lists)
+static bool gather(struct lt_expression_call *call, size_t lists)
 {
     size_t count = call->count - lists;
     for (size_t i = 0; i < lists; i++)
@@ -151,7 +151,7 @@ static const struct lt_type *infer_gathered(const struct lt_typed_call *call, si
     return lt_type_list_of(call->arena, item);
 }
 
-static bool run_append(struct lt_function_call *call)
+static bool run_append(struct lt_expression_call *call)
 {
     return gather(call, 1);
 }
@@ -161,7 +161,7 @@ static const struct lt_type *infer_append(const struct lt_typed_call *call)
     return infer_gathered(call, 1);
 }
 
-static bool run_concat(struct lt_function_call *call)
+static bool run_concat(struct lt_expression_call *call)
 {
     return gather(call, call->count);
 }
@@ -171,7 +171,7 @@ static const struct lt_type *infer_concat(const struct lt_typed_call *call)
     return infer_gathered(call, call->count);
 }
 
-static bool run_range(struct lt_function_call *call)
+static bool run_range(struct lt_expression_call *call)
 {
     const size_t item_size = sizeof(struct lt_value) + sizeof(const struct lt_value *);
     int64_t from = call->arguments[0]->integer;
@@ -189,7 +189,7 @@ static bool run_range(struct lt_function_call *call)
     return lt_call_give(call, list);
 }
 
-static bool run_keys(struct lt_function_call *call)
+static bool run_keys(struct lt_expression_call *call)
 {
     const struct lt_value *record = call->arguments[0];
     struct lt_value *keys = lt_list_new(call->arena);

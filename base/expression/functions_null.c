@@ -1,7 +1,7 @@
 #include "base/expression/functions.h"
 
 /* Evaluation stopped at the first argument that is not null. */
-static bool run_coalesce(struct lt_function_call *call)
+static bool run_coalesce(struct lt_expression_call *call)
 {
     return lt_call_give(call, call->arguments[call->count - 1]);
 }
@@ -17,7 +17,7 @@ static const struct lt_type *infer_coalesce(const struct lt_typed_call *call)
     return has_value ? lt_type_required(type) : type;
 }
 
-static bool run_nullif(struct lt_function_call *call)
+static bool run_nullif(struct lt_expression_call *call)
 {
     bool is_equal = lt_compare(call->arena, LT_OP_EQUAL, call->arguments[0], call->arguments[1]) == LT_TRUE;
     return lt_call_give(call, is_equal ? &lt_null : call->arguments[0]);

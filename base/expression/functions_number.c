@@ -7,7 +7,7 @@
 #include "base/scalar.h"
 
 /* The variant is the way to round. A double is rounded by the digits that it is written with, so 2.675e0 goes up. */
-static bool run_round(struct lt_function_call *call)
+static bool run_round(struct lt_expression_call *call)
 {
     const struct lt_value *number = call->arguments[0];
     int64_t places = call->count > 1 ? call->arguments[1]->integer : 0;
@@ -26,7 +26,7 @@ static bool run_round(struct lt_function_call *call)
            lt_evaluation_fail(call->evaluation, "%s overflows a long; round a decimal() instead", rounded->text.data);
 }
 
-static bool run_absolute(struct lt_function_call *call)
+static bool run_absolute(struct lt_expression_call *call)
 {
     const struct lt_value *number = call->arguments[0];
     if (signbit(lt_number_real(number)))

@@ -30,12 +30,12 @@ static const struct lt_value *copy_string(struct lt_arena *arena, struct lt_text
     return lt_value_text(arena, LT_STRING, lt_text_copy(arena, text));
 }
 
-static bool give_buffer(struct lt_function_call *call, struct lt_buffer *buffer)
+static bool give_buffer(struct lt_expression_call *call, struct lt_buffer *buffer)
 {
     return lt_call_give(call, lt_value_text(call->arena, LT_STRING, lt_buffer_finish(buffer, call->arena)));
 }
 
-static bool run_change_case(struct lt_function_call *call)
+static bool run_change_case(struct lt_expression_call *call)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load_unicode);
@@ -49,12 +49,12 @@ static bool run_change_case(struct lt_function_call *call)
     return give_buffer(call, &out);
 }
 
-static bool run_trim(struct lt_function_call *call)
+static bool run_trim(struct lt_expression_call *call)
 {
     return lt_call_give(call, copy_string(call->arena, lt_text_trim(call->arguments[0]->text)));
 }
 
-static bool run_length(struct lt_function_call *call)
+static bool run_length(struct lt_expression_call *call)
 {
     const struct lt_value *value = call->arguments[0];
     if (value->kind == LT_BLOB)
@@ -78,7 +78,7 @@ static size_t offset_of(struct lt_text text, int64_t position)
 }
 
 /* SQL-92 §6.7: positions before the first character count towards the length. */
-static bool run_substring(struct lt_function_call *call)
+static bool run_substring(struct lt_expression_call *call)
 {
     struct lt_text text = call->arguments[0]->text;
     int64_t start = call->arguments[1]->integer;
@@ -93,7 +93,7 @@ static bool run_substring(struct lt_function_call *call)
     return lt_call_give(call, copy_string(call->arena, lt_text_from(text, offset_of(text, start))));
 }
 
-static bool run_has_affix(struct lt_function_call *call)
+static bool run_has_affix(struct lt_expression_call *call)
 {
     struct lt_text text = call->arguments[0]->text;
     struct lt_text affix = call->arguments[1]->text;
@@ -122,7 +122,7 @@ static size_t count_occurrences(struct lt_text text, struct lt_text part)
     return count;
 }
 
-static bool run_replace(struct lt_function_call *call)
+static bool run_replace(struct lt_expression_call *call)
 {
     struct lt_text rest = call->arguments[0]->text;
     struct lt_text old = call->arguments[1]->text;
@@ -141,7 +141,7 @@ static bool run_replace(struct lt_function_call *call)
     return give_buffer(call, &out);
 }
 
-static bool run_split(struct lt_function_call *call)
+static bool run_split(struct lt_expression_call *call)
 {
     struct lt_text rest = call->arguments[0]->text;
     struct lt_text separator = call->arguments[1]->text;
@@ -160,7 +160,7 @@ static bool run_split(struct lt_function_call *call)
     return lt_call_give(call, pieces);
 }
 
-static bool run_join(struct lt_function_call *call)
+static bool run_join(struct lt_expression_call *call)
 {
     const struct lt_value *list = call->arguments[0];
     struct lt_text separator = call->count > 1 ? call->arguments[1]->text : LT_TEXT("");

@@ -58,7 +58,7 @@ static struct tm parts_at(const struct lt_moment *moment, int offset)
     return parts;
 }
 
-static bool give_moment(struct lt_function_call *call, const struct lt_moment *moment)
+static bool give_moment(struct lt_expression_call *call, const struct lt_moment *moment)
 {
     struct lt_buffer out = {0};
     if (!lt_moment_write(&out, moment))
@@ -67,12 +67,12 @@ static bool give_moment(struct lt_function_call *call, const struct lt_moment *m
     return lt_call_give(call, lt_value_text(call->arena, kind, lt_buffer_finish(&out, call->arena)));
 }
 
-static bool run_now(struct lt_function_call *call)
+static bool run_now(struct lt_expression_call *call)
 {
     return lt_call_give(call, lt_date_time_at(call->arena, lt_clock_now(call->evaluation->environment->clock)));
 }
 
-static bool run_today(struct lt_function_call *call)
+static bool run_today(struct lt_expression_call *call)
 {
     struct lt_moment today = {.seconds = lt_clock_now(call->evaluation->environment->clock) / 1000};
     return give_moment(call, &today);
@@ -96,7 +96,7 @@ static int64_t clamp(int64_t number, int64_t bound)
     return number > bound ? bound : number < -bound ? -bound : number;
 }
 
-static bool run_date_add(struct lt_function_call *call)
+static bool run_date_add(struct lt_expression_call *call)
 {
     const struct unit *unit = find_unit(call->arguments[2]->text, call->evaluation->error);
     if (!unit)
@@ -132,7 +132,7 @@ static int64_t seconds_between(const struct lt_moment *from, const struct lt_mom
     return lt_moment_compare(&reached, to) == direction ? seconds - direction : seconds;
 }
 
-static bool run_date_diff(struct lt_function_call *call)
+static bool run_date_diff(struct lt_expression_call *call)
 {
     const struct unit *unit = find_unit(call->arguments[2]->text, call->evaluation->error);
     if (!unit)
@@ -172,7 +172,7 @@ static const struct lt_type *infer_date_diff(const struct lt_typed_call *call)
     return check_unit(call, &unit) ? lt_type_builtin(LT_TYPE_LONG) : NULL;
 }
 
-static bool run_part(struct lt_function_call *call)
+static bool run_part(struct lt_expression_call *call)
 {
     struct lt_moment moment = moment_of(call->arguments[0]);
     struct tm parts = parts_at(&moment, moment.offset);
@@ -181,7 +181,7 @@ static bool run_part(struct lt_function_call *call)
 }
 
 /* A dateTime gives the day on its own calendar, without the zone, so that it equals a plain date. */
-static bool run_date(struct lt_function_call *call)
+static bool run_date(struct lt_expression_call *call)
 {
     struct lt_moment moment = moment_of(call->arguments[0]);
     if (!moment.has_time)
@@ -189,7 +189,7 @@ static bool run_date(struct lt_function_call *call)
     return give_moment(call, &(struct lt_moment){.seconds = moment.seconds + moment.offset});
 }
 
-static bool run_date_time(struct lt_function_call *call)
+static bool run_date_time(struct lt_expression_call *call)
 {
     struct lt_moment moment = moment_of(call->arguments[0]);
     if (moment.has_time)

@@ -114,7 +114,7 @@ static const struct lt_value *take_string(struct lt_arena *arena, xmlChar *text)
     return string;
 }
 
-static bool give_first(struct lt_function_call *call, xmlXPathObject *object)
+static bool give_first(struct lt_expression_call *call, xmlXPathObject *object)
 {
     if (object->type == XPATH_BOOLEAN)
         return lt_call_give(call, lt_value_boolean(object->boolval));
@@ -133,7 +133,7 @@ static const struct lt_value *node_value(struct lt_arena *arena, xmlNode *node)
     return lt_xml_element_value(arena, node);
 }
 
-static bool give_all(struct lt_function_call *call, xmlXPathObject *object)
+static bool give_all(struct lt_expression_call *call, xmlXPathObject *object)
 {
     struct lt_value *list = lt_list_new(call->arena);
     bool is_node_set = object->type == XPATH_NODESET;
@@ -155,7 +155,7 @@ static bool gives_list(const struct lt_function *function)
     return function->result == LT_TYPE_LIST;
 }
 
-static bool run_xpath(struct lt_function_call *call)
+static bool run_xpath(struct lt_expression_call *call)
 {
     struct answer answer;
     if (!ask(call->evaluation, call->arguments[0]->text, call->arguments[1]->text, &answer))
