@@ -81,3 +81,10 @@ bool lt_error_blames_caller(const struct lt_error *error)
 {
     return error->kind < LT_UNAVAILABLE;
 }
+
+enum lt_error_kind lt_error_kind_of(int64_t number)
+{
+    if (number > 0 && number < (int64_t)LT_COUNT(codes) && codes[number])
+        return (enum lt_error_kind)number;
+    return number > 0 && number < LT_UNAVAILABLE ? LT_INVALID_INPUT : LT_INTERNAL;
+}

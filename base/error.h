@@ -3,8 +3,12 @@
 #ifndef LT_BASE_ERROR_H
 #define LT_BASE_ERROR_H
 
+#include <stdint.h>
+
 #include "base/arena.h"
 
+/* The store holds these numbers, and nodes of different versions exchange them: add to the end of a group. Its group is
+ * all that an older version knows of a newer kind. */
 enum lt_error_kind {
     LT_NO_ERROR,
 
@@ -24,7 +28,7 @@ enum lt_error_kind {
     LT_DATA_ENCODING_UNKNOWN,
 
     /* Ours, or the app's. */
-    LT_UNAVAILABLE,
+    LT_UNAVAILABLE = 64,
     LT_TIMEOUT,
     LT_EXPRESSION_FAILED,
     LT_COMPONENT_FAILED,
@@ -61,5 +65,9 @@ void lt_error_clear(struct lt_error *error);
 bool lt_error_has_own_code(const struct lt_error *error);
 
 bool lt_error_blames_caller(const struct lt_error *error);
+
+/* For the number of a failure that was stored or sent. One that this version does not know becomes LT_INVALID_INPUT or
+ * LT_INTERNAL, by its group. */
+enum lt_error_kind lt_error_kind_of(int64_t number);
 
 #endif

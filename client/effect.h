@@ -2,6 +2,7 @@
 #ifndef LT_CLIENT_EFFECT_H
 #define LT_CLIENT_EFFECT_H
 
+/* The store holds these numbers. */
 enum lt_effect {
     LT_REJECTED,        /* it was carried out, or read, and the answer was no */
     LT_NOT_SENT,        /* it never started, or never reached the peer, or the peer said that it did nothing */

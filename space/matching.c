@@ -7,6 +7,7 @@
 #include "base/pack.h"
 #include "base/table.h"
 
+/* These numbers go into the keys that the store holds. */
 enum key_family {
     VALUE_KEY,
     SHAPE_KEY,

@@ -89,7 +89,7 @@ struct lt_event_latest {
     struct lt_stored_event event; /* its offset is 0 where there is none */
 };
 
-/* Where a subscriber starts. */
+/* Where a subscriber starts. Nodes of different versions exchange the numbers of `kind`. */
 struct lt_start {
     enum {
         LT_FROM_NOW,

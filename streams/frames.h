@@ -17,6 +17,7 @@ enum {
     LT_STREAM_KEY_SIZE = 32,
 };
 
+/* Peers of any version exchange these numbers. */
 enum lt_stream_frame_type {
     LT_RECORDS_FRAME = 1,
     LT_POSITION_FRAME,

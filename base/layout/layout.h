@@ -58,7 +58,7 @@ bool lt_record_encode(struct lt_buffer *out, const struct lt_layout *layout, con
 bool lt_record_encode_fields(struct lt_buffer *out, const struct lt_layout *layout,
                              const struct lt_value *const *values, const struct lt_conversion *conversion);
 
-/* The first byte of an optional. */
+/* The first byte of an optional, in the store and on the wire. */
 enum lt_optional_mark {
     LT_IS_ABSENT,
     LT_IS_PRESENT,

@@ -159,7 +159,7 @@ void lt_memo_read_answer(const struct lt_value *memo, struct lt_errand *errand)
     const struct lt_value *events = lt_record_get(memo, "events");
     const struct lt_value *grant = lt_record_get(memo, "grant");
     if (lt_record_long(memo, "error"))
-        lt_error_set(&errand->error, (enum lt_error_kind)lt_record_long(memo, "error"), "%s",
+        lt_error_set(&errand->error, lt_error_kind_of(lt_record_long(memo, "error")), "%s",
                      lt_sparse_string(arena, memo, "reason"));
     errand->serial = lt_record_long(memo, "serial");
     errand->grant = grant ? lt_value_copy(arena, grant) : NULL;

@@ -3,6 +3,7 @@
 #include "handlers/reliable/visit.h"
 #include "message/once.h"
 
+/* The store holds the parts in this order. */
 enum part {
     KIND, /* of the error */
     ACTION,
@@ -81,7 +82,7 @@ enum lt_move lt_reply_restore(struct lt_exchange *exchange, struct lt_text packe
         lt_buffer_add_text(&out->payload, text_at(list, CONTENT));
         return LT_REPLY;
     }
-    exchange->error = (struct lt_error){exchange->arena, (enum lt_error_kind)list->list.items[KIND]->integer,
+    exchange->error = (struct lt_error){exchange->arena, lt_error_kind_of(list->list.items[KIND]->integer),
                                         text_at(list, CODE).data, text_at(list, REASON).data};
     exchange->fault = (struct lt_fault){{name_at(list, NAMES), name_at(list, NAMES + 2)},
                                         text_at(list, ACTION).data,

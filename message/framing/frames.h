@@ -15,6 +15,7 @@ enum {
     LT_LARGEST_HEAD = LT_LARGEST_PAYLOAD - LT_HEAD_PREFIX_SIZE,
 };
 
+/* Peers of any version exchange these numbers. */
 enum lt_tcp_frame_type {
     LT_FRAME_HELLO = 1,
     LT_FRAME_REQUEST,
@@ -25,6 +26,7 @@ enum lt_tcp_frame_type {
     LT_FIRST_OPTIONAL_FRAME = 0x80, /* from here on, a type that is not known is passed over */
 };
 
+/* Peers of any version exchange these numbers. */
 enum lt_goodbye {
     LT_GOODBYE_STOPPING = 1,
     LT_GOODBYE_RECONNECT,

@@ -18,6 +18,7 @@ enum {
     LT_UDP_LONGEST_LINE = 1024, /* before the envelope in a message */
 };
 
+/* Peers of any version exchange these numbers. */
 enum lt_udp_kind {
     LT_UDP_HELLO = 1,
     LT_UDP_COOKIE,

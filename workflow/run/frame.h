@@ -37,7 +37,7 @@ struct lt_frame {
     int64_t index; /* of its step among those of its parent's */
     int64_t id;    /* the same in no other frame of the job */
     int64_t turn;  /* of its parent's loop */
-    int64_t phase; /* these three are the kind's, and start at 0 */
+    int64_t phase; /* these three are the kind's, start at 0, and are stored */
     int64_t counter;
     int64_t tries;
     int64_t started_at;

@@ -8,6 +8,7 @@
 #include "base/pack.h"
 #include "workflow/run/frame.h"
 
+/* The store holds a job's tuple and its frames in the order of these two. */
 enum {
     TUPLE_ID,
     TUPLE_VERSION,
@@ -28,6 +29,7 @@ enum {
     MOST_STEPS_NAMED = 8
 };
 
+/* The store holds these bits. */
 enum {
     IS_CANCELLED = 1,
     HAS_FAILED = 2,

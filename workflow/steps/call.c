@@ -8,6 +8,7 @@
 #define NOTE_NOT_BEFORE "#not_before" /* the time that the peer asked us to wait for */
 #define NOTE_TIMED_OUT "#timed_out"   /* the last attempt did, and may be joined */
 
+/* The store holds these numbers, in a job's frames. */
 enum phase {
     NEW,
     PREPARED,

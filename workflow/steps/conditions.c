@@ -6,6 +6,7 @@ enum {
     ELSE,
 };
 
+/* The store holds these numbers, in a job's frames. */
 enum phase {
     UNDECIDED,
     DECIDED,

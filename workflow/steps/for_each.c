@@ -10,6 +10,7 @@ enum {
     MOST_PARALLEL = 1000
 };
 
+/* The store holds these numbers, in a job's frames. */
 enum phase {
     NEW,
     BEGUN,

@@ -3,6 +3,7 @@
 #include "base/quantity.h"
 #include "workflow/run/frame.h"
 
+/* The store holds these numbers, in a job's frames. */
 enum phase {
     AWAKE,
     ASLEEP,

@@ -8,6 +8,7 @@ enum {
     FINALLY,
 };
 
+/* The store holds the numbers of these two, in a job's frames. */
 enum phase {
     NEW,
     IN_BODY,
