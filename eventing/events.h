@@ -113,6 +113,7 @@ enum lt_errand_kind {
     LT_LATEST,   /* finds the last event of `topic`, and needs no subscription */
     LT_PACE,     /* nor does this, which waits until all that is in the log now has been matched */
     LT_PETITION, /* brings `petition` to the steward's courier whose name is `id` */
+    LT_ERRAND_KINDS,
 };
 
 /* A pull confirms the one before. Until then those events are owed still, and come again after a restart. */

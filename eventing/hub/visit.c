@@ -60,5 +60,11 @@ void lt_visit_begin(struct lt_events *hub, const struct lt_value *memo)
     lt_memo_read_errand(memo, &visit->errand);
     lt_errand_ready(hub, &visit->errand);
     visit->errand.is_visitor = true;
-    lt_errand_perform(&visit->errand);
+    if (visit->errand.kind < LT_ERRAND_KINDS) {
+        lt_errand_perform(&visit->errand);
+        return;
+    }
+    lt_error_set(&visit->errand.error, LT_UNAVAILABLE,
+                 "the steward runs an older version of lather, which cannot do this; upgrade every node");
+    lt_errand_answer(&visit->errand, NULL);
 }
