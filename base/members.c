@@ -13,6 +13,10 @@ static const struct lt_value *value_at(struct lt_arena *arena, const void *struc
         const char *string = *(const char *const *)member;
         return string ? lt_value_text(arena, LT_STRING, lt_text_of(string)) : NULL;
     }
+    case LT_BYTES_MEMBER: {
+        struct lt_text bytes = *(const struct lt_text *)member;
+        return bytes.size ? lt_value_text(arena, LT_BYTES, bytes) : NULL;
+    }
     default:
         return *(const struct lt_value *const *)member;
     }
@@ -39,6 +43,8 @@ void lt_members_restore(void *structure, const struct lt_value *record, const st
             *(int64_t *)member = value && value->kind == LT_LONG ? value->integer : 0;
         else if (place->kind == LT_STRING_MEMBER)
             *(const char **)member = value && value->kind == LT_STRING ? value->text.data : NULL;
+        else if (place->kind == LT_BYTES_MEMBER)
+            *(struct lt_text *)member = value && value->kind == LT_BYTES ? value->text : LT_TEXT("");
         else
             *(const struct lt_value **)member = value;
     }

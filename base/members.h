@@ -1,5 +1,5 @@
-/* A structure as a record, and back, by a table of its members. The record leaves out what is false, 0 or NULL, so one
- * that was stored before the table had a member still reads. Neither way copies a string or a value. */
+/* A structure as a record, and back, by a table of its members. The record leaves out what is false, 0, NULL or no
+ * bytes, so one that was stored before the table had a member still reads. Neither way copies a text or a value. */
 #ifndef LT_BASE_MEMBERS_H
 #define LT_BASE_MEMBERS_H
 
@@ -12,6 +12,7 @@ struct lt_member_place {
         LT_FLAG_MEMBER,   /* bool */
         LT_NUMBER_MEMBER, /* int64_t */
         LT_STRING_MEMBER, /* const char * */
+        LT_BYTES_MEMBER,  /* struct lt_text */
         LT_VALUE_MEMBER,  /* const struct lt_value * */
     } kind;
 };

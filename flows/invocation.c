@@ -14,7 +14,7 @@ static bool is_used(struct lt_arena *arena, const struct lt_stage_plan *plan, co
     const char *reference = lt_arena_format(arena, "${%s}", parameter);
     for (size_t i = 0; i < plan->arguments->list.count; i++) {
         const char *argument = plan->arguments->list.items[i]->text.data;
-        if (strstr(argument, reference) || strstr(argument, "LATHER_IN_"))
+        if (strstr(argument, reference) || strstr(argument, LT_INPUT_VARIABLES))
             return true;
     }
     return false;
@@ -70,7 +70,7 @@ char **lt_stage_arguments(struct lt_shift *shift)
 static bool is_inherited(struct lt_arena *arena, const char *variable)
 {
     static const char *const own[] = {
-        "LATHER_IN_", "LATHER_HOME=", "LATHER_STAGE=", "LATHER_TAKEN=", "LATHER_GIVEN=", "LATHER_NOTE="};
+        LT_INPUT_VARIABLES, "LATHER_HOME=", "LATHER_STAGE=", "LATHER_TAKEN=", "LATHER_GIVEN=", "LATHER_NOTE="};
     for (size_t i = 0; i < LT_COUNT(own); i++)
         if (lt_text_starts_with(lt_text_of(variable), own[i]))
             return false;
@@ -79,10 +79,8 @@ static bool is_inherited(struct lt_arena *arena, const char *variable)
 
 static char *variable_of(struct lt_arena *arena, const struct lt_member *parameter)
 {
-    char *variable = lt_arena_format(arena, "LATHER_IN_%s=%s", parameter->name, parameter->value->text.data);
-    for (char *at = variable; *at != '='; at++)
-        *at = (char)(*at == '-' ? '_' : *at >= 'a' && *at <= 'z' ? *at - 'a' + 'A' : *at);
-    return variable;
+    return lt_arena_format(arena, "%s=%s", lt_program_input_variable(arena, parameter->name),
+                           parameter->value->text.data);
 }
 
 char **lt_stage_environment(struct lt_arena *arena, struct lt_shift *shift)

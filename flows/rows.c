@@ -1,20 +1,18 @@
 /* Flows and stages as the store keeps them. The members' names are part of its format. */
 #include "base/log.h"
+#include "base/members.h"
 #include "base/pack.h"
 #include "flows/shift.h"
 
-static const struct count {
-    const char *name;
-    size_t offset;
-} counts[] = {
-    {"cursor", offsetof(struct lt_stage_progress, cursor)},
-    {"taken", offsetof(struct lt_stage_progress, taken)},
-    {"given", offsetof(struct lt_stage_progress, given)},
-    {"rejected", offsetof(struct lt_stage_progress, rejected)},
-    {"restarts", offsetof(struct lt_stage_progress, restarts)},
-    {"strikes", offsetof(struct lt_stage_progress, strikes)},
-    {"failedAt", offsetof(struct lt_stage_progress, failed_at)},
-    {"end", offsetof(struct lt_stage_progress, end)},
+static const struct lt_member_place counts[] = {
+    {"cursor", offsetof(struct lt_stage_progress, cursor), LT_NUMBER_MEMBER},
+    {"taken", offsetof(struct lt_stage_progress, taken), LT_NUMBER_MEMBER},
+    {"given", offsetof(struct lt_stage_progress, given), LT_NUMBER_MEMBER},
+    {"rejected", offsetof(struct lt_stage_progress, rejected), LT_NUMBER_MEMBER},
+    {"restarts", offsetof(struct lt_stage_progress, restarts), LT_NUMBER_MEMBER},
+    {"strikes", offsetof(struct lt_stage_progress, strikes), LT_NUMBER_MEMBER},
+    {"failedAt", offsetof(struct lt_stage_progress, failed_at), LT_NUMBER_MEMBER},
+    {"end", offsetof(struct lt_stage_progress, end), LT_NUMBER_MEMBER},
 };
 
 static void add_put(struct lt_unit *unit, const char *flow, const char *stage, const struct lt_value *content)
@@ -46,10 +44,7 @@ void lt_stage_add_row(const struct lt_flow_stage *stage, struct lt_unit *unit, c
                       struct lt_text note, const struct lt_value *streams)
 {
     struct lt_arena *arena = unit->arena;
-    struct lt_value *row = lt_record_new(arena);
-    for (const struct count *count = counts; count < counts + LT_COUNT(counts); count++)
-        lt_record_add(arena, row, count->name,
-                      lt_value_long(arena, *(const int64_t *)(const void *)((const char *)progress + count->offset)));
+    struct lt_value *row = lt_members_describe(arena, progress, counts, LT_COUNT(counts));
     add_bytes(arena, row, "note", note);
     add_bytes(arena, row, "error", lt_buffer_text(&stage->error));
     lt_record_add(arena, row, "streams", streams);
@@ -84,8 +79,7 @@ static struct lt_dataflow *restore_flow(struct lt_flows *flows, const char *name
 static void restore_stage(struct lt_flow_stage *stage, const struct lt_value *row)
 {
     const struct lt_value *streams = lt_record_get(row, "streams");
-    for (const struct count *count = counts; count < counts + LT_COUNT(counts); count++)
-        *(int64_t *)(void *)((char *)&stage->progress + count->offset) = lt_record_long(row, count->name);
+    lt_members_restore(&stage->progress, row, counts, LT_COUNT(counts));
     if (lt_record_get(row, "note"))
         lt_buffer_add_text(&stage->note, lt_record_get(row, "note")->text);
     if (lt_record_get(row, "error"))

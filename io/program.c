@@ -68,3 +68,11 @@ const char *lt_program_obstacle(struct lt_arena *arena, const struct lt_program 
         return lt_program_explain(arena, program, path ? errno : ENOENT, path);
     return find_damage(lt_path_join(arena, program->folder, path));
 }
+
+const char *lt_program_input_variable(struct lt_arena *arena, const char *input)
+{
+    char *name = lt_arena_format(arena, LT_INPUT_VARIABLES "%s", input);
+    for (char *at = name; *at; at++)
+        *at = (char)(*at == '-' ? '_' : *at >= 'a' && *at <= 'z' ? *at - 'a' + 'A' : *at);
+    return name;
+}

@@ -1,5 +1,6 @@
 /* One attempt to send a message of the outbox. */
 #include "client/outbox/parts.h"
+#include "io/owning.h"
 #include "message/policy.h"
 #include "message/trace.h"
 
@@ -7,11 +8,6 @@ const char *lt_outbox_peer(struct lt_arena *arena, const char *url)
 {
     struct lt_url parts;
     return lt_url_read(url, &parts, &(struct lt_error){arena}) ? parts.origin : lt_arena_string(arena, url);
-}
-
-static void free_certificate(void *certificate)
-{
-    X509_free(certificate);
 }
 
 /* The chain runs as a client's, so the service's policy is turned round: what it does to replies is done to this
@@ -31,7 +27,7 @@ static const struct lt_policy *policy_for(struct lt_outbox_attempt *attempt, str
     attempt->confirms = own->confirms_signatures;
     const unsigned char *bytes = (const unsigned char *)message->recipient.data;
     X509 *signer = message->recipient.size ? d2i_X509(NULL, &bytes, (long)message->recipient.size) : NULL;
-    lt_arena_on_free(arena, free_certificate, signer);
+    lt_arena_own_certificate(arena, signer);
     if (signer && EVP_PKEY_get_base_id(X509_get0_pubkey(signer)) == EVP_PKEY_RSA)
         policy->recipient = signer;
     return policy;

@@ -102,7 +102,7 @@ static bool is_inherited(const struct settings *settings, const char *name)
     return !lt_record_get(settings->variables, name) && !lt_is_secret_variable(name) && !lt_same(name, "LATHER_KEY") &&
            !lt_same(name, "LATHER_METHOD") && !lt_same(name, "LATHER_FILES") && !lt_same(name, "LATHER_HOME") &&
            !lt_same(name, "TRACEPARENT") && !lt_same(name, "TRACESTATE") &&
-           !lt_text_starts_with(lt_text_of(name), "LATHER_IN_");
+           !lt_text_starts_with(lt_text_of(name), LT_INPUT_VARIABLES);
 }
 
 static void add_input(struct environment *environment, const struct lt_field *field, const struct lt_value *value)
@@ -111,11 +111,8 @@ static void add_input(struct environment *environment, const struct lt_field *fi
         (lt_kind_has_text(value->kind) && value->text.size > LONGEST_INPUT_VARIABLE))
         return;
     struct lt_text text = lt_scalar_text(environment->arena, value);
-    char *name = lt_arena_format(environment->arena, "LATHER_IN_%s", field->name);
-    for (char *at = name; *at; at++)
-        *at = (char)(*at == '-' ? '_' : *at >= 'a' && *at <= 'z' ? *at - 'a' + 'A' : *at);
     if (strlen(text.data) == text.size)
-        add_variable(environment, name, text.data);
+        add_variable(environment, lt_program_input_variable(environment->arena, field->name), text.data);
 }
 
 static void add_call(struct environment *environment, const struct lt_call *call)

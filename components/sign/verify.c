@@ -5,6 +5,7 @@
 
 #include "base/scalar.h"
 #include "components/sign/sign.h"
+#include "io/owning.h"
 
 #define INVALID "InvalidSignature"
 #define UNTRUSTED "UntrustedSigner"
@@ -141,11 +142,6 @@ static bool check_signed_info(struct check *check)
            lt_sign_refuse(check->error, INVALID, "the signature covers no SignedProperties of XAdES 1.3.2");
 }
 
-static void free_certificates(void *certificates)
-{
-    sk_X509_pop_free(certificates, X509_free);
-}
-
 static bool add_certificate(const struct check *check, const xmlNode *element, STACK_OF(X509) * certificates)
 {
     struct lt_text text = lt_xml_text(check->error->arena, element);
@@ -179,7 +175,7 @@ static bool find_signer(struct check *check, int64_t now)
 {
     struct lt_error *error = check->error;
     STACK_OF(X509) *certificates = lt_allocated(sk_X509_new_null());
-    lt_arena_on_free(error->arena, free_certificates, certificates);
+    lt_arena_own_certificates(error->arena, certificates);
     const xmlNode *info = lt_xml_child(check->signature, LT_SIGN_NS, "KeyInfo");
     for (const xmlNode *element = info; element; element = lt_sign_next(element, info))
         if (lt_xml_is(element, LT_SIGN_NS, "X509Certificate") && !add_certificate(check, element, certificates))

@@ -6,6 +6,7 @@
 
 #include "base/table.h"
 #include "handlers/security/primitives.h"
+#include "io/owning.h"
 
 enum {
     PLACES = 256,
@@ -26,11 +27,6 @@ static struct verdict {
 } verdicts[PLACES];
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-
-static void release(void *certificate)
-{
-    X509_free(certificate);
-}
 
 static X509 *parse_anew(struct parsed *place, struct lt_text der)
 {
@@ -61,7 +57,7 @@ X509 *lt_certificate_parse(struct lt_arena *arena, struct lt_text der)
     pthread_mutex_unlock(&lock);
     if (!certificate)
         certificate = parse_anew(place, der);
-    lt_arena_on_free(arena, release, certificate);
+    lt_arena_own_certificate(arena, certificate);
     return certificate;
 }
 
