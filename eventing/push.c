@@ -3,7 +3,7 @@
 #include "base/quantity.h"
 #include "client/http/status.h"
 #include "client/reliable/soap.h"
-#include "eventing/hub/hub.h"
+#include "eventing/means.h"
 #include "message/policy.h"
 #include "message/trace.h"
 
@@ -55,19 +55,19 @@ static enum lt_move post(void *self, struct lt_exchange *exchange)
     (void)self;
     struct posting *posting = posting_of(exchange);
     const struct lt_delivery *delivery = posting->push.delivery;
-    const struct lt_events *hub = delivery->hub;
+    struct lt_delivery_means means = lt_delivery_means(delivery);
     const struct lt_wire *wire = &exchange->out.wire;
     posting->http.request = (struct lt_request){
-        .client = hub->client,
-        .access.tls = lt_tls_client_copy(exchange->arena, &hub->tls), /* a reload may replace it meanwhile */
-        .guard = {delivery->terms->caller ? hub->setup.callbacks : NULL, delivery->terms->caller},
+        .client = *means.client,
+        .access.tls = lt_tls_client_copy(exchange->arena, means.tls),
+        .guard = {delivery->terms->caller ? means.callbacks : NULL, delivery->terms->caller},
         .method = "POST",
         .url = wire->path,
         .fields = wire->fields,
         .field_count = wire->field_count,
         .content_type = exchange->out.content_type,
         .body = lt_buffer_text(&wire->body),
-        .timeout = lt_hub_limits(hub)->delivery_time,
+        .timeout = means.limits->delivery_time,
         .is_idempotent = true,
     };
     posting->http.outcome.error.arena = exchange->arena;
@@ -120,7 +120,7 @@ struct lt_push *lt_push_new(struct lt_delivery *delivery, const char *url)
 {
     static const struct lt_endpoint sender = {.serve = post};
     struct posting *posting = LT_NEW(delivery->arena, struct posting);
-    struct lt_exchange *exchange = lt_exchange_new(delivery->hub->client.loop, delivery->hub->client.chain);
+    struct lt_exchange *exchange = lt_exchange_new(delivery->loop, lt_delivery_means(delivery).client->chain);
     lt_arena_on_free(delivery->arena, free_exchange, exchange);
     exchange->is_client = true;
     exchange->endpoint = &sender;
@@ -132,7 +132,7 @@ struct lt_push *lt_push_new(struct lt_delivery *delivery, const char *url)
 void lt_push_send(struct lt_push *push)
 {
     if (push->exchange->soap)
-        push->exchange->policy = lt_policy_copy(push->exchange->arena, push->delivery->hub->policy);
+        push->exchange->policy = lt_policy_copy(push->exchange->arena, lt_delivery_means(push->delivery).policy);
     lt_trace_write_fields(push->exchange->arena, &push->exchange->out.wire, trace_of(push->delivery));
     push->delivery->cancel = cancel;
     push->delivery->state = push->exchange;
@@ -144,7 +144,7 @@ static void finish_reliably(struct lt_reliable_call *call)
     struct reliable_posting *posting = LT_CONTAINER(call, struct reliable_posting, call);
     struct lt_push *push = posting->push;
     struct lt_delivery *delivery = push->delivery;
-    const struct lt_limits *limits = lt_hub_limits(delivery->hub);
+    const struct lt_limits *limits = lt_delivery_means(delivery).limits;
     lt_timer_stop(delivery->loop, &posting->timer);
     delivery->cancel = NULL;
     if (call->error.kind == LT_CANCELLED)
@@ -174,11 +174,11 @@ static void on_late(struct lt_timer *timer)
 void lt_push_send_reliably(struct lt_push *push, struct lt_reliability reliability, struct lt_text parameters)
 {
     struct lt_delivery *delivery = push->delivery;
-    const struct lt_events *hub = delivery->hub;
+    struct lt_delivery_means means = lt_delivery_means(delivery);
     const struct lt_outbound *out = &push->exchange->out;
     struct lt_request request = {
-        .access.tls = lt_tls_client_copy(delivery->arena, &hub->tls),
-        .guard = {delivery->terms->caller ? hub->setup.callbacks : NULL, delivery->terms->caller},
+        .access.tls = lt_tls_client_copy(delivery->arena, means.tls),
+        .guard = {delivery->terms->caller ? means.callbacks : NULL, delivery->terms->caller},
         .url = out->wire.path,
     };
     struct reliable_posting *posting = LT_NEW(delivery->arena, struct reliable_posting);
@@ -187,7 +187,7 @@ void lt_push_send_reliably(struct lt_push *push, struct lt_reliability reliabili
         .arena = delivery->arena,
         .channel = lt_arena_format(delivery->arena, "events/%s", delivery->terms->id),
         .key = out->message_id,
-        .terms = {reliability, request, lt_policy_copy(delivery->arena, hub->policy), push->exchange->soap,
+        .terms = {reliability, request, lt_policy_copy(delivery->arena, means.policy), push->exchange->soap,
                   out->addressing_ns, parameters, .keep_time = KEEP_TIME},
         .action = out->action,
         .message_id = out->message_id,
@@ -199,6 +199,6 @@ void lt_push_send_reliably(struct lt_push *push, struct lt_reliability reliabili
     };
     delivery->cancel = cancel_reliably;
     delivery->state = &posting->call;
-    lt_timer_start(delivery->loop, &posting->timer, lt_hub_limits(hub)->delivery_time, on_late);
-    lt_reliable_call_start(hub->sender, &posting->call, finish_reliably);
+    lt_timer_start(delivery->loop, &posting->timer, means.limits->delivery_time, on_late);
+    lt_reliable_call_start(means.sender, &posting->call, finish_reliably);
 }

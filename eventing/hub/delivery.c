@@ -4,6 +4,7 @@
 #include "base/identity.h"
 #include "base/log.h"
 #include "eventing/hub/hub.h"
+#include "eventing/means.h"
 
 enum {
     FIRST_RETRY_DELAY = 100,
@@ -184,4 +185,17 @@ void lt_events_remind(struct lt_events *events, const char *id)
     reminder->hub = events;
     memcpy(reminder->id, id, size);
     lt_loop_post(events->client.loop, &reminder->letter, reminder_arrives);
+}
+
+struct lt_delivery_means lt_delivery_means(const struct lt_delivery *delivery)
+{
+    const struct lt_events *hub = delivery->hub;
+    return (struct lt_delivery_means){
+        .client = &hub->client,
+        .sender = hub->sender,
+        .tls = &hub->tls,
+        .policy = hub->policy,
+        .callbacks = hub->setup.callbacks,
+        .limits = lt_hub_limits(hub),
+    };
 }
