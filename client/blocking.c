@@ -1,12 +1,14 @@
 #include "client/blocking.h"
 
+#include <sys/eventfd.h>
+#include <unistd.h>
+
 #include "base/clock.h"
 #include "client/signals.h"
 #include "client/soap/loading.h"
 #include "message/exchange.h"
 
 enum {
-    GLANCE = 50,
     SECOND = 1000,
     NANOSECONDS_PER_MILLISECOND = 1000000,
 };
@@ -15,13 +17,14 @@ struct lt_blocking {
     struct lt_client client;
     struct lt_chain chain;
     struct lt_tls_client tls;
-    bool (*gives_up)(void);
+    bool (*await)(int descriptor);
 };
 
 /* A call on its way to the loop and back. */
 struct errand {
     struct lt_letter letter;
     sem_t done;
+    int bell; /* rings just before that, for a client with its own way to wait; or -1 */
     bool is_done;
     struct lt_soap_call soap;
     struct lt_http_call http;
@@ -66,9 +69,9 @@ void lt_blocking_set_watcher(struct lt_blocking *client, const struct lt_watcher
     client->client.watcher = watcher;
 }
 
-void lt_blocking_give_up_when(struct lt_blocking *client, bool (*gives_up)(void))
+void lt_blocking_wait_with(struct lt_blocking *client, bool (*await)(int descriptor))
 {
-    client->gives_up = gives_up;
+    client->await = await;
 }
 
 static bool wait_until(sem_t *done, int64_t deadline)
@@ -79,15 +82,13 @@ static bool wait_until(sem_t *done, int64_t deadline)
     return sem_clockwait(done, CLOCK_MONOTONIC, &time) == 0;
 }
 
-bool lt_blocking_wait(const struct lt_blocking *client, sem_t *done, int64_t timeout)
+bool lt_blocking_wait(sem_t *done, int64_t timeout)
 {
     int64_t now = lt_steady_now();
     int64_t deadline = timeout < 0 || timeout > INT64_MAX - now ? INT64_MAX : now + timeout;
-    while (!wait_until(done, client->gives_up && now + GLANCE < deadline ? now + GLANCE : deadline)) {
-        now = lt_steady_now();
-        if (now >= deadline || (client->gives_up && client->gives_up()))
+    while (!wait_until(done, deadline))
+        if (lt_steady_now() >= deadline)
             return false;
-    }
     return true;
 }
 
@@ -105,16 +106,22 @@ static void cancel(void *argument)
 static void finish(struct errand *errand)
 {
     errand->is_done = true;
+    if (errand->bell >= 0)
+        eventfd_write(errand->bell, 1);
     sem_post(&errand->done);
 }
 
 static void run(struct lt_blocking *blocking, struct errand *errand, void (*start)(struct lt_letter *letter))
 {
     sem_init(&errand->done, 0, 0);
+    errand->bell = blocking->await ? eventfd(0, EFD_CLOEXEC) : -1;
     lt_loop_post(blocking->client.loop, &errand->letter, start);
-    while (!lt_blocking_wait(blocking, &errand->done, -1))
+    if (errand->bell >= 0 && !blocking->await(errand->bell))
         lt_loop_call(blocking->client.loop, cancel, errand);
+    lt_blocking_wait(&errand->done, -1);
     sem_destroy(&errand->done);
+    if (errand->bell >= 0)
+        close(errand->bell);
 }
 
 static void on_soap_done(struct lt_soap_call *call)

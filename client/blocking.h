@@ -27,11 +27,11 @@ void lt_blocking_set_tls(struct lt_blocking *client, const struct lt_tls_client 
 void lt_blocking_set_proxy(struct lt_blocking *client, const struct lt_proxy *proxy);
 void lt_blocking_set_watcher(struct lt_blocking *client, const struct lt_watcher *watcher);
 
-/* A thread that waits asks this twenty times a second, and cancels its call once the answer is yes. */
-void lt_blocking_give_up_when(struct lt_blocking *client, bool (*gives_up)(void));
+/* A thread that has begun a call asks `await` to wait until the descriptor is readable. False cancels the call. */
+void lt_blocking_wait_with(struct lt_blocking *client, bool (*await)(int descriptor));
 
-/* False when that happens, or `timeout` has passed unless it is negative, before `done` is posted. */
-bool lt_blocking_wait(const struct lt_blocking *client, sem_t *done, int64_t timeout);
+/* False when `timeout` has passed, unless it is negative, before `done` is posted. */
+bool lt_blocking_wait(sem_t *done, int64_t timeout);
 
 /* Reads a WSDL and its imports from a URL or a file; `timeout` is for each document, and 0 for none. It keeps nothing,
  * as client/soap/loading.h can. NULL on failure. */

@@ -1,4 +1,5 @@
 /* lather shell */
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -65,6 +66,11 @@ static const struct lt_value *settings_of(const struct lt_invocation *invocation
     return settings;
 }
 
+static bool await_reply(int descriptor)
+{
+    return lt_shell_await(descriptor, POLLIN, INT64_MAX);
+}
+
 static bool prepare_client(struct lt_shell *shell)
 {
     const struct lt_invocation *invocation = shell->invocation;
@@ -73,7 +79,7 @@ static bool prepare_client(struct lt_shell *shell)
     struct lt_chain chain = lt_client_chain();
     shell->client = lt_blocking_new(invocation->arena, &chain);
     lt_blocking_set_tls(shell->client, &shell->access.tls);
-    lt_blocking_give_up_when(shell->client, lt_shell_is_stopping);
+    lt_blocking_wait_with(shell->client, await_reply);
     return true;
 }
 

@@ -64,7 +64,7 @@ static void cancel(void *argument)
 void lt_blocking_sender_await(struct lt_blocking_sender *sender, struct lt_awaited_call *call, int64_t timeout)
 {
     struct lt_reliable_call *reliable = &call->reliable;
-    if (!lt_blocking_wait(sender->client, &call->done, timeout))
+    if (!lt_blocking_wait(&call->done, timeout))
         lt_loop_call(sender->loop, cancel, call);
     sem_destroy(&call->done);
     if (reliable->error.kind == LT_CANCELLED)
