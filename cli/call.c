@@ -235,7 +235,7 @@ static enum lt_exit run(const struct lt_invocation *invocation)
 static const struct lt_option options[] = {
     {"input", "FILE.json", "take the input from a file, or with - from stdin; pairs go on top of it"},
     {"example", NULL, "make up a valid input; pairs go on top of it"},
-    {"header", "XML|@FILE", "send these header blocks, which the WSDL need not declare"},
+    {"headers", "XML|@FILE", "send these header blocks, which the WSDL need not declare"},
     {"port", "NAME", "use this port of the WSDL: PORT, SERVICE/PORT, or SERVICE for its first"},
     {"endpoint", "URL", "call this address, in place of the WSDL's"},
     {"soap", "1.1|1.2", "use the binding of this version, in place of the first"},

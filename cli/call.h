@@ -44,7 +44,7 @@ bool lt_call_add_pairs(const struct lt_value *pairs, struct lt_soap_call *call, 
 /* Makes an example the input, if --example says so. */
 bool lt_call_take_example(const struct lt_invocation *invocation, struct lt_soap_call *call);
 
-/* Makes what --header gives the call's header blocks. */
+/* Makes what --headers gives the call's header blocks. */
 bool lt_call_read_blocks(const struct lt_invocation *invocation, struct lt_soap_call *call);
 
 /* call_wire.c */

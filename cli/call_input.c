@@ -133,7 +133,7 @@ bool lt_call_take_example(const struct lt_invocation *invocation, struct lt_soap
 bool lt_call_read_blocks(const struct lt_invocation *invocation, struct lt_soap_call *call)
 {
     struct lt_arena *arena = invocation->arena;
-    struct lt_text text = lt_text_of(lt_option(invocation, "header", ""));
+    struct lt_text text = lt_text_of(lt_option(invocation, "headers", ""));
     if (!text.size)
         return true;
     if (text.data[0] == '@' &&
@@ -146,12 +146,12 @@ bool lt_call_read_blocks(const struct lt_invocation *invocation, struct lt_soap_
     const xmlNode *header = lt_xml_parse_into(
         arena, &(struct lt_xml_source){lt_text_of(all), .limits = &lt_default_limits}, invocation->error);
     if (!header) {
-        lt_error_locate(invocation->error, "--header");
+        lt_error_locate(invocation->error, "--headers");
         return false;
     }
     if (lt_xml_has_text(header))
         return lt_fail(invocation->error, LT_INVALID_INPUT,
-                       "--header takes XML elements, or @FILE; a header that the WSDL declares is a pair such as "
+                       "--headers takes XML elements, or @FILE; a header that the WSDL declares is a pair such as "
                        "_headers.Login.user=ada");
     struct lt_buffer blocks = {0};
     LT_EACH_ELEMENT (block, header)

@@ -19,6 +19,22 @@ bool lt_duration_option(const struct lt_invocation *invocation, const char *name
            lt_fail(invocation->error, LT_INVALID_INPUT, "--%s takes " LT_DURATION_FORMS, name);
 }
 
+bool lt_timeout_option(const struct lt_invocation *invocation, int64_t *milliseconds)
+{
+    if (!lt_duration_option(invocation, "timeout", milliseconds))
+        return false;
+    if (lt_option(invocation, "timeout", NULL) && !*milliseconds)
+        *milliseconds = INT64_MAX;
+    return true;
+}
+
+bool lt_finite_timeout_option(const struct lt_invocation *invocation, int64_t *milliseconds)
+{
+    return lt_timeout_option(invocation, milliseconds) &&
+           (*milliseconds != INT64_MAX || lt_fail(invocation->error, LT_INVALID_INPUT,
+                                                  "--timeout must be above 0: this command cannot wait for ever"));
+}
+
 void lt_say(const char *text)
 {
     struct lt_buffer line = {0};

@@ -49,6 +49,12 @@ const char *lt_option(const struct lt_invocation *invocation, const char *name, 
 /* Sets the milliseconds if the option was given. False, with the invocation's error set, for what is no duration. */
 bool lt_duration_option(const struct lt_invocation *invocation, const char *name, int64_t *milliseconds);
 
+/* The same for --timeout, whose 0 waits for ever and gives INT64_MAX. */
+bool lt_timeout_option(const struct lt_invocation *invocation, int64_t *milliseconds);
+
+/* And for the --timeout of a command that cannot wait for ever, and so refuses 0. */
+bool lt_finite_timeout_option(const struct lt_invocation *invocation, int64_t *milliseconds);
+
 #define LT_LOG_FORMAT_OPTION                                              \
     {                                                                     \
         "log-format", "text|json", "the log's; json is one object a line" \

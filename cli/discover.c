@@ -146,7 +146,7 @@ static const struct lt_column columns[] = {
 static enum lt_exit run(const struct lt_invocation *invocation)
 {
     struct search search = {invocation->arena, .timeout = USUAL_TIMEOUT, .found = lt_list_new(invocation->arena)};
-    if (!lt_duration_option(invocation, "timeout", &search.timeout) || !write_probes(invocation, &search) ||
+    if (!lt_finite_timeout_option(invocation, &search.timeout) || !write_probes(invocation, &search) ||
         !run_search(invocation, &search))
         return lt_remote_fail(invocation);
     lt_print_table(invocation, columns, search.found);

@@ -60,16 +60,14 @@ static const struct lt_value *await(struct lt_remote *remote, const char *id)
 {
     struct lt_arena *arena = remote->invocation->arena;
     struct lt_value *request = lt_request_with(arena, "id", id);
-    if (!lt_pass_duration(remote->invocation, "timeout", request, "timeoutMs"))
+    int64_t whole = INT64_MAX;
+    if (!lt_timeout_option(remote->invocation, &whole))
         return NULL;
-    const struct lt_value *timeout = lt_record_get(request, "timeoutMs");
     int64_t start = lt_steady_now();
-    int64_t whole = timeout ? timeout->integer : INT64_MAX;
     for (int64_t left = whole;;) {
         lt_record_set(arena, request, "timeoutMs", lt_value_long(arena, left < LONGEST_WAIT ? left : LONGEST_WAIT));
         const struct lt_value *job = ask(remote, "Wait", request);
-        if (timeout)
-            left = whole - (lt_steady_now() - start);
+        left = whole - (lt_steady_now() - start);
         if (!job || has_ended(job) || left <= 0)
             return job;
     }
@@ -226,7 +224,7 @@ static const struct lt_option retry_options[] = {
 };
 
 static const struct lt_option wait_options[] = {
-    {"timeout", "DURATION", "give up after this long; by default it waits for ever"},
+    {"timeout", "DURATION", "give up after this long; 0, the default, waits for ever"},
     {LT_JSON_OPTION},
     LT_SERVICE_OPTIONS,
     {0},
@@ -238,7 +236,7 @@ static const struct lt_option submit_options[] = {
     {"key", "KEY", "an idempotency key: a repeat gives the first job"},
     {"priority", "N", "a higher one runs sooner"},
     {"wait", NULL, "wait for the job's end, and print its outputs"},
-    {"timeout", "DURATION", "with --wait, give up after this long; by default it waits for ever"},
+    {"timeout", "DURATION", "with --wait, give up after this long; 0, the default, waits for ever"},
     {LT_JSON_OPTION},
     LT_SERVICE_OPTIONS,
     {0},

@@ -18,7 +18,7 @@ enum {
 bool lt_read_patience(const struct lt_invocation *invocation, int64_t *patience)
 {
     *patience = USUAL_PATIENCE;
-    return lt_duration_option(invocation, "timeout", patience);
+    return lt_timeout_option(invocation, patience);
 }
 
 const struct lt_value *lt_await_nodes(struct lt_remote *remote,

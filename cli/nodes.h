@@ -4,7 +4,7 @@
 
 #include "cli/remote.h"
 
-#define LT_PATIENCE_OPTION "timeout", "DURATION", "how long to wait for the nodes; default 60s"
+#define LT_PATIENCE_OPTION "timeout", "DURATION", "how long to wait for the nodes; default 60s, and 0 waits for ever"
 
 /* In milliseconds; or false with the invocation's error set. */
 bool lt_read_patience(const struct lt_invocation *invocation, int64_t *patience);

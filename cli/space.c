@@ -73,6 +73,7 @@ static struct lt_value *read_request(const struct lt_invocation *invocation, con
     lt_pass_text(invocation, "where", request, "predicate");
     bool is_sound = lt_pass_integer(invocation, "priority", request, "priority") &&
                     lt_pass_duration(invocation, "lease", request, "leaseMs") &&
+                    lt_finite_timeout_option(invocation, &(int64_t){0}) &&
                     lt_pass_duration(invocation, "timeout", request, "timeoutMs");
     return is_sound ? request : NULL;
 }

@@ -95,8 +95,7 @@ static enum lt_exit carry_rows(const struct lt_invocation *invocation, struct lt
     int64_t count = INT64_MAX;
     if (most && (!lt_parse_integer(lt_text_of(most), &count) || count < 0))
         return lt_command_misuse(invocation, "--count takes a whole number from 0");
-    if (!lt_duration_option(invocation, "timeout", &patience) || !read_offer(invocation, client) ||
-        !equip(invocation, client))
+    if (!lt_timeout_option(invocation, &patience) || !read_offer(invocation, client) || !equip(invocation, client))
         return lt_remote_fail(invocation);
     client->patience = timeout ? patience : 0;
     if (!lt_stream_begin(client, receives, invocation->words[1]))
@@ -170,7 +169,7 @@ static enum lt_exit run_link(const struct lt_invocation *invocation)
     {"reliability", "WORD", "exactly-once, the default, or at-most-once"}, \
     {"privacy", "tls", "never use clear text, also where the server would"}, \
     {"lifetime", "DURATION", "for which the server keeps a stream that is silent"}, \
-    {"timeout", "DURATION", "for which the server may be away; default 1m, and 0 at the start"}, \
+    {"timeout", "DURATION", "for which the server may be away; default 1m once begun, and 0 is for ever"}, \
     {"stats", NULL, "print bytes=N to stderr: all that was written to sockets"}, \
     {"verbose", NULL, "print what was agreed to stderr"}
 /* clang-format on */
@@ -188,7 +187,7 @@ static const struct lt_option receive_options[] = {
     {"count", "N", "stop after so many"},
     {"from-start", NULL, "begin with the oldest record that the topic has"},
     {"from", "START", "now, the default; start; an offset; or a dateTime"},
-    {"header", NULL, "print the fields' names first, and whenever they change"},
+    {"names", NULL, "print the fields' names first, and whenever they change"},
     {"offsets", NULL, "print each record's offset before its fields"},
     {"sql", "CONDITION", "a filter on the fields"},
     {"xpath", "XPATH", "a filter on the record as XML"},

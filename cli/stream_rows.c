@@ -158,7 +158,7 @@ static bool only_waits(const struct lt_stream_client *client)
 
 enum lt_exit lt_receive_rows(const struct lt_invocation *invocation, struct lt_stream_client *client, int64_t count)
 {
-    struct printing printing = {lt_option(invocation, "header", NULL), lt_option(invocation, "offsets", NULL)};
+    struct printing printing = {lt_option(invocation, "names", NULL), lt_option(invocation, "offsets", NULL)};
     struct sigaction once = {.sa_handler = note_signal, .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
     sigaction(SIGINT, &once, NULL);
     sigaction(SIGTERM, &once, NULL);

@@ -149,13 +149,13 @@ class TestCommand:
 
     def test_blocks_that_are_not_declared_are_given_as_xml(self, peer, call, tmp_path):
         write_files(tmp_path, {"blocks.xml": '<?xml version="1.0"?>\n<a xmlns="urn:a">1</a>\n<b xmlns="urn:b"/>'})
-        assert call(*JOIN, "--header", f"@{tmp_path}/blocks.xml").returncode == 0
+        assert call(*JOIN, "--headers", f"@{tmp_path}/blocks.xml").returncode == 0
         assert [block.tag for block in part(peer.requests[0], "Header")] == ["{urn:a}a", "{urn:b}b"]
 
     @pytest.mark.parametrize("arguments, words", [
         ([*JOIN, "--port", "Test"], "expected one of: Live/main, Trial/main"),
-        ([*JOIN, "--header", "ticket=7"], "_headers."),
-        ([*JOIN, "--header", "<a>"], "--header"),
+        ([*JOIN, "--headers", "ticket=7"], "_headers."),
+        ([*JOIN, "--headers", "<a>"], "--headers"),
         ([*JOIN, "--example", "--input", "-"], "in place of --input"),
         ([*JOIN, "--mask", "//card"], "--mask takes names"),
         (["Leave", "who=1"], "give it as Leave=VALUE"),

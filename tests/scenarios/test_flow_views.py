@@ -160,7 +160,7 @@ def test_the_sensors_example_draws_its_round_over_three_nodes_although_a_stage_i
                 note(nodes.get('office').url);
             """)
             os.kill(seen["stages"]["changes"]["process"], signal.SIGKILL)
-            crossed = subprocess.check_output([LATHER, "stream", "receive", url, "gps/good", "--from-start", "--header",
+            crossed = subprocess.check_output([LATHER, "stream", "receive", url, "gps/good", "--from-start", "--names",
                                                "--count", "1"], text=True)
             script.send_signal(signal.SIGCONT)
             output = script.communicate(timeout=90)[0]

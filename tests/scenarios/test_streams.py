@@ -77,7 +77,7 @@ def test_an_event_in_xml_or_json_reaches_a_receiver(server, root):
     server.request("POST", f"/publish/{root}", "<any><t> 1 </t><x>2.5</x><more>z</more></any>")
     server.post(f"/publish/{root}", {"x": 4, "t": 3})
     server.post(f"/publish/{root}", {"t": "soon", "x": 1})
-    assert receive(server, root, 3, "--header") == 't,x,more\n" 1 ",2.5,z\nx,t\n4,3\nt,x\nsoon,1\n'
+    assert receive(server, root, 3, "--names") == 't,x,more\n" 1 ",2.5,z\nx,t\n4,3\nt,x\nsoon,1\n'
     result = lather("stream", "receive", server.url, root, "--from-start", "--layout", PAIR)
     assert (result.returncode, result.stdout) == (1, "1,2.5\n3,4\n")
     assert "does not fit the layout: t: expected a long" in result.stderr
