@@ -5,7 +5,8 @@
 
 #include "store/store.h"
 
-/* LT_VERSION_PUT keeps `files` unless the version is there already. LT_VERSION_GET is refused when it is not. */
+/* LT_VERSION_PUT keeps `files` unless the version is there already, and removes old ones that were never deployed and
+ * that nothing needs. LT_VERSION_GET is refused when it is not there. */
 struct lt_version_action {
     struct lt_operation operation;
     const char *version;

@@ -2,11 +2,26 @@
 
 #include "store/tables/operations.h"
 
+/* Versions that came from a folder, and that neither a node nor a job that may yet run has a use for. The last 20 stay,
+ * for a node that has yet to report its version, and for requests that began just before a reload. */
+#define FORGET_OLD_VERSIONS                                                                                  \
+    "DELETE FROM versions WHERE version NOT IN (SELECT version FROM versions ORDER BY number DESC LIMIT 20)" \
+    " AND version NOT IN (SELECT version FROM version_pieces UNION SELECT version FROM node_reports)"        \
+    " AND version NOT IN (SELECT version FROM jobs WHERE state <> 2 AND task <> '')"
+
+static void put_version(struct lt_database *database, const struct lt_version_action *action)
+{
+    LT_EXECUTE(database,
+               "INSERT INTO versions VALUES (?, (SELECT coalesce(max(number), 0) + 1 FROM versions), ?)"
+               " ON CONFLICT (version) DO UPDATE SET number = excluded.number",
+               TEXT(action->version), BLOB(action->files));
+    lt_database_run(database, FORGET_OLD_VERSIONS);
+}
+
 static bool act_on_version(struct lt_database *database, struct lt_version_action *action)
 {
     if (action->operation.kind == LT_VERSION_PUT) {
-        LT_EXECUTE(database, "INSERT INTO versions VALUES (?, ?) ON CONFLICT DO NOTHING", TEXT(action->version),
-                   BLOB(action->files));
+        put_version(database, action);
         return true;
     }
     struct lt_rows *row = LT_QUERY(database, "SELECT files FROM versions WHERE version = ?", TEXT(action->version));

@@ -110,7 +110,7 @@ static bool add_deployment(struct lt_database *database, struct lt_deployment_ac
     if (action->missing_count)
         return false;
     if (!lt_same(action->current, added->version)) {
-        LT_EXECUTE(database, "INSERT INTO versions VALUES (?, ?) ON CONFLICT DO NOTHING", TEXT(added->version),
+        LT_EXECUTE(database, "INSERT INTO versions VALUES (?, 0, ?) ON CONFLICT DO NOTHING", TEXT(added->version),
                    BLOB(action->inventory));
         LT_EXECUTE(database, "INSERT INTO deployments VALUES (?, ?, ?, ?, 0, ?, ?)", INTEGER(action->revision + 1),
                    TEXT(added->version), TEXT(added->deployer), INTEGER(added->time), INTEGER(!action->current),

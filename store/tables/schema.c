@@ -262,7 +262,8 @@ const struct lt_migration lt_migrations[] = {
     "  problem TEXT, revision INTEGER NOT NULL, running INTEGER NOT NULL, is_deployed INTEGER NOT NULL,"
     "  is_draining INTEGER NOT NULL, app TEXT NOT NULL);"
 
-    "CREATE TABLE versions (version TEXT PRIMARY KEY, files BLOB NOT NULL);"
+    /* The version that a node loaded last has the highest `number`. */
+    "CREATE TABLE versions (version TEXT PRIMARY KEY, number INTEGER NOT NULL, files BLOB NOT NULL);"
     "CREATE TABLE components (name TEXT PRIMARY KEY, is_stopped INTEGER NOT NULL, instances INTEGER NOT NULL)"
     " WITHOUT ROWID;"
     "CREATE TABLE nonces (digest BLOB PRIMARY KEY, expires_at INTEGER NOT NULL) WITHOUT ROWID;"
