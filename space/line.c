@@ -6,6 +6,10 @@
 
 #include "base/table.h"
 
+enum {
+    MOST_WORK_UNDER_LOCK = 10 * LT_WORK_OF_A_PREDICATE
+};
+
 /* The waiters that have a key in common, in the order that they came; or only the number of one caller's. */
 struct lt_crowd {
     struct lt_entry entry;
@@ -26,6 +30,7 @@ struct lt_line {
     _Atomic uint64_t tickets;
     _Atomic int64_t length;
     pthread_mutex_t lock; /* guards the rest, and the spots */
+    int64_t work;         /* of predicates, since the lock was taken */
     int64_t caller_count;
     struct lt_table readers;
     struct lt_table takers;
@@ -59,6 +64,17 @@ int64_t lt_line_length(const struct lt_line *line)
 uint64_t lt_line_ticket(struct lt_line *line)
 {
     return ++line->tickets;
+}
+
+static void lock(struct lt_line *line)
+{
+    pthread_mutex_lock(&line->lock);
+    line->work = 0;
+}
+
+static void unlock(struct lt_line *line)
+{
+    pthread_mutex_unlock(&line->lock);
 }
 
 static struct lt_crowd *find_crowd(const struct lt_table *crowds, int64_t key)
@@ -133,11 +149,11 @@ static void stand_in_line(struct lt_line *line, struct lt_spot *spot)
 
 bool lt_line_join(struct lt_line *line, struct lt_spot *spot, struct lt_error *error)
 {
-    pthread_mutex_lock(&line->lock);
+    lock(line);
     bool is_admitted = !spot->search->caller || admit_caller(line, spot, error);
     if (is_admitted)
         stand_in_line(line, spot);
-    pthread_mutex_unlock(&line->lock);
+    unlock(line);
     return is_admitted;
 }
 
@@ -147,6 +163,18 @@ static void wake(struct lt_spot *spot)
     if (!spot->is_posted)
         lt_loop_post(spot->search->loop, &spot->letter, spot->woken);
     spot->is_posted = true;
+}
+
+/* Thousands of costly predicates would hold the lock, and so every loop, for minutes. Those past the limit are left to
+ * their waiters, who ask the store. */
+static bool wants(struct lt_line *line, struct lt_spot *spot, const struct lt_candidate *candidate)
+{
+    const struct lt_template *template = &spot->search->template;
+    if (!template->predicate || line->work < MOST_WORK_UNDER_LOCK)
+        return lt_template_matches(template, candidate, line->environment, &line->work);
+    if (lt_template_fits(template, candidate))
+        wake(spot);
+    return false;
 }
 
 /* The first taker with a ticket between the two that has room for the tuple, or NULL. */
@@ -165,7 +193,7 @@ static struct lt_spot *first_taker(struct lt_line *line, const struct lt_candida
             if (spot->ticket >= (first ? first->ticket : before))
                 break;
             if (spot->ticket > after && !spot->is_served && spot->promise_count < spot->wanted &&
-                lt_template_matches(&spot->search->template, candidate, line->environment))
+                wants(line, spot, candidate))
                 first = spot;
         }
     }
@@ -242,10 +270,10 @@ static void step_out(struct lt_line *line, struct lt_spot *spot, struct lt_tuple
 
 void lt_line_leave(struct lt_line *line, struct lt_spot *spot, struct lt_tuples taken)
 {
-    pthread_mutex_lock(&line->lock);
+    lock(line);
     if (spot->crowd)
         step_out(line, spot, taken);
-    pthread_mutex_unlock(&line->lock);
+    unlock(line);
 }
 
 static void show_readers(struct lt_line *line, struct lt_candidate *candidate, struct lt_keys keys, uint64_t ticket)
@@ -256,7 +284,7 @@ static void show_readers(struct lt_line *line, struct lt_candidate *candidate, s
             continue;
         LT_EACH_LINK (link, &crowd->spots) {
             struct lt_spot *spot = LT_CONTAINER(link, struct lt_spot, link);
-            if (spot->sighted || !lt_template_matches(&spot->search->template, candidate, line->environment))
+            if (spot->sighted || !wants(line, spot, candidate))
                 continue;
             /* One that came later may have come after the tuple was taken. */
             if (spot->ticket < ticket)
@@ -280,14 +308,14 @@ void lt_line_offer(struct lt_line *line, const struct lt_stored_tuple *tuple, ui
     struct lt_candidate *candidate = lt_candidate_new(tuple);
     if (!candidate)
         return;
-    pthread_mutex_lock(&line->lock);
+    lock(line);
     show_readers(line, candidate, tuple->keys, ticket);
     struct lt_spot *taker = claimant(line, candidate);
     if (!taker)
         taker = first_taker(line, candidate, 0, UINT64_MAX);
     if (taker)
         make_promise(line, taker, candidate);
-    pthread_mutex_unlock(&line->lock);
+    unlock(line);
     lt_candidate_release(candidate);
 }
 
@@ -309,46 +337,46 @@ static void rouse_crowds(const struct lt_table *crowds, const int64_t *key)
 
 void lt_line_rouse(struct lt_line *line, const int64_t *key)
 {
-    pthread_mutex_lock(&line->lock);
+    lock(line);
     rouse_crowds(&line->readers, key);
     rouse_crowds(&line->takers, key);
-    pthread_mutex_unlock(&line->lock);
+    unlock(line);
 }
 
 void lt_line_hear(struct lt_line *line, struct lt_spot *spot)
 {
-    pthread_mutex_lock(&line->lock);
+    lock(line);
     spot->is_posted = false;
-    pthread_mutex_unlock(&line->lock);
+    unlock(line);
 }
 
 bool lt_line_take_news(struct lt_line *line, struct lt_spot *spot)
 {
-    pthread_mutex_lock(&line->lock);
+    lock(line);
     bool has_news = spot->has_news;
     spot->has_news = false;
     LT_EACH_LINK (link, &spot->promises)
         LT_CONTAINER(link, struct promise, link)->is_tried = true;
-    pthread_mutex_unlock(&line->lock);
+    unlock(line);
     return has_news;
 }
 
 bool lt_line_allows(struct lt_line *line, struct lt_spot *spot, struct lt_candidate *candidate)
 {
-    pthread_mutex_lock(&line->lock);
+    lock(line);
     struct lt_spot *rival = claimant(line, candidate);
     /* The tuple may be so new that its writer has not offered it yet. */
     if (!rival && (rival = first_taker(line, candidate, 0, spot->ticket)))
         make_promise(line, rival, candidate);
     bool is_allowed = !rival || rival->ticket >= spot->ticket;
     spot->is_served |= is_allowed;
-    pthread_mutex_unlock(&line->lock);
+    unlock(line);
     return is_allowed;
 }
 
 bool lt_line_miss(struct lt_line *line, struct lt_spot *spot)
 {
-    pthread_mutex_lock(&line->lock);
+    lock(line);
     /* While it seemed to have all that it wanted, tuples were offered past it. */
     spot->has_news |= spot->is_served || spot->promise_count;
     spot->is_served = false;
@@ -360,6 +388,6 @@ bool lt_line_miss(struct lt_line *line, struct lt_spot *spot)
             hand_on(line, promise, may_remain ? first_taker(line, promise->candidate, spot->ticket, UINT64_MAX) : NULL);
     }
     bool has_sighted = spot->sighted;
-    pthread_mutex_unlock(&line->lock);
+    unlock(line);
     return has_sighted;
 }

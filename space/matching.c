@@ -215,7 +215,7 @@ enum {
 };
 
 static bool predicate_holds(const struct lt_template *template, const struct lt_value *fields,
-                            const struct lt_environment *environment)
+                            const struct lt_environment *environment, int64_t *spent)
 {
     struct lt_arena *arena = lt_arena_new();
     lt_arena_set_budget(arena, (size_t)environment->limits->envelope);
@@ -227,16 +227,17 @@ static bool predicate_holds(const struct lt_template *template, const struct lt_
     for (size_t i = 0; i < fields->list.count; i++)
         if (lt_kind_has_text(fields->list.items[i]->kind))
             work.left += WORK_PER_BYTE * (int64_t)fields->list.items[i]->text.size;
+    int64_t allowed = work.left;
     struct lt_evaluation evaluation = {environment, &scope, arena, &error, &work};
     const struct lt_value *result = NULL;
     bool holds = lt_expression_evaluate(template->predicate, &evaluation, &result) && result &&
                  result->kind == LT_BOOLEAN && result->boolean;
     lt_arena_free(arena);
+    *spent += work.left > 0 ? allowed - work.left : allowed;
     return holds;
 }
 
-bool lt_template_matches(const struct lt_template *template, const struct lt_candidate *candidate,
-                         const struct lt_environment *environment)
+bool lt_template_fits(const struct lt_template *template, const struct lt_candidate *candidate)
 {
     const struct lt_value *fields = candidate->fields;
     if (fields->list.count != template->count || !lt_same(template->space, candidate->space))
@@ -244,5 +245,12 @@ bool lt_template_matches(const struct lt_template *template, const struct lt_can
     for (size_t i = 0; i < template->count; i++)
         if (!pattern_matches(&template->patterns[i], fields->list.items[i]))
             return false;
-    return !template->predicate || predicate_holds(template, fields, environment);
+    return true;
+}
+
+bool lt_template_matches(const struct lt_template *template, const struct lt_candidate *candidate,
+                         const struct lt_environment *environment, int64_t *spent)
+{
+    return lt_template_fits(template, candidate) &&
+           (!template->predicate || predicate_holds(template, candidate->fields, environment, spent));
 }

@@ -35,7 +35,11 @@ enum {
 size_t lt_tuple_keys(const char *space, const struct lt_value *fields, int64_t keys[LT_MOST_KEYS]);
 size_t lt_template_keys(const struct lt_template *template, int64_t *keys);
 
+/* Whether all but the predicate matches. */
+bool lt_template_fits(const struct lt_template *template, const struct lt_candidate *candidate);
+
+/* And that too, whose work it adds to `spent`. */
 bool lt_template_matches(const struct lt_template *template, const struct lt_candidate *candidate,
-                         const struct lt_environment *environment);
+                         const struct lt_environment *environment, int64_t *spent);
 
 #endif

@@ -155,7 +155,7 @@ static void finish_when_idle(struct lt_waiter *waiter)
 static enum lt_verdict judge_candidate(struct lt_waiter *waiter, struct lt_candidate *candidate)
 {
     const struct lt_search *search = waiter->search;
-    if (!lt_template_matches(&search->template, candidate, waiter->space->setup.environment) ||
+    if (!lt_template_matches(&search->template, candidate, waiter->space->setup.environment, &(int64_t){0}) ||
         (is_taking(search) && !lt_line_allows(waiter->space->line, &waiter->spot, candidate)))
         return LT_PASS_OVER;
     bool is_delivered = search->can_deliver && search->action != LT_MATCH_COUNT;
