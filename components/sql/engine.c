@@ -45,7 +45,8 @@ bool lt_sql_locate(struct lt_arena *arena, const char *folder, const char *setti
                        "a database is the path of a SQLite file, postgresql://USER@HOST/NAME, or odbc: and a "
                        "connection string");
     database->engine = &lt_sqlite_engine;
-    database->address = lt_path_join(arena, folder, setting);
+    /* SQLite would take a path that begins with "file:" for a URI. */
+    database->address = lt_path_join(arena, "./", lt_path_join(arena, folder, setting));
     return true;
 }
 
