@@ -52,7 +52,8 @@ static pcre2_code *compile_code(const char *text, struct lt_error *error)
     PCRE2_UCHAR message[256];
     pcre2_get_error_message(problem, message, sizeof message);
     bool is_limit = problem == PCRE2_ERROR_PATTERN_TOO_LARGE;
-    lt_error_set(error, is_limit ? LT_LIMIT_EXCEEDED : LT_INVALID_INPUT, "at byte %zu: %s", offset, (char *)message);
+    lt_error_set(error, is_limit ? LT_LIMIT_EXCEEDED : LT_INVALID_INPUT, "at byte %zu: %s", offset + 1,
+                 (char *)message);
     return NULL;
 }
 

@@ -17,7 +17,7 @@ void lt_keep_first_mistake(void *first, size_t offset, const char *mistake)
 {
     struct lt_error *error = first;
     if (!error->kind)
-        lt_error_set(error, LT_INVALID_INPUT, "at byte %zu: %s", offset, mistake);
+        lt_error_set(error, LT_INVALID_INPUT, "at byte %zu: %s", offset + 1, mistake);
 }
 
 static struct lt_environment environment_of(const struct lt_compilation *compilation)
@@ -77,7 +77,7 @@ static void *compile(const struct lt_compilation *compilation)
     const struct lt_expression *expression =
         lt_expression_parse(compilation->arena, lt_text_of(compilation->filter->text), &offset, compilation->error);
     if (!expression)
-        lt_error_locate(compilation->error, "at byte %zu", offset);
+        lt_error_locate(compilation->error, "at byte %zu", offset + 1);
     if (!expression || !check(compilation, expression))
         return NULL;
     struct sql *sql = LT_NEW(compilation->arena, struct sql);

@@ -162,12 +162,12 @@ TEST(a_bad_filter_is_refused_with_its_cause)
         {"xpath", "'a'//b", "only nodes will do"},
         {"xpath", "count(1)", "only nodes will do"},
         {"xpath", "a\xE2\x86\x92", "is not valid XPath 1.0"},
-        {"sql", "a == 1", "at byte 2: write = to compare"},
+        {"sql", "a == 1", "at byte 3: write = to compare"},
         {"sql", "uper(a) = 'A'", "did you mean \"upper\""},
         {"sql", "a = NULL", "write IS NULL"},
         {"sql", "1 + 2", "expected a condition"},
         {"sql", "xpath(event.xml, 'nope:a') = 1", "prefix"},
-        {"regex", "a(b", "at byte 3: missing closing parenthesis"},
+        {"regex", "a(b", "at byte 4: missing closing parenthesis"},
         {"regex", "\\C", "\\C is disabled"},
     };
     for (size_t i = 0; i < LT_COUNT(cases); i++)
