@@ -72,6 +72,7 @@ static const struct lt_type *event_type(struct lt_arena *arena, const struct lt_
         {"priority", LT_TYPE_LONG},
         {"tags", LT_TYPE_ANY},
         {"follows", LT_TYPE_ANY},
+        {"headers", LT_TYPE_ANY},
         {"action", LT_TYPE_STRING, true},
         {"replyTo", LT_TYPE_STRING, true},
         {"origin", LT_TYPE_STRING, true},
