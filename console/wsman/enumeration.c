@@ -3,6 +3,7 @@
 #include "base/identity.h"
 #include "base/period.h"
 #include "base/scalar.h"
+#include "base/xml_writer.h"
 #include "console/wsman/cursor.h"
 #include "eventing/soap/expiry.h"
 #include "eventing/soap/filters.h"
@@ -136,9 +137,10 @@ static bool check_end_to(const struct lt_scan *scan, const xmlNode *request)
 /* To count would cost a reading of the whole listing, and nil says that there is no estimate. */
 static void decline_to_count(const struct lt_wsman_call *call)
 {
+    struct lt_xml_writer writer = {.out = &call->exchange->out.blocks};
     if (lt_wsman_header(call, "RequestTotalItemsCountEstimate"))
-        lt_buffer_add_string(&call->exchange->out.blocks, "<TotalItemsCountEstimate xmlns=\"" LT_NS_WSMAN
-                                                          "\" xmlns:xsi=\"" LT_NS_INSTANCE "\" xsi:nil=\"true\"/>");
+        LT_XML_ADD_EMPTY(&writer, "TotalItemsCountEstimate", "xmlns", LT_NS_WSMAN, "xmlns:xsi", LT_NS_INSTANCE,
+                         "xsi:nil", "true");
 }
 
 static char *items_of(struct lt_scan *scan)
@@ -151,12 +153,22 @@ static struct wsen__Context *context_of(const struct lt_scan *scan)
     return lt_enumeration_context(scan->call.arena, scan->is_at_end ? "" : lt_cursor_write(&scan->call, &scan->cursor));
 }
 
+static char *wsman_element(struct lt_arena *arena, const char *name, struct lt_text content)
+{
+    struct lt_buffer out = {0};
+    struct lt_xml_writer writer = {.out = &out};
+    lt_xml_start(&writer, name);
+    lt_xml_set(&writer, "xmlns:wsman", LT_NS_WSMAN);
+    lt_xml_add_markup(&writer, content);
+    lt_xml_end(&writer, name);
+    return (char *)lt_buffer_finish(&out, arena).data;
+}
+
 static enum lt_move answer_enumerate(struct lt_scan *scan)
 {
     char *optimised[] = {
-        lt_arena_format(scan->call.arena, "<wsman:Items xmlns:wsman=\"" LT_NS_WSMAN "\">%s</wsman:Items>",
-                        items_of(scan)),
-        "<wsman:EndOfSequence xmlns:wsman=\"" LT_NS_WSMAN "\"/>",
+        wsman_element(scan->call.arena, "wsman:Items", lt_buffer_text(&scan->items)),
+        wsman_element(scan->call.arena, "wsman:EndOfSequence", LT_TEXT("")),
     };
     decline_to_count(&scan->call);
     return lt_stub_reply(scan->stub, &(struct _wsen__EnumerateResponse){expiry_of(scan), *context_of(scan),

@@ -4,6 +4,7 @@
  * again for that many. One that takes no `maxCount` is read in the order of its keys, from the last that was passed. */
 #include <stdlib.h>
 
+#include "base/xml_writer.h"
 #include "console/wsman/cursor.h"
 #include "eventing/match/dialect.h"
 
@@ -100,13 +101,18 @@ static void add_item(struct lt_scan *scan, const struct lt_value *resource, stru
 {
     const char *mode = scan->cursor.mode;
     bool has_both = lt_same(mode, "EnumerateObjectAndEPR");
-    lt_buffer_add_string(&scan->items, has_both ? "<wsman:Item xmlns:wsman=\"" LT_NS_WSMAN "\">" : "");
+    struct lt_xml_writer writer = {.out = &scan->items};
+    if (has_both) {
+        lt_xml_start(&writer, "wsman:Item");
+        lt_xml_set(&writer, "xmlns:wsman", LT_NS_WSMAN);
+    }
     if (has_both || !mode)
-        lt_buffer_add_text(&scan->items, xml);
+        lt_xml_add_markup(&writer, xml);
     if (mode)
         lt_wsman_write_reference(&scan->call, &scan->items, "wsa:EndpointReference",
                                  lt_wsman_text(&scan->call, resource, scan->call.resource->key));
-    lt_buffer_add_string(&scan->items, has_both ? "</wsman:Item>" : "");
+    if (has_both)
+        lt_xml_end(&writer, "wsman:Item");
 }
 
 /* Takes or passes over one, unless it sets `is_full`. */
