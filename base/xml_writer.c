@@ -132,6 +132,14 @@ void lt_xml_add_markup(struct lt_xml_writer *writer, struct lt_text markup)
     lt_buffer_add_text(writer->out, markup);
 }
 
+void lt_xml_add_empty(struct lt_xml_writer *writer, const char *name, const char *const *attributes)
+{
+    lt_xml_start(writer, name);
+    for (; *attributes; attributes += 2)
+        lt_xml_set(writer, attributes[0], attributes[1]);
+    lt_xml_end(writer, name);
+}
+
 void lt_xml_add_element(struct lt_xml_writer *writer, const char *name, const char *text)
 {
     if (!text)

@@ -35,6 +35,11 @@ void lt_xml_add_text(struct lt_xml_writer *writer, struct lt_text text);
 /* Adds XML that a writer or a parser has already made well-formed. */
 void lt_xml_add_markup(struct lt_xml_writer *writer, struct lt_text markup);
 
+/* Adds an empty element. `attributes` has names and values in turn, and ends with NULL. */
+void lt_xml_add_empty(struct lt_xml_writer *writer, const char *name, const char *const *attributes);
+
+#define LT_XML_ADD_EMPTY(writer, name, ...) lt_xml_add_empty(writer, name, (const char *const[]){__VA_ARGS__, NULL})
+
 /* Adds an element that holds only `text`, unless `text` is NULL. */
 void lt_xml_add_element(struct lt_xml_writer *writer, const char *name, const char *text);
 

@@ -67,17 +67,6 @@ static const char *action_of(const struct writing *writing, const struct lt_sign
     return lt_arena_format(writing->scratch, "%s%s%s%s", ns, slash, signature->name, suffix);
 }
 
-/* Writes an empty element. `attributes` has names and values in turn, and ends with NULL. */
-static void write_empty(struct writing *writing, const char *element, const char *const *attributes)
-{
-    lt_xml_start(&writing->writer, element);
-    for (; *attributes; attributes += 2)
-        lt_xml_set(&writing->writer, attributes[0], attributes[1]);
-    lt_xml_end(&writing->writer, element);
-}
-
-#define WRITE_EMPTY(writing, element, ...) write_empty(writing, element, (const char *const[]){__VA_ARGS__, NULL})
-
 static void start_named(struct writing *writing, const char *element, const char *name)
 {
     lt_xml_start(&writing->writer, element);
@@ -87,7 +76,7 @@ static void start_named(struct writing *writing, const char *element, const char
 static void write_message(struct writing *writing, const char *name, const char *part, const char *element)
 {
     start_named(writing, "wsdl:message", name);
-    WRITE_EMPTY(writing, "wsdl:part", "name", part, "element", element);
+    LT_XML_ADD_EMPTY(&writing->writer, "wsdl:part", "name", part, "element", element);
     lt_xml_end(&writing->writer, "wsdl:message");
 }
 
@@ -114,12 +103,12 @@ static void write_port_type(struct writing *writing)
         const struct lt_signature *signature = &writing->service->signatures[i];
         start_named(writing, "wsdl:operation", signature->name);
         lt_xml_add_element(writer, "wsdl:documentation", signature->description);
-        WRITE_EMPTY(writing, "wsdl:input", "message", join(writing, "tns:", signature->name, "In"));
+        LT_XML_ADD_EMPTY(&writing->writer, "wsdl:input", "message", join(writing, "tns:", signature->name, "In"));
         if (signature->outputs) {
-            WRITE_EMPTY(writing, "wsdl:output", "message", join(writing, "tns:", signature->name, "Out"), "wsam:Action",
-                        action_of(writing, signature, "Response"));
-            WRITE_EMPTY(writing, "wsdl:fault", "name", LT_TASK_FAULT, "message", fault_reference, "wsam:Action",
-                        action_of(writing, signature, "/Fault/" LT_TASK_FAULT));
+            LT_XML_ADD_EMPTY(&writing->writer, "wsdl:output", "message", join(writing, "tns:", signature->name, "Out"),
+                             "wsam:Action", action_of(writing, signature, "Response"));
+            LT_XML_ADD_EMPTY(&writing->writer, "wsdl:fault", "name", LT_TASK_FAULT, "message", fault_reference,
+                             "wsam:Action", action_of(writing, signature, "/Fault/" LT_TASK_FAULT));
         }
         lt_xml_end(writer, "wsdl:operation");
     }
@@ -129,7 +118,7 @@ static void write_port_type(struct writing *writing)
 static void write_literal(struct writing *writing, const char *element, const char *extension, const char *name)
 {
     start_named(writing, element, name);
-    WRITE_EMPTY(writing, extension, "name", name, "use", "literal");
+    LT_XML_ADD_EMPTY(&writing->writer, extension, "name", name, "use", "literal");
     lt_xml_end(&writing->writer, element);
 }
 
@@ -138,13 +127,13 @@ static void write_binding(struct writing *writing, const struct dialect *dialect
     const char *body = join(writing, dialect->prefix, ":", "body");
     start_named(writing, "wsdl:binding", join(writing, "", writing->name, dialect->suffix));
     lt_xml_set(&writing->writer, "type", join(writing, "tns:", writing->name, "PortType"));
-    WRITE_EMPTY(writing, join(writing, dialect->prefix, ":", "binding"), "style", "document", "transport",
-                "http://schemas.xmlsoap.org/soap/http");
+    LT_XML_ADD_EMPTY(&writing->writer, join(writing, dialect->prefix, ":", "binding"), "style", "document", "transport",
+                     "http://schemas.xmlsoap.org/soap/http");
     for (size_t i = 0; i < writing->service->signature_count; i++) {
         const struct lt_signature *signature = &writing->service->signatures[i];
         start_named(writing, "wsdl:operation", signature->name);
-        WRITE_EMPTY(writing, join(writing, dialect->prefix, ":", "operation"), "soapAction",
-                    action_of(writing, signature, ""), "style", "document");
+        LT_XML_ADD_EMPTY(&writing->writer, join(writing, dialect->prefix, ":", "operation"), "soapAction",
+                         action_of(writing, signature, ""), "style", "document");
         write_literal(writing, "wsdl:input", body, NULL);
         if (signature->outputs)
             write_literal(writing, "wsdl:output", body, NULL);
@@ -162,7 +151,8 @@ static void write_service(struct writing *writing)
     for (size_t i = 0; i < LT_COUNT(dialects); i++) {
         start_named(writing, "wsdl:port", join(writing, "", writing->name, dialects[i].suffix));
         lt_xml_set(&writing->writer, "binding", join(writing, "tns:", writing->name, dialects[i].suffix));
-        WRITE_EMPTY(writing, join(writing, dialects[i].prefix, ":", "address"), "location", "http://localhost/");
+        LT_XML_ADD_EMPTY(&writing->writer, join(writing, dialects[i].prefix, ":", "address"), "location",
+                         "http://localhost/");
         lt_xml_end(&writing->writer, "wsdl:port");
     }
     lt_xml_end(&writing->writer, "wsdl:service");

@@ -4,6 +4,7 @@
 #include "base/quantity.h"
 #include "base/secrets.h"
 #include "flows/shift.h"
+#include "io/program.h"
 
 enum {
     MOST_SLIP_LOOKS = 100,

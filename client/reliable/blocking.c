@@ -20,7 +20,6 @@ struct lt_blocking_sender *lt_blocking_sender_new(struct lt_arena *arena, struct
     struct lt_blocking_sender *sender = LT_NEW(arena, struct lt_blocking_sender);
     struct lt_request request;
     lt_blocking_equip(client, &request);
-    sender->client = client;
     sender->loop = request.client.loop;
     sigset_t mask = lt_signals_block();
     sender->store = lt_store_open(folder, error);

@@ -11,7 +11,6 @@ struct lt_blocking_sender {
     struct lt_loop *loop;
     struct lt_store *store;
     struct lt_sender *sender;
-    const struct lt_blocking *client;
 };
 
 /* Lives inside whatever it is about. */

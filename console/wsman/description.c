@@ -25,17 +25,6 @@ static void start_named(struct lt_xml_writer *xml, const char *element, const ch
     lt_xml_set(xml, "name", name);
 }
 
-/* `attributes` has each name and then its value, and ends with NULL. */
-static void add_empty(struct lt_xml_writer *xml, const char *element, const char *const *attributes)
-{
-    lt_xml_start(xml, element);
-    for (; *attributes; attributes += 2)
-        lt_xml_set(xml, attributes[0], attributes[1]);
-    lt_xml_end(xml, element);
-}
-
-#define ADD_EMPTY(xml, element, ...) add_empty(xml, element, (const char *[]){__VA_ARGS__, NULL})
-
 static void write_schemas(struct lt_buffer *out)
 {
     const char *start = strstr(lt_wsdl_management, "<wsdl:types>") + strlen("<wsdl:types>");
@@ -46,7 +35,7 @@ static void write_message(struct description *description, const char *element)
 {
     struct lt_xml_writer *xml = &description->xml;
     start_named(xml, "wsdl:message", element);
-    ADD_EMPTY(xml, "wsdl:part", "name", "body", "element", join(description, "tns:", element));
+    LT_XML_ADD_EMPTY(xml, "wsdl:part", "name", "body", "element", join(description, "tns:", element));
     lt_xml_end(xml, "wsdl:message");
 }
 
@@ -72,9 +61,9 @@ static void write_port_type(struct description *description)
         if (!lt_wsman_takes(resource, verb))
             continue;
         start_named(xml, "wsdl:operation", lt_verbs[verb]);
-        ADD_EMPTY(xml, "wsdl:input", "message", join(description, "own:", messages[verb][0]));
-        ADD_EMPTY(xml, "wsdl:output", "message", join(description, "own:", messages[verb][1]), "wsam:Action",
-                  lt_arena_format(description->arena, LT_NS_TRANSFER "/%sResponse", lt_verbs[verb]));
+        LT_XML_ADD_EMPTY(xml, "wsdl:input", "message", join(description, "own:", messages[verb][0]));
+        LT_XML_ADD_EMPTY(xml, "wsdl:output", "message", join(description, "own:", messages[verb][1]), "wsam:Action",
+                         lt_arena_format(description->arena, LT_NS_TRANSFER "/%sResponse", lt_verbs[verb]));
         lt_xml_end(xml, "wsdl:operation");
     }
     lt_xml_end(xml, "wsdl:portType");
@@ -86,16 +75,16 @@ static void write_bound_operation(struct description *description, const char *p
     const char *body = join(description, prefix, ":body");
     const char *header = join(description, prefix, ":header");
     start_named(xml, "wsdl:operation", lt_verbs[verb]);
-    ADD_EMPTY(xml, join(description, prefix, ":operation"), "soapAction",
-              join(description, LT_NS_TRANSFER "/", lt_verbs[verb]));
+    LT_XML_ADD_EMPTY(xml, join(description, prefix, ":operation"), "soapAction",
+                     join(description, LT_NS_TRANSFER "/", lt_verbs[verb]));
     lt_xml_start(xml, "wsdl:input");
-    ADD_EMPTY(xml, body, "use", "literal");
-    ADD_EMPTY(xml, header, "message", "own:Address", "part", "ResourceURI", "use", "literal");
+    LT_XML_ADD_EMPTY(xml, body, "use", "literal");
+    LT_XML_ADD_EMPTY(xml, header, "message", "own:Address", "part", "ResourceURI", "use", "literal");
     if (verb != LT_CREATE)
-        ADD_EMPTY(xml, header, "message", "own:Address", "part", "SelectorSet", "use", "literal");
+        LT_XML_ADD_EMPTY(xml, header, "message", "own:Address", "part", "SelectorSet", "use", "literal");
     lt_xml_end(xml, "wsdl:input");
     lt_xml_start(xml, "wsdl:output");
-    ADD_EMPTY(xml, body, "use", "literal");
+    LT_XML_ADD_EMPTY(xml, body, "use", "literal");
     lt_xml_end(xml, "wsdl:output");
     lt_xml_end(xml, "wsdl:operation");
 }
@@ -107,8 +96,8 @@ static void write_bindings(struct description *description)
     for (const struct version *version = versions; version < versions + LT_COUNT(versions); version++) {
         start_named(xml, "wsdl:binding", join(description, resource->name, version->suffix));
         lt_xml_set(xml, "type", lt_arena_format(description->arena, "own:%sResource", resource->name));
-        ADD_EMPTY(xml, join(description, version->prefix, ":binding"), "style", "document", "transport",
-                  "http://schemas.xmlsoap.org/soap/http");
+        LT_XML_ADD_EMPTY(xml, join(description, version->prefix, ":binding"), "style", "document", "transport",
+                         "http://schemas.xmlsoap.org/soap/http");
         for (enum lt_verb verb = 0; verb < LT_VERB_COUNT; verb++)
             if (lt_wsman_takes(resource, verb))
                 write_bound_operation(description, version->prefix, verb);
@@ -123,7 +112,7 @@ static void write_ports(struct description *description)
         const char *name = join(description, description->resource->name, version->suffix);
         start_named(xml, "wsdl:port", name);
         lt_xml_set(xml, "binding", join(description, "own:", name));
-        ADD_EMPTY(xml, join(description, version->prefix, ":address"), "location", "http://localhost/");
+        LT_XML_ADD_EMPTY(xml, join(description, version->prefix, ":address"), "location", "http://localhost/");
         lt_xml_end(xml, "wsdl:port");
     }
 }
