@@ -300,7 +300,7 @@ def test_a_drained_node_finishes_its_jobs_and_starts_no_more(serve, tmp_path):
     assert server.get("/health").status == 503
     later = server.submit("ask")
     (server.app / "go").touch()
-    assert "no node is left to run jobs" in command(server, "nodes", "drain", "only").stderr
+    assert "no node is left to run jobs" in command(server, "nodes", "drain", "only", "--timeout", "0").stderr
     assert server.job(begun)["state"] == "done" and server.job(later)["state"] == "queued"
     command(server, "nodes", "resume", "only")
     assert server.ended(later)["state"] == "done" and server.get("/health").status == 200

@@ -7,6 +7,7 @@ from event_tasks import (
 )
 from flowcharts import act, tasks
 from harness import eventually, lather, write_files
+from streaming import rows, send
 
 ECHO = "steps: [{publish: seen, with: $event.body}]"
 
@@ -277,3 +278,9 @@ def test_a_task_answers_a_request(serve):
     """))
     reply = server.post("/ask/double?most=1", {"n": 21})
     assert reply.status == 200 and b'"n":42' in reply.body, reply
+
+
+def test_a_task_reads_the_headers_of_a_streams_record(serve):
+    server = serve(tasks(note="on: heat\noutputs: {block: string}\nresult: {block: '$event.headers[0]'}"))
+    send(server, "heat", rows(1, 1), "--headers", '<g:Station xmlns:g="urn:geo">north</g:Station>')
+    assert ">north<" in server.ended(await_jobs(server, "note", 1)[0])["outputs"]["block"]

@@ -80,6 +80,20 @@ def test_a_job_keeps_its_version_through_a_reload_and_a_crash(serve):
     assert server.ended(jobs[1])["outputs"] == {"text": "2: label 2"}
 
 
+def test_old_versions_are_forgotten_unless_a_job_may_need_them(serve):
+    server = serve(version(1))
+    job = server.submit("later")
+    eventually(lambda: server.metric("lather_space_waiting") == 1)
+    needed = server.stored("SELECT version FROM versions")
+    server.change_store("".join(f"INSERT INTO versions VALUES ('v{n}', {n}, {server.bytes_literal(b'x')});"
+                                for n in range(10, 40)))
+    reload(server, version(2))
+    kept = server.stored("SELECT version FROM versions ORDER BY number")
+    assert kept[:-1] == needed + [f"v{n}" for n in range(21, 40)]
+    go(server.restart())
+    assert server.ended(job)["outputs"] == {"text": "1: label 1"}
+
+
 def test_a_job_whose_version_no_longer_loads_fails_and_can_be_retried(serve):
     server = serve(version(1, "timeout: {env: PATIENCE}"), env={"PATIENCE": "10s"})
     job = server.submit("later")

@@ -103,6 +103,15 @@ def test_a_signal_ends_a_script(tmp_path, number):
         assert process.wait(PATIENCE) == 128 + number
 
 
+def test_a_signal_ends_a_call_that_gets_no_answer(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        silent.settimeout(PATIENCE)
+        with started(tmp_path, f"read('http://127.0.0.1:{silent.getsockname()[1]}/', {{timeout: '1h'}});") as process:
+            with silent.accept()[0]:
+                process.send_signal(signal.SIGINT)
+                assert process.wait(PATIENCE) == 128 + signal.SIGINT
+
+
 @pytest.mark.parametrize("size", [4096, 1 << 20])
 def test_a_signal_ends_a_script_whose_reader_has_stalled(tmp_path, size):
     with started(tmp_path, f"for (;;) print('x'.repeat({size - 1}));") as process:

@@ -143,6 +143,16 @@ def test_a_predicate_chooses_among_the_matches(space):
     assert found(waiter.reply()) == [("e", 700)]
 
 
+def test_waiters_behind_many_costly_predicates_search_for_themselves(space):
+    costly = [Waiter(space, "Take", LONG, predicate="count(range(1, 1000000)) > 0") for _ in range(11)]
+    last = Waiter(space, "Take", LONG, predicate="$tuple[0] = 7")
+    space.write(7)
+    assert found(last.reply()) == [(7,)]
+    for waiter in costly:
+        waiter.hang_up()
+    eventually(lambda: space.server.metric("lather_space_waiting") == 0)
+
+
 def test_a_wait_that_runs_out_has_no_tuple(space):
     assert space.take(LONG, timeoutMs=20) == []
 

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from component_apps import component, error, mistakes, outputs, settings, task
-from harness import lather, write_files
+from harness import Server, lather, write_files
 from postgresql import PostgreSQL
 
 EVERYWHERE = ["sqlite", "postgresql", "odbc_sqlite", "odbc_postgresql"]
@@ -270,6 +270,14 @@ def test_a_lost_connection_says_what_may_have_happened(server, postgresql):
     assert {failure["code"] for failure in failures} == {"Unavailable"}
     # Through ODBC even one statement has a transaction, which was never committed.
     assert [failure["outcome"] for failure in failures] == ["unknown", "not_sent", "not_sent", "not_sent"]
+
+
+def test_a_database_whose_name_looks_like_a_uri_is_a_file(tmp_path):
+    methods = {"count": ("SELECT count(*) AS n FROM notes", "", "n: long")}
+    write_files(tmp_path, {**settings(""), **sql("odd", "file:notes?mode=memory", "CREATE TABLE notes (a)", methods)})
+    with contextlib.chdir(tmp_path), contextlib.closing(Server(".").start()) as server:
+        assert outputs(server, "odd.count")["n"] == 0
+    assert (tmp_path / "file:notes?mode=memory").stat().st_size
 
 
 def test_check_finds_mistakes_in_queries(tmp_path):

@@ -57,7 +57,7 @@ def test_both_ends_ride_out_kills_of_the_server(serve, tmp_path, options, step):
 
 def test_a_receiver_at_the_limit_of_subscriptions_goes_on(serve):
     server = serve({"lather.yaml": "name: test\nlimits: {subscriptions: 1}"})
-    with Running("receive", server.url, "heat", "--count", 2, "--timeout", "10s") as receiver:
+    with Running("receive", server.url, "heat", "--count", 2, "--timeout", "0") as receiver:
         server.restart()
         send(server, "heat", rows(1, 2))
         assert receiver.finish() == rows(1, 2)

@@ -22,6 +22,7 @@ NOBODY = "http://127.0.0.1:1"
     (f"nodes drain a --timeout soon --url {NOBODY}", "--timeout takes a duration"),
     (f"jobs submit a --wait --timeout soon --url {NOBODY}", "--timeout takes a duration"),
     (f"jobs submit a --timeout 1s --url {NOBODY}", "goes with --wait"),
+    (f"space take a --timeout 0 --url {NOBODY}", "--timeout must be above 0"),
     (f"stream send {NOBODY} a --timeout soon", "--timeout takes a duration"),
 ])
 def test_wrong_usage_has_the_status_2(tmp_path, words, cause):
@@ -36,6 +37,11 @@ def test_submit_gives_up_waiting_and_deploy_prints_json(serve, tmp_path):
     deployed = json.loads(command(server, "deploy", edition(tmp_path, "1"), "--json").stdout)
     assert deployed == {"version": json.loads(command(server, "deploy", "--list", "--json").stdout)[0]["id"]}
     assert json.loads(command(server, "deploy", "--rollback", "--json").stdout) == {"version": None}
+
+
+def test_a_timeout_of_0_waits_for_ever(serve):
+    server = serve({"tasks/nap.yaml": "outputs: {n: long}\nsteps: [sleep: 300ms]\nresult: {n: 1}"})
+    assert json.loads(command(server, "jobs", "submit", "nap", "--wait", "--timeout", "0").stdout) == {"n": 1}
 
 
 def test_verify_holds_a_message_against_the_policy_that_the_server_would(tmp_path):
