@@ -9,8 +9,7 @@
 #include "base/host.h"
 
 enum {
-    USUAL_TIMEOUT = 5000,
-    MOST_GROUPS = 1000,
+    USUAL_TIMEOUT = 5000
 };
 
 struct directory {
@@ -133,8 +132,12 @@ static const struct lt_value *find_groups(const struct session *session, const c
     const char *filter = lt_arena_format(arena, "(|(member=%s)(uniqueMember=%s)(memberUid=%s))", escaped(arena, dn),
                                          escaped(arena, dn), escaped(arena, name));
     LDAPMessage *found = NULL;
-    bool is_found = check(session, search(session, session->directory->group_base, filter, "cn", MOST_GROUPS, &found),
-                          "search for groups");
+    int result = search(session, session->directory->group_base, filter, "cn", LT_MOST_GROUPS, &found);
+    bool is_found = result == LDAP_SIZELIMIT_EXCEEDED
+                        ? lt_fail(&session->attempt->error, LT_UNAVAILABLE,
+                                  "%s: %s is in more than the limit of %d groups, or than the directory will list",
+                                  session->directory->url, lt_quote(arena, lt_text_of(name)), LT_MOST_GROUPS)
+                        : check(session, result, "search for groups");
     for (LDAPMessage *entry = is_found ? ldap_first_entry(session->connection, found) : NULL; entry;
          entry = ldap_next_entry(session->connection, entry)) {
         const char *group = value_of(session, entry, "cn");

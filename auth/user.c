@@ -14,6 +14,12 @@ bool lt_password_check(struct lt_text password, struct lt_error *error)
            lt_fail(error, LT_INVALID_INPUT, "a password is one line of UTF-8, of 1 to %d bytes", LT_LONGEST_PASSWORD);
 }
 
+bool lt_group_count_check(size_t count, struct lt_error *error)
+{
+    return count <= LT_MOST_GROUPS ||
+           lt_fail(error, LT_LIMIT_EXCEEDED, "a user can be in %d groups at most", LT_MOST_GROUPS);
+}
+
 const struct lt_value *lt_user_new(const char *password, const struct lt_value *groups, bool has_digest,
                                    struct lt_error *error)
 {

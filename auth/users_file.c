@@ -61,6 +61,11 @@ const struct lt_value *lt_users_file_load(struct lt_arena *arena, const char *fo
                          lt_quote(arena, lt_text_of(users->record.members[i].name)));
             return NULL;
         }
+        if (lt_record_get(users->record.members[i].value, "groups")->list.count > LT_MOST_GROUPS) {
+            lt_error_set(error, LT_MALFORMED, "%s: the user %s is in more than the limit of %d groups", path,
+                         lt_quote(arena, lt_text_of(users->record.members[i].name)), LT_MOST_GROUPS);
+            return NULL;
+        }
     }
     return users;
 }

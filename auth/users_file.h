@@ -8,6 +8,10 @@
 
 #define LT_USERS_FILE "users.json"
 
+enum {
+    LT_MOST_GROUPS = 1000 /* of one user, here or in a directory */
+};
+
 /* A missing file has no users. NULL on failure. */
 const struct lt_value *lt_users_file_load(struct lt_arena *arena, const char *folder, struct lt_error *error);
 
@@ -25,6 +29,7 @@ const char *lt_password_hash(const char *password, struct lt_error *error);
 /* Of a user or a group. */
 bool lt_user_name_check(const char *name, struct lt_error *error);
 bool lt_password_check(struct lt_text password, struct lt_error *error);
+bool lt_group_count_check(size_t count, struct lt_error *error);
 
 /* It has no token, and lives in the error's arena. */
 const struct lt_value *lt_user_new(const char *password, const struct lt_value *groups, bool has_digest,

@@ -32,7 +32,7 @@ static const struct lt_value *read_groups(const struct lt_invocation *invocation
             return NULL;
         lt_list_add(invocation->arena, groups, lt_value_string(invocation->arena, group));
     }
-    return groups;
+    return lt_group_count_check(groups->list.count, invocation->error) ? groups : NULL;
 }
 
 static bool save(const struct lt_invocation *invocation, struct lt_value *users, const struct lt_value *user)

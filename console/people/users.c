@@ -7,8 +7,7 @@
 #include "store/shared.h"
 
 enum {
-    MOST_GROUPS = 1000,
-    MOST_NOTICES = 3,
+    MOST_NOTICES = 3
 };
 
 struct listing {
@@ -30,10 +29,8 @@ struct edit {
 
 const struct lt_value *lt_group_names_read(struct lt_exchange *exchange, struct management__GroupNames names)
 {
-    if (names.__sizegroup > MOST_GROUPS) {
-        lt_error_set(&exchange->error, LT_LIMIT_EXCEEDED, "a user can be in %d groups at most", MOST_GROUPS);
+    if (!lt_group_count_check((size_t)names.__sizegroup, &exchange->error))
         return NULL;
-    }
     struct lt_value *groups = lt_list_new(exchange->arena);
     for (int i = 0; i < names.__sizegroup; i++) {
         if (!lt_user_name_check(names.group[i], &exchange->error))
