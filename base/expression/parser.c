@@ -103,7 +103,7 @@ static void fail_too_deep(struct parser *parser, size_t offset)
 static struct lt_expression *new_node(struct parser *parser, enum lt_tree_operation operation)
 {
     struct lt_expression *node = LT_NEW(parser->arena, struct lt_expression);
-    *node = (struct lt_expression){.operation = operation, .depth = 1, .offset = parser->lexer.token.offset};
+    *node = (struct lt_expression){.operation = operation, .offset = parser->lexer.token.offset};
     return node;
 }
 
@@ -143,7 +143,7 @@ static const struct lt_expression *take_literal(struct parser *parser, const str
 /* Every cycle in the grammar passes through here, which bounds the parser's own stack. */
 static const struct lt_expression *descend(struct parser *parser, rule *parse)
 {
-    if (++parser->nesting > LT_DEEPEST_EXPRESSION)
+    if (parser->nesting++ > LT_DEEPEST_EXPRESSION)
         fail_too_deep(parser, parser->lexer.token.offset);
     const struct lt_expression *node = parse(parser);
     parser->nesting--;

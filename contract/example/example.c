@@ -274,7 +274,7 @@ static const struct lt_value *make_element(struct making *making, const struct l
     uint32_t cost = element->is_fixed ? 0 : lt_cost_of_type(&making->costs, type);
     if (outer && lt_can_be_nil(&making->costs, element) && (cost == LT_IMPOSSIBLE || (cost && !is_free)))
         return &lt_null;
-    if (cost == LT_IMPOSSIBLE || (outer && outer->depth == DEEPEST))
+    if (cost == LT_IMPOSSIBLE || (outer && outer->depth + 1 == DEEPEST))
         return NULL;
     type = choose_type(making, type, is_free);
     if (type->shape == LT_SHAPE_SIMPLE && type == element->type)

@@ -150,7 +150,7 @@ static void add_member(struct lt_wsdl_reading *reading, struct lt_site site, str
 {
     *LT_PUSH(reading->arena, whole->members, whole->member_count) = member;
     whole->weight += member->weight;
-    if (whole->weight > MOST_UNION_MEMBERS)
+    if (whole->weight > 1 + MOST_UNION_MEMBERS) /* the whole weighs one itself */
         lt_reading_fail(reading, site, "this %s is made of more than the limit of %d types", lt_xml_local(site.node),
                         MOST_UNION_MEMBERS);
 }

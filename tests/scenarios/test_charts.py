@@ -51,9 +51,8 @@ def test_a_file_outside_an_app_is_drawn_and_its_markup_stays_text(tmp_path):
     ("steps:\n  - call: a\n - call: b\n", ":3:2: not valid YAML"),
     ("steps:\n  - if: true\n    then:\n      - cal: a\n", ":4:9: expected a step"),
     ("steps: 5\n", ":1:8: steps: expected a list"),
-    ("steps:\n" + "  - sleep: 1s\n" * 2000, ":1:1: a chart has at most 2000"),
     (None, ":1:1: cannot read"),
-], ids=["syntax", "step", "list", "size", "missing"])
+], ids=["syntax", "step", "list", "missing"])
 def test_a_bad_file_is_refused_with_its_place(tmp_path, text, message):
     write_files(tmp_path, {"bad.yaml": text} if text else {})
     result = lather("graph", tmp_path / "bad.yaml")

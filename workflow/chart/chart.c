@@ -22,7 +22,9 @@ static const struct {
 
 static bool has_room(const struct drawing *drawing)
 {
-    return drawing->chart->node_count + drawing->lanes <= LT_MOST_CHART_NODES && drawing->ports <= LT_MOST_CHART_PORTS;
+    const size_t start_and_result = 2;
+    return drawing->chart->node_count + drawing->lanes <= LT_MOST_CHART_NODES + start_and_result &&
+           drawing->ports <= LT_MOST_CHART_PORTS;
 }
 
 static struct lt_chart_node *add_node(struct drawing *drawing, struct lt_chart_node start)

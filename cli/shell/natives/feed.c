@@ -40,6 +40,11 @@ struct lt_feed *lt_feed_find(struct lt_native_call *call)
     return lt_handle_find(call, lt_feed_natives);
 }
 
+static bool check_size(const struct lt_feed *feed, struct lt_native_call *call, size_t size, const char *what)
+{
+    return size <= LT_SHELL_LARGEST || lt_fail(call->error, LT_LIMIT_EXCEEDED, "%s has %s 64 MiB", feed->name, what);
+}
+
 static bool fill(struct lt_feed *feed, struct lt_native_call *call, int64_t deadline, const char *what)
 {
     if (feed->start)
@@ -48,9 +53,7 @@ static bool fill(struct lt_feed *feed, struct lt_native_call *call, int64_t dead
     feed->start = 0;
     if (lt_shell_is_stopping())
         return lt_fail(call->error, LT_CANCELLED, "interrupted");
-    if (feed->bytes.size > LT_SHELL_LARGEST)
-        return lt_fail(call->error, LT_LIMIT_EXCEEDED, "%s has %s 64 MiB", feed->name, what);
-    return feed->fill(feed, call, deadline);
+    return check_size(feed, call, feed->bytes.size, what) && feed->fill(feed, call, deadline);
 }
 
 static bool give_line(struct lt_native_call *call, struct lt_feed *feed, size_t end)
@@ -58,6 +61,8 @@ static bool give_line(struct lt_native_call *call, struct lt_feed *feed, size_t 
     struct lt_text line = {feed->bytes.data + feed->start, end - feed->start};
     line.size -= lt_text_ends_with(line, "\r");
     feed->start = feed->scanned = end + (end < feed->bytes.size);
+    if (!check_size(feed, call, line.size, "a line of more than"))
+        return false;
     call->result = lt_value_text(call->arena, LT_STRING, lt_text_copy(call->arena, line));
     return lt_is_utf8(line) || lt_fail(call->error, LT_MALFORMED, "%s has a line that is not UTF-8", feed->name);
 }
