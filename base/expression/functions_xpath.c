@@ -36,6 +36,7 @@ static const char *explain(int code)
     case XPATH_INVALID_OPERAND:
         return "gives a function or an operator the wrong arguments";
     case XPATH_OP_LIMIT_EXCEEDED:
+        return "takes too much work, past 10 operations for each of limits.nodes; simplify it";
     case XPATH_RECURSION_LIMIT_EXCEEDED:
     case XPATH_MEMORY_ERROR:
         return "takes too much work; simplify it";

@@ -84,6 +84,7 @@ bool lt_like(struct lt_text text, struct lt_text pattern, const struct lt_text *
         at = after_run;
     }
     return lt_fail(error, LT_EXPRESSION_FAILED,
-                   "LIKE takes too long to match %s against %zu bytes; shorten the pattern or use contains()",
-                   lt_quote(error->arena, pattern), text.size);
+                   "LIKE takes too long to match %s against %zu bytes, past the limit of %d steps and %d for each "
+                   "byte; shorten the pattern or use contains()",
+                   lt_quote(error->arena, pattern), text.size, FREE_STEPS, STEPS_PER_BYTE);
 }

@@ -97,7 +97,9 @@ static const char *explain(int code)
 {
     if (code == XPATH_UNDEF_PREFIX_ERROR)
         return "uses a prefix that is not bound; give the namespaces after it, as {p: 'urn:...'}";
-    if (code == XPATH_OP_LIMIT_EXCEEDED || code == XPATH_RECURSION_LIMIT_EXCEEDED || code == XPATH_MEMORY_ERROR)
+    if (code == XPATH_OP_LIMIT_EXCEEDED)
+        return "takes too much work, past the limit of 100,000,000 steps; simplify it";
+    if (code == XPATH_RECURSION_LIMIT_EXCEEDED || code == XPATH_MEMORY_ERROR)
         return "takes too much work; simplify it";
     return "is not valid XPath 1.0";
 }
