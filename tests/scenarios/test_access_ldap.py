@@ -3,6 +3,7 @@
 import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import pytest
 
@@ -20,6 +21,7 @@ CONFIGURATION = f"""
     modulepath /usr/lib/ldap
     moduleload back_mdb
     allow bind_anon_dn
+    sizelimit unlimited
     TLSCertificateFile keys/server.pem
     TLSCertificateKeyFile keys/server.key
     database mdb
@@ -66,20 +68,27 @@ class Directory:
         return {**files, **{f"{name}.pem": (self.folder / name / "ca.pem").read_bytes() for name in ("keys", "other")}}
 
 
-@pytest.fixture(scope="module")
-def directory(tmp_path_factory):
-    found = Directory(tmp_path_factory.mktemp("slapd"))
+@contextmanager
+def slapd(folder, entries=ENTRIES):
+    found = Directory(folder)
     write_files(found.folder, {"slapd.conf": CONFIGURATION})
     for name in "keys", "other":
         assert lather("keys", found.folder / name).returncode == 0
-    subprocess.run(["/usr/sbin/slapadd", "-f", "slapd.conf"], input=ENTRIES, text=True, cwd=found.folder, check=True)
+    subprocess.run(["/usr/sbin/slapadd", "-qf", "slapd.conf"], input=entries, text=True, cwd=found.folder, check=True)
     urls = f"{found.url} ldaps://127.0.0.1:{found.tls_port}"
     with subprocess.Popen(["/usr/sbin/slapd", "-d0", "-f", "slapd.conf", "-h", urls], cwd=found.folder) as process:
+        found.process = process
         try:
             eventually(lambda: is_listening(found.tls_port), "slapd's start")
             yield found
         finally:
             process.kill()
+
+
+@pytest.fixture(scope="module")
+def directory(tmp_path_factory):
+    with slapd(tmp_path_factory.mktemp("slapd")) as found:
+        yield found
 
 
 @pytest.fixture(scope="module")

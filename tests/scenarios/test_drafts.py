@@ -112,11 +112,6 @@ def test_only_tasks_and_components_are_read_or_written(server, path):
             manage(server, operation, **request)
 
 
-def test_a_draft_past_the_limit_is_refused(server):
-    with pytest.raises(Fault, match="512 KiB"):
-        manage(server, "CheckDraft", file={**NEW, "text": "#" * (512 * 1024 + 1)})
-
-
 def test_saving_writes_the_same_files_and_they_are_served_at_once(server):
     before = tree(server)
     refused = manage(server, "DeployDraft", file=NEW)

@@ -191,3 +191,9 @@ def test_imports_that_need_no_network(call, tmp_path):
     assert [*body.itertext(), body.get("{http://www.w3.org/1999/xlink}href")] == ["4", "AAEC", "urn:a"]
     with Mock(tmp_path, tmp_path / "given.wsdl") as mock:
         assert lather("call", f"{mock.url}/?wsdl", "Send", "--example").returncode == 0
+
+
+@pytest.mark.parametrize("year", ["1999", "2000/10"])
+def test_a_schema_in_a_drafts_namespace_is_named_as_the_cause(call, year):
+    refusal = call(contract().replace("2001/XMLSchema", f"{year}/XMLSchema"), "Send", "--dry-run").stderr
+    assert f"given.wsdl:3 is in http://www.w3.org/{year}/XMLSchema" in refusal and "2001/XMLSchema" in refusal

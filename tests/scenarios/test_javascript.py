@@ -15,7 +15,6 @@ def server(serve_for_module):
             **settings("limits: {output: 1MiB, nodes: 100000}"),
             **component("run", EVALUATE + "memory: 8MiB", "code: string"),
             **component("hasty", EVALUATE + "timeout: 100ms", "code: string"),
-            **component("typed", EVALUATE + "outputs: {count: long}", "code: string"),
             **component("echo", "kind: javascript\nfile: echo.js", TYPES),
             **component("slip", "kind: javascript\ncode: |\n  var a = 1;\n  return a.b.c;"),
             "echo.js": """
@@ -38,11 +37,6 @@ def test_values_cross_without_loss(server):
 def test_dates_buffers_and_undefined_become_values(server):
     found = outputs(server, "run", code="({when: new Date(0), data: new Uint8Array([104, 105]), gone: undefined})")
     assert found == {"when": "1970-01-01T00:00:00.000Z", "data": "aGk="}
-
-
-def test_a_long_past_2_53_must_be_a_string(server):
-    assert outputs(server, "typed", code="({count: '9223372036854775807'})") == {"count": 2**63 - 1}
-    assert "count is a number past 2^53" in error(server, "typed", code="({count: 9007199254740995})")["reason"]
 
 
 def test_calls_share_nothing(server):

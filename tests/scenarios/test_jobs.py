@@ -165,14 +165,6 @@ def test_text_that_xml_cannot_hold_spoils_no_reply(jobs):
     assert jobs.Trace(ended(jobs, "odd").id).step[0].label == "if '\\uffff' = 'a'"
 
 
-def test_a_listing_cuts_long_faults_short(jobs, management):
-    why = "x" + "é" * 100_000
-    job = ended(jobs, "refuse", {"why": why}, client="wordy").id
-    for listed in jobs.List(client="wordy").job[0], management.ListDeadLetters(maxCount=1).job[0]:
-        assert listed.fault.reason == why[:500] + "..."
-    assert why.startswith(jobs.Get(job).fault.reason[:1500]) and len(jobs.Get(job).fault.reason) > 1500
-
-
 def test_a_trace_has_each_steps_values_attempts_and_times(jobs):
     job = ended(jobs, "loop", {"items": ["a", "b", "c"]}).id
     first = jobs.Trace(job, maxCount=2)

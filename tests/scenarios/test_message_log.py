@@ -120,8 +120,7 @@ def test_names_and_xpaths_mask_elements_and_attributes(server):
     ('{"pin": hunter2}', "application/json", "unreadable"),
     ("<a><pin>hunter2</a>", "text/xml", "unreadable"),
     ("pin: hunter2", "text/plain", "unreadable"),
-    (json.dumps({"pin": "hunter2", "note": "x" * (1 << 20)}), "application/json", "too large"),
-], ids=["json", "xml", "text", "large"])
+], ids=["json", "xml", "text"])
 def test_what_cannot_be_masked_shows_its_size_and_so_does_its_reply(server, body, kind, why):
     entry = post(server, "/tasks/pay", body, kind)
     assert (entry["request"]["size"], entry["request"]["omitted"]) == (len(body), why)

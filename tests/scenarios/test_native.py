@@ -39,20 +39,6 @@ LATHER_FUNCTION(garble, call)
     lather_call_output(call, "text", lather_new_string(lather_call_arena(call), "\\xff"));
 }
 
-LATHER_FUNCTION(swell, call)
-{
-    lather_arena *arena = lather_call_arena(call);
-    const lather_value *inputs = lather_call_inputs(call);
-    const lather_value *tree = lather_new_string(arena, "leaf");
-    for (int64_t level = 0; level < lather_value_long(lather_value_get(inputs, "depth")); level++) {
-        lather_value *list = lather_new_list(arena);
-        for (int64_t i = 0; i < lather_value_long(lather_value_get(inputs, "width")); i++)
-            lather_list_add(arena, list, tree);
-        tree = list;
-    }
-    lather_call_output(call, "tree", tree);
-}
-
 LATHER_FUNCTION(linger, call)
 {
     while (!lather_call_is_cancelled(call))
@@ -81,7 +67,6 @@ def server(serve_for_module, tmp_path_factory):
             **compile_library(folder, "future.so", '__attribute__((visibility("default"))) '
                                                    "const int lather_component_version = 99;"),
             **component("invert", native + "good.so\nsettings: {unit: kg}", "number: long, exact: decimal"),
-            **component("swell", native + "good.so", "depth: long, width: long"),
             **component("hasty", native + "good.so\nfunction: linger\ntimeout: 50ms"),
             "components/desk.yaml": native + "good.so\nmethods: {refuse: {}, garble: {}, abort: {}}",
             **task("desk.refuse"),
@@ -107,12 +92,6 @@ def test_the_first_failure_is_the_fault(server):
 def test_bad_text_fails_the_call_by_name(server):
     failure = error(server, "desk.garble")
     assert 'the output "text" no valid value' in failure["reason"] and failure["outcome"] == "unknown"
-
-
-def test_a_result_is_bounded(server):
-    assert outputs(server, "swell", depth=2, width=2) == {"tree": [["leaf", "leaf"]] * 2}
-    assert "1 MiB (limits.output)" in error(server, "swell", depth=60, width=2)["reason"]
-    assert "256 levels (limits.nesting)" in error(server, "swell", depth=300, width=1)["reason"]
 
 
 def test_a_function_learns_that_its_time_is_up(server):

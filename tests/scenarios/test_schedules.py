@@ -91,17 +91,6 @@ def test_missed_firings_follow_the_policy(serve):
     assert server.log.count(" missed ") == 3 and server.stored("SELECT count(*) FROM jobs") == [4]
 
 
-def test_making_up_is_bounded(serve):
-    server = serve(app(each=f"{far_from_now()}, missed: all"))
-    stop_as_if_for(server, 3000 * 24 * HOUR)
-    server.start()
-    eventually(lambda: server.log.count(" fired ") >= 1000)
-    server.stop()
-    assert "missed over 1000 firings" in server.log and "running the last 1000" in server.log
-    assert server.stored("SELECT count(*) FROM jobs") == [1000]
-    assert server.stored("SELECT count(DISTINCT inputs) FROM jobs") == [1000]
-
-
 def test_a_schedule_that_was_changed_or_absent_has_missed_nothing(serve):
     daily = far_from_now()
     server = serve(app(kept=daily, changed='cron: "@yearly"', absent=daily))

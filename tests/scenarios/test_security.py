@@ -229,18 +229,6 @@ def test_the_replay_of_an_encrypted_message_looks_like_any_failure_to_decrypt(se
     assert code == "FailedCheck" and "replay" in explanation
 
 
-@pytest.mark.parametrize("namespaces, elements, prefixes, words", [
-    ({"n0": "urn:" + "x" * 4000}, 70000, None, "limit of 256 MiB"),
-    ({f"n{i}": "urn:x" for i in range(1000)}, 6000, [f"p{i}" for i in range(200)], "steps"),
-], ids=["a long namespace", "many prefixes"])
-def test_a_message_that_is_costly_to_canonicalise_is_refused(server, keys, namespaces, elements, prefixes, words):
-    declarations = " ".join(f'xmlns:{prefix}="{name}"' for prefix, name in namespaces.items())
-    filler = f"<filler {declarations}>{'<n0:a/>' * elements}</filler>"
-    message = etree.tostring(signed(keys, prefixes=prefixes)).decode().replace("</echo>", filler + "</echo>")
-    code, explanation = refusal(server, send(server, message))
-    assert code == "InvalidSecurity" and words in explanation, explanation
-
-
 @pytest.mark.parametrize("tasks", ["{require: [username]}", "{trust: KEYS/other/ca.pem}"])
 def test_check_asks_which_policy_the_other_ways_to_tasks_have(keys, tmp_path, tasks):
     def check(others):

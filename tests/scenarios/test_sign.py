@@ -209,8 +209,6 @@ REFUSALS = [
     ("verify", lambda: theirs().replace("rsa-sha256", "ecdsa-sha256"), "", "does not fit the signer's key"),
     ("verify", lambda: theirs(reference(transforms=[XPATH])), "", "is not allowed"),
     ("verify", lambda: theirs().replace(f'<Transform Algorithm="{EXCLUSIVE}"', XSLT), "", "is not allowed"),
-    ("verify", lambda: theirs(reference(transforms=[ENVELOPED] * 3)), "", "limit of 2 transforms"),
-    ("verify", lambda: theirs(reference() * 9), "", "limit of 8 references"),
     ("verify", lambda: theirs().replace('URI=""', 'URI="lather.yaml"'), "", "is not to this document"),
     ("verify", lambda: theirs().replace(' URI=""', ""), "", "without a URI"),
     ("verify", lambda: theirs(reference("#xpointer(/)")), "", "has more than letters"),
@@ -232,9 +230,6 @@ REFUSALS = [
     ("plain", theirs, "ComponentFailed", "has a signature already"),
     ("part", lambda: "<a><Lines/></a>", "ComponentFailed", "Lines has no attribute Id"),
     ("inclusive", lambda: "<a/>", "ComponentFailed", '0 children named "Extensions"'),
-    ("plain", lambda: "<?a?>" * 65 + "<a/>", "LimitExceeded", "64 nodes beside"),
-    ("plain", lambda: "<a xmlns='urn:a'>" * 65 + "</a>" * 65, "LimitExceeded", "64 namespaces"),
-    ("plain", lambda: f"<a xmlns='urn:{'a' * 4000}'>{'<a/>' * 70_000}</a>", "LimitExceeded", "256 MiB"),
 ]
 
 

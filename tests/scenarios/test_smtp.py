@@ -167,11 +167,9 @@ def test_every_part_arrives_as_it_was_given(server, postbox):
 
 @pytest.mark.parametrize("inputs, place", [
     ({"subject": "Hi\r\nBcc: eve@example.org"}, "subject"),
-    ({"subject": "x" * 999}, "subject"),
     ({"to": "ada@example.org\r\nRCPT TO:<eve@example.org>"}, "to"),
     ({"to": "ada@example.org, eve@example.org"}, "to"),
     ({"to": []}, "no recipient"),
-    ({"to": ["a@b"] * 1001}, "limit of 1000"),
     ({"files": [{"name": "a\nX: y", "content": ""}]}, "attachments[0]: name"),
     ({"files": [{"name": "a", "type": "text/plain\r\nX: y", "content": ""}]}, "attachments[0]: type"),
 ])

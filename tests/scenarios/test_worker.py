@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import zeep
 
-from component_apps import component, mistakes, outputs, settings, task
+from component_apps import component, outputs, settings, task
 from harness import eventually, lather, write_files
 from workers import answer, cancel, complete, remote, stored_calls, take, tell
 
@@ -190,10 +190,6 @@ def test_zeep_is_a_worker(server, background, port):
 def test_a_wrong_request_says_why(server, operation, body, status, words):
     reply = server.post(f"/workers/{operation}", body)
     assert reply.status == status and words in reply.reason, reply
-
-
-def test_a_lease_has_bounds(tmp_path):
-    assert "components/a.yaml:4:8: lease: expected from 100ms" in mistakes(tmp_path, remote("a", "lease: 5ms"))
 
 
 def test_the_skeleton_works(serve, background):

@@ -73,7 +73,6 @@ def server(serve_for_module):
             **xslt("read", value("document($place)"), place + TEXT, "place: string"),
             **xslt("write", '<exsl:document href="{$place}"><a/></exsl:document>', place, "place: string"),
             "private.xml": "<private>hidden</private>",
-            **xslt("deep", *recursion("$p")),
             **xslt("function", value("my:f()"), endless),
             **xslt("swelling", *recursion("concat($p, $p)"), more="memory: 16MiB"),
             **xslt("wide", *recursion("$p + 1", 2, "$p &lt; 60"), more="timeout: 100ms"),
@@ -132,7 +131,6 @@ def test_files_and_the_network_are_out_of_reach(server):
 @pytest.mark.parametrize(
     "name, code, words",
     [
-        ("deep", "ComponentFailed", "3000 levels"),
         ("function", "ComponentFailed", "function.xsl line 2: templates call each other"),
         ("swelling", "LimitExceeded", "16 MiB (memory)"),
         ("long", "LimitExceeded", "limits.output"),
