@@ -18,9 +18,7 @@ Benchmark = Callable[[Settings], None]
 
 def main(benchmarks: Mapping[str, Benchmark]) -> int:
     arguments = _parse_arguments(benchmarks)
-    _raise_descriptor_limit()
-    # Leaving by an exception stops the servers that are running.
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    prepare_process()
     try:
         lather = arguments.lather.resolve() if arguments.lather else build_lather()
         build_peers()
@@ -60,7 +58,8 @@ def _parse_arguments(benchmarks: Mapping[str, Benchmark]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="bench/run",
         description="Measures lather beside its peers and prints Markdown tables, the last of which sums up.",
-        epilog=f"benchmarks:\n{listing}\n\nExit status 1 means that one could not be measured, not a missed goal.",
+        epilog=f"benchmarks:\n{listing}\n\n`bench/run soak` is apart from these, and has a --help of its own.\n"
+               "Exit status 1 means that one could not be measured, not a missed goal.",
         formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("names", nargs="*", metavar="NAME", help="benchmarks to run (default: all)")
     parser.add_argument("--lather", type=Path, metavar="PATH", help="use this binary; skip set-up and lather's build")
@@ -81,6 +80,8 @@ def _positive(text: str) -> int:
     return int(text)
 
 
-def _raise_descriptor_limit() -> None:
+def prepare_process() -> None:
+    # Leaving by an exception stops the servers that are running.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))

@@ -60,8 +60,8 @@ class Server:
         return int(match[1])
 
 
-def lather(settings: Settings, app: Path, data: Path, *options: str) -> AbstractContextManager[Server]:
-    return _serve([settings.lather, "serve", app, "--listen", f"{HOST}:0", "--data", data, *options], clean_exit=0)
+def lather(settings: Settings, app: Path, data: Path, *options: str, port: int = 0) -> AbstractContextManager[Server]:
+    return _serve([settings.lather, "serve", app, "--listen", f"{HOST}:{port}", "--data", data, *options], clean_exit=0)
 
 
 def peer(name: str, *arguments: Path) -> AbstractContextManager[Server]:
@@ -140,7 +140,7 @@ def _read_port(process: "subprocess.Popen[bytes]") -> int:
     assert process.stdout
     readable, _, _ = select.select([process.stdout], [], [], START_SECONDS)
     line = process.stdout.readline().decode(errors="replace") if readable else ""
-    match = re.fullmatch(rf"listening on http://{re.escape(HOST)}:(\d+)\n", line)
+    match = re.fullmatch(rf"listening on https?://{re.escape(HOST)}:(\d+)\n", line)
     if not match:
         raise Failure(f"expected the server's ready line, and got {line!r}")
     return int(match[1])

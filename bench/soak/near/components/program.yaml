@@ -1,0 +1,4 @@
+kind: exec
+run: [cat]
+inputs: {n: long}
+outputs: {n: long}

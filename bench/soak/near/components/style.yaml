@@ -1,0 +1,3 @@
+kind: xslt
+inputs: {document: xml}
+file: sum.xsl

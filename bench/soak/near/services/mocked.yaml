@@ -1,0 +1,2 @@
+wsdl: peer.wsdl
+mock: {echo: {reply: {n: $n}}}

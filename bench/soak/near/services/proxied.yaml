@@ -1,0 +1,4 @@
+wsdl: peer.wsdl
+operations:
+  echo: {proxy: "http://@FAR@/tasks"}
+  tell: {proxy: {url: "http://@SINK@/proxied", queue: true}}

@@ -1,0 +1,2 @@
+wsdl: peer.wsdl
+operations: {echo: unseal}

@@ -1,0 +1,4 @@
+protocol: poll
+every: 1s
+devices:
+  - {name: far, url: "http://@FAR@/"}

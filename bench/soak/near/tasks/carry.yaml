@@ -1,0 +1,4 @@
+inputs: {data: bytes}
+outputs: {data: bytes}
+retention: 5s
+result: {data: $data}

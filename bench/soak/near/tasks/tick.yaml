@@ -1,0 +1,4 @@
+inputs: {due: dateTime}
+retention: 5s
+steps:
+  - {write: [$due], space: ticks}
