@@ -63,6 +63,7 @@ include(console/web.cmake)
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(lather ${command_sources})
 target_link_libraries(lather PRIVATE lather_core)
+include(cli/schemas.cmake)
 include(cli/shell/shell.cmake)
 
 include(client/library/library.cmake)

@@ -26,6 +26,7 @@ extern const struct lt_command lt_shell_command;
 
 extern const struct lt_command lt_init_command;
 extern const struct lt_command lt_check_command;
+extern const struct lt_command lt_schema_command;
 extern const struct lt_command lt_graph_command;
 extern const struct lt_command lt_serve_command;
 extern const struct lt_command lt_mock_command;

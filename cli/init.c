@@ -4,25 +4,29 @@
 #include "base/file.h"
 #include "base/real_path.h"
 #include "cli/commands.h"
+#include "cli/schema.h"
 
 static const struct {
     const char *path;
+    const char *schema_line;
     const char *text; /* NULL for the manifest */
 } files[] = {
-    {"lather.yaml", NULL},
-    {"tasks/hello.yaml", "description: Greets someone by name.\n"
-                         "inputs:\n"
-                         "  name: {type: string, default: world}\n"
-                         "outputs: {greeting: string}\n"
-                         "http_get: true\n"
-                         "steps:\n"
-                         "  - call: greeting\n"
-                         "    with: {name: $name}\n"
-                         "result: {greeting: $greeting.text}\n"},
-    {"components/greeting.yaml", "kind: template\n"
-                                 "inputs: {name: string}\n"
-                                 "escape: none\n"
-                                 "text: Hello, ${$name}!\n"},
+    {"lather.yaml", LT_SCHEMA_LINE("./", "lather"), NULL},
+    {"tasks/hello.yaml", LT_SCHEMA_LINE("../", "task"),
+     "description: Greets someone by name.\n"
+     "inputs:\n"
+     "  name: {type: string, default: world}\n"
+     "outputs: {greeting: string}\n"
+     "http_get: true\n"
+     "steps:\n"
+     "  - call: greeting\n"
+     "    with: {name: $name}\n"
+     "result: {greeting: $greeting.text}\n"},
+    {"components/greeting.yaml", LT_SCHEMA_LINE("../", "component"),
+     "kind: template\n"
+     "inputs: {name: string}\n"
+     "escape: none\n"
+     "text: Hello, ${$name}!\n"},
 };
 
 /* The folder's own name, as far as an app's name can hold it. */
@@ -48,10 +52,11 @@ static bool write_app(struct lt_arena *arena, const char *folder, struct lt_erro
     for (size_t i = 0; i < LT_COUNT(files); i++) {
         const char *text =
             files[i].text ? files[i].text : lt_arena_format(arena, "name: \"%s\"\n", name_for(arena, folder));
+        text = lt_arena_format(arena, "%s%s", files[i].schema_line, text);
         if (!lt_file_create(lt_path_join(arena, folder, files[i].path), lt_text_of(text), error))
             return false;
     }
-    return true;
+    return lt_schemas_write(folder, error);
 }
 
 static enum lt_exit run(const struct lt_invocation *invocation)

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/real_path.h"
 #include "cli/commands.h"
+#include "cli/schema.h"
 #include "components/skeletons.h"
 #include "components/sql/skeleton.h"
 #include "io/certify.h"
@@ -148,6 +149,8 @@ static bool plan_files(const struct plan *plan, const struct lt_skeleton *skelet
         error->reason = lt_arena_format(invocation->arena, "%s: %s", error->reason, error->cause);
     if (!definition)
         return false;
+    if (exists(path_of(plan, LT_SCHEMAS_FOLDER)))
+        definition = lt_arena_format(invocation->arena, LT_SCHEMA_LINE("../", "component") "%s", definition);
     add_file(plan, "components/@.yaml", definition);
     if (skeleton->companion)
         add_file(plan, skeleton->companion_path, fill(plan, skeleton->companion));

@@ -7,7 +7,7 @@ install(TARGETS lather liblather EXPORT lather-targets INCLUDES DESTINATION ${CM
 install(DIRECTORY include/lather TYPE INCLUDE)
 install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/lather)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/lather)
-install(DIRECTORY schemas DESTINATION ${CMAKE_INSTALL_DATADIR}/lather OPTIONAL)
+install(DIRECTORY schemas DESTINATION ${CMAKE_INSTALL_DATADIR}/lather)
 # systemd looks in lib/, wherever libraries are.
 install(FILES ${here}/lather.service DESTINATION lib/systemd/system)
 install(FILES ${here}/lather.sysusers DESTINATION lib/sysusers.d RENAME lather.conf)

@@ -7,8 +7,9 @@ file(GLOB shell_modules CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/js/*.js)
 set(shell_texts ${PROJECT_BINARY_DIR}/generated/shell_modules.c)
 add_custom_command(
     OUTPUT ${shell_texts}
-    COMMAND ${CMAKE_COMMAND} "-Dmodules=${shell_modules}" -Doutput=${shell_texts} -P ${CMAKE_CURRENT_LIST_DIR}/embed.cmake
-    DEPENDS ${shell_modules} ${CMAKE_CURRENT_LIST_DIR}/embed.cmake
+    COMMAND ${CMAKE_COMMAND} "-Dfiles=${shell_modules}" -Dheader=cli/shell/modules.h -Dbefore=./
+            "-Dtable=const struct lt_shell_module lt_shell_modules" -Doutput=${shell_texts} -P ${PROJECT_SOURCE_DIR}/cli/embed.cmake
+    DEPENDS ${shell_modules} ${PROJECT_SOURCE_DIR}/cli/embed.cmake
     VERBATIM)
 
 file(GLOB shell_sources CONFIGURE_DEPENDS cli/shell/*.c cli/shell/natives/*.c)
