@@ -194,6 +194,17 @@ static const char *slip_at(struct lt_text json, size_t offset)
         return "the text is not UTF-8";
     case '\'':
         return "strings take double quotes";
+    case '\xC2':
+        return lt_text_starts_with(lt_text_from(json, offset), "\xC2\xA0")
+                   ? "this is a no-break space (U+00A0); type a plain one"
+                   : NULL;
+    case '\xE2':
+        return lt_text_starts_with(lt_text_from(json, offset), "“") ||
+                       lt_text_starts_with(lt_text_from(json, offset), "”")
+                   ? "this is a curly quote; strings take straight double quotes"
+                   : NULL;
+    case '`':
+        return "JSON has no backticks; remove any fence of Markdown";
     case '/':
     case '#':
         return "JSON has no comments";

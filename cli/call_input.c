@@ -1,6 +1,7 @@
 /* The value of a request: pairs, on top of a file or an example. */
 #include "base/file.h"
 #include "base/json.h"
+#include "base/unicode.h"
 #include "cli/call.h"
 #include "cli/files.h"
 #include "cli/inputs.h"
@@ -139,7 +140,7 @@ bool lt_call_read_blocks(const struct lt_invocation *invocation, struct lt_soap_
     if (text.data[0] == '@' &&
         !lt_file_read(arena, text.data + 1, lt_default_limits.envelope, &text, invocation->error))
         return false;
-    text = lt_text_trim(lt_text_without_bom(text));
+    text = lt_text_trim(lt_unicode_text(arena, text));
     if (lt_text_starts_with(text, "<?xml"))
         lt_text_split(&text, '>');
     const char *all = lt_arena_format(arena, "<Header>%.*s</Header>", (int)text.size, text.data);

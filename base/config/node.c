@@ -4,6 +4,8 @@
 
 #include "base/unicode.h"
 
+#define NO_BREAK_SPACE "\xC2\xA0"
+
 enum {
     DEEPEST = 128,
     MOST_NODES = 1000000, /* counting each use of an alias in full */
@@ -75,7 +77,7 @@ static bool refuse_missing_quotes(struct parse *parse, struct lt_place place)
 /* Text that was pasted from a web page has them where spaces seem to be. */
 static bool has_no_break_space(struct lt_text line)
 {
-    return memmem(line.data, line.size, "\xC2\xA0", 2) != NULL;
+    return memmem(line.data, line.size, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)) != NULL;
 }
 
 /* libyaml gives only an offset, which may be a few bytes past the character that is not UTF-8. */
@@ -212,6 +214,11 @@ static struct lt_node *read_scalar(struct parse *parse, struct lt_node *node)
     node->text =
         lt_text_copy(parse->arena, (struct lt_text){(const char *)event->data.scalar.value, event->data.scalar.length});
     node->is_plain = style == YAML_PLAIN_SCALAR_STYLE && !event->data.scalar.tag;
+    if (node->is_plain &&
+        (lt_text_starts_with(node->text, NO_BREAK_SPACE) || lt_text_ends_with(node->text, NO_BREAK_SPACE)))
+        return refuse(
+            parse, node->place,
+            "this begins or ends with a no-break space (U+00A0), which YAML takes for text: type a plain one");
     node->is_block = style == YAML_LITERAL_SCALAR_STYLE || style == YAML_FOLDED_SCALAR_STYLE;
     if (node->is_block) {
         /* The text begins on the line after the `|`. */

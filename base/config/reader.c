@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/config/slips.h"
 #include "base/file.h"
 #include "base/quantity.h"
 #include "base/scalar.h"
@@ -64,6 +65,7 @@ const struct lt_node *lt_read_document(struct lt_reader *reader, const char *pat
         root = lt_yaml_parse(reader->arena, source, &place, &error);
     if (!root)
         lt_mistake(reader, place, "%s", error.reason);
+    lt_warn_of_curly_quotes(reader, root);
     return lt_read_mapping(reader, root) ? root : NULL;
 }
 

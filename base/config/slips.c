@@ -40,3 +40,19 @@ void lt_warn_of_placeholders(struct lt_reader *reader, const struct lt_node *nod
                        name, is_braced ? "}" : "", name);
     }
 }
+
+static bool is_between(struct lt_text text, const char *opening, const char *closing)
+{
+    return lt_text_starts_with(text, opening) && lt_text_ends_with(text, closing);
+}
+
+void lt_warn_of_curly_quotes(struct lt_reader *reader, const struct lt_node *node)
+{
+    if (node && node->is_plain && (is_between(node->text, "“", "”") || is_between(node->text, "‘", "’")))
+        lt_warning(reader, node->place,
+                   "these curly quotes are part of the text; type straight ones, in their place or round them");
+    for (size_t i = 0; node && i < node->count; i++) {
+        lt_warn_of_curly_quotes(reader, node->children[i]->key);
+        lt_warn_of_curly_quotes(reader, node->children[i]);
+    }
+}

@@ -1,4 +1,4 @@
-/* Warnings of text that was meant to have a value put into it, and is valid as it stands. */
+/* Warnings of text that is valid as it stands, and was hardly meant so. */
 #ifndef LT_BASE_CONFIG_SLIPS_H
 #define LT_BASE_CONFIG_SLIPS_H
 
@@ -10,5 +10,8 @@ void lt_warn_of_bare_name(struct lt_reader *reader, const struct lt_node *scalar
 
 /* Warns of each `{name}`, and each `/:name`, for one of `names`. Takes any node, and NULL. */
 void lt_warn_of_placeholders(struct lt_reader *reader, const struct lt_node *node, const struct lt_type *names);
+
+/* Warns of each scalar in the tree that a word processor has put its own quotes round. Takes NULL. */
+void lt_warn_of_curly_quotes(struct lt_reader *reader, const struct lt_node *node);
 
 #endif

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "base/buffer.h"
+#include "base/unicode.h"
 #include "cli/shell/modules.h"
 #include "cli/shell/native.h"
 #include "components/javascript/hooks.h"
@@ -171,8 +172,9 @@ static void require_utf8(duk_context *context, const char *file, struct lt_text 
 
 void lt_shell_compile(duk_context *context, struct lt_arena *arena, const char *file, struct lt_text source)
 {
+    source = lt_unicode_text(arena, source);
     require_utf8(context, file, source);
-    push_text(context, arena, lt_text_without_bom(source));
+    push_text(context, arena, source);
     duk_dup_top(context);
     duk_push_string(context, file);
     if (duk_pcompile(context, DUK_COMPILE_SHEBANG) == 0) {

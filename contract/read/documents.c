@@ -121,10 +121,29 @@ static const char *load_wsdl(struct lt_wsdl_reading *reading, const char *locati
     return document->ns;
 }
 
+/* What a file is that holds a WSDL in a wrapping, or NULL. */
+static const char *wrapping_of(struct lt_text text)
+{
+    static const struct {
+        const char *start;
+        const char *words;
+    } wrappings[] = {
+        {"From: <Saved by", "a browser's archive of a page (MHTML)"},
+        {"{\\rtf", "rich text (RTF)"},
+        {"HTTP/", "an HTTP reply with its head"},
+        {"&lt;", "XML that was escaped as text"},
+    };
+    for (size_t i = 0; i < LT_COUNT(wrappings); i++)
+        if (lt_text_starts_with(lt_text_trim(lt_text_without_bom(text)), wrappings[i].start))
+            return wrappings[i].words;
+    return NULL;
+}
+
 /* The document's root, or NULL. */
 static const xmlNode *parse(struct lt_wsdl_reading *reading, struct lt_text text, struct lt_error *error)
 {
     const char *page = lt_html_page_words(reading->scratch, text);
+    page = page ? page : wrapping_of(text);
     if (page) {
         lt_error_set(error, LT_MALFORMED, "this is %s, not a WSDL", page);
         return NULL;

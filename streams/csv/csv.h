@@ -27,6 +27,8 @@ struct lt_csv_reader {
     char separator;
     size_t *columns; /* for each, the index of its field; NULL before the first row */
     size_t column_count;
+    int64_t line_with_comma; /* the first with a decimal comma, or 0 */
+    int64_t line_with_point; /* the first with a point that could mark thousands, or 0 */
 };
 
 enum lt_csv_result {

@@ -6,6 +6,13 @@
 #include "base/scalar.h"
 #include "streams/csv/rows.h"
 
+#define DIGITS "0123456789"
+#define WITHOUT_MARKS "; save the numbers without such marks"
+
+enum {
+    GROUP = 3 /* digits, between marks of thousands */
+};
+
 void lt_csv_reader_free(struct lt_csv_reader *reader)
 {
     lt_buffer_free(&reader->input);
@@ -43,6 +50,9 @@ static const struct lt_value *read_scalar(struct lt_arena *arena, const struct l
     /* A spreadsheet writes 1.0 for a whole number, and a space for the T of a time. */
     if (type->kind == LT_TYPE_LONG || type->kind == LT_TYPE_INT)
         unusual = lt_scalar_parse(arena, LT_DECIMAL, word);
+    /* It writes a small number as 1E-05. */
+    if (type->kind == LT_TYPE_DECIMAL && strpbrk(word.data, "eE") && lt_scalar_parse(arena, LT_DOUBLE, word))
+        unusual = lt_decimal_from_scientific(arena, word);
     char *space = type->kind == LT_TYPE_DATE_TIME ? memchr(word.data, ' ', word.size) : NULL;
     if (space && space == word.data + strlen("2026-01-02"))
         *space = 'T';
@@ -71,7 +81,8 @@ static bool read_cell(const struct lt_conversion *conversion, const struct lt_fi
     if (!*value)
         lt_error_locate(conversion->error, "%s: expected JSON", field->name);
     else if ((*value)->kind == LT_STRING && (!lt_is_utf8(cell.text) || strlen(cell.text.data) != cell.text.size))
-        return lt_fail(conversion->error, LT_INVALID_INPUT, "%s: the text is not UTF-8", field->name);
+        return lt_fail(conversion->error, LT_INVALID_INPUT,
+                       "%s: the text is not UTF-8; save it as that, in Excel as \"CSV UTF-8\"", field->name);
     return *value != NULL;
 }
 
@@ -244,6 +255,45 @@ bool lt_csv_read_strictly(const struct lt_layout *layout, struct lt_text row, st
     return cut(&reader, row, &cells, conversion) && add_record(&reader, &cells, out, conversion);
 }
 
+/* Whether it has the form of 1.500, which with semicolons could be a thousand and a half. */
+static bool may_mark_thousands(struct lt_text word)
+{
+    word = lt_text_from(word, lt_text_starts_with(word, "-"));
+    size_t leading = strspn(word.data, DIGITS);
+    return leading && leading <= GROUP && word.data[0] != '0' && word.size == leading + 1 + GROUP &&
+           word.data[leading] == '.' && strspn(word.data + leading + 1, DIGITS) == GROUP;
+}
+
+/* Such a point is a decimal point only where the field may have a fraction, and the input has no decimal comma. */
+static bool check_points(struct lt_csv_reader *reader, const struct lt_row *row, struct lt_error *error)
+{
+    for (size_t i = 0; reader->separator == ';' && row->count == reader->column_count && i < row->count; i++) {
+        const struct lt_field *field = &reader->layout->type->fields[reader->columns[i]];
+        enum lt_type_kind kind = lt_type_required(field->type)->kind;
+        struct lt_text word = lt_text_trim(row->cells[i].text);
+        bool has_fraction = kind == LT_TYPE_DOUBLE || kind == LT_TYPE_DECIMAL;
+        if ((kind == LT_TYPE_INT || kind == LT_TYPE_LONG) && may_mark_thousands(word))
+            return lt_fail(error, LT_INVALID_INPUT, "%s: the point in %s may mark thousands" WITHOUT_MARKS, field->name,
+                           lt_quote(error->arena, word));
+        if (has_fraction && !reader->line_with_point && may_mark_thousands(word))
+            reader->line_with_point = reader->line;
+        if (has_fraction && !reader->line_with_comma && memchr(word.data, ',', word.size))
+            reader->line_with_comma = reader->line;
+    }
+    return !reader->line_with_comma || !reader->line_with_point ||
+           lt_fail(error, LT_INVALID_INPUT,
+                   "line %ld has a decimal comma, so the point on line %ld may mark thousands" WITHOUT_MARKS,
+                   reader->line_with_comma, reader->line_with_point);
+}
+
+static bool has_lone_cell(const struct lt_row *row, size_t most)
+{
+    for (size_t i = 1; i < row->count && i < most; i++)
+        if (row->cells[i].text.size)
+            return false;
+    return true;
+}
+
 /* LT_CSV_NO_ROW for one that holds no record. */
 static enum lt_csv_result read_row(struct lt_csv_reader *reader, struct lt_text text, struct lt_buffer *out,
                                    const struct lt_conversion *conversion)
@@ -266,8 +316,15 @@ static enum lt_csv_result read_row(struct lt_csv_reader *reader, struct lt_text 
     drop_empty_end(&row, reader->column_count, type->field_count + 1);
     if (is_bare(text, reader->separator) && !is_record(reader, &row, reader->separator, conversion->arena))
         return LT_CSV_NO_ROW;
+    if (!check_points(reader, &row, conversion->error))
+        return LT_CSV_BAD;
     enum lt_csv_result result = is_first ? read_first(reader, &row, conversion->arena, conversion->error) : LT_CSV_ROW;
-    return result != LT_CSV_ROW || add_record(reader, &row, out, conversion) ? result : LT_CSV_BAD;
+    if (result != LT_CSV_ROW || add_record(reader, &row, out, conversion))
+        return result;
+    if (type->field_count > 1 && has_lone_cell(&row, type->field_count) && is_first)
+        conversion->error->reason = lt_arena_format(conversion->error->arena, "%s; if this line is a title, remove it",
+                                                    conversion->error->reason);
+    return LT_CSV_BAD;
 }
 
 enum lt_csv_result lt_csv_read(struct lt_csv_reader *reader, struct lt_buffer *out, struct lt_error *error)
