@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/files.h"
 #include "cli/inputs.h"
+#include "cli/progress.h"
 #include "cli/remote.h"
 #include "cli/security.h"
 #include "cli/wsdl.h"
@@ -136,6 +137,7 @@ static enum lt_exit report_failure(const struct lt_invocation *invocation, const
 
 enum lt_exit lt_call_report(const struct lt_invocation *invocation, const struct lt_soap_call *call)
 {
+    lt_progress_end();
     if (!call->output)
         return report_failure(invocation, call);
     const char *folder = lt_option(invocation, "save", NULL);
@@ -200,6 +202,8 @@ static enum lt_exit carry_out(struct lt_call_plan *plan)
         return lt_command_fail(invocation, LT_EXIT_USAGE);
     if (call->is_dry_run && !call->request.url && !call->operation->address)
         call->request.url = STAND_IN_ADDRESS;
+    if (!call->each_answer && !lt_option(invocation, "verbose", NULL))
+        lt_progress_call("waiting for the reply");
     if (!lt_blocking_call(plan->client, call) && call->answer_count && call->error.kind == LT_TIMEOUT)
         return LT_EXIT_DONE;
     return lt_call_report(invocation, call);

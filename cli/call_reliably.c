@@ -10,6 +10,7 @@
 #include "cli/call.h"
 #include "cli/held_lines.h"
 #include "cli/lines.h"
+#include "cli/progress.h"
 
 enum {
     MOST_BYTES_AHEAD = 32 << 20
@@ -33,6 +34,8 @@ struct run {
     size_t bytes;
     int64_t recalled;
     int64_t failures;
+    int64_t printed;
+    bool shows_progress;
     bool is_cut_off;
 };
 
@@ -130,6 +133,8 @@ static const struct lt_value *failure_value(const struct lt_soap_call *call)
 /* A message that has no outcome cuts the command off. What was read after it is given up, and gets no line. */
 static void print_oldest(struct run *run)
 {
+    if (run->shows_progress && !run->is_cut_off)
+        lt_progress_count("making calls", run->printed++, 0);
     struct message *message = await_oldest(run);
     struct lt_soap_call *call = &message->call.soap;
     bool has_outcome = !message->call.reliable.is_open;
@@ -185,12 +190,14 @@ static enum lt_exit send_each(struct run *run, const char *path)
     const struct lt_invocation *invocation = run->invocation;
     bool is_stdin = lt_same(path, "-");
     struct lt_lines lines = {is_stdin ? "stdin" : path, is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC)};
+    run->shows_progress &= lt_progress_suits_results() && !isatty(lines.descriptor);
     bool is_read = lines.descriptor >= 0 ? send_lines(run, &lines)
                                          : lt_fail(invocation->error, LT_INVALID_INPUT, "cannot read %s: %m", path);
     struct lt_error mistake = *invocation->error;
     while (run->count)
         print_oldest(run);
-    lt_buffer_free(&lines.buffer);
+    lt_progress_end();
+    lt_lines_free(&lines);
     if (!is_stdin && lines.descriptor >= 0)
         close(lines.descriptor);
     *invocation->error = mistake;
@@ -205,6 +212,8 @@ static enum lt_exit send_one(struct run *run)
 {
     if (!start(run, lt_arena_new(), run->plan->call.input, 1))
         return lt_command_fail(run->invocation, LT_EXIT_USAGE);
+    if (run->shows_progress)
+        lt_progress_show("waiting for the reply");
     const struct lt_soap_call *call = &await_oldest(run)->call.soap;
     enum lt_exit status = lt_call_report(run->invocation, call);
     fflush(stdout);
@@ -215,7 +224,7 @@ static enum lt_exit send_one(struct run *run)
 enum lt_exit lt_call_reliably(const struct lt_call_plan *plan)
 {
     const struct lt_invocation *invocation = plan->invocation;
-    struct run run = {plan, invocation};
+    struct run run = {plan, invocation, .shows_progress = !lt_option(invocation, "verbose", NULL)};
     lt_link_init(&run.messages);
     if (!read_options(&run))
         return lt_command_misuse(invocation, "%s", invocation->error->reason);

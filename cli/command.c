@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "base/log_format.h"
 #include "base/quantity.h"
+#include "cli/progress.h"
 
 const char *lt_option(const struct lt_invocation *invocation, const char *name, const char *fallback)
 {
@@ -39,7 +40,9 @@ void lt_say(const char *text)
 {
     struct lt_buffer line = {0};
     lt_buffer_add_printable(&line, lt_text_of(text), SIZE_MAX);
+    lt_progress_pause();
     fprintf(stderr, "lather: %s\n", lt_buffer_string(&line));
+    lt_progress_resume();
     lt_buffer_free(&line);
 }
 
@@ -54,6 +57,7 @@ bool lt_choose_log_format(const struct lt_invocation *invocation)
 
 enum lt_exit lt_command_fail(const struct lt_invocation *invocation, enum lt_exit status)
 {
+    lt_progress_end();
     if (lt_log_is_json())
         lt_log(LT_ERROR, "%s", invocation->error->reason);
     else
@@ -207,6 +211,7 @@ enum lt_exit lt_command_run(const struct lt_command *command, int count, char **
         .options = lt_record_new(arena),
     };
     enum lt_exit status = (command->subcommands ? run_subcommand : read_and_run)(&invocation, count, arguments);
+    lt_progress_end();
     lt_arena_free(arena);
     return status;
 }

@@ -3,6 +3,7 @@
 
 #include "cli/commands.h"
 #include "cli/nodes.h"
+#include "cli/progress.h"
 #include "cli/table.h"
 #include "container/deployment/gather.h"
 
@@ -47,10 +48,14 @@ static bool send_missing(struct lt_remote *remote, const struct lt_gathering *ga
     struct lt_value *missing = lt_record_new(arena);
     for (size_t i = 0; i < digests->list.count; i++)
         lt_record_add(arena, missing, digests->list.items[i]->text.data, &lt_null);
+    int64_t sent = 0;
     for (size_t i = 0; i < gathering->inventory.count; i++) {
         const struct lt_deployed_file *file = &gathering->inventory.files[i];
         for (size_t j = 0; j < file->piece_count; j++) {
-            if (lt_record_get(missing, file->pieces[j]) && !send_piece(remote, gathering, file, j))
+            if (!lt_record_get(missing, file->pieces[j]))
+                continue;
+            lt_progress_count("sending pieces", sent++, (int64_t)digests->list.count);
+            if (!send_piece(remote, gathering, file, j))
                 return false;
             lt_record_set(arena, missing, file->pieces[j], NULL);
         }
@@ -122,6 +127,7 @@ static enum lt_exit await_nodes(struct lt_remote *remote, const struct lt_value 
 {
     const char *version = lt_record_string(response, "version");
     int64_t revision = lt_record_get(response, "revision")->integer;
+    lt_progress_end();
     print_version(remote->invocation, version);
     const struct lt_value *nodes = lt_await_nodes(remote, have_all_followed, &revision, patience);
     if (!nodes) {
@@ -146,8 +152,10 @@ static enum lt_exit deploy(struct lt_remote *remote, int64_t patience)
     const char *name = lt_arena_string(invocation->arena, app->name);
     lt_app_free(app, NULL);
     struct lt_gathering gathering = {invocation->words[0], invocation->error};
+    lt_progress_show("reading the files");
     if (!lt_gather(&gathering))
         return lt_command_fail(invocation, LT_EXIT_USAGE);
+    lt_progress_end();
     for (size_t i = 0; i < gathering.left_out->record.count; i++)
         fprintf(stderr, "%s is left out, as %s\n", gathering.left_out->record.members[i].name,
                 gathering.left_out->record.members[i].value->text.data);
@@ -157,6 +165,7 @@ static enum lt_exit deploy(struct lt_remote *remote, int64_t patience)
         return LT_EXIT_DONE;
     }
     lt_record_add(invocation->arena, request, "replace", lt_value_boolean(lt_option(invocation, "replace", NULL)));
+    lt_progress_show("waiting for the server");
     const struct lt_value *response = lt_remote_call(remote, "Deploy", request);
     while (response && !lt_record_get(response, "revision"))
         response = send_missing(remote, &gathering, lt_items_of(response, "missing"))

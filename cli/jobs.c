@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "cli/commands.h"
 #include "cli/inputs.h"
+#include "cli/progress.h"
 #include "stubs/codec.h"
 
 enum {
@@ -64,12 +65,15 @@ static const struct lt_value *await(struct lt_remote *remote, const char *id)
     if (!lt_timeout_option(remote->invocation, &whole))
         return NULL;
     int64_t start = lt_steady_now();
+    lt_progress_show("waiting for the job");
     for (int64_t left = whole;;) {
         lt_record_set(arena, request, "timeoutMs", lt_value_long(arena, left < LONGEST_WAIT ? left : LONGEST_WAIT));
         const struct lt_value *job = ask(remote, "Wait", request);
         left = whole - (lt_steady_now() - start);
-        if (!job || has_ended(job) || left <= 0)
+        if (!job || has_ended(job) || left <= 0) {
+            lt_progress_end();
             return job;
+        }
     }
 }
 

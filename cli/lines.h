@@ -4,11 +4,13 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "cli/decoder.h"
 
-/* It starts zeroed but for the first two. Its user closes the descriptor, and frees the buffer. */
+/* It starts zeroed but for the first two. Its user closes the descriptor. */
 struct lt_lines {
     const char *path; /* for messages */
     int descriptor;
+    struct lt_decoder decoder;
     struct lt_buffer buffer;
     size_t start;   /* of the next line */
     size_t scanned; /* up to here it has no end */
@@ -21,5 +23,7 @@ bool lt_lines_next(struct lt_lines *lines, struct lt_text *line);
 
 /* Blocks until there are more bytes, or none will come. */
 bool lt_lines_read_more(struct lt_lines *lines, struct lt_error *error);
+
+void lt_lines_free(struct lt_lines *lines);
 
 #endif

@@ -3,11 +3,13 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "cli/progress.h"
 #include "workflow/jobs.h"
 
 struct lt_maintenance lt_maintenance_of(const struct lt_invocation *invocation)
 {
-    return (struct lt_maintenance){LT_JOB_SPACES, lt_option(invocation, "force", NULL) != NULL, invocation->error};
+    return (struct lt_maintenance){LT_JOB_SPACES, lt_option(invocation, "force", NULL) != NULL, invocation->error,
+                                   lt_progress_count, lt_progress_follow};
 }
 
 const char *lt_data_folder(const struct lt_invocation *invocation)
@@ -24,6 +26,7 @@ enum lt_exit lt_maintenance_failure(const struct lt_invocation *invocation)
 enum lt_exit lt_maintenance_report(const struct lt_invocation *invocation, const struct lt_maintenance *maintenance,
                                    bool is_done, const char *subject, const char *outcome)
 {
+    lt_progress_end();
     for (size_t i = 0; maintenance->problems && i < maintenance->problems->list.count; i++)
         fprintf(stderr, "%s\n", maintenance->problems->list.items[i]->text.data);
     if (!is_done)

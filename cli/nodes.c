@@ -7,6 +7,7 @@
 #include "base/backoff.h"
 #include "base/clock.h"
 #include "cli/commands.h"
+#include "cli/progress.h"
 #include "cli/table.h"
 
 enum {
@@ -26,13 +27,14 @@ const struct lt_value *lt_await_nodes(struct lt_remote *remote,
                                       const void *context, int64_t patience)
 {
     int64_t start = lt_steady_now();
+    lt_progress_show("waiting for the nodes");
     for (int64_t pause = FIRST_PAUSE;; pause = lt_backoff(pause, 1, LONGEST_PAUSE)) {
         const struct lt_value *response = lt_remote_call(remote, "ListNodes", &lt_empty_record);
-        if (!response)
-            return NULL;
-        const struct lt_value *nodes = lt_items_of(response, "node");
-        if (!is_wanted || is_wanted(nodes, context) || lt_steady_now() - start >= patience)
+        const struct lt_value *nodes = response ? lt_items_of(response, "node") : NULL;
+        if (!nodes || !is_wanted || is_wanted(nodes, context) || lt_steady_now() - start >= patience) {
+            lt_progress_end();
             return nodes;
+        }
         usleep((useconds_t)pause * 1000);
     }
 }

@@ -4,9 +4,11 @@
 #include "base/file.h"
 #include "base/form.h"
 #include "base/json.h"
+#include "base/unicode.h"
 #include "cli/commands.h"
 #include "cli/inputs.h"
 #include "cli/lines.h"
+#include "cli/progress.h"
 #include "cli/remote.h"
 #include "client/blocking.h"
 #include "client/http/status.h"
@@ -70,21 +72,19 @@ static void print_answer(struct lt_arena *arena, const struct lt_wire *reply, co
     if (lt_wire_get(reply, "Lather-Offset"))
         puts(lt_wire_get(reply, "Lather-Offset"));
     if (lt_wire_get(reply, "Lather-Repeat"))
-        fprintf(stderr, "lather: an event with this id was published before, so this one was dropped\n");
+        lt_say("an event with this id was published before, so this one was dropped");
 }
 
-/* In UTF-16 too, XML is told by its first character; no JSON has a byte of 0 or 0xFF. */
-static bool is_xml(struct lt_text body)
+static bool is_xml(struct lt_arena *arena, struct lt_text body)
 {
-    struct lt_text start = lt_text_trim(lt_text_without_bom(body));
-    return start.size && strchr("<\xFE\xFF", start.data[0]);
+    return lt_text_starts_with(lt_text_trim(lt_unicode_text(arena, body)), "<");
 }
 
 static bool post(const struct publisher *publisher, struct lt_text body)
 {
     struct lt_arena *arena = lt_arena_new();
     struct lt_http_call call = {.request = publisher->request, .outcome.error.arena = arena};
-    call.request.content_type = is_xml(body) ? "application/xml" : "application/json";
+    call.request.content_type = is_xml(arena, body) ? "application/xml" : "application/json";
     call.request.body = body;
     lt_blocking_send(publisher->client, &call);
     struct lt_outcome *outcome = &call.outcome;
@@ -118,8 +118,11 @@ static bool post_line(const struct publisher *publisher, struct lt_text line, in
 static bool post_lines(const struct publisher *publisher)
 {
     struct lt_lines lines = {"stdin", STDIN_FILENO};
+    bool shows_progress = lt_progress_suits_results() && !isatty(STDIN_FILENO);
     bool is_well = true;
     for (struct lt_text line; is_well;) {
+        if (shows_progress)
+            lt_progress_count("publishing lines", lines.number, 0);
         if (lt_lines_next(&lines, &line))
             is_well = post_line(publisher, line, lines.number);
         else if (lines.has_ended)
@@ -127,7 +130,7 @@ static bool post_lines(const struct publisher *publisher)
         else
             is_well = lt_lines_read_more(&lines, publisher->invocation->error);
     }
-    lt_buffer_free(&lines.buffer);
+    lt_lines_free(&lines);
     return is_well;
 }
 

@@ -6,6 +6,7 @@
 
 #include "auth/users_file.h"
 #include "base/buffer.h"
+#include "cli/progress.h"
 
 /* Ctrl-C, as it arrives while signals are off: a signal would leave the terminal without echo. */
 #define INTERRUPTION '\003'
@@ -39,10 +40,12 @@ const char *lt_ask_secret(const struct lt_invocation *invocation, const char *pr
     struct termios quiet = usual;
     quiet.c_lflag = (quiet.c_lflag & ~(tcflag_t)(ECHO | ISIG)) | ECHONL;
     quiet.c_cc[VEOL] = INTERRUPTION;
+    lt_progress_pause();
     tcsetattr(terminal, TCSAFLUSH, &quiet);
     bool has_asked = write(terminal, prompt, strlen(prompt)) >= 0;
     const char *secret = read_line(invocation, has_asked ? terminal : -1);
     tcsetattr(terminal, TCSANOW, &usual);
+    lt_progress_resume();
     close(terminal);
     return secret;
 }

@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "base/scalar.h"
 #include "cli/commands.h"
+#include "cli/progress.h"
 #include "cli/remote.h"
 #include "cli/table.h"
 
@@ -81,7 +82,14 @@ static struct lt_value *read_request(const struct lt_invocation *invocation, con
 static const struct lt_value *call(const struct lt_invocation *invocation, const char *operation, const char *name)
 {
     const struct lt_value *request = read_request(invocation, name);
-    return request ? lt_remote_call(&(struct lt_remote){invocation, LT_SPACE_SERVICE}, operation, request) : NULL;
+    if (!request)
+        return NULL;
+    if (lt_record_get(request, "timeoutMs"))
+        lt_progress_show("waiting for a tuple");
+    const struct lt_value *response =
+        lt_remote_call(&(struct lt_remote){invocation, LT_SPACE_SERVICE}, operation, request);
+    lt_progress_end();
+    return response;
 }
 
 static enum lt_exit run_write(const struct lt_invocation *invocation)

@@ -4,8 +4,11 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/decoder.h"
+#include "cli/progress.h"
 #include "cli/stream.h"
 #include "streams/csv/csv.h"
 
@@ -22,7 +25,18 @@ struct sending {
     struct lt_csv_reader reader;
     struct lt_error *flaw; /* of the input */
     int64_t rows;
+    struct lt_decoder decoder;
 };
+
+/* Rows that are being typed get no line among them. */
+static void show_progress(const struct sending *sending)
+{
+    struct stat status;
+    if (fstat(STDIN_FILENO, &status) == 0 && S_ISREG(status.st_mode))
+        lt_progress_bytes("sending rows", sending->decoder.bytes_read, status.st_size);
+    else if (!isatty(STDIN_FILENO))
+        lt_progress_count("sending rows", sending->rows, 0);
+}
 
 static bool has_input(int64_t wait)
 {
@@ -33,17 +47,16 @@ static bool has_input(int64_t wait)
 static bool read_more(struct sending *sending)
 {
     struct lt_stream_client *client = sending->client;
-    struct lt_buffer *input = &sending->reader.input;
+    show_progress(sending);
     if (!has_input(0) && !lt_stream_is_flushed(client) && !lt_stream_flush(client))
         return false;
     while (!has_input(client->terms.lifetime / SIGNS_OF_LIFE))
         if (!lt_stream_flush(client))
             return false;
-    ssize_t size = read(STDIN_FILENO, lt_buffer_reserve(input, READ_SIZE), READ_SIZE);
+    ssize_t size = lt_decoder_read(&sending->decoder, STDIN_FILENO, &sending->reader.input, READ_SIZE);
     if (size < 0)
         return errno == EINTR || errno == EAGAIN ||
                lt_fail(sending->flaw, LT_INVALID_INPUT, "cannot read the rows: %s", strerror(errno));
-    input->size += (size_t)size;
     sending->reader.has_ended = !size;
     return true;
 }
@@ -91,7 +104,9 @@ enum lt_exit lt_send_rows(const struct lt_invocation *invocation, struct lt_stre
         client, {lt_layout_read(arena, lt_text_of(client->terms.layout->text), flaw), lt_say}, flaw};
     bool is_whole = send_all(&sending);
     lt_csv_reader_free(&sending.reader);
+    lt_decoder_free(&sending.decoder);
     bool has_arrived = (is_whole || flaw->kind) && (lt_stream_is_flushed(client) || lt_stream_flush(client));
+    lt_progress_end();
     if (flaw->kind)
         lt_say(flaw->reason);
     if (!has_arrived)
@@ -164,8 +179,12 @@ enum lt_exit lt_receive_rows(const struct lt_invocation *invocation, struct lt_s
     sigaction(SIGTERM, &once, NULL);
     bool has_failed = false;
     bool is_printed = true;
+    bool shows_progress = lt_progress_suits_results();
+    int64_t wanted = count;
     while (count && !has_failed && is_printed && !is_interrupted) {
         struct lt_record_run record;
+        if (shows_progress)
+            lt_progress_count("receiving rows", wanted - count, wanted == INT64_MAX ? 0 : wanted);
         client->deadline = lt_stream_is_drained(client) ? lt_steady_now() + TIME_BETWEEN_LOOKS : client->deadline;
         if (lt_stream_read(client, &record)) {
             add_row(&printing, &record);
@@ -178,6 +197,7 @@ enum lt_exit lt_receive_rows(const struct lt_invocation *invocation, struct lt_s
     }
     is_printed &= print_rows(&printing.rows);
     int cause = errno;
+    lt_progress_end();
     lt_buffer_free(&printing.layout);
     lt_buffer_free(&printing.rows);
     if (has_failed)

@@ -1,6 +1,7 @@
 #include <sys/stat.h>
 
 #include "cli/maintenance.h"
+#include "cli/progress.h"
 #include "cli/security.h"
 #include "store/folder.h"
 
@@ -34,6 +35,7 @@ static enum lt_exit run(const struct lt_invocation *invocation)
     }
     struct lt_maintenance maintenance = lt_maintenance_of(invocation);
     bool is_sound = url ? lt_store_verify_shared(&maintenance, url) : lt_store_verify(&maintenance, path);
+    lt_progress_end();
     if (!lt_option(invocation, "json", NULL))
         return lt_maintenance_report(invocation, &maintenance, is_sound, path, "is sound");
     lt_print_json(describe(invocation->arena, &maintenance, is_sound));

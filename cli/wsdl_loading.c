@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/file.h"
+#include "cli/progress.h"
 #include "cli/remote.h"
 #include "cli/secret.h"
 #include "cli/wsdl.h"
@@ -79,7 +80,10 @@ const struct lt_contract *lt_wsdl_load_noting(const struct lt_invocation *invoca
         .refreshes = lt_option(invocation, "refresh", NULL) != NULL,
         .documents = documents,
     };
+    if (lt_is_url(location) && !lt_option(invocation, "verbose", NULL))
+        lt_progress_show("fetching the WSDL");
     const struct lt_contract *contract = lt_contract_load(invocation->arena, &loading, location, error);
+    lt_progress_end();
     if (loading.warning)
         fprintf(stderr, "lather: %s\n", loading.warning);
     /* A service's address is often given in place of its WSDL's. */

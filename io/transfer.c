@@ -171,6 +171,13 @@ static int close_socket(void *unused, curl_socket_t socket)
     return close(socket);
 }
 
+static _Atomic curl_xferinfo_callback reporter;
+
+void lt_transfers_report_to(curl_xferinfo_callback report)
+{
+    reporter = report;
+}
+
 CURL *lt_transfer_easy_new(void)
 {
     need_curl();
@@ -185,6 +192,11 @@ CURL *lt_transfer_easy_new(void)
     curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
     /* With a bundle of authorities and no folder of them, libcurl parses it once and not for each connection. */
     curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
+    curl_xferinfo_callback report = reporter;
+    if (report) {
+        curl_easy_setopt(easy, CURLOPT_XFERINFOFUNCTION, report);
+        curl_easy_setopt(easy, CURLOPT_NOPROGRESS, 0L);
+    }
     return easy;
 }
 

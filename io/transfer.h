@@ -30,6 +30,9 @@ struct lt_transfers_guest {
 /* The guest's state, which is made when it is first asked for, and freed with `transfers`. */
 void *lt_transfers_state(struct lt_transfers *transfers, const struct lt_transfers_guest *guest);
 
+/* For a command that shows its progress: the handles that are made from now on tell `report`, which may be NULL. */
+void lt_transfers_report_to(curl_xferinfo_callback report);
+
 /* A handle with the settings that all our transfers share. */
 CURL *lt_transfer_easy_new(void);
 

@@ -31,6 +31,8 @@ struct table {
 
 struct copy {
     struct lt_error *error;
+    const struct lt_maintenance *maintenance;
+    int64_t rows;
     struct lt_postgresql *postgresql;
     struct lt_database *shared;
     struct lt_database *local;
@@ -79,6 +81,7 @@ static bool open_local(struct copy *copy, const char *path, int lock)
 
 static bool open_shared(struct copy *copy, const char *url)
 {
+    lt_maintenance_count(copy->maintenance, "waiting for PostgreSQL", 0, 0);
     copy->postgresql = LT_NEW(copy->error->arena, struct lt_postgresql);
     copy->postgresql->patience = -1;
     copy->shared = &copy->postgresql->database;
@@ -104,7 +107,7 @@ static bool check_both(const struct copy *copy)
             lt_fail(copy->error, LT_INTERNAL, "cannot copy the store: %s", copy->local->failure));
 }
 
-static void copy_rows(const struct table *table, struct lt_database *from, struct lt_database *to)
+static void copy_rows(struct copy *copy, const struct table *table, struct lt_database *from, struct lt_database *to)
 {
     for (struct lt_rows *rows = lt_database_scan(from, table->select); !to->failure && lt_database_next(from, rows);) {
         for (int i = 0; i < (int)table->width; i++) {
@@ -117,16 +120,17 @@ static void copy_rows(const struct table *table, struct lt_database *from, struc
                 *value = lt_column_text(rows, i) ? INTEGER(lt_column_integer(rows, i)) : NO_INTEGER;
         }
         to->driver->execute(to, LT_FOR_EFFECT, table->insert, table->row);
+        lt_maintenance_count(copy->maintenance, "copying rows", ++copy->rows, 0);
     }
     lt_database_close_statements(from);
 }
 
 /* The tables that triggers keep are copied like any other. */
-static void move_table(const struct copy *copy, const struct table *table)
+static void move_table(struct copy *copy, const struct table *table)
 {
     struct lt_arena *arena = copy->error->arena;
     lt_database_run(copy->shared, lt_arena_format(arena, "ALTER TABLE %s DISABLE TRIGGER USER", table->name));
-    copy_rows(table, copy->local, copy->shared);
+    copy_rows(copy, table, copy->local, copy->shared);
     lt_database_run(copy->shared, lt_arena_format(arena, "ALTER TABLE %s ENABLE TRIGGER USER", table->name));
     if (!table->given_key)
         return;
@@ -158,6 +162,7 @@ static bool move_blobs(const struct copy *copy, const char *folder)
     struct lt_blob_list list = {0};
     lt_tables_list_blobs(copy->local, &list);
     for (size_t i = 0; i < list.count; i++) {
+        lt_maintenance_count(copy->maintenance, "copying attachments", (int64_t)i, (int64_t)list.count);
         struct moving_blob blob = {copy, list.names[i].data};
         if (!LT_NUMBER(copy->shared, "SELECT 1 FROM blob_pieces WHERE name = ?", TEXT(blob.name)) &&
             !lt_blobs_take_file(spool, list.names[i], move_piece, &blob, copy->error))
@@ -167,7 +172,7 @@ static bool move_blobs(const struct copy *copy, const char *folder)
 }
 
 /* The folder is marked before the commit, so that no crash leaves two stores that a server would take. */
-static bool move_tables(const struct copy *copy, const char *folder)
+static bool move_tables(struct copy *copy, const char *folder)
 {
     int format = lt_postgresql_format(copy->postgresql, copy->error);
     if (format)
@@ -187,7 +192,7 @@ static bool move_tables(const struct copy *copy, const char *folder)
 
 bool lt_store_migrate(struct lt_maintenance *maintenance, const char *folder, const char *url)
 {
-    struct copy copy = {maintenance->error};
+    struct copy copy = {maintenance->error, maintenance};
     const char *path = lt_store_path(copy.error->arena, folder);
     int lock = lt_store_verify(maintenance, path) ? lt_folder_lock(folder, copy.error) : -1;
     bool is_moved = lock >= 0 && open_local(&copy, path, lock) && open_shared(&copy, url) &&
@@ -213,14 +218,14 @@ static bool take_snapshot(struct copy *copy, const char *path)
     lt_database_close_statements(copy->local);
     lt_database_run(copy->local, "BEGIN");
     for (size_t i = 0; i < copy->table_count; i++)
-        copy_rows(&copy->tables[i], copy->shared, copy->local);
+        copy_rows(copy, &copy->tables[i], copy->shared, copy->local);
     lt_database_run(copy->local, "COMMIT");
     return check_both(copy);
 }
 
 bool lt_store_verify_shared(struct lt_maintenance *maintenance, const char *url)
 {
-    struct copy copy = {maintenance->error};
+    struct copy copy = {maintenance->error, maintenance};
     struct lt_arena *arena = copy.error->arena;
     const char *place = getenv("TMPDIR");
     char *folder = lt_arena_format(arena, "%s/lather-verify-XXXXXX", place && *place ? place : "/tmp");

@@ -43,8 +43,9 @@ static bool is_free(const struct lt_maintenance *maintenance, const char *path)
 }
 
 /* An empty file that only its owner can read; or NULL. */
-static const char *new_draft(const char *path, struct lt_error *error)
+static const char *new_draft(const struct lt_maintenance *maintenance, const char *path)
 {
+    struct lt_error *error = maintenance->error;
     char *draft = lt_arena_format(error->arena, "%s.partial-XXXXXX", lt_sqlite_name(error->arena, path));
     int file = mkostemp(draft, O_CLOEXEC);
     if (file < 0) {
@@ -52,6 +53,8 @@ static const char *new_draft(const char *path, struct lt_error *error)
         return NULL;
     }
     close(file);
+    if (maintenance->on_file)
+        maintenance->on_file("copying the store", draft);
     return draft;
 }
 
@@ -146,7 +149,7 @@ bool lt_store_back_up(struct lt_maintenance *maintenance, const char *folder, co
         return false;
     if (is_same_file(folder_of(error->arena, path), folder))
         return lt_fail(error, LT_INVALID_INPUT, "%s is in the data folder; keep a backup somewhere else", path);
-    const char *draft = has_no_log(path, error) && is_free(maintenance, path) ? new_draft(path, error) : NULL;
+    const char *draft = has_no_log(path, error) && is_free(maintenance, path) ? new_draft(maintenance, path) : NULL;
     if (!draft)
         return false;
     const char *store = lt_store_path(error->arena, folder);
@@ -181,7 +184,7 @@ static bool replace_store(const struct lt_maintenance *maintenance, const char *
 {
     struct lt_error *error = maintenance->error;
     const char *store = lt_store_path(error->arena, folder);
-    const char *draft = is_free(maintenance, store) ? new_draft(store, error) : NULL;
+    const char *draft = is_free(maintenance, store) ? new_draft(maintenance, store) : NULL;
     if (!draft)
         return false;
     bool is_done = copy_snapshot(path, draft, error) && lt_blobs_restore(draft, folder, error) &&

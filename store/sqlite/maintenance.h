@@ -13,11 +13,23 @@ struct lt_maintenance {
     bool may_replace;       /* a file that is in the way */
     struct lt_error *error;
 
+    /* Each may be NULL. They hear what is being done, as a literal: with a count whose total may be 0 for unknown, or
+     * with a file that grows meanwhile. */
+    void (*on_count)(const char *doing, int64_t done, int64_t total);
+    void (*on_file)(const char *doing, const char *path);
+
     struct lt_value *problems; /* a list of sentences, once a check has begun */
     int64_t jobs;
     int64_t unfinished_jobs;
     int64_t tuples; /* without those of jobs */
 };
+
+static inline void lt_maintenance_count(const struct lt_maintenance *maintenance, const char *doing, int64_t done,
+                                        int64_t total)
+{
+    if (maintenance->on_count)
+        maintenance->on_count(doing, done, total);
+}
 
 /* The path of a data folder's store. */
 const char *lt_store_path(struct lt_arena *arena, const char *folder);

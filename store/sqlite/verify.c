@@ -341,6 +341,7 @@ sqlite3 *lt_store_open_to_read(const char *path, struct lt_error *error)
 bool lt_store_verify(struct lt_maintenance *maintenance, const char *path)
 {
     maintenance->problems = lt_list_new(maintenance->error->arena);
+    lt_maintenance_count(maintenance, "checking the store's pages", 0, 0);
     sqlite3 *connection = lt_store_open_to_read(path, maintenance->error);
     if (!connection)
         return false;
@@ -350,8 +351,10 @@ bool lt_store_verify(struct lt_maintenance *maintenance, const char *path)
                      "SELECT 'SQLite: ' || integrity_check FROM pragma_integrity_check WHERE integrity_check <> 'ok'");
     /* What is read from a damaged file proves nothing more. */
     bool is_readable = !maintenance->problems->list.count;
-    for (size_t i = 0; is_readable && i < LT_COUNT(invariants); i++)
+    for (size_t i = 0; is_readable && i < LT_COUNT(invariants); i++) {
+        lt_maintenance_count(maintenance, "checking the store's rules", (int64_t)i, LT_COUNT(invariants));
         collect_problems(maintenance, connection, invariants[i]);
+    }
     count_contents(maintenance, connection);
     sqlite3_close(connection);
     return !maintenance->problems->list.count || lt_fail(maintenance->error, LT_INTERNAL, "%s is damaged", path);
