@@ -9,12 +9,14 @@
     " AND version NOT IN (SELECT version FROM version_pieces UNION SELECT version FROM node_reports)"        \
     " AND version NOT IN (SELECT version FROM jobs WHERE state <> 2 AND task <> '')"
 
+/* A restart on the same version writes nothing. */
 static void put_version(struct lt_database *database, const struct lt_version_action *action)
 {
-    LT_EXECUTE(database,
-               "INSERT INTO versions VALUES (?, (SELECT coalesce(max(number), 0) + 1 FROM versions), ?)"
-               " ON CONFLICT (version) DO UPDATE SET number = excluded.number",
-               TEXT(action->version), BLOB(action->files));
+    LT_EXECUTE(
+        database,
+        "INSERT INTO versions VALUES (?, (SELECT coalesce(max(number), 0) + 1 FROM versions), ?)"
+        " ON CONFLICT (version) DO UPDATE SET number = excluded.number WHERE versions.number < excluded.number - 1",
+        TEXT(action->version), BLOB(action->files));
     lt_database_run(database, FORGET_OLD_VERSIONS);
 }
 
