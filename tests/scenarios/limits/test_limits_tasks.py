@@ -138,7 +138,7 @@ def stored(server):
 @pytest.mark.limit("jobs", "job page")
 def test_a_page_of_jobs(stored):
     under, past = (over_soap(stored, "List", f"<maxCount>{count}</maxCount>") for count in (1000, 1001))
-    assert len(under.all("job")) == 1000 and under.text("nextPage")
+    assert len(under.all("job")) == 1000 and under.text("next")
     assert past.fault_code == "Client" and "1000" in past.reason
 
 
@@ -146,7 +146,7 @@ def test_a_page_of_jobs(stored):
 def test_the_jobs_that_a_listing_looks_at(stored):
     assert [job["id"] for job in ask(stored, "ListJobs", task="under", client="x")["job"]] == ["j0"]
     first = ask(stored, "ListJobs", task="past", client="x")
-    rest = ask(stored, "ListJobs", task="past", client="x", page=first["nextPage"])
+    rest = ask(stored, "ListJobs", task="past", client="x", after=first["next"])
     assert (first["job"], [job["id"] for job in rest["job"]]) == ([], ["j1"])
 
 
