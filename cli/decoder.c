@@ -8,7 +8,7 @@ enum {
     UNIT_SIZE = 2
 };
 
-static bool open_if_marked(struct lt_decoder *decoder, struct lt_text start)
+static bool open_if_marked(struct lt_input_decoder *decoder, struct lt_text start)
 {
     if (!lt_text_starts_with(start, "\xFF\xFE") && !lt_text_starts_with(start, "\xFE\xFF"))
         return false;
@@ -16,7 +16,7 @@ static bool open_if_marked(struct lt_decoder *decoder, struct lt_text start)
     return (intptr_t)decoder->converter != -1;
 }
 
-static void decode(struct lt_decoder *decoder, struct lt_buffer *out, bool has_ended)
+static void decode(struct lt_input_decoder *decoder, struct lt_buffer *out, bool has_ended)
 {
     char *from = decoder->undecoded.data;
     size_t left = decoder->undecoded.size;
@@ -35,7 +35,7 @@ static void decode(struct lt_decoder *decoder, struct lt_buffer *out, bool has_e
         lt_buffer_drop(&decoder->undecoded, decoder->undecoded.size - left);
 }
 
-ssize_t lt_decoder_read(struct lt_decoder *decoder, int descriptor, struct lt_buffer *out, size_t most)
+ssize_t lt_input_decoder_read(struct lt_input_decoder *decoder, int descriptor, struct lt_buffer *out, size_t most)
 {
     char *bytes = lt_buffer_reserve(out, most);
     ssize_t size = read(descriptor, bytes, most);
@@ -54,7 +54,7 @@ ssize_t lt_decoder_read(struct lt_decoder *decoder, int descriptor, struct lt_bu
     return size;
 }
 
-void lt_decoder_free(struct lt_decoder *decoder)
+void lt_input_decoder_free(struct lt_input_decoder *decoder)
 {
     if (decoder->is_utf16)
         iconv_close(decoder->converter);

@@ -9,7 +9,7 @@
 #include "base/buffer.h"
 
 /* It starts zeroed. */
-struct lt_decoder {
+struct lt_input_decoder {
     int64_t bytes_read;
     bool is_utf16;
     iconv_t converter;
@@ -17,8 +17,8 @@ struct lt_decoder {
 };
 
 /* As read(), but adds to `out`. Damaged UTF-16 becomes bytes that are no UTF-8, for which their line is refused. */
-ssize_t lt_decoder_read(struct lt_decoder *decoder, int descriptor, struct lt_buffer *out, size_t most);
+ssize_t lt_input_decoder_read(struct lt_input_decoder *decoder, int descriptor, struct lt_buffer *out, size_t most);
 
-void lt_decoder_free(struct lt_decoder *decoder);
+void lt_input_decoder_free(struct lt_input_decoder *decoder);
 
 #endif

@@ -30,7 +30,7 @@ bool lt_lines_read_more(struct lt_lines *lines, struct lt_error *error)
     if ((int64_t)lines->buffer.size > lt_default_limits.envelope)
         return lt_fail(error, LT_LIMIT_EXCEEDED, "%s:%ld: the line is longer than the limit of %ld bytes", lines->path,
                        lines->number + 1, lt_default_limits.envelope);
-    ssize_t size = lt_decoder_read(&lines->decoder, lines->descriptor, &lines->buffer, READ_SIZE);
+    ssize_t size = lt_input_decoder_read(&lines->decoder, lines->descriptor, &lines->buffer, READ_SIZE);
     if (size < 0)
         return errno == EINTR || lt_fail(error, LT_INVALID_INPUT, "cannot read %s: %m", lines->path);
     lines->has_ended = !size;
@@ -39,6 +39,6 @@ bool lt_lines_read_more(struct lt_lines *lines, struct lt_error *error)
 
 void lt_lines_free(struct lt_lines *lines)
 {
-    lt_decoder_free(&lines->decoder);
+    lt_input_decoder_free(&lines->decoder);
     lt_buffer_free(&lines->buffer);
 }

@@ -10,7 +10,7 @@
 struct lt_lines {
     const char *path; /* for messages */
     int descriptor;
-    struct lt_decoder decoder;
+    struct lt_input_decoder decoder;
     struct lt_buffer buffer;
     size_t start;   /* of the next line */
     size_t scanned; /* up to here it has no end */

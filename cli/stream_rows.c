@@ -25,7 +25,7 @@ struct sending {
     struct lt_csv_reader reader;
     struct lt_error *flaw; /* of the input */
     int64_t rows;
-    struct lt_decoder decoder;
+    struct lt_input_decoder decoder;
 };
 
 /* Rows that are being typed get no line among them. */
@@ -53,7 +53,7 @@ static bool read_more(struct sending *sending)
     while (!has_input(client->terms.lifetime / SIGNS_OF_LIFE))
         if (!lt_stream_flush(client))
             return false;
-    ssize_t size = lt_decoder_read(&sending->decoder, STDIN_FILENO, &sending->reader.input, READ_SIZE);
+    ssize_t size = lt_input_decoder_read(&sending->decoder, STDIN_FILENO, &sending->reader.input, READ_SIZE);
     if (size < 0)
         return errno == EINTR || errno == EAGAIN ||
                lt_fail(sending->flaw, LT_INVALID_INPUT, "cannot read the rows: %s", strerror(errno));
@@ -104,7 +104,7 @@ enum lt_exit lt_send_rows(const struct lt_invocation *invocation, struct lt_stre
         client, {lt_layout_read(arena, lt_text_of(client->terms.layout->text), flaw), lt_say}, flaw};
     bool is_whole = send_all(&sending);
     lt_csv_reader_free(&sending.reader);
-    lt_decoder_free(&sending.decoder);
+    lt_input_decoder_free(&sending.decoder);
     bool has_arrived = (is_whole || flaw->kind) && (lt_stream_is_flushed(client) || lt_stream_flush(client));
     lt_progress_end();
     if (flaw->kind)
