@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/blob.h"
+#include "base/buffer.h"
 
 static const char *const codes[] = {
     [LT_MALFORMED] = "Malformed",
@@ -34,10 +35,21 @@ void lt_error_recast(struct lt_error *error, enum lt_error_kind kind)
     error->code = codes[kind];
 }
 
+/* A reason may repeat a file's name or an argument, which are any bytes, and goes into XML and JSON. */
+static const char *as_utf8(struct lt_arena *arena, const char *reason)
+{
+    struct lt_text text = lt_text_of(reason);
+    if (lt_is_utf8(text))
+        return reason;
+    struct lt_buffer out = {0};
+    lt_buffer_add_printable(&out, text, SIZE_MAX);
+    return lt_buffer_finish(&out, arena).data;
+}
+
 void lt_error_vset(struct lt_error *error, enum lt_error_kind kind, const char *format, va_list arguments)
 {
     const char *reason = lt_arena_vformat(error->arena, format, arguments);
-    error->reason = lt_text_without_blobs(error->arena, lt_text_of(reason)).data;
+    error->reason = as_utf8(error->arena, lt_text_without_blobs(error->arena, lt_text_of(reason)).data);
     error->cause = NULL;
     lt_error_recast(error, kind);
 }
@@ -56,7 +68,7 @@ void lt_error_locate(struct lt_error *error, const char *format, ...)
     va_start(arguments, format);
     const char *place = lt_arena_vformat(error->arena, format, arguments);
     va_end(arguments);
-    error->reason = lt_arena_format(error->arena, "%s: %s", place, error->reason);
+    error->reason = lt_arena_format(error->arena, "%s: %s", as_utf8(error->arena, place), error->reason);
 }
 
 void lt_error_copy(struct lt_error *to, const struct lt_error *from)
