@@ -1,5 +1,7 @@
 #include "message/infoset/reader.h"
 
+#include <libxml/parser.h>
+
 #include "base/big_endian.h"
 #include "base/quantity.h"
 #include "base/xml.h"
@@ -81,6 +83,12 @@ static struct lt_read_word *word_of(struct lt_infoset_reader *reader, struct lt_
     return lt_lexicon_word(&reader->lexicon, text, sizeof(struct lt_read_word));
 }
 
+/* By the fifth edition of XML 1.0, as the parser has it. xmlValidateNCName() knows only the letters of the fourth. */
+static bool is_name(const char *word)
+{
+    return !strchr(word, ':') && xmlValidateNameValue(BAD_CAST word);
+}
+
 /* C.13. */
 struct lt_read_word *lt_infoset_word(struct lt_infoset_reader *reader, struct lt_vocabulary_table *table)
 {
@@ -91,7 +99,7 @@ struct lt_read_word *lt_infoset_word(struct lt_infoset_reader *reader, struct lt
     }
     struct lt_read_word *word = word_of(reader, lt_infoset_bytes(reader, &lt_size_on_second_bit, first));
     check_characters(reader, word->word.text);
-    if (table != &reader->namespaces && !reader->error->kind && xmlValidateNCName(BAD_CAST word->word.text.data, 0))
+    if (table != &reader->namespaces && !reader->error->kind && !is_name(word->word.text.data))
         lt_infoset_refuse(reader, "a name that XML does not allow");
     add(reader, table, word);
     return word;
