@@ -73,7 +73,16 @@ static bool takes_any_text(const struct lt_simple *simple)
            !simple->choice_count && !simple->shortest && simple->longest == SIZE_MAX;
 }
 
-/* A list of the sender's choices that the reader refuses. */
+static bool takes_choice(struct lt_arena *arena, const struct lt_simple *sender, const struct lt_value *choice,
+                         const struct lt_simple *reader)
+{
+    if (sender->form == LT_FORM_QNAME)
+        return lt_simple_fit(arena, &reader, choice);
+    return lt_simple_read(arena, reader,
+                          choice->kind == LT_STRING ? choice->text : lt_simple_text(arena, sender, choice), NULL);
+}
+
+/* A list of the sender's choices that the reader refuses. One that the sender's other facets rule out is never sent. */
 static const struct lt_value *refused_choices(struct lt_comparing *comparing, const struct lt_simple *sender,
                                               const struct lt_simple *reader)
 {
@@ -81,10 +90,8 @@ static const struct lt_value *refused_choices(struct lt_comparing *comparing, co
     struct lt_value *refused = lt_list_new(arena);
     for (size_t i = 0; i < sender->choice_count && lt_comparing_spend(comparing, 10 * reader->weight); i++) {
         const struct lt_value *choice = sender->choices[i];
-        const struct lt_simple *member = reader;
-        struct lt_text text = choice->kind == LT_STRING ? choice->text : lt_simple_text(arena, sender, choice);
-        if (sender->form == LT_FORM_QNAME ? !lt_simple_fit(arena, &member, choice)
-                                          : !lt_simple_read(arena, reader, text, NULL))
+        if (!takes_choice(arena, sender, choice, reader) && lt_comparing_spend(comparing, 10 * sender->weight) &&
+            takes_choice(arena, sender, choice, sender))
             lt_list_add(arena, refused, choice);
     }
     return refused;
