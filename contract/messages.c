@@ -95,14 +95,21 @@ static bool encode_headers(struct lt_encoder *encoder, const struct lt_bound_mes
                    message->is_reply ? "reply" : "request", message->operation);
 }
 
+/* A typeless body may have any names of its own, and a task for a service's operation may have that input. */
+static bool has_own_headers_field(const struct lt_bound_message *message)
+{
+    const struct lt_schema_type *type = !message->headers && message->body ? message->body->type : NULL;
+    return type &&
+           (type->shape == LT_SHAPE_ANY ||
+            lt_names_find(type->schema->names, (struct lt_symbol){LT_SYMBOL_KEY, {.local = LT_KEY_HEADERS}, type}));
+}
+
 bool lt_message_encode(struct lt_outbound *out, const struct lt_bound_message *message,
                        const struct lt_soap_version *soap, const struct lt_value *value, const struct lt_limits *limits,
                        struct lt_error *error)
 {
     const struct lt_value *body = value ? value : &lt_empty_record;
-    /* A typeless body may have any names of its own. */
-    bool is_typeless = !message->headers && message->body && message->body->type->shape == LT_SHAPE_ANY;
-    const struct lt_value *headers = is_typeless ? NULL : lt_record_get(body, LT_KEY_HEADERS);
+    const struct lt_value *headers = has_own_headers_field(message) ? NULL : lt_record_get(body, LT_KEY_HEADERS);
     if (headers)
         body = without(error->arena, body, LT_KEY_HEADERS);
     if (message->headers && lt_record_get(body, LT_KEY_BODY) && body->record.count == 1)
