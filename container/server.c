@@ -37,7 +37,8 @@ static void allow_all_descriptors(void)
 }
 
 /* glibc starts with far lower thresholds, and then has the kernel zero a large message's memory anew for each message,
- * which is a third of its cost. By itself it raises them past these, but only once it has freed so large a block. */
+ * which is a third of its cost. By itself it raises them past these, but only once it has freed so large a block.
+ * The first must stay below the 19 MiB of a password's hash, which each of malloc's arenas would otherwise keep. */
 static void keep_freed_memory(void)
 {
     mallopt(M_MMAP_THRESHOLD, 4 * 1024 * 1024);
