@@ -1,0 +1,4 @@
+kind: soap
+wsdl: peer.wsdl
+operation: Echo
+reliable: true

@@ -1,0 +1,3 @@
+kind: worker
+inputs: {n: long}
+outputs: {n: long}

@@ -1,0 +1,4 @@
+kind: javascript
+inputs: {n: long}
+outputs: {n: long}
+code: return inputs;
