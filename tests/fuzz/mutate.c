@@ -88,7 +88,7 @@ static size_t replace(struct lt_text input, struct lt_text part, struct lt_text 
     lt_buffer_add_text(&changed, with);
     lt_buffer_add_text(&changed, lt_text_from(input, start + part.size));
     size_t size = changed.size <= most ? changed.size : 0;
-    memcpy(out, changed.data, size);
+    memcpy(out, lt_buffer_text(&changed).data, size);
     lt_buffer_free(&changed);
     return size;
 }

@@ -19,14 +19,15 @@ static const char *current_path;
 
 static void tell_path(void)
 {
-    if (current_path)
+    /* Only abort() raises the signal, so nothing is interrupted. */
+    if (current_path) /* NOLINTNEXTLINE(bugprone-signal-handler) */
         dprintf(STDERR_FILENO, "the input was %s\n", current_path);
 }
 
 static void on_abort(int number)
 {
     (void)number;
-    tell_path(); /* NOLINT(bugprone-signal-handler): abort() is called by this thread, outside stdio */
+    tell_path();
 }
 
 static void replay_file(const struct fuzz_target *target, const char *path)

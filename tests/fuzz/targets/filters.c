@@ -145,7 +145,7 @@ static void run_topic(struct lt_text input)
 /* A topic expression of WS-Topics. */
 static void run_topic_expression(struct lt_text input)
 {
-    size_t count = 0;
+    size_t count = 1;
     while (lt_topic_dialects[count])
         count++;
     struct lt_buffer out = {0};
