@@ -77,6 +77,7 @@ static bool index_tree(struct lt_inquiry *inquiry, xmlNode *element, bool is_in_
 {
     for (const xmlNs *declaration = element->nsDef; declaration; declaration = declaration->next)
         scope++;
+    inquiry->element_count++;
     inquiry->search_steps += ++scope;
     inquiry->namespace_bytes += size_of(element->ns);
     for (xmlAttr *attribute = element->properties; attribute; attribute = attribute->next) {
@@ -96,7 +97,7 @@ bool lt_index_ids(struct lt_inquiry *inquiry)
 {
     lt_table_free(&inquiry->ids);
     inquiry->ids = (struct lt_table){0};
-    inquiry->namespace_bytes = inquiry->search_steps = 0;
+    inquiry->namespace_bytes = inquiry->element_count = inquiry->search_steps = 0;
     return index_tree(inquiry, xmlDocGetRootElement(inquiry->document), false, 0);
 }
 

@@ -29,8 +29,9 @@ struct lt_inquiry {
     struct lt_table ids;
     /* What canonicalisation can cost, as indexing found it. */
     int64_t namespace_bytes; /* it may write a namespace again at each name that uses it */
-    int64_t search_steps;    /* to look for one prefix from every element */
-    X509 *signer;            /* trusted, although the signature may not be verified yet */
+    int64_t element_count;
+    int64_t search_steps; /* to look for one prefix from every element */
+    X509 *signer;         /* trusted, although the signature may not be verified yet */
     struct lt_elements signed_elements;
     struct lt_elements decrypted_elements;
     struct lt_elements replaced_elements; /* out of the tree; freed at the end, so that no address is used again */

@@ -13,6 +13,8 @@ enum {
     MOST_REFERENCES = 32,
     LONGEST_PREFIX_LIST = 1024,
     MOST_NAMESPACE_MIB = 256,
+    FREE_SEARCH_STEPS = 10 * 1000 * 1000,
+    SEARCH_STEPS_PER_ELEMENT = 4000,
     MOST_SEARCH_STEPS = 2000 * 1000 * 1000,
 };
 
@@ -118,10 +120,13 @@ static bool check_cost(const struct signature *signature, const char *prefixes_o
     int64_t searches = count_searches(prefixes_of_signed_info);
     for (size_t i = 0; i < signature->reference_count; i++)
         searches += count_searches(signature->references[i].prefixes);
-    return searches * inquiry->search_steps <= MOST_SEARCH_STEPS ||
+    int64_t most = FREE_SEARCH_STEPS + SEARCH_STEPS_PER_ELEMENT * inquiry->element_count;
+    most = most < MOST_SEARCH_STEPS ? most : MOST_SEARCH_STEPS;
+    return searches * inquiry->search_steps <= most ||
            lt_object(inquiry, INVALID_SECURITY,
-                     "canonicalisation would pass the limit of %d steps; use fewer references, prefixes or namespaces",
-                     MOST_SEARCH_STEPS);
+                     "canonicalisation would pass the limit of %ld steps for %ld elements; use fewer references, "
+                     "prefixes or namespaces",
+                     most, inquiry->element_count);
 }
 
 static bool read_signed_info(struct signature *signature)

@@ -4,19 +4,12 @@
 import ast
 from pathlib import Path
 
-import pytest
-
-from harness import ROOT, is_sanitized
-
-DOCS = ROOT / "docs"
+from harness import is_sanitized
+from manual import limits
 
 
 def stated():
-    for page in DOCS.rglob("*.md"):
-        section = page.read_text().partition("\n## Limits\n")[2].partition("\n## ")[0]
-        for line in section.splitlines():
-            if line.startswith("| ") and not line.startswith("| limit |"):
-                yield str(page.relative_to(DOCS).with_suffix("")), line.split("|")[1].strip().replace("`", "")
+    return ((limit.page.removeprefix("docs/").removesuffix(".md"), limit.name.replace("`", "")) for limit in limits())
 
 
 def marked():
@@ -31,7 +24,6 @@ def test_each_limit_that_a_test_names_is_in_the_manual():
     assert sorted(set(marked()) - set(stated())) == []
 
 
-@pytest.mark.xfail(reason="some have none yet")
 def test_each_limit_in_the_manual_has_a_test():
     assert len(set(stated())) > 200
     assert sorted(set(stated()) - set(marked())) == []

@@ -1,6 +1,7 @@
 """The limits of WS-Security. Each message past one is sound in all else."""
 
 import base64
+import bisect
 import copy
 import http.client
 import itertools
@@ -103,28 +104,30 @@ def test_a_signed_message(server, keys, make, most, code, words):
     assert_bound(server, make(keys, most), make(keys, most + 1), words, code)
 
 
-def at_most_work(keys, more):
-    """A message that has as many elements as the limit on work admits, and `more`."""
+def at_most_work(keys, namespaces, more):
+    """A message that has as many elements below so many namespaces as the limit on work admits, and `more`."""
     def steps(element):
         return len([*element.iterancestors()]) + 1 + len(element.nsmap)
 
+    def is_too_much(count):
+        work = searches * (of_message + of_block + count * (of_block + 1))
+        return work > min(10_000_000 + 4000 * (len(elements) + 1 + count), 2_000_000_000)
+
     message = signed(keys, prefixes=[f"p{n}" for n in range(200)])
+    elements = list(message.iter())
     searches = 1 + 2 * (1 + 200)
-    of_block = steps(find(message, "Header")) + 1 + 1000
-    count = (2_000_000_000 // searches - sum(map(steps, message.iter())) - of_block) // (of_block + 1)
-    declarations = " ".join(f'xmlns:n{n}="urn:x"' for n in range(1000))
+    of_message, of_block = sum(map(steps, elements)), steps(find(message, "Header")) + 1 + namespaces
+    count = bisect.bisect(range(1_000_000), False, key=is_too_much) - 1
+    declarations = " ".join(f'xmlns:n{n}="urn:x"' for n in range(namespaces))
     return with_block(message, f"<n0:a {declarations}>{'<n0:a/>' * (count + more)}</n0:a>")
 
 
 @pytest.mark.limit("security", "signature work")
-def test_a_signature_past_the_most_work(server, keys):
-    assert "limit of 2000000000 steps" in refusal(server, send(server, at_most_work(keys, 1)))[1]
-
-
-@pytest.mark.slow
-@pytest.mark.limit("security", "signature work")
-def test_a_signature_of_the_most_work(server, keys):
-    assert send(server, at_most_work(keys, 0)).text("text") == "hello"
+@pytest.mark.parametrize("namespaces, words", [(1000, "limit of 10"),
+                                               pytest.param(2, "limit of 2000000000 steps", marks=pytest.mark.slow)])
+def test_the_work_of_a_signature(server, keys, namespaces, words):
+    assert_bound(server, at_most_work(keys, namespaces, 0), at_most_work(keys, namespaces, 1), words,
+                 "InvalidSecurity")
 
 
 @pytest.mark.limit("security", "least signing key")
