@@ -12,7 +12,9 @@ bool lt_library_load(const char *file, const char *const *names, void *pointers,
         void *function = dlsym(library, names[i]);
         if (!function)
             return lt_fail(error, LT_UNAVAILABLE, "%s lacks %s; build lather again", file, names[i]);
-        memcpy((char *)pointers + i * sizeof function, &function, sizeof function);
+        void *place = (char *)pointers + i * sizeof function;
+        if (memcmp(place, &function, sizeof function) != 0)
+            memcpy(place, &function, sizeof function);
     }
     return true;
 }

@@ -8,7 +8,8 @@
 #define LT_FUNCTION_POINTER(name) __typeof__(name) *(name);
 #define LT_FUNCTION_NAME(name) #name,
 
-/* Fills `pointers`, which is such a structure. `names` ends with NULL. The library is never unloaded. */
+/* Fills `pointers`, which is such a structure. `names` ends with NULL. The library is never unloaded, and its
+ * threads may outlive a reload, so a second call writes nothing. */
 bool lt_library_load(const char *file, const char *const *names, void *pointers, struct lt_error *error);
 
 #endif
