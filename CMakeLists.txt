@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(lather VERSION 0.1.0 LANGUAGES C)
 
 option(LATHER_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(LATHER_SANITIZE_THREADS "Build with ThreadSanitizer, which cannot be had with the other two" OFF)
 option(LATHER_HARDEN "Build with stack protection, _FORTIFY_SOURCE and full RELRO, unless sanitized" ON)
 option(LATHER_WERROR "Treat warnings as errors" OFF)
 option(LATHER_TESTS "Build the unit tests" OFF)
@@ -27,6 +28,9 @@ if(LATHER_SANITIZE)
     add_link_options(-fsanitize=address,undefined)
     # Relocating the sanitizers' tables is a quarter of each start, and the tests make thousands.
     string(APPEND CMAKE_EXE_LINKER_FLAGS " -no-pie")
+elseif(LATHER_SANITIZE_THREADS)
+    add_compile_options(-fsanitize=thread -O1)
+    add_link_options(-fsanitize=thread)
 elseif(LATHER_HARDEN)
     include(packaging/hardening.cmake)
 endif()
@@ -68,6 +72,11 @@ include(cli/schemas.cmake)
 include(cli/shell/shell.cmake)
 
 include(client/library/library.cmake)
+
+if(LATHER_SANITIZE_THREADS)
+    target_sources(lather PRIVATE tests/threads/unseen.c)
+    target_sources(liblather PRIVATE tests/threads/unseen.c)
+endif()
 
 # A project that adds this one, as FetchContent does, gets what find_package(lather) gives.
 add_library(lather::lather ALIAS liblather)

@@ -26,7 +26,7 @@ install(FILES cmake/LatherGsoap.cmake DESTINATION ${CMAKE_INSTALL_DATADIR}/lathe
 
 # These are written from the program's own help, so it has to run here.
 find_package(Python3 3.9 COMPONENTS Interpreter)
-if(Python3_FOUND AND NOT CMAKE_CROSSCOMPILING AND NOT LATHER_SANITIZE)
+if(Python3_FOUND AND NOT CMAKE_CROSSCOMPILING AND NOT LATHER_SANITIZE AND NOT LATHER_SANITIZE_THREADS)
     file(GLOB writers CONFIGURE_DEPENDS ${here}/help/*)
     list(FILTER writers EXCLUDE REGEX __pycache__)
     add_custom_command(
@@ -40,6 +40,6 @@ if(Python3_FOUND AND NOT CMAKE_CROSSCOMPILING AND NOT LATHER_SANITIZE)
     install(FILES ${made}/lather.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME lather)
     install(FILES ${made}/lather.zsh DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions RENAME _lather)
     install(FILES ${made}/lather.fish DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
-elseif(NOT LATHER_SANITIZE)
+elseif(NOT LATHER_SANITIZE AND NOT LATHER_SANITIZE_THREADS)
     message(WARNING "There will be no man page and no completion for shells: they need Python, and a lather that runs here.")
 endif()

@@ -11,6 +11,7 @@ from browser import browser, chromium  # noqa: F401
 from devices import Devices
 from harness import IS_ON_POSTGRESQL, ROOT, Server, eventually, write_files
 from postgresql import SESSION
+from races import pytest_configure  # noqa: F401
 from securing import keys, wss4j  # noqa: F401
 from sinks import Sink
 

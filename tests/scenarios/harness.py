@@ -36,8 +36,14 @@ needs_sqlite = pytest.mark.skipif(IS_ON_POSTGRESQL, reason="is about SQLite itse
 
 
 @functools.cache
+def sanitizers():
+    """Those that lather is built with, as -fsanitize names them, or None."""
+    libraries = subprocess.check_output(["ldd", LATHER])
+    return "address,undefined" if b"libasan" in libraries else "thread" if b"libtsan" in libraries else None
+
+
 def is_sanitized():
-    return b"libasan" in subprocess.check_output(["ldd", LATHER])
+    return sanitizers() is not None
 
 
 def write_files(folder, files):

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from harness import LATHER, PATIENCE, ROOT, write_files
+from harness import LATHER, PATIENCE, ROOT, is_sanitized, write_files
 
 ORDER_SOURCE = ROOT / "examples/c-client/order.c"
 ORDER_TASK = """
@@ -19,7 +19,7 @@ ORDER_TASK = """
 
 
 def skip_if_sanitized():
-    if "LATHER_SANITIZE:BOOL=ON" in (LATHER.parent / "CMakeCache.txt").read_text():
+    if is_sanitized():
         pytest.skip("only the optimised build is installed")
 
 

@@ -13,7 +13,7 @@ import keys
 from brokers import Cable
 from destinations import Destination, wsdl
 from flowcharts import called
-from harness import LATHER, PATIENCE, ROOT, assert_sanitizers_silent, eventually, lather, write_files
+from harness import LATHER, PATIENCE, ROOT, assert_sanitizers_silent, eventually, lather, sanitizers, write_files
 from packages import ECHO_TASK, Package, forwarding
 from remote_peers import recorder
 from logins import app_with_users, password_of
@@ -35,8 +35,8 @@ class Installation:
     def build(self, source):
         env = {**os.environ, "PKG_CONFIG_PATH": str(self.library.parent / "pkgconfig")}
         flags = output_of("pkg-config", "--cflags", "--libs", "lather", env=env).split()
-        if "LATHER_SANITIZE:BOOL=ON" in (LATHER.parent / "CMakeCache.txt").read_text():
-            flags.append("-fsanitize=address,undefined")
+        if sanitizers():
+            flags.append(f"-fsanitize={sanitizers()}")
         program = self.prefix / source.stem
         strict = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror"]
         output_of("cc", *strict, source, *flags, f"-Wl,-rpath,{self.library.parent}", "-o", program)

@@ -1,6 +1,6 @@
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 
-add_library(test_support OBJECT support.c)
+add_library(test_support OBJECT support.c $<$<BOOL:${LATHER_SANITIZE_THREADS}>:../threads/unseen.c>)
 target_link_libraries(test_support PUBLIC lather_core PkgConfig::cmocka)
 
 # Each test links most of the core.
