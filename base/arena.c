@@ -6,10 +6,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/huge_page.h"
+
 enum {
     ALIGNMENT = alignof(max_align_t),
     FIRST_ARRAY_CAPACITY = 4,
     LARGEST_CHUNK = 256 * 1024,
+    LEAST_BEFORE_HUGE_PAGES = 2 * LT_HUGE_PAGE,
 #ifdef __SANITIZE_ADDRESS__
     /* Each allocation gets a chunk of its own, so that the sanitizer sees its end. */
     FIRST_CHUNK = 0,
@@ -20,6 +23,7 @@ enum {
 
 struct chunk {
     struct chunk *previous;
+    bool is_huge_page;
     alignas(max_align_t) char data[];
 };
 
@@ -33,6 +37,7 @@ struct lt_arena {
     char *next;
     size_t room;
     size_t chunk_size;
+    size_t shared; /* in the chunks that small allocations share */
     size_t held;
     size_t budget;
     struct chunk *chunks;
@@ -57,7 +62,7 @@ void lt_arena_free(struct lt_arena *arena)
     while (arena->chunks) {
         struct chunk *chunk = arena->chunks;
         arena->chunks = chunk->previous;
-        free(chunk);
+        (chunk->is_huge_page ? lt_huge_page_give_back : free)(chunk);
     }
     free(arena);
 }
@@ -101,13 +106,24 @@ size_t lt_arena_held(const struct lt_arena *arena)
     return arena->held;
 }
 
-static char *add_chunk(struct lt_arena *arena, size_t size)
+static char *add_chunk(struct lt_arena *arena, size_t size, bool is_huge_page)
 {
-    struct chunk *chunk = lt_reallocate(NULL, sizeof *chunk + size);
+    struct chunk *chunk = is_huge_page ? lt_huge_page_take() : lt_reallocate(NULL, sizeof *chunk + size);
     chunk->previous = arena->chunks;
+    chunk->is_huge_page = is_huge_page;
     arena->chunks = chunk;
     arena->held += size;
     return chunk->data;
+}
+
+static void make_room(struct lt_arena *arena)
+{
+    bool is_large = arena->shared >= LEAST_BEFORE_HUGE_PAGES;
+    arena->room = is_large ? LT_HUGE_PAGE - sizeof(struct chunk) : arena->chunk_size;
+    arena->next = add_chunk(arena, arena->room, is_large);
+    arena->shared += arena->room;
+    if (arena->chunk_size < LARGEST_CHUNK)
+        arena->chunk_size *= 2;
 }
 
 static char *take(struct lt_arena *arena, size_t size)
@@ -115,11 +131,8 @@ static char *take(struct lt_arena *arena, size_t size)
     size_t padded = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
     if (padded > arena->room) {
         if (padded > arena->chunk_size / 2)
-            return add_chunk(arena, size);
-        arena->room = arena->chunk_size;
-        arena->next = add_chunk(arena, arena->room);
-        if (arena->chunk_size < LARGEST_CHUNK)
-            arena->chunk_size *= 2;
+            return add_chunk(arena, size, false);
+        make_room(arena);
     }
     char *memory = arena->next;
     arena->next += padded;

@@ -1,4 +1,5 @@
 #include <signal.h>
+#include <sqlite3.h>
 #include <stdio.h>
 
 #include "base/xml.h"
@@ -57,6 +58,8 @@ int main(int count, char **arguments)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     lt_xml_start_up();
+    /* Nobody reads its count of memory, which takes a lock at every allocation. */
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     enum lt_exit status = dispatch(count - 1, arguments + 1);
     if (fflush(stdout) == 0 && !ferror(stdout))
         return status;

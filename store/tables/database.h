@@ -36,8 +36,8 @@ struct lt_database {
     bool overlaps; /* other nodes' transactions may be under way */
     int64_t last_ids[LT_ID_KINDS];
     int64_t (*next_id)(struct lt_database *database, enum lt_id_kind kind); /* where set, in place of those */
-    int64_t added_job; /* by the unit that is running, with its tuple */
-    int64_t added_tuple;
+    int64_t added_job;   /* by the unit that is running, with its tuple */
+    int64_t added_tuple; /* 0 for a job that was stored as done */
     struct lt_log_end log_end;
     const struct lt_blob_sighting *sightings; /* of blobs' names, in what the group has read */
 };

@@ -88,14 +88,41 @@ static bool add_failed_job(struct lt_database *database, const struct lt_job_add
     return true;
 }
 
-/* A job that is done within the unit that adds it need not enter its lane's index, as nobody can come behind it. */
-static const char *lane_to_store(const struct lt_job_add *add)
+/* The end of a job that is done within the unit that adds it, or NULL. Nobody else ever sees such a job run, so it is
+ * stored as it ends: with no tuple and in no lane, which spares a third of the pages of a lone commit. */
+static const struct lt_job_end *end_in_same_unit(const struct lt_job_add *add)
 {
-    const struct lt_operation *later = add->lane ? add->operation.next : NULL;
+    const struct lt_operation *later = add->operation.next;
     while (later && later->kind != LT_JOB_END && later->kind != LT_JOB_ADD)
         later = later->next;
     const struct lt_job_end *end = later && later->kind == LT_JOB_END ? (const struct lt_job_end *)later : NULL;
-    return end && end->job == LT_JUST_ADDED && end->state == LT_JOB_DONE ? NULL : add->lane;
+    return end && end->job == LT_JUST_ADDED && end->state == LT_JOB_DONE ? end : NULL;
+}
+
+static void insert_done_job(struct lt_database *database, const struct lt_job_add *add, const struct lt_job_end *end)
+{
+    const struct lt_stored_job *job = &add->job;
+    LT_EXECUTE(database,
+               "INSERT INTO jobs (id, task, version, state, client, key, digest, priority, created_at, request, inputs,"
+               " owner, number, ended_at, expires_at, outputs) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+               TEXT(job->id), TEXT(job->task), TEXT(job->version), INTEGER(LT_JOB_DONE), TEXT(job->client),
+               TEXT(job->key), TEXT(job->digest), INTEGER(job->priority), INTEGER(job->created_at), BLOB(job->request),
+               BLOB(job->inputs), TEXT(job->owner), INTEGER(add->number), INTEGER(end->ended_at),
+               INTEGER(end->expires_at), BLOB(end->outputs));
+}
+
+static void insert_unfinished_job(struct lt_database *database, const struct lt_job_add *add)
+{
+    const struct lt_stored_job *job = &add->job;
+    LT_EXECUTE(database,
+               "INSERT INTO jobs (id, task, version, state, client, key, digest, priority, tuple, created_at, request,"
+               " inputs, lane, is_blocked, quiet_until, owner, number)"
+               " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?, ?)",
+               TEXT(job->id), TEXT(job->task), TEXT(job->version),
+               INTEGER(add->is_held ? LT_JOB_RUNNING : LT_JOB_QUEUED), TEXT(job->client), TEXT(job->key),
+               TEXT(job->digest), INTEGER(job->priority), INTEGER(add->tuple_id), INTEGER(job->created_at),
+               BLOB(job->request), BLOB(job->inputs), TEXT(add->lane), INTEGER(add->is_blocked),
+               INTEGER(add->quiet_until), TEXT(job->owner), INTEGER(add->number));
 }
 
 static bool add_job(struct lt_database *database, struct lt_job_add *add)
@@ -122,17 +149,13 @@ static bool add_job(struct lt_database *database, struct lt_job_add *add)
     if (tuple.lease.token && lt_tables_is_paused(database, tuple.space))
         tuple.lease = (struct lt_lease){0};
     add->is_held = tuple.lease.token != 0;
-    add->tuple_id = lt_tables_tuple_insert(database, &tuple);
+    const struct lt_job_end *end = add->is_held ? end_in_same_unit(add) : NULL;
+    add->tuple_id = end ? 0 : lt_tables_tuple_insert(database, &tuple);
     add->number = lt_database_new_id(database, LT_JOB_NUMBER);
-    LT_EXECUTE(database,
-               "INSERT INTO jobs (id, task, version, state, client, key, digest, priority, tuple, created_at, request,"
-               " inputs, lane, is_blocked, quiet_until, owner, number)"
-               " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?, ?)",
-               TEXT(job->id), TEXT(job->task), TEXT(job->version),
-               INTEGER(add->is_held ? LT_JOB_RUNNING : LT_JOB_QUEUED), TEXT(job->client), TEXT(job->key),
-               TEXT(job->digest), INTEGER(job->priority), INTEGER(add->tuple_id), INTEGER(job->created_at),
-               BLOB(job->request), BLOB(job->inputs), TEXT(lane_to_store(add)), INTEGER(add->is_blocked),
-               INTEGER(add->quiet_until), TEXT(job->owner), INTEGER(add->number));
+    if (end)
+        insert_done_job(database, add, end);
+    else
+        insert_unfinished_job(database, add);
     database->added_job = add->number;
     database->added_tuple = add->tuple_id;
     return true;
@@ -163,12 +186,14 @@ static void wake_tuple(struct lt_database *database, int64_t job)
 
 static void end_job(struct lt_database *database, struct lt_job_end *end)
 {
-    LT_EXECUTE(database,
-               "UPDATE jobs SET state = ?, ended_at = ?, expires_at = ?, outputs = ?, fault = ?, remains = ?,"
-               " tuple = NULL, is_cancelling = 0 WHERE number = ?",
-               INTEGER(end->state), INTEGER(end->ended_at), INTEGER(end->expires_at), BLOB(end->outputs),
-               BLOB(end->fault), BLOB(end->remains), INTEGER(lt_tables_job(database, end->job)));
-    end->has_passed_turn = lt_tables_leave_lane(database, lt_tables_job(database, end->job));
+    bool is_stored = end->job == LT_JUST_ADDED && !database->added_tuple;
+    if (!is_stored)
+        LT_EXECUTE(database,
+                   "UPDATE jobs SET state = ?, ended_at = ?, expires_at = ?, outputs = ?, fault = ?, remains = ?,"
+                   " tuple = NULL, is_cancelling = 0 WHERE number = ?",
+                   INTEGER(end->state), INTEGER(end->ended_at), INTEGER(end->expires_at), BLOB(end->outputs),
+                   BLOB(end->fault), BLOB(end->remains), INTEGER(lt_tables_job(database, end->job)));
+    end->has_passed_turn = !is_stored && lt_tables_leave_lane(database, lt_tables_job(database, end->job));
     lt_tables_wake_inbox(database, lt_tables_job(database, end->job));
     if (end->state == LT_JOB_DONE)
         LT_EXECUTE(database, "DELETE FROM variables WHERE job = ?", INTEGER(lt_tables_job(database, end->job)));

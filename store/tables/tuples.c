@@ -163,6 +163,8 @@ static bool settle_tuple(struct lt_database *database, struct lt_tuple_settle *s
 #define STILL_HELD " WHERE id = ?1 AND token = ?2 AND token <> 0 AND (holder <> 0 OR ready_at > ?3)"
     int64_t id = settle->id == LT_JUST_ADDED ? database->added_tuple : settle->id;
     settle->readied = (struct lt_tuples){0};
+    if (settle->id == LT_JUST_ADDED && !id)
+        return true;
     if (settle->removes)
         return LT_CHANGE_ONE(database, "DELETE FROM tuples" STILL_HELD, INTEGER(id), INTEGER(settle->token),
                              INTEGER(settle->now));
