@@ -114,14 +114,14 @@ static void finish(struct errand *errand)
 static void run(struct lt_blocking *blocking, struct errand *errand, void (*start)(struct lt_letter *letter))
 {
     sem_init(&errand->done, 0, 0);
-    errand->bell = blocking->await ? eventfd(0, EFD_CLOEXEC) : -1;
+    int bell = errand->bell = blocking->await ? eventfd(0, EFD_CLOEXEC) : -1;
     lt_loop_post(blocking->client.loop, &errand->letter, start);
-    if (errand->bell >= 0 && !blocking->await(errand->bell))
+    if (bell >= 0 && !blocking->await(bell))
         lt_loop_call(blocking->client.loop, cancel, errand);
     lt_blocking_wait(&errand->done, -1);
     sem_destroy(&errand->done);
-    if (errand->bell >= 0)
-        close(errand->bell);
+    if (bell >= 0)
+        close(bell);
 }
 
 static void on_soap_done(struct lt_soap_call *call)

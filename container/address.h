@@ -17,7 +17,7 @@ const char *lt_server_own_root(const struct lt_server *server, struct lt_arena *
 bool lt_is_from_proxy(const struct lt_server *server, const struct lt_exchange *exchange);
 
 /* The URL by which the caller reaches the server's root, without a slash at its end. */
-const char *lt_public_root(const void *server, struct lt_exchange *exchange);
+const char *lt_public_root(const void *self, struct lt_exchange *exchange);
 
 /* The root with the request's path. */
 const char *lt_requested_address(const void *server, struct lt_exchange *exchange);

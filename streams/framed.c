@@ -102,7 +102,7 @@ static void write_pulled(struct request *request, struct lt_buffer *out)
     const struct lt_stream_pull *pull = &request->pull;
     const char *layout = request->layout;
     for (const struct lt_record_run *run = pull->runs; run && run < pull->runs + pull->run_count; run++) {
-        if (!lt_same(layout, run->layout->text))
+        if (!layout || strcmp(layout, run->layout->text) != 0)
             write_frame(request, out,
                         (struct lt_stream_frame){LT_LAYOUT_FRAME, .payload = lt_text_of(layout = run->layout->text)});
         write_frame(request, out,

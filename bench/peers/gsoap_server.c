@@ -12,10 +12,10 @@ int bench__echo(struct soap *soap, char *text, struct bench__echoResponse *respo
     return SOAP_OK;
 }
 
-int bench__records(struct soap *soap, int count, struct bench__Line *lines, struct bench__recordsResponse *response)
+int bench__records(struct soap *soap, int __sizeline, struct bench__Line *line, struct bench__recordsResponse *response)
 {
     (void)soap;
-    *response = (struct bench__recordsResponse){count, lines};
+    *response = (struct bench__recordsResponse){__sizeline, line};
     return SOAP_OK;
 }
 

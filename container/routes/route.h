@@ -37,7 +37,7 @@ struct lt_routes {
 };
 
 /* dispatch.c. A list of the names of those methods. */
-const struct lt_value *lt_route_method_names(struct lt_arena *arena, unsigned methods);
+const struct lt_value *lt_route_method_names(struct lt_arena *arena, unsigned wanted);
 
 /* services.c. As lt_route(), for the app's services/; NULL where the request is for none of them. */
 const struct lt_endpoint *lt_route_to_service(struct lt_server *server, struct lt_exchange *exchange);
@@ -51,8 +51,8 @@ void lt_guard_loopback(const struct lt_server *server, struct lt_exchange *excha
 void lt_guard_loopback_but_forms(const struct lt_server *server, struct lt_exchange *exchange);
 
 /* descriptions.c. Their `self` is the route, the routes and the server. */
-enum lt_move lt_serve_wsdl(void *route, struct lt_exchange *exchange);
-enum lt_move lt_serve_index(void *routes, struct lt_exchange *exchange);
+enum lt_move lt_serve_wsdl(void *self, struct lt_exchange *exchange);
+enum lt_move lt_serve_index(void *self, struct lt_exchange *exchange);
 enum lt_move lt_serve_openapi(void *server, struct lt_exchange *exchange);
 
 /* health.c and metrics.c */

@@ -25,7 +25,7 @@ static const char *path_of(const struct lt_udp_port *port, struct lt_arena *aren
     struct lt_wire wire = {.path = "/"};
     if (address && (address[0] == '/' || strstr(address, "://")))
         lt_target_read(&port->setup, arena, &wire, lt_arena_copy(arena, address, strcspn(address, "#")));
-    return lt_same(wire.path, "/") ? port->usual_path : wire.path;
+    return strcmp(wire.path, "/") == 0 ? port->usual_path : wire.path;
 }
 
 static void finish(struct lt_exchange *exchange)

@@ -66,7 +66,7 @@ static bool read_selection(struct fetching *fetching)
 {
     struct lt_exchange *exchange = fetching->exchange;
     LT_EACH_ELEMENT (child, exchange->in.envelope.payload) {
-        bool is_identifier = lt_reliable_version_of(lt_xml_ns(child)) && lt_same(lt_xml_local(child), "Identifier");
+        bool is_identifier = lt_reliable_version_of(lt_xml_ns(child)) && strcmp(lt_xml_local(child), "Identifier") == 0;
         const char **criterion = is_identifier ? &fetching->sequence : &fetching->address;
         if (*criterion || (!is_identifier && !lt_xml_is(child, LT_NS_MAKE_CONNECTION, "Address")))
             return refuse_criterion(exchange, lt_xml_name(child));
