@@ -13,7 +13,7 @@ struct coordinates {
 struct array {
     struct lt_decoder *decoder;
     const struct lt_input *from;
-    struct coordinates sizes; /* the first is not relied on */
+    struct coordinates sizes; /* the first is relied on only where there is no room for items */
     int64_t row;              /* how many items there are for each step in the first dimension */
     struct lt_value *items;
 };
@@ -123,6 +123,21 @@ static bool read_items(const struct array *array, const struct lt_element *item)
     return true;
 }
 
+/* A grid with a size of 0 has only its sizes to tell its rows by. They are all alike, and so share one list. */
+static const struct lt_value *rows_without_items(const struct array *array, size_t dimension, size_t copies)
+{
+    struct lt_codec *codec = &array->decoder->codec;
+    struct lt_value *rows = lt_list_new(codec->arena);
+    size_t count = (size_t)array->sizes.each[dimension];
+    if (!count)
+        return rows;
+    const struct lt_value *row =
+        lt_codec_count_values(codec, copies * count) ? rows_without_items(array, dimension + 1, copies * count) : NULL;
+    while (row && rows->list.count < count)
+        lt_list_add(codec->arena, rows, row);
+    return row ? rows : NULL;
+}
+
 /* Folds the items into lists, from the last dimension outwards. */
 static const struct lt_value *fold(const struct array *array)
 {
@@ -132,6 +147,8 @@ static const struct lt_value *fold(const struct array *array)
         lt_codec_fail(codec, array->from->path, ": this array has items, and a size of 0");
         return NULL;
     }
+    if (!array->row)
+        return rows_without_items(array, 0, 1);
     if (count && !lengthen(array, (count + array->row - 1) / array->row * array->row))
         return NULL;
     const struct lt_value *flat = array->items;
