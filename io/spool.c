@@ -68,7 +68,9 @@ void lt_spool_open(const struct lt_spool_setup *setup)
 {
     struct lt_arena *scratch = lt_arena_new();
     char *here = get_current_dir_name();
+    lt_arena_free(spool.arena);
     spool.arena = lt_arena_new();
+    spool.bytes = 0;
     spool.setup = *setup;
     /* Programs, which run in another folder, are given paths in it. */
     spool.setup.folder = lt_arena_string(spool.arena, lt_path_join(scratch, here ? here : ".", setup->folder));
