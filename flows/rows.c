@@ -91,7 +91,7 @@ static void restore_stage(struct lt_flow_stage *stage, const struct lt_value *ro
 void lt_flows_restore(struct lt_flows *flows, const struct lt_flow_list *list)
 {
     const struct lt_dataflow *flow = NULL;
-    for (const struct lt_flow_row *row = list->rows; row < list->rows + list->count; row++) {
+    for (const struct lt_flow_row *row = list->rows; row && row < list->rows + list->count; row++) {
         struct lt_arena *scratch = lt_arena_new();
         const struct lt_value *content = lt_unpack(scratch, row->content);
         if (!*row->stage)

@@ -175,7 +175,7 @@ void lt_service_prepare_documents(struct lt_reader *reader, struct lt_service *s
 {
     struct lt_arena *scratch = lt_arena_new();
     struct gathering gathering = {&reader->files, scratch, lt_names_new(scratch)};
-    for (const struct lt_loaded_document *each = loaded->all; each < loaded->all + loaded->count; each++) {
+    for (const struct lt_loaded_document *each = loaded->all; each && each < loaded->all + loaded->count; each++) {
         const char *location = each == loaded->all ? lt_contract_resolve(scratch, "", each->location) : each->location;
         if (!lt_names_find(gathering.names, by_location(location)))
             add_document(&gathering, location, each->found_at, each->text);

@@ -104,7 +104,7 @@ static const struct lt_value *figures(void *self, struct lt_arena *arena)
 {
     const struct routes *routes = self;
     struct lt_value *all = lt_list_new(arena);
-    for (struct lt_amqp_route *route = routes->all; route < routes->all + routes->count; route++) {
+    for (struct lt_amqp_route *route = routes->all; route && route < routes->all + routes->count; route++) {
         struct lt_value *one = lt_record_new(arena);
         lt_record_add_string(arena, one, "bridge", route->plan->bridge->name);
         lt_record_add_string(arena, one, "direction", route->plan->sends ? "send" : "receive");

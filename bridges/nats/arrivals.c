@@ -67,7 +67,8 @@ static bool add_item(struct attempt *attempt, const struct lt_value *bytes)
 
 static bool add_items(struct attempt *attempt, const struct lt_arrivals *arrivals)
 {
-    for (const struct lt_peer_arrival *arrival = arrivals->all; arrival < arrivals->all + arrivals->count; arrival++)
+    for (const struct lt_peer_arrival *arrival = arrivals->all; arrival && arrival < arrivals->all + arrivals->count;
+         arrival++)
         for (size_t i = 0;
              arrival->peer == attempt->peer && arrival->store == attempt->store && i < arrival->items->list.count; i++)
             if (!add_item(attempt, arrival->items->list.items[i]))

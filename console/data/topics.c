@@ -142,7 +142,7 @@ static enum lt_move conclude_events(struct lt_stub_call *call, const struct lt_u
     struct lt_arena *arena = unit->arena;
     struct _management__ListEventsResponse response = {.head = list->head};
     int64_t rest = list->rest;
-    for (const struct lt_stored_event *entry = list->events; entry < list->events + list->count; entry++) {
+    for (const struct lt_stored_event *entry = list->events; entry && entry < list->events + list->count; entry++) {
         int64_t last = entry->offset < list->until ? entry->offset : list->until;
         int64_t since = last - ((int64_t)list->most - response.__sizeevent);
         if (since > list->since && since > entry->offset - lt_stored_event_count(entry))

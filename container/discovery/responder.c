@@ -155,7 +155,7 @@ static struct outgoing *new_announcement(const struct post *post, size_t version
 static void say_hello(void *argument)
 {
     struct lt_responder *responder = argument;
-    for (struct post *post = responder->posts; post < responder->posts + responder->post_count; post++) {
+    for (struct post *post = responder->posts; post && post < responder->posts + responder->post_count; post++) {
         lt_datagrams_start(post->listener, responder->loop, (struct lt_datagram_reader){post, take});
         lt_datagrams_start(post->announcer, responder->loop, (struct lt_datagram_reader){post, ignore});
         for (size_t version = 0; version < LT_DISCOVERY_VERSIONS; version++) {

@@ -61,7 +61,7 @@ void lt_soap_trial_show(struct lt_soap_trial *trial, const struct lt_log_rules *
         trial->reply = lt_arena_string(arena, lt_mask_noted(&masking, answer));
     if (trial->fault)
         trial->fault = lt_arena_string(arena, lt_mask_noted(&masking, trial->fault));
-    for (struct lt_recorded_move *move = trial->moves; move < trial->moves + trial->move_count; move++)
+    for (struct lt_recorded_move *move = trial->moves; move && move < trial->moves + trial->move_count; move++)
         for (size_t i = 0; i < move->note_count; i++)
             move->notes[i] = lt_arena_string(arena, shown_note(&masking, move->notes[i], is_blind));
     lt_arena_free(masking.arena);

@@ -49,7 +49,8 @@ static void touch(struct lt_visit *visit, struct lt_unit **unit, struct lt_seque
 
 void lt_visit_add_chores(struct lt_visit *visit, struct lt_unit **unit, bool with_subject)
 {
-    for (struct lt_mention *mention = visit->mentions; mention < visit->mentions + visit->mention_count; mention++) {
+    for (struct lt_mention *mention = visit->mentions; mention && mention < visit->mentions + visit->mention_count;
+         mention++) {
         if (mention->sequence && mention->acknowledgement)
             settle(visit, unit, mention);
         if (mention->sequence && (with_subject || mention->sequence != visit->sequence))
@@ -173,7 +174,8 @@ void lt_visit_acknowledge(struct lt_visit *visit)
     bool has_message = !out->is_empty || exchange->error.kind;
     if (has_message && visit->has_answer && visit->reply_number)
         number_reply(visit);
-    for (struct lt_mention *mention = visit->mentions; mention < visit->mentions + visit->mention_count; mention++) {
+    for (struct lt_mention *mention = visit->mentions; mention && mention < visit->mentions + visit->mention_count;
+         mention++) {
         const struct lt_sequence *sequence = mention->sequence;
         if (!sequence || mention->acknowledgement || !is_first_mention(visit, mention))
             continue;

@@ -101,8 +101,8 @@ static enum lt_move begin_message(struct lt_visit *visit)
 /* Acknowledgements, and requests for them, that come alone. */
 static enum lt_move serve_headers(struct lt_visit *visit)
 {
-    for (const struct lt_mention *mention = visit->mentions; mention < visit->mentions + visit->mention_count;
-         mention++) {
+    for (const struct lt_mention *mention = visit->mentions;
+         mention && mention < visit->mentions + visit->mention_count; mention++) {
         pthread_mutex_lock(&visit->sequences->lock);
         bool is_known = mention->sequence &&
                         (mention->acknowledgement || lt_visit_phase(visit, mention->sequence) != LT_DESTINATION_ENDED);

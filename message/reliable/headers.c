@@ -206,7 +206,7 @@ void lt_sequence_header_write(struct lt_buffer *blocks, const struct lt_reliable
 static void add_nacks(struct lt_xml_writer *writer, const struct lt_ranges *missing)
 {
     int count = 0;
-    for (const struct lt_range *range = missing->items; range < missing->items + missing->count; range++)
+    for (const struct lt_range *range = missing->items; range && range < missing->items + missing->count; range++)
         for (int64_t i = 0; i <= range->upper - range->lower && count < LT_MOST_NACKS; i++, count++)
             add_number(writer, "wsrm:Nack", range->lower + i);
 }

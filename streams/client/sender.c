@@ -50,7 +50,7 @@ static void start_frames(struct lt_stream_client *client)
     const struct lt_stream_terms *terms = &client->terms;
     struct lt_buffer body = lt_trip_body(client);
     lt_buffer_reserve(&body, load->bytes.size + (size_t)LT_MOST_RUNS * LT_STREAM_FRAME_HEAD);
-    for (const struct lt_record_run *run = load->runs; run < load->runs + load->run_count; run++)
+    for (const struct lt_record_run *run = load->runs; run && run < load->runs + load->run_count; run++)
         if (run->sequence + run->count - 1 > client->position)
             lt_stream_frame_write(&body,
                                   &(struct lt_stream_frame){LT_RECORDS_FRAME, terms->token, run->sequence, run->time,

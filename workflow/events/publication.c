@@ -31,7 +31,7 @@ static bool set_tags(struct lt_event *event, const struct lt_value *value, int64
     if (value->kind != LT_RECORD)
         return lt_fail(error, LT_INVALID_INPUT, "expected names and their values, such as {region: north}");
     struct lt_value *tags = lt_record_new(error->arena);
-    for (const struct lt_member *tag = value->record.members; tag < value->record.members + value->record.count;
+    for (const struct lt_member *tag = value->record.members; tag && tag < value->record.members + value->record.count;
          tag++) {
         if (lt_value_is_null(tag->value))
             continue;

@@ -77,7 +77,7 @@ static void take_stock(const struct round *round)
     bool is_full = round->claim->found.count == round->claim->most;
     pthread_mutex_lock(&jobs->lock);
     jobs->has_backlog = is_full;
-    for (const struct share *share = round->shares; share < round->shares + round->share_count; share++) {
+    for (const struct share *share = round->shares; share && share < round->shares + round->share_count; share++) {
         if (share->found == share->room)
             jobs->has_backlog = true;
         else if (!is_full && !share->queue->is_paused && share->queued > (int64_t)share->found)

@@ -182,8 +182,8 @@ static void accepted(struct lt_unit *unit)
 {
     struct intake *intake = unit->owner;
     struct lt_queue *queue = intake->task->queue;
-    for (const struct entrant *entrant = intake->entrants; entrant < intake->entrants + intake->entrant_count;
-         entrant++) {
+    for (const struct entrant *entrant = intake->entrants;
+         entrant && entrant < intake->entrants + intake->entrant_count; entrant++) {
         if (unit->outcome == LT_COMMITTED)
             start_job(intake, entrant, unit->arena);
         else if (entrant->add->job.state != LT_JOB_FAILED)
