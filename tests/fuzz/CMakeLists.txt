@@ -3,14 +3,24 @@
 file(GLOB target_sources CONFIGURE_DEPENDS targets/*.c)
 list(TRANSFORM target_sources REPLACE ".*/(.*)\\.c" "\\1" OUTPUT_VARIABLE names)
 
-add_library(fuzzing STATIC EXCLUDE_FROM_ALL fuzz.c messages.c ${target_sources})
+add_library(fuzzing STATIC EXCLUDE_FROM_ALL fuzz.c messages.c served.c ${target_sources})
+foreach(name command decoder inputs lines progress)
+    target_sources(fuzzing PRIVATE ${PROJECT_SOURCE_DIR}/cli/${name}.c)
+endforeach()
+get_source_file_property(amqp ${PROJECT_SOURCE_DIR}/bridges/amqp/routes.c DIRECTORY ${PROJECT_SOURCE_DIR}
+                         COMPILE_DEFINITIONS)
+if(amqp)
+    set_source_files_properties(targets/intakes.c PROPERTIES COMPILE_DEFINITIONS "${amqp}"
+                                                             INCLUDE_DIRECTORIES "${AMQP_INCLUDE_DIRS}")
+endif()
 target_compile_definitions(fuzzing PRIVATE FUZZ_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 target_link_libraries(fuzzing PUBLIC lather_core)
 
 # The linker puts these in the place of all that could reach outside the process.
 add_library(fuzzing_objects OBJECT EXCLUDE_FROM_ALL walls.c)
 target_link_libraries(fuzzing_objects PUBLIC fuzzing)
-foreach(function lt_file_read lt_program_obstacle lt_blocking_send getaddrinfo)
+foreach(function lt_file_read lt_program_obstacle lt_blocking_send getaddrinfo lt_spawn kill dlopen lt_components_read
+                 lt_workshop_new lt_error_set lt_error_vset lt_log lt_log_traced)
     target_link_options(fuzzing_objects INTERFACE LINKER:--wrap=${function})
 endforeach()
 

@@ -66,4 +66,8 @@ void fuzz_sow(const char *before, struct lt_text bytes);
 /* walls.c. Reads a file of the project's, as nothing else can. */
 bool fuzz_read_own_file(struct lt_arena *arena, const char *path, struct lt_text *content, struct lt_error *error);
 
+/* walls.c. For the rest of the process fuzz_folder is read as it is, no app has a component that reaches outside, no
+ * draft is saved, and an internal error or one in the log is a broken promise. */
+void fuzz_wall_in_server(void);
+
 #endif

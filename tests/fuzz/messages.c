@@ -1,6 +1,5 @@
 #include "tests/fuzz/messages.h"
 
-#include "base/json.h"
 #include "contract/example.h"
 
 enum {
@@ -56,8 +55,7 @@ void fuzz_check_decoded(const struct lt_bound_message *message, const struct lt_
     struct lt_text xml = written(message, soap, value);
     REQUIRE(xml.data || fuzz_error.kind == LT_LIMIT_EXCEEDED);
     const struct lt_value *again = fuzz_accepts(xml.data) ? read_back(message, xml) : NULL;
-    /* A grid of the SOAP encoding that has no cells comes back with no rows. */
-    if (again && !strstr(lt_json_text(fuzz_arena, value).data, "[[]"))
+    if (again)
         REQUIRE_IDENTICAL(again, value);
 }
 

@@ -3,6 +3,8 @@
 #include <sanitizer/common_interface_defs.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "tests/fuzz/fuzz.h"
@@ -57,12 +59,22 @@ static bool replay(const char *name, const struct fuzz_target *target, char **fo
     return count > 0;
 }
 
+/* Each has a process to itself, as under libFuzzer. */
+static bool replay_apart(const char *name, const struct fuzz_target *target, char **folders)
+{
+    pid_t child = fork();
+    if (!child)
+        exit(!replay(name, target, folders));
+    int status;
+    return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+}
+
 int main(int count, char **arguments)
 {
-    bool each_had_inputs = count > 1;
+    bool have_passed = count > 1;
     signal(SIGABRT, on_abort);
     __sanitizer_set_death_callback(tell_path);
-#define TARGET(name) each_had_inputs &= replay(#name, &fuzz_##name, arguments + 1);
+#define TARGET(name) have_passed &= replay_apart(#name, &fuzz_##name, arguments + 1);
     FUZZ_TARGETS
-    return !each_had_inputs;
+    return !have_passed;
 }

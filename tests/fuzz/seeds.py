@@ -9,9 +9,11 @@ import shutil
 import subprocess
 import sys
 import textwrap
+import uuid
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+sys.path.insert(0, str(ROOT / "tests/scenarios"))
 LARGEST = 16 * 1024
 MOST_OF_A_KIND = 150
 C_STRING = r'"(?:[^"\\\n]|\\.)*"'
@@ -289,6 +291,42 @@ def texts():
             kind("l", unit("sql_statement")))
 
 
+def server():
+    import conversations
+
+    forwarded = [b"GET /tasks?wsdl\n%s\n\n" % fields for fields in (
+        b'Forwarded: for="[::1]:1";proto=https;host=a.test, for=127.0.0.3',
+        b"X-Forwarded-For: 127.0.0.3\nX-Forwarded-Host: a.test\nX-Forwarded-Port: 1\nX-Forwarded-Prefix: /a")]
+    return (kind("r", conversations.ALL) + kind("p", forwarded) + kind("h", conversations.connections()) +
+            kind("t", conversations.framed_connections()))
+
+
+def intakes():
+    import devices
+    import proton
+
+    commands = [b"submit\fn:long,l:string[],r:{a:int,b:any}\fn=1\fl=a\fl=b\fr.a=2\fr.b=[1]\f--timeout\f5s\f-v",
+                b'submit\fl:{a:int,b:date}[]\f--input={"l": [{"a": 1}]}\f--tag=a\f--tag\fb\f--\fl[0].b=2024-01-01',
+                b"submit\f-\f--wait\fa.b[0]=1\f--help", b"submi"]
+    one = '<tt:Message UtcTime="2024-01-01T00:00:00Z" n="1"/>'
+    batch = f'<wsman:Event Action="urn:a">{one}</wsman:Event>'
+    bodies = [one, f"<wsnt:Notify>{devices.notification(one) * 2}</wsnt:Notify>",
+              f"<wsman:Events>{batch}</wsman:Events>",
+              f"<tev:PullMessagesResponse>{devices.notification(one, 'tns1:A/b:C')}</tev:PullMessagesResponse>",
+              f"<wsen:PullResponse><wsen:Items>{batch}{one}</wsen:Items></wsen:PullResponse>",
+              f'<e:Notify xmlns:e="{devices.WSE}" actionURI="urn:a">{one}</e:Notify>']
+    headers = (f'<Action xmlns="{devices.WSA}">urn:a</Action><MessageID xmlns="{devices.WSA}">urn:1</MessageID>',
+               '<Event xmlns="urn:lather:events:1" topic="a/b" offset="1" id="1" priority="2">'
+               '<Tag name="a">b</Tag></Event>')
+    messages = [proton.Message(body, id=name, subject="s", ttl=5, correlation_id=b"c", content_type=media_type,
+                               properties={"a": 1.5, "b": "c", "d": None}).encode()
+                for body, name, media_type in (("<a/>", "i", None), (b'{"a": 1}', 1, "application/json"),
+                                               ({"a": [1, True, b"b", proton.ulong(2**63)]}, uuid.UUID(int=1), None))]
+    return (kind("c", commands) + kind("l", [b"a\r\n\nb", "a\n\U0001F600".encode("utf-16")]) + kind("a", messages) +
+            kind("b", [devices.message(body, header, devices.SOAP11) for body in bodies for header in headers]) +
+            kind("d", [b"a/p:b\f<r><a><b>1</b><b n='2'/></a></r>", b'*/b\f[{"b": [1, {"c": 2}]}]', b"\f{}"]))
+
+
 # Each target's seeds, and the sources whose short strings are its dictionary.
 TARGETS = {
     "expressions": (expressions, ["base/expression/*.c", "components/template/*.c"]),
@@ -303,6 +341,9 @@ TARGETS = {
     "values": (values, ["base/json*.c", "base/xml*.c", "base/config/node.c", "bridges/parcel.c", "client/outbox/*.c"]),
     "filters": (filters, ["base/xpath/*.c", "eventing/match/*.c", "base/expression/[lp]*.c"]),
     "texts": (texts, ["base/*.c", "workflow/schedule/*.c", "components/sql/statement.c", "client/*.c"]),
+    "server": (server, ["container/http/*.c", "container/routes/*.c", "console/wsman/*.c", "eventing/soap/*.[ch]",
+                        "eventing/web/*.c", "flows/plan.c", "handlers/addressing/*.c", "message/reliable/*.c"]),
+    "intakes": (intakes, ["eventing/sources/batch.c", "base/layout/text.c", "base/form.c", "cli/command.c"]),
 }
 
 

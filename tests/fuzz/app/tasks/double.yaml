@@ -1,0 +1,3 @@
+inputs: {n: long}
+outputs: {twice: long}
+result: {twice: = $n * 2}

@@ -1,0 +1,4 @@
+inputs: {n: long}
+one_way: true
+steps:
+  - write: [noted, $n]

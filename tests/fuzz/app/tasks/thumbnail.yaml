@@ -1,0 +1,6 @@
+inputs: {image: string}
+outputs: {width: int}
+steps:
+  - call: resize
+    with: {image: $image}
+result: {width: $resize.width}
