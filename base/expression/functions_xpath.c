@@ -72,7 +72,7 @@ static bool ask_freely(const struct lt_environment *environment, struct lt_text 
     xmlXPathContext *context = lt_xpath_plain_context(xmlDocGetRootElement(answer->document), most_steps, &code);
     lt_xpath_bind(context, environment->namespaces);
     if (strlen(path.data) == path.size && path.size <= LT_LONGEST_EXPRESSION)
-        answer->object = xmlXPathEval(BAD_CAST path.data, context);
+        answer->object = lt_xpath_plain_evaluate(context, path.data);
     xmlXPathFreeContext(context);
     if (answer->object && code == XPATH_EXPRESSION_OK)
         return true;

@@ -2,6 +2,8 @@
 
 #include <libxml/xpathInternals.h>
 
+#include "base/buffer.h"
+
 static void keep_first_error(void *first, xmlError *error)
 {
     int *code = first;
@@ -28,4 +30,14 @@ void lt_xpath_bind(xmlXPathContext *context, const struct lt_value *namespaces)
         if (binding->value->kind == LT_STRING)
             xmlXPathRegisterNs(context, BAD_CAST binding->name, BAD_CAST binding->value->text.data);
     }
+}
+
+/* libxml2 runs a path that has no brackets as a pattern, which loses nodes: `.//.` lacks the one that it starts at. */
+xmlXPathObject *lt_xpath_plain_evaluate(xmlXPathContext *context, const char *path)
+{
+    struct lt_buffer bracketed = {0};
+    lt_buffer_format(&bracketed, strchr(path, '(') ? "%s" : "(%s)", path);
+    xmlXPathObject *result = xmlXPathEval(BAD_CAST lt_buffer_string(&bracketed), context);
+    lt_buffer_free(&bracketed);
+    return result;
 }

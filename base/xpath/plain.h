@@ -11,4 +11,7 @@ xmlXPathContext *lt_xpath_plain_context(xmlNode *node, unsigned long most_steps,
 /* `namespaces` is a record of prefixes and their URIs. Any other value, or NULL, binds nothing. */
 void lt_xpath_bind(xmlXPathContext *context, const struct lt_value *namespaces);
 
+/* NULL after a problem. The caller frees the result. */
+xmlXPathObject *lt_xpath_plain_evaluate(xmlXPathContext *context, const char *path);
+
 #endif

@@ -155,7 +155,7 @@ static bool evaluate(struct lt_native_call *call)
     xmlXPathContext *context = lt_xpath_plain_context(root, MOST_XPATH_STEPS, &code);
     xmlXPathOrderDocElems(root->doc);
     bind_prefixes(context, root, namespaces);
-    xmlXPathObject *object = xmlXPathEval(BAD_CAST path, context);
+    xmlXPathObject *object = lt_xpath_plain_evaluate(context, path);
     xmlXPathFreeContext(context);
     lt_arena_on_free(call->arena, free_object, object);
     if (!object || code != XPATH_EXPRESSION_OK)
