@@ -1,30 +1,20 @@
 #include "client/blocking.h"
 
-#include <sys/eventfd.h>
-#include <unistd.h>
-
-#include "base/clock.h"
 #include "client/signals.h"
 #include "client/soap/loading.h"
 #include "message/exchange.h"
-
-enum {
-    SECOND = 1000,
-    NANOSECONDS_PER_MILLISECOND = 1000000,
-};
 
 struct lt_blocking {
     struct lt_client client;
     struct lt_chain chain;
     struct lt_tls_client tls;
-    bool (*await)(int descriptor);
+    lt_await *await;
 };
 
 /* A call on its way to the loop and back. */
 struct errand {
     struct lt_letter letter;
-    sem_t done;
-    int bell; /* rings just before that, for a client with its own way to wait; or -1 */
+    struct lt_rendezvous rendezvous;
     bool is_done;
     struct lt_soap_call soap;
     struct lt_http_call http;
@@ -69,27 +59,14 @@ void lt_blocking_set_watcher(struct lt_blocking *client, const struct lt_watcher
     client->client.watcher = watcher;
 }
 
-void lt_blocking_wait_with(struct lt_blocking *client, bool (*await)(int descriptor))
+void lt_blocking_wait_with(struct lt_blocking *client, lt_await *await)
 {
     client->await = await;
 }
 
-static bool wait_until(sem_t *done, int64_t deadline)
+void lt_blocking_expect(const struct lt_blocking *client, struct lt_rendezvous *rendezvous)
 {
-    if (deadline == INT64_MAX)
-        return sem_wait(done) == 0;
-    struct timespec time = {deadline / SECOND, deadline % SECOND * NANOSECONDS_PER_MILLISECOND};
-    return sem_clockwait(done, CLOCK_MONOTONIC, &time) == 0;
-}
-
-bool lt_blocking_wait(sem_t *done, int64_t timeout)
-{
-    int64_t now = lt_steady_now();
-    int64_t deadline = timeout < 0 || timeout > INT64_MAX - now ? INT64_MAX : now + timeout;
-    while (!wait_until(done, deadline))
-        if (lt_steady_now() >= deadline)
-            return false;
-    return true;
+    lt_rendezvous_expect(rendezvous, client->await);
 }
 
 static void cancel(void *argument)
@@ -106,22 +83,16 @@ static void cancel(void *argument)
 static void finish(struct errand *errand)
 {
     errand->is_done = true;
-    if (errand->bell >= 0)
-        eventfd_write(errand->bell, 1);
-    sem_post(&errand->done);
+    lt_rendezvous_announce(&errand->rendezvous);
 }
 
 static void run(struct lt_blocking *blocking, struct errand *errand, void (*start)(struct lt_letter *letter))
 {
-    sem_init(&errand->done, 0, 0);
-    int bell = errand->bell = blocking->await ? eventfd(0, EFD_CLOEXEC) : -1;
+    lt_blocking_expect(blocking, &errand->rendezvous);
     lt_loop_post(blocking->client.loop, &errand->letter, start);
-    if (bell >= 0 && !blocking->await(bell))
+    while (!lt_rendezvous_wait(&errand->rendezvous, -1))
         lt_loop_call(blocking->client.loop, cancel, errand);
-    lt_blocking_wait(&errand->done, -1);
-    sem_destroy(&errand->done);
-    if (bell >= 0)
-        close(bell);
+    lt_rendezvous_end(&errand->rendezvous);
 }
 
 static void on_soap_done(struct lt_soap_call *call)

@@ -11,8 +11,7 @@
 #ifndef LT_CLIENT_BLOCKING_H
 #define LT_CLIENT_BLOCKING_H
 
-#include <semaphore.h>
-
+#include "client/rendezvous.h"
 #include "client/soap/call.h"
 
 struct lt_blocking;
@@ -27,11 +26,11 @@ void lt_blocking_set_tls(struct lt_blocking *client, const struct lt_tls_client 
 void lt_blocking_set_proxy(struct lt_blocking *client, const struct lt_proxy *proxy);
 void lt_blocking_set_watcher(struct lt_blocking *client, const struct lt_watcher *watcher);
 
-/* A thread that has begun a call asks `await` to wait until the descriptor is readable. False cancels the call. */
-void lt_blocking_wait_with(struct lt_blocking *client, bool (*await)(int descriptor));
+/* From now on, threads wait for their calls with `await`, and cancel those that it breaks off. */
+void lt_blocking_wait_with(struct lt_blocking *client, lt_await *await);
 
-/* False when `timeout` has passed, unless it is negative, before `done` is posted. */
-bool lt_blocking_wait(sem_t *done, int64_t timeout);
+/* Prepares a wait of that kind for something else on the client's loop. */
+void lt_blocking_expect(const struct lt_blocking *client, struct lt_rendezvous *rendezvous);
 
 /* Reads a WSDL and its imports from a URL or a file; `timeout` is for each document, and 0 for none. It keeps nothing,
  * as client/soap/loading.h can. NULL on failure. */

@@ -66,9 +66,9 @@ static const struct lt_value *settings_of(const struct lt_invocation *invocation
     return settings;
 }
 
-static bool await_reply(int descriptor)
+static bool await_reply(int descriptor, int64_t deadline)
 {
-    return lt_shell_await(descriptor, POLLIN, INT64_MAX);
+    return lt_shell_await(descriptor, POLLIN, deadline);
 }
 
 static bool prepare_client(struct lt_shell *shell)

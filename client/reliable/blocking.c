@@ -20,6 +20,7 @@ struct lt_blocking_sender *lt_blocking_sender_new(struct lt_arena *arena, struct
     struct lt_blocking_sender *sender = LT_NEW(arena, struct lt_blocking_sender);
     struct lt_request request;
     lt_blocking_equip(client, &request);
+    sender->client = client;
     sender->loop = request.client.loop;
     sigset_t mask = lt_signals_block();
     sender->store = lt_store_open(folder, error);
@@ -37,7 +38,7 @@ static void on_done(struct lt_reliable_call *reliable)
 {
     struct lt_awaited_call *call = LT_CONTAINER(reliable, struct lt_awaited_call, reliable);
     call->is_done = true;
-    sem_post(&call->done);
+    lt_rendezvous_announce(&call->rendezvous);
 }
 
 static void start(struct lt_letter *letter)
@@ -49,7 +50,7 @@ static void start(struct lt_letter *letter)
 void lt_blocking_sender_start(struct lt_blocking_sender *sender, struct lt_awaited_call *call)
 {
     call->sender = sender->sender;
-    sem_init(&call->done, 0, 0);
+    lt_blocking_expect(sender->client, &call->rendezvous);
     lt_loop_post(sender->loop, &call->letter, start);
 }
 
@@ -63,9 +64,9 @@ static void cancel(void *argument)
 void lt_blocking_sender_await(struct lt_blocking_sender *sender, struct lt_awaited_call *call, int64_t timeout)
 {
     struct lt_reliable_call *reliable = &call->reliable;
-    if (!lt_blocking_wait(&call->done, timeout))
+    if (!lt_rendezvous_wait(&call->rendezvous, timeout))
         lt_loop_call(sender->loop, cancel, call);
-    sem_destroy(&call->done);
+    lt_rendezvous_end(&call->rendezvous);
     if (reliable->error.kind == LT_CANCELLED)
         lt_error_set(&reliable->error, LT_TIMEOUT, "%s%sno answer came within %s",
                      reliable->hold_up ? reliable->hold_up : "", reliable->hold_up ? "; " : "",

@@ -2,12 +2,11 @@
 #ifndef LT_CLIENT_RELIABLE_BLOCKING_H
 #define LT_CLIENT_RELIABLE_BLOCKING_H
 
-#include <semaphore.h>
-
 #include "client/blocking.h"
 #include "client/reliable/soap.h"
 
 struct lt_blocking_sender {
+    const struct lt_blocking *client;
     struct lt_loop *loop;
     struct lt_store *store;
     struct lt_sender *sender;
@@ -21,7 +20,7 @@ struct lt_awaited_call {
     /* Its own. */
     struct lt_sender *sender;
     struct lt_letter letter;
-    sem_t done;
+    struct lt_rendezvous rendezvous;
     bool is_done;
 };
 
