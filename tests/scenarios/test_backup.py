@@ -13,7 +13,7 @@ from threading import Event
 
 import pytest
 
-from harness import Server, eventually, lather, needs_sqlite, write_files
+from harness import Server, eventually, is_sanitized, lather, needs_sqlite, write_files
 from tuples import LONG, Space
 
 pytestmark = needs_sqlite
@@ -223,7 +223,9 @@ def test_a_damaged_store_replaces_no_backup(backup, tmp_path):
 
 def test_a_file_that_is_cut_or_has_a_page_overwritten_is_found_out(backup):
     whole, chance = backup.read_bytes(), random.Random(1)
-    for start in range(0, len(whole), 4096):
+    starts = range(0, len(whole), 4096)
+    # Every page takes a minute under the sanitizers; the optimised build has them all.
+    for start in [0, *chance.sample(starts, 12), starts[-1]] if is_sanitized() else starts:
         for damaged in whole[:start + 2000], whole[:start] + chance.randbytes(4096) + whole[start + 4096:]:
             backup.write_bytes(damaged)
             result = lather("verify", backup)

@@ -67,12 +67,18 @@ def test_an_event_takes_half_of_its_topic(server):
     assert subscription.bodies(1) == [largest]
 
 
+def await_hub(server, topic, count):
+    """A batch has only what the hub has read of the log, which it does a moment after the commit."""
+    Subscription(server, topic, "start").events(count)
+
+
 @pytest.mark.limit("events", "batch of events")
 def test_a_batch_has_1000_events(server, sink, root):
     stream, pulled = Stream(server, root), Subscription(server, root)
     stream.send(stream.records(1, 1000), stream.records(1001, 1001))
     assert "from 1 to 1000" in senders_fault(server.get(f"{pulled.path}/events?most=1001"))
     assert "from 1 to 1000" in senders_fault(server.post("/subscriptions", {"url": sink.url, "batch": 1001}))
+    await_hub(server, root, 1001)
     pulled = Subscription(server, root, "start")
     Subscription(server, root, "start", url=sink.url, batch=1000)
     for batches in [pulled.pull(most=1000, wait="30s") for _ in range(2)], [each.json for each in sink.wait(2)]:
@@ -85,6 +91,7 @@ def test_a_batch_has_a_mebibyte_or_one_event(server, sink, root, size, counts):
     bodies = [[letter * size] for letter in "ab"]
     for body in bodies:
         publish(server, root, body)
+    await_hub(server, root, len(bodies))
     pulled = Subscription(server, root, "start")
     Subscription(server, root, "start", url=sink.url, batch=10)
     for batches in [pulled.pull(wait="30s") for _ in counts], [each.json for each in sink.wait(len(counts))]:
