@@ -44,7 +44,8 @@ xmlDoc *lt_xml_parse(const struct lt_xml_source *source, struct lt_error *error)
 xmlNode *lt_xml_parse_into(struct lt_arena *arena, const struct lt_xml_source *source, struct lt_error *error);
 
 /* At half the cost, a document that is only looked into. Its nodes are packed in an arena, which its `psvi` names, so
- * libxml2 must not change or free them. It has nothing outside its root element. */
+ * libxml2 may relink them, but must neither free one nor add its own for good. It has nothing outside its root element.
+ */
 xmlDoc *lt_xml_parse_packed(const struct lt_xml_source *source, struct lt_error *error);
 
 /* Frees a document, packed or not. Takes NULL. */

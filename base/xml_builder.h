@@ -1,5 +1,5 @@
 /* Builds libxml2's tree in an arena, from its parser's events. Its nodes lie together and are not freed one by one,
- * which halves the cost of a document that is only looked into. libxml2 must not change or free them. */
+ * which halves the cost of a document that is only looked into. libxml2 must not free them. */
 #ifndef LT_BASE_XML_BUILDER_H
 #define LT_BASE_XML_BUILDER_H
 

@@ -75,8 +75,9 @@ struct lt_endpoint {
     /* May be set: rewrites a body that is not well-formed XML, on any thread, and says whether to read it again. */
     bool (*mend)(struct lt_exchange *exchange, const struct lt_limits *limits);
     bool takes_blobs; /* in the Body, for attachments that do not fit in memory */
-    bool relays;    /* it may pass a message on: a package is kept as it came, and the Body's encoding is not judged */
-    bool owns_path; /* all levels of the request's path only name the service */
+    bool relays; /* it may pass a message on: a package is kept as it came, and the Body's encoding is not judged */
+    bool changes_tree; /* of the request, as all do that relay; the others get a packed one (base/xml.h) */
+    bool owns_path;    /* all levels of the request's path only name the service */
     bool takes_frames; /* of a binary stream, which it reads itself; they may hold a key */
 };
 

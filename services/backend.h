@@ -46,6 +46,7 @@ struct lt_backend_kind {
     bool takes_values;      /* it calls lt_service_request(), so a large request is made ready for that off the loop */
     bool takes_blobs;       /* for attachments that do not fit in memory */
     bool relays;            /* as an endpoint's */
+    bool changes_tree;      /* likewise; lt_relay_start() does */
     bool judges_rights;     /* otherwise the caller needs the service's `allow.execute`, or the app's default */
 
     /* Returns the backend's settings, in the reader's arena, whose cleanups run when the app is freed. `node` is the

@@ -173,14 +173,6 @@ static bool takes_blobs(const struct lt_service *service)
     return true;
 }
 
-static bool relays(const struct lt_service *service)
-{
-    for (size_t i = 0; i < service->backend_count; i++)
-        if (service->backends[i]->kind->relays)
-            return true;
-    return false;
-}
-
 const struct lt_endpoint *lt_service_endpoint(const struct lt_service *service, const struct lt_host *host,
                                               struct lt_jobs *jobs, atomic_int_fast64_t *buffered,
                                               struct lt_exchange *exchange, bool is_json)
@@ -189,14 +181,16 @@ const struct lt_endpoint *lt_service_endpoint(const struct lt_service *service, 
     lt_app_hold_in(exchange->arena, service->app);
     visit->call = (struct lt_service_call){exchange, service,           host, jobs, service->app->environment.limits,
                                            buffered, .is_json = is_json};
-    visit->endpoint = is_json ? (struct lt_endpoint){serve_json, &visit->call}
-                              : (struct lt_endpoint){serve_soap,
-                                                     &visit->call,
-                                                     true,
-                                                     .understands = understands,
-                                                     .takes_blobs = takes_blobs(service),
-                                                     .relays = relays(service),
-                                                     .owns_path = true};
+    visit->endpoint =
+        is_json
+            ? (struct lt_endpoint){serve_json, &visit->call}
+            : (struct lt_endpoint){
+                  serve_soap,       &visit->call, true, .understands = understands, .takes_blobs = takes_blobs(service),
+                  .owns_path = true};
+    for (size_t i = 0; !is_json && i < service->backend_count; i++) {
+        visit->endpoint.relays |= service->backends[i]->kind->relays;
+        visit->endpoint.changes_tree |= service->backends[i]->kind->changes_tree;
+    }
     exchange->fault.node = visit->endpoint.relays ? service->name : NULL;
     return &visit->endpoint;
 }

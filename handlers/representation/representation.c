@@ -72,7 +72,7 @@ static bool parse(const struct lt_handler_settings *settings, struct lt_exchange
     struct lt_xml_source source = {lt_buffer_text(&in->wire.body), in->charset, settings->limits, parser};
     /* Attachments, decryption and passing a message on all change its tree. */
     bool will_change =
-        package || lt_policy_has_keys(exchange->policy) || exchange->endpoint->relays || exchange->is_client;
+        package || lt_policy_has_keys(exchange->policy) || exchange->endpoint->changes_tree || exchange->is_client;
     xmlDoc *(*read)(const struct lt_xml_source *, struct lt_error *) = will_change ? lt_xml_parse : lt_xml_parse_packed;
     in->document = read(&source, &exchange->error);
     if (exchange->error.kind == LT_MALFORMED && exchange->endpoint->mend &&

@@ -131,4 +131,4 @@ static enum lt_move serve(struct lt_service_call *call)
 }
 
 const struct lt_backend_kind lt_gsoap_backend = {
-    .key = "gsoap", .read = read_settings, .understands = lt_relay_understands, .serve = serve};
+    .key = "gsoap", .read = read_settings, .understands = lt_relay_understands, .serve = serve, .changes_tree = true};

@@ -91,6 +91,7 @@ const struct lt_backend_kind lt_proxy_backend = {
     .key = "proxy",
     .takes_unknown = true,
     .relays = true,
+    .changes_tree = true,
     .read = lt_proxy_settings_read,
     .understands = lt_relay_understands,
     .serve = serve,

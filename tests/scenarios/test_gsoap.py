@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import zeep
+from lxml import etree
 
 from harness import ROOT, SOAP11, SOAP12, Server, write_files
 from legacy import HEAD, WSDL, block, call
@@ -45,6 +46,9 @@ def test_the_example_beside_builds_that_share_the_systems_runtime(tmp_path):
     try:
         parcels = zeep.Client(server.url + "/parcels?wsdl").service
         assert (parcels.quote("Łódź", 2000).city, parcels.quote("Łódź", 2000).cents) == ("Łódź", 550)
+        # A block that ends at lather is taken out of the request's tree, which must not be a packed one.
+        hop = block("Hop", f'xmlns:s="{SOAP11}" s:actor="http://schemas.xmlsoap.org/soap/actor/next"')
+        assert parcels.quote("Oslo", 20, _soapheaders=[etree.fromstring(hop)]).cents == 451
         with pytest.raises(zeep.exceptions.Fault, match="at most 30 kg"):
             parcels.quote("Oslo", 40000)
         replies = [server.post(f"/{name}/quote", {"city": "Oslo", "grams": 20}) for name in ("parcels", *names)]
