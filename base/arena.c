@@ -98,12 +98,13 @@ void lt_arena_set_budget(struct lt_arena *arena, size_t bytes)
 
 bool lt_arena_is_spent(const struct lt_arena *arena)
 {
-    return arena->held > arena->budget;
+    return lt_arena_held(arena) > arena->budget;
 }
 
+/* What is left of a huge page does not count, or a budget would be spent that much too early. */
 size_t lt_arena_held(const struct lt_arena *arena)
 {
-    return arena->held;
+    return arena->held - (arena->room > LARGEST_CHUNK ? arena->room - LARGEST_CHUNK : 0);
 }
 
 static char *add_chunk(struct lt_arena *arena, size_t size, bool is_huge_page)

@@ -19,7 +19,7 @@ TEST(a_large_arena_keeps_what_is_written_and_hands_out_zeros)
         }
         for (int i = 0; i < COUNT; i++)
             assert_true(blocks[i][0] == 1 + i % 100 && blocks[i][SIZE - 1] == 1 + i % 100);
-        assert_in_range(lt_arena_held(arena), COUNT * SIZE, COUNT * SIZE + 2 * LT_HUGE_PAGE);
+        assert_in_range(lt_arena_held(arena), COUNT * SIZE, COUNT * SIZE + LT_HUGE_PAGE / 4);
         lt_arena_free(arena);
     }
 }
