@@ -6,13 +6,13 @@
 #include "cli/commands.h"
 
 static const struct lt_command *const commands[] = {
-    &lt_init_command,      &lt_check_command,     &lt_graph_command,   &lt_serve_command,
-    &lt_mock_command,      &lt_user_command,      &lt_call_command,    &lt_wsdl_command,
-    &lt_new_command,       &lt_jobs_command,      &lt_space_command,   &lt_sources_command,
-    &lt_sequences_command, &lt_worker_command,    &lt_deploy_command,  &lt_nodes_command,
-    &lt_publish_command,   &lt_subscribe_command, &lt_stream_command,  &lt_discover_command,
-    &lt_shell_command,     &lt_backup_command,    &lt_restore_command, &lt_migrate_command,
-    &lt_verify_command,    &lt_keys_command,      &lt_schema_command,  NULL,
+    &lt_init_command,    &lt_new_command,       &lt_schema_command,    &lt_check_command,
+    &lt_graph_command,   &lt_serve_command,     &lt_mock_command,      &lt_worker_command,
+    &lt_call_command,    &lt_wsdl_command,      &lt_shell_command,     &lt_jobs_command,
+    &lt_space_command,   &lt_publish_command,   &lt_subscribe_command, &lt_stream_command,
+    &lt_sources_command, &lt_sequences_command, &lt_discover_command,  &lt_user_command,
+    &lt_keys_command,    &lt_deploy_command,    &lt_nodes_command,     &lt_backup_command,
+    &lt_restore_command, &lt_verify_command,    &lt_migrate_command,   NULL,
 };
 
 static void print_usage(FILE *stream)
@@ -29,6 +29,10 @@ static enum lt_exit dispatch(int count, char **arguments)
     if (lt_same(arguments[0], "--version")) {
         puts("lather " LATHER_VERSION);
         return LT_EXIT_DONE;
+    }
+    if (count > 1 && lt_same(arguments[0], "help")) {
+        memmove(arguments, arguments + 1, (size_t)(count - 1) * sizeof *arguments);
+        arguments[count - 1] = (char *)"--help";
     }
     if (lt_same(arguments[0], "--help") || lt_same(arguments[0], "-h") || lt_same(arguments[0], "help")) {
         print_usage(stdout);

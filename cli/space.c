@@ -79,17 +79,19 @@ static struct lt_value *read_request(const struct lt_invocation *invocation, con
     return is_sound ? request : NULL;
 }
 
+static const struct lt_value *ask(struct lt_remote *remote, const char *operation, const struct lt_value *request)
+{
+    if (lt_record_get(request, "timeoutMs"))
+        lt_progress_show("waiting for a tuple");
+    const struct lt_value *response = lt_remote_call(remote, operation, request);
+    lt_progress_end();
+    return response;
+}
+
 static const struct lt_value *call(const struct lt_invocation *invocation, const char *operation, const char *name)
 {
     const struct lt_value *request = read_request(invocation, name);
-    if (!request)
-        return NULL;
-    if (lt_record_get(request, "timeoutMs"))
-        lt_progress_show("waiting for a tuple");
-    const struct lt_value *response =
-        lt_remote_call(&(struct lt_remote){invocation, LT_SPACE_SERVICE}, operation, request);
-    lt_progress_end();
-    return response;
+    return request ? ask(&(struct lt_remote){invocation, LT_SPACE_SERVICE}, operation, request) : NULL;
 }
 
 static enum lt_exit run_write(const struct lt_invocation *invocation)
@@ -145,7 +147,7 @@ static enum lt_exit run_take(const struct lt_invocation *invocation)
     if (!request)
         return lt_remote_fail(invocation);
     lt_record_add(invocation->arena, request, "holdMs", lt_value_long(invocation->arena, HOLD_TIME));
-    const struct lt_value *response = lt_remote_call(&remote, "Hold", request);
+    const struct lt_value *response = ask(&remote, "Hold", request);
     if (!response)
         return lt_remote_fail(invocation);
     const struct lt_value *held = lt_items_of(response, "held");

@@ -10,7 +10,7 @@ import subprocess
 
 import pytest
 
-from harness import IS_ON_POSTGRESQL, LATHER, ROOT, Server, assert_sanitizers_silent, write_files
+from harness import IS_ON_POSTGRESQL, LATHER, ROOT, Server, assert_sanitizers_silent, lather, write_files
 from manual import BLOCK, LIMITS_HEAD, PAGES, limits, name_of, prose, section, tables
 from remote_peers import refusing_port
 from shells import environment
@@ -85,6 +85,10 @@ def test_the_readme_lists_every_page():
 def in_reference(heading):
     [[_, *rows]] = tables(section(ROOT / "docs/reference.md", heading))
     return {name for row in rows for name in re.findall(r"`([^`]+)`", row[0])}
+
+
+def test_help_before_a_command_is_that_commands_help():
+    assert lather("help", "jobs", "list").stdout == lather("jobs", "list", "--help").stdout != lather("help").stdout
 
 
 def test_the_reference_has_every_command():

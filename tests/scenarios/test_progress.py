@@ -151,7 +151,7 @@ def test_a_call_counts_the_bytes_of_its_attachments(server, tmp_path):
 
 def test_a_wait_shows_its_time_a_few_times_a_second_and_within_the_width(server):
     with Watched("jobs", "submit", "await", "--wait", "--url", server.url) as command, \
-            Watched("space", "read", "later", "--timeout", "1m", "--url", server.url, columns=12) as narrow:
+            Watched("space", "take", "later", "--timeout", "1m", "--url", server.url, columns=12) as narrow:
         command.shows(r"waiting for the job \(0:0[1-9]\)")
         narrow.shows("waiting for\r")
         for word in "go", "later":
