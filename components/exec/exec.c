@@ -101,7 +101,7 @@ static bool is_inherited(const struct settings *settings, const char *name)
 {
     return !lt_record_get(settings->variables, name) && !lt_is_secret_variable(name) && !lt_same(name, "LATHER_KEY") &&
            !lt_same(name, "LATHER_METHOD") && !lt_same(name, "LATHER_FILES") && !lt_same(name, "LATHER_HOME") &&
-           !lt_same(name, "TRACEPARENT") && !lt_same(name, "TRACESTATE") &&
+           !lt_same(name, "TRACEPARENT") && !lt_same(name, "TRACESTATE") && !lt_same(name, "NOTIFY_SOCKET") &&
            !lt_text_starts_with(lt_text_of(name), LT_INPUT_VARIABLES);
 }
 

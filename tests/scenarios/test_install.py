@@ -82,8 +82,13 @@ def test_a_supervisor_is_told_when_the_server_is_ready(serve, tmp_path, is_abstr
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as supervisor:
         supervisor.bind(re.sub("^@", "\0", name))
         supervisor.settimeout(PATIENCE)
-        serve({}, env={"NOTIFY_SOCKET": name})
+        server = serve({
+            "tasks/look.yaml": "outputs: {seen: string}\nsteps: [{call: probe}]\nresult: {seen: $probe.seen}",
+            "components/probe.yaml": "kind: exec\nrun: [sh, probe.sh]\noutputs: {seen: string}",
+            "probe.sh": """printf '{"seen": "%s"}' "${NOTIFY_SOCKET-nothing}" """,
+        }, env={"NOTIFY_SOCKET": name})
         assert supervisor.recv(100) == b"READY=1"
+        assert server.run("look") == {"seen": "nothing"}
 
 
 def test_the_man_page_has_all_that_the_help_says(prefix):
