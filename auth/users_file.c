@@ -12,6 +12,7 @@
 
 #include "base/file.h"
 #include "base/json.h"
+#include "base/real_path.h"
 
 enum {
     LARGEST_FILE = 16 << 20
@@ -103,10 +104,8 @@ static bool keep_owner(int descriptor, const char *path, const char *folder)
 /* Renaming over a link would leave the file that it names, and others who read that, with the old users. */
 static const char *without_links(struct lt_arena *arena, const char *path)
 {
-    char *real = realpath(path, NULL);
-    path = real ? lt_arena_string(arena, real) : path;
-    free(real);
-    return path;
+    const char *real = lt_real_path(arena, path);
+    return real ? real : path;
 }
 
 bool lt_users_file_save(const char *folder, const struct lt_value *users, struct lt_error *error)

@@ -43,7 +43,7 @@ bool lt_print_examples(const struct lt_contract *contract, const char *name)
             lt_json_write(&out, line);
             puts(lt_buffer_string(&out));
         } else {
-            fprintf(stderr, "lather: %s: %s\n", operation->name, error.reason);
+            lt_say(lt_arena_format(error.arena, "%s: %s", operation->name, error.reason));
         }
         are_made &= line != NULL;
         lt_buffer_free(&out);

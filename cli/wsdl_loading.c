@@ -85,7 +85,7 @@ const struct lt_contract *lt_wsdl_load_noting(const struct lt_invocation *invoca
     const struct lt_contract *contract = lt_contract_load(invocation->arena, &loading, location, error);
     lt_progress_end();
     if (loading.warning)
-        fprintf(stderr, "lather: %s\n", loading.warning);
+        lt_say(loading.warning);
     /* A service's address is often given in place of its WSDL's. */
     if (!contract && lt_is_url(location) && !strchr(location, '?') && !strcasestr(location, "wsdl") &&
         error->kind != LT_UNAVAILABLE && error->kind != LT_TIMEOUT)

@@ -16,6 +16,7 @@
 #include "base/failpoint.h"
 #include "base/file.h"
 #include "base/quantity.h"
+#include "base/real_path.h"
 
 enum {
     MOST_THREADS = 16,
@@ -322,10 +323,9 @@ bool lt_spool_lay_out(struct lt_text name, const char *path, struct lt_error *er
 const struct lt_value *lt_spool_borrow(const char *path, int64_t size, struct lt_error *error)
 {
     struct lt_text name = lt_blob_new_name(error->arena, size, 0);
-    char *whole = realpath(path, NULL);
+    const char *whole = lt_real_path(error->arena, path);
     bool is_linked = (whole && symlink(whole, lt_spool_path(error->arena, name)) == 0) ||
                      lt_fail(error, LT_INTERNAL, "cannot link to %s: %m", path);
-    free(whole);
     if (!is_linked)
         return NULL;
     lt_blob_enter(error->arena, name);

@@ -8,7 +8,7 @@
 /* Its petition is a list of the hub's ids, and it grants a list of the records of those that it has. */
 #define LT_STANDINGS_COURIER "standings"
 
-/* The hub's id for a link, a route or a stage ends with `@` and a token, by which anybody could manage it. */
+/* The hub's id for a link, a route or a stage ends with `@` and a token, which operators are not shown. */
 bool lt_subscription_has_token(const char *id);
 
 /* The id by which an operator knows a subscription: the hub's, without that token. */
