@@ -97,6 +97,20 @@ static const struct lt_value *refused_choices(struct lt_comparing *comparing, co
     return refused;
 }
 
+static struct lt_simple without_facets(const struct lt_simple *whole)
+{
+    return (struct lt_simple){
+        .form = whole->form,
+        .kind = whole->kind,
+        .members = whole->members,
+        .member_count = whole->member_count,
+        .weight = whole->weight,
+        .longest = SIZE_MAX,
+        .total_digits = SIZE_MAX,
+        .fraction_digits = SIZE_MAX,
+    };
+}
+
 /* Unions nest no deeper than the limit on their members. */
 static bool is_taken(struct lt_comparing *comparing, const struct lt_simple *sender, const struct lt_simple *reader)
 {
@@ -105,9 +119,8 @@ static bool is_taken(struct lt_comparing *comparing, const struct lt_simple *sen
     if (sender->choice_count)
         return !refused_choices(comparing, sender, reader)->list.count;
     if (sender->form == LT_FORM_UNION) {
-        struct lt_simple bare = *reader;
-        if (reader->form == LT_FORM_UNION && keeps_facets(comparing->arena, sender, reader))
-            bare.pattern = NULL;
+        bool are_facets_kept = reader->form == LT_FORM_UNION && keeps_facets(comparing->arena, sender, reader);
+        struct lt_simple bare = are_facets_kept ? without_facets(reader) : *reader;
         for (size_t i = 0; i < sender->member_count; i++)
             if (!is_taken(comparing, sender->members[i], &bare))
                 return false;

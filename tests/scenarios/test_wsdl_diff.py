@@ -157,6 +157,15 @@ def test_another_spelling_of_the_same_messages_changes_nothing(tmp_path):
     assert (result.returncode, result.stdout) == (0, "nothing changes for callers\n")
 
 
+@pytest.mark.parametrize("facet", ["length=5", "minLength=2", "maxLength=9", "pattern=(ab|c)*"])
+def test_a_narrowed_union_equals_itself_and_not_the_whole(tmp_path, facet):
+    mixed = '<xs:simpleType name="Mixed"><xs:union memberTypes="xs:int xs:NCName"/></xs:simpleType>'
+    whole, narrow = (wsdl({"op": narrowed("Mixed", *facets).replace("xs:Mixed", "Mixed")}, mixed)
+                     for facets in ([], [facet]))
+    assert diff(tmp_path, narrow, narrow).stdout == "nothing changes for callers\n"
+    assert diff(tmp_path, whole, narrow).returncode == 1
+
+
 def test_fields_that_come_go_or_move(tmp_path):
     assert worst_effects(tmp_path, OTHERS) == {name: case[2:] for name, case in OTHERS.items()}
 
