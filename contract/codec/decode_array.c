@@ -167,6 +167,25 @@ static const struct lt_value *fold(const struct array *array)
     return flat;
 }
 
+/* Each of the two is a grid of that rank already, so their first rows tell. */
+static bool have_same_sizes(const struct lt_value *one, const struct lt_value *other, size_t rank)
+{
+    if (!rank || one->kind != LT_LIST || other->kind != LT_LIST)
+        return !rank || (one->kind != LT_LIST && other->kind != LT_LIST);
+    return one->list.count == other->list.count &&
+           (!one->list.count || have_same_sizes(one->list.items[0], other->list.items[0], rank - 1));
+}
+
+/* Some senders write a grid as an array of its rows, each of which has `rank` dimensions. */
+static bool check_rows(const struct array *array, size_t rank)
+{
+    const struct lt_value *rows = array->items;
+    for (struct lt_path path = {array->from->path, .index = 1}; path.index < rows->list.count; path.index++)
+        if (!have_same_sizes(rows->list.items[0], rows->list.items[path.index], rank))
+            return lt_codec_fail(&array->decoder->codec, &path, ": this row differs in size from the first");
+    return true;
+}
+
 bool lt_is_array(const xmlNode *node)
 {
     return lt_xml_attribute(node, LT_NS_SOAP_ENCODING, "arrayType") ||
@@ -185,6 +204,7 @@ const struct lt_value *lt_decode_array(struct lt_decoder *decoder, const struct 
     }
     if (!read_sizes(&array))
         return NULL;
+    size_t unstated = codec->is_encoded && type->rank > array.sizes.count ? type->rank - array.sizes.count : 0;
     const struct lt_element *item = NULL;
     for (size_t i = 0; i < array.sizes.count && type->shape != LT_SHAPE_ANY; i++) {
         if (!type->rank) {
@@ -194,5 +214,6 @@ const struct lt_value *lt_decode_array(struct lt_decoder *decoder, const struct 
         item = type->fields[0]->element;
         type = item->type;
     }
-    return read_items(&array, item) ? fold(&array) : NULL;
+    const struct lt_value *grid = read_items(&array, item) ? fold(&array) : NULL;
+    return grid && check_rows(&array, unstated) ? grid : NULL;
 }
