@@ -96,24 +96,6 @@ static bool fail_within(const struct lt_conversion *conversion, const struct lt_
                    lt_type_expectation(error->arena, type), error->reason);
 }
 
-/* Whether it is a record of scalars that converting would only copy. Long lists mostly hold such. */
-static bool fits_as_it_is(const struct lt_conversion *conversion, const struct lt_type *type,
-                          const struct lt_value *value)
-{
-    if (type->kind != LT_TYPE_RECORD || value->kind != LT_RECORD || value->record.count != type->field_count)
-        return false;
-    for (size_t i = 0; i < type->field_count; i++) {
-        const struct lt_member *member = &value->record.members[i];
-        const struct lt_type *own = lt_type_required(type->fields[i].type);
-        bool is_scalar = own->kind != LT_TYPE_LIST && own->kind != LT_TYPE_RECORD && own->kind != LT_TYPE_ANY;
-        if (!is_scalar || !lt_same(member->name, type->fields[i].name) ||
-            member->value->kind != lt_type_value_kind(own) || !lt_convert_scalar(conversion->arena, own, member->value))
-            return false;
-    }
-    /* Where it is past the allowance, converting says so. */
-    return lt_conversion_charge(conversion, type, value->record.count);
-}
-
 static bool convert_list(const struct lt_conversion *conversion, const struct lt_type *type,
                          const struct lt_value *value, const struct lt_path *path, const struct lt_value **result)
 {
@@ -124,8 +106,7 @@ static bool convert_list(const struct lt_conversion *conversion, const struct lt
     for (size_t i = 0; i < (is_list ? value->list.count : 1); i++) {
         struct lt_path item_path = {.parent = path, .index = i};
         const struct lt_value *item = is_list ? value->list.items[i] : value;
-        if (!fits_as_it_is(conversion, type->item, item) &&
-            !lt_convert(conversion, type->item, item, &item_path, &item))
+        if (!lt_convert(conversion, type->item, item, &item_path, &item))
             return false;
         lt_list_add(conversion->arena, list, item);
     }
@@ -172,6 +153,20 @@ bool lt_conversion_charge(const struct lt_conversion *conversion, const struct l
                    "with the fields that it leaves out, it is past limits.envelope");
 }
 
+static bool has_member_at(const struct lt_value *record, size_t index, const char *name, const struct lt_value *value)
+{
+    return record->record.members[index].value == value && lt_same(record->record.members[index].name, name);
+}
+
+static struct lt_value *first_members(struct lt_arena *arena, const struct lt_value *record, size_t count)
+{
+    struct lt_value *copy = lt_record_new(arena);
+    for (size_t i = 0; i < count; i++)
+        lt_record_add(arena, copy, record->record.members[i].name, record->record.members[i].value);
+    return copy;
+}
+
+/* A record that converting does not change is not copied. Long lists mostly hold such. */
 static bool convert_record(const struct lt_conversion *conversion, const struct lt_type *type,
                            const struct lt_value *value, const struct lt_path *path, const struct lt_value **result)
 {
@@ -181,16 +176,19 @@ static bool convert_record(const struct lt_conversion *conversion, const struct 
     if (!lt_conversion_charge(conversion, type, value->record.count) ||
         (!drops_unknown && !refuse_unknown_fields(conversion, type, value, path)))
         return false;
-    struct lt_value *record = lt_record_new(conversion->arena);
+    struct lt_value *copy = value->record.count == type->field_count ? NULL : lt_record_new(conversion->arena);
     for (size_t i = 0; i < type->field_count; i++) {
         const struct lt_field *field = &type->fields[i];
         struct lt_path field_path = {.parent = path, .name = field->name, .is_sensitive = field->is_sensitive};
         const struct lt_value *member;
         if (!lt_convert(conversion, field->type, given_for(conversion, field, value), &field_path, &member))
             return false;
-        lt_record_add(conversion->arena, record, field->name, member);
+        if (!copy && !has_member_at(value, i, field->name, member))
+            copy = first_members(conversion->arena, value, i);
+        if (copy)
+            lt_record_add(conversion->arena, copy, field->name, member);
     }
-    *result = record;
+    *result = copy ? copy : value;
     return true;
 }
 
