@@ -2,6 +2,7 @@
 
 #include <yaml.h>
 
+#include "base/table.h"
 #include "base/unicode.h"
 
 #define NO_BREAK_SPACE "\xC2\xA0"
@@ -19,6 +20,11 @@ struct anchor {
     const struct lt_node *node;
     size_t weight;
     int height;
+};
+
+struct taken_key {
+    struct lt_entry entry;
+    const char *text;
 };
 
 struct parse {
@@ -134,19 +140,32 @@ static bool advance(struct parse *parse)
 
 static struct lt_node *read_node(struct parse *parse, int depth);
 
+/* False if it is among a mapping's `keys` already. */
+static bool take_key(struct parse *parse, struct lt_table *keys, const char *text)
+{
+    uint64_t hash = lt_hash(lt_text_of(text));
+    for (const struct lt_entry *entry = lt_table_find(keys, hash); entry; entry = lt_table_find_next(entry))
+        if (lt_same(((const struct taken_key *)entry)->text, text))
+            return false;
+    struct taken_key *key = LT_NEW(parse->arena, struct taken_key);
+    key->text = text;
+    lt_table_add(keys, &key->entry, hash);
+    return true;
+}
+
 /* `<<: *base` adds the keys of a mapping, or of a list of them, that `node` does not have yet. */
-static bool merge(struct parse *parse, struct lt_node *node, const struct lt_node *from)
+static bool merge(struct parse *parse, struct lt_node *node, struct lt_table *keys, const struct lt_node *from)
 {
     if (from->kind == LT_NODE_SCALAR)
         return refuse(parse, from->place, "<< takes a mapping, such as *name, or a list of them");
     for (size_t i = 0; i < from->count; i++) {
         const struct lt_node *child = from->children[i];
         if (from->kind == LT_NODE_SEQUENCE) {
-            if (!merge(parse, node, child))
+            if (!merge(parse, node, keys, child))
                 return false;
         } else if (node->count >= MOST_KEYS) {
             return refuse(parse, from->place, "a mapping has more than the limit of %d keys", MOST_KEYS);
-        } else if (!lt_node_get(node, child->key->text.data)) {
+        } else if (take_key(parse, keys, child->key->text.data)) {
             *LT_PUSH(parse->arena, node->children, node->count) = child;
         }
     }
@@ -158,12 +177,12 @@ static bool is_merge_key(const struct lt_node *key)
     return key && key->is_plain && lt_text_is(key->text, "<<");
 }
 
-static bool read_children(struct parse *parse, struct lt_node *node, int depth)
+static bool read_children(struct parse *parse, struct lt_node *node, struct lt_table *keys, int depth)
 {
     const struct lt_node *merged = NULL;
     while (advance(parse)) {
         if (parse->event.type == YAML_SEQUENCE_END_EVENT || parse->event.type == YAML_MAPPING_END_EVENT)
-            return !merged || merge(parse, node, merged);
+            return !merged || merge(parse, node, keys, merged);
         const struct lt_node *key = NULL;
         if (node->kind == LT_NODE_MAPPING) {
             key = read_node(parse, depth + 1);
@@ -173,7 +192,7 @@ static bool read_children(struct parse *parse, struct lt_node *node, int depth)
                 return refuse(parse, key->place, "a key must be text");
             if (node->count == MOST_KEYS)
                 return refuse(parse, key->place, "a mapping has more than the limit of %d keys", MOST_KEYS);
-            if (lt_node_get(node, key->text.data) || (merged && is_merge_key(key)))
+            if (is_merge_key(key) ? merged != NULL : !take_key(parse, keys, key->text.data))
                 return refuse(parse, key->place, "the key %s is given twice", lt_quote(parse->arena, key->text));
         }
         struct lt_node *child = read_node(parse, depth + 1);
@@ -277,7 +296,9 @@ static struct lt_node *read_node(struct parse *parse, int depth)
                                                                          : event->data.sequence_start.anchor));
         node->kind = is_mapping ? LT_NODE_MAPPING : LT_NODE_SEQUENCE;
         parse->flow_depth += is_flow;
-        node = read_children(parse, node, depth) ? node : NULL;
+        struct lt_table keys = {0};
+        node = read_children(parse, node, &keys, depth) ? node : NULL;
+        lt_table_free(&keys);
         parse->flow_depth -= is_flow;
     }
     if (node && anchor && parse->anchor_count == MOST_ANCHORS)
