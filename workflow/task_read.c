@@ -163,6 +163,8 @@ void lt_tasks_read(struct lt_reader *reader, struct lt_app *app)
     for (size_t i = 0; i < count; i++) {
         struct lt_task *task = new_task(reader, app, &definitions[i]);
         *LT_PUSH(reader->arena, app->tasks, app->task_count) = task;
+        if (definitions[i].node && !definitions[i].node->count)
+            lt_warning(reader, task->place, "this file is empty, so the task does nothing");
         if (definitions[i].node)
             read_signature(reader, definitions[i].node, task);
     }

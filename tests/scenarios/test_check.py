@@ -130,6 +130,11 @@ def test_all_mistakes_of_all_files_come_at_once_and_in_order(tmp_path):
     assert served.returncode == 2 and lines[0] in served.stderr
 
 
+def test_an_empty_task_is_a_warning(tmp_path):
+    status, lines = check(tmp_path, {"tasks/work.yaml": "# to do\n"})
+    assert status == 0 and lines[0] == "tasks/work.yaml:1:1: warning: this file is empty, so the task does nothing"
+
+
 def test_text_wired_to_a_number_is_a_warning(tmp_path):
     status, lines = check(tmp_path, {"tasks/work.yaml": "inputs: {a: string}\noutputs: {b: long}\nresult: {b: $a}"})
     assert status == 0 and lines[0].startswith("tasks/work.yaml:3:13: warning: b: expected long, found string")
