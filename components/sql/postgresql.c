@@ -10,6 +10,7 @@
 
 #include "base/json.h"
 #include "base/scalar.h"
+#include "store/postgresql/decrypted.h"
 #include "store/postgresql/url.h"
 
 enum {
@@ -85,8 +86,8 @@ static bool await_result(PGconn *connection, struct lt_sql_run *run)
 {
     for (int patience = GLANCES_FOR_CANCELLING; PQisBusy(connection);) {
         int unsent = PQflush(connection);
-        /* Whatever the socket says: the rest of a large TLS record may wait in OpenSSL. */
-        glance(connection, unsent ? POLLIN | POLLOUT : POLLIN);
+        if (!lt_has_decrypted_input(connection))
+            glance(connection, unsent ? POLLIN | POLLOUT : POLLIN);
         if (unsent < 0 || !PQconsumeInput(connection))
             return lose(connection, run);
         if (!lt_sql_is_cancelled(run))

@@ -1,11 +1,11 @@
 /* Connecting, and reading the answers to what was sent. */
 #ifdef LT_HAS_POSTGRESQL
 
-#include <openssl/ssl.h>
 #include <poll.h>
 #include <stdlib.h>
 
 #include "store/postgresql/connection.h"
+#include "store/postgresql/decrypted.h"
 
 enum {
     FULL_DISTRUST = 256,
@@ -105,14 +105,6 @@ static int await_socket(struct lt_postgresql *postgresql, struct pollfd *socket)
     return poll(socket, 1, 0);
 }
 
-/* libpq takes no more of a TLS record than its buffer has room for. The rest waits in OpenSSL, where poll() does not
- * see it. It takes a record of over 8 KiB, as proxies send. */
-static bool has_decrypted_input(PGconn *connection)
-{
-    const SSL *tls = PQsslStruct(connection, "OpenSSL");
-    return tls && SSL_pending(tls) > 0;
-}
-
 /* NULL at the end of a statement's results, and when the connection is lost. */
 static PGresult *next_result(struct lt_postgresql *postgresql)
 {
@@ -123,7 +115,7 @@ static PGresult *next_result(struct lt_postgresql *postgresql)
         if (unsent >= 0 && !PQisBusy(connection))
             break;
         struct pollfd socket = {PQsocket(connection), unsent ? POLLIN | POLLOUT : POLLIN, 0};
-        int ready = unsent < 0 || has_decrypted_input(connection) ? 1 : await_socket(postgresql, &socket);
+        int ready = unsent < 0 || lt_has_decrypted_input(connection) ? 1 : await_socket(postgresql, &socket);
         if (!ready)
             lose(postgresql, "it does not answer");
         else if (unsent < 0 || !PQconsumeInput(connection))
