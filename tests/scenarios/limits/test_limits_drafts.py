@@ -51,6 +51,17 @@ def test_a_chart(server, make, most, drawn, words):
     assert drawn(ask(server, "GetChart", task="new", text=make(most)).json["chart"]) == most
 
 
+@pytest.mark.limit("flowcharts", "chart wires")
+@pytest.mark.parametrize("count", [9_999, 10_000, 10_001])
+def test_wires(server, count):
+    def summing(names):
+        return f"- set: {{sum: = {' + '.join(f'$f{n}' for n in range(names))}}}\n"
+
+    inputs = ", ".join(f"f{n}: int" for n in range(50))
+    text = f"inputs: {{{inputs}}}\nsteps:\n" + summing(50) * (count // 50) + (summing(count % 50) if count % 50 else "")
+    assert len(ask(server, "GetChart", task="new", text=text).json["chart"]["wire"]) == min(count, 10_000)
+
+
 @pytest.mark.limit("flowcharts", "drafts", "draft size")
 @pytest.mark.parametrize("make, most, words", [
     (lambda count: [draft("steps: []", f"t{n}") for n in range(count)], 64, "64 drafts"),
@@ -67,6 +78,12 @@ def test_drafts(server, make, most, words):
 def test_mistakes(server, count):
     found = ask(server, "CheckDraft", file=[draft("steps:\n" + "- sleep: long\n" * count)]).json
     assert not found["sound"] and [mistake["line"] for mistake in found["mistake"]] == list(range(2, 202))
+
+
+@pytest.mark.parametrize("count", [100, 101])
+def test_warnings(server, count):
+    found = ask(server, "CheckDraft", file=[draft("steps:\n" + "- set: {a: “b”}\n" * count)]).json
+    assert found["sound"] and [mistake["line"] for mistake in found["mistake"]] == list(range(2, 102))
 
 
 def try_out(server, text, **more):

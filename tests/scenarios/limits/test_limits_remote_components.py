@@ -1,12 +1,16 @@
 """The limits of components that call other servers, and of signed documents."""
 
 import base64
+import re
 import ssl
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import rsa
 
 import keys
 from component_apps import component, error, outputs, settings
@@ -162,6 +166,22 @@ def with_certificate_of(size):
 def test_a_signature(server, make, most, words):
     assert words in error(server, "verify", document=make(most + 1))["reason"]
     assert outputs(server, "verify", document=make(most))["signer"] == "CN=bob"
+
+
+def with_key_of(bits):
+    """Bob's certificate with a modulus of that size, whose factors nobody knows."""
+    bob = x509.load_pem_x509_certificate(Path(keys.path("bob.pem")).read_bytes())
+    issuer = serialization.load_pem_private_key(Path(keys.path("ca.key")).read_bytes(), None)
+    key = rsa.RSAPublicNumbers(65537, (1 << bits) - 1).public_key()
+    builder = x509.CertificateBuilder(bob.issuer, bob.subject, key, 1, bob.not_valid_before, bob.not_valid_after)
+    der = builder.sign(issuer, hashes.SHA256()).public_bytes(serialization.Encoding.DER)
+    return re.sub("(?<=<X509Certificate>)[^<]*", base64.b64encode(der).decode(), theirs())
+
+
+@pytest.mark.limit("components/sign", "document key")
+def test_a_key(server):
+    assert "limit of 16384 bits" in error(server, "verify", document=with_key_of(16385))["reason"]
+    assert "was not signed by" in error(server, "verify", document=with_key_of(16384))["reason"]
 
 
 def with_namespaces(count):
