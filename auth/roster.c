@@ -3,14 +3,13 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "base/identity.h"
 #include "base/log.h"
 
 enum {
-    NANOSECONDS_PER_SECOND = 1000 * 1000 * 1000,
-    NANOSECONDS_BETWEEN_LOOKS = NANOSECONDS_PER_SECOND / 2,
+    PAUSE_BETWEEN_LOOKS = 500,
 };
 
 struct lt_roster {
@@ -70,11 +69,7 @@ void lt_roster_set(struct lt_roster *roster, const struct lt_value *users)
 /* False when the roster is being freed. */
 static bool pause_between_looks(struct lt_roster *roster)
 {
-    struct timespec until;
-    clock_gettime(CLOCK_MONOTONIC, &until);
-    until.tv_nsec += NANOSECONDS_BETWEEN_LOOKS;
-    until.tv_sec += until.tv_nsec / NANOSECONDS_PER_SECOND;
-    until.tv_nsec %= NANOSECONDS_PER_SECOND;
+    struct timespec until = lt_steady_deadline(lt_steady_now() + PAUSE_BETWEEN_LOOKS);
     pthread_mutex_lock(&roster->lock);
     while (!roster->is_ending && pthread_cond_clockwait(&roster->ending, &roster->lock, CLOCK_MONOTONIC, &until) == 0)
         continue;

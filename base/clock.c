@@ -1,7 +1,5 @@
 #include "base/clock.h"
 
-#include <time.h>
-
 static int64_t milliseconds_on(clockid_t clock)
 {
     struct timespec now;
@@ -12,6 +10,11 @@ static int64_t milliseconds_on(clockid_t clock)
 int64_t lt_steady_now(void)
 {
     return milliseconds_on(CLOCK_MONOTONIC);
+}
+
+struct timespec lt_steady_deadline(int64_t milliseconds)
+{
+    return (struct timespec){milliseconds / 1000, milliseconds % 1000 * 1000000};
 }
 
 static int64_t read_system_clock(const struct lt_clock *clock)

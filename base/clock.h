@@ -3,6 +3,7 @@
 #define LT_BASE_CLOCK_H
 
 #include <stdint.h>
+#include <time.h>
 
 struct lt_clock {
     int64_t (*read)(const struct lt_clock *clock);
@@ -18,5 +19,8 @@ static inline int64_t lt_clock_now(const struct lt_clock *clock)
 
 /* Milliseconds on a clock that nobody sets, for measuring waits. */
 int64_t lt_steady_now(void);
+
+/* A time of that clock, as the waits on CLOCK_MONOTONIC take it. */
+struct timespec lt_steady_deadline(int64_t milliseconds);
 
 #endif

@@ -165,15 +165,14 @@ static enum lt_exit deploy(struct lt_remote *remote, int64_t patience)
         return LT_EXIT_DONE;
     }
     lt_record_add(invocation->arena, request, "replace", lt_value_boolean(lt_option(invocation, "replace", NULL)));
-    const struct lt_value *response;
-    do {
+    for (;;) {
         lt_progress_show("waiting for the server");
-        response = lt_remote_call(remote, "Deploy", request);
-        if (response && !lt_record_get(response, "revision") &&
-            !send_missing(remote, &gathering, lt_items_of(response, "missing")))
-            response = NULL;
-    } while (response && !lt_record_get(response, "revision"));
-    return response ? await_nodes(remote, response, &gathering.inventory, patience) : lt_remote_fail(invocation);
+        const struct lt_value *response = lt_remote_call(remote, "Deploy", request);
+        if (response && lt_record_get(response, "revision"))
+            return await_nodes(remote, response, &gathering.inventory, patience);
+        if (!response || !send_missing(remote, &gathering, lt_items_of(response, "missing")))
+            return lt_remote_fail(invocation);
+    }
 }
 
 static enum lt_exit run(const struct lt_invocation *invocation)

@@ -105,23 +105,15 @@ static void wipe(void)
     line.is_drawn = false;
 }
 
-static struct timespec from_now(long milliseconds)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    time.tv_nsec += milliseconds * 1000 * 1000;
-    return (struct timespec){time.tv_sec + time.tv_nsec / 1000000000, time.tv_nsec % 1000000000};
-}
-
 static void *paint(void *unused)
 {
     pthread_mutex_lock(&lock);
-    for (struct timespec due = from_now(FIRST_PAUSE); line.has_painter;) {
+    for (struct timespec due = lt_steady_deadline(lt_steady_now() + FIRST_PAUSE); line.has_painter;) {
         if (pthread_cond_clockwait(&ended, &lock, CLOCK_MONOTONIC, &due) == 0 || !line.has_painter)
             continue;
         if (!is_in_background())
             draw();
-        due = from_now(PAUSE);
+        due = lt_steady_deadline(lt_steady_now() + PAUSE);
     }
     pthread_mutex_unlock(&lock);
     return unused;

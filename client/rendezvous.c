@@ -1,15 +1,9 @@
 #include "client/rendezvous.h"
 
 #include <sys/eventfd.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-
-enum {
-    SECOND = 1000,
-    NANOSECONDS_PER_MILLISECOND = 1000000,
-};
 
 void lt_rendezvous_expect(struct lt_rendezvous *rendezvous, lt_await *await)
 {
@@ -29,7 +23,7 @@ static bool wait_until(sem_t *done, int64_t deadline)
 {
     if (deadline == INT64_MAX)
         return sem_wait(done) == 0;
-    struct timespec time = {deadline / SECOND, deadline % SECOND * NANOSECONDS_PER_MILLISECOND};
+    struct timespec time = lt_steady_deadline(deadline);
     return sem_clockwait(done, CLOCK_MONOTONIC, &time) == 0;
 }
 

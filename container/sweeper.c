@@ -5,8 +5,10 @@
 #include <semaphore.h>
 #include <stdlib.h>
 #include <sys/file.h>
+#include <sys/param.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "io/spool.h"
 #include "store/catalog.h"
@@ -88,8 +90,7 @@ static void *run(void *self)
         lt_unit_free(unit);
         if (sweeper->depot)
             sweep_depot(sweeper);
-        clock_gettime(CLOCK_MONOTONIC, &until);
-        until.tv_sec += pause < LONGEST_PAUSE_SECONDS ? (time_t)pause : LONGEST_PAUSE_SECONDS;
+        until = lt_steady_deadline(lt_steady_now() + (int64_t)MIN(pause, LONGEST_PAUSE_SECONDS) * 1000);
     } while (sem_clockwait(&sweeper->stop, CLOCK_MONOTONIC, &until) != 0);
     return NULL;
 }

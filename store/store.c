@@ -100,9 +100,7 @@ void lt_fail_group(struct lt_unit *const *units, size_t count, const char *cause
 /* False when the store is closing and has no more work. An engine that needs tending ends the wait after a second. */
 static bool await_work(struct lt_store *store)
 {
-    struct timespec until;
-    clock_gettime(CLOCK_MONOTONIC, &until);
-    until.tv_sec++;
+    struct timespec until = lt_steady_deadline(lt_steady_now() + 1000);
     pthread_mutex_lock(&store->lock);
     for (int late = 0; !late && !store->first && !store->is_closing;)
         late = store->engine->tend ? pthread_cond_clockwait(&store->has_work, &store->lock, CLOCK_MONOTONIC, &until)

@@ -3,6 +3,7 @@
 #include <semaphore.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "container/wiring/wiring.h"
 
@@ -55,9 +56,7 @@ static void *stand_by(void *self)
     if (!duties->is_stopping)
         lt_flows_start(duties->server->flows);
     while (!duties->is_stopping && !take_over(duties)) {
-        struct timespec until;
-        clock_gettime(CLOCK_MONOTONIC, &until);
-        until.tv_sec++;
+        struct timespec until = lt_steady_deadline(lt_steady_now() + 1000);
         sem_clockwait(&duties->bell, CLOCK_MONOTONIC, &until);
     }
     return NULL;

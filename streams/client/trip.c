@@ -136,9 +136,8 @@ static enum lt_attempt_result judge(struct lt_stream_client *client, const struc
 
 static bool await_news(struct lt_stream_trip *trip, int64_t deadline)
 {
-    int64_t until = MIN(deadline, lt_steady_now() + LT_TIME_FOR_AN_ANSWER);
-    struct timespec time = {until / 1000, until % 1000 * 1000000};
-    pthread_cond_clockwait(&trip->has_news, &trip->lock, CLOCK_MONOTONIC, &time);
+    struct timespec until = lt_steady_deadline(MIN(deadline, lt_steady_now() + LT_TIME_FOR_AN_ANSWER));
+    pthread_cond_clockwait(&trip->has_news, &trip->lock, CLOCK_MONOTONIC, &until);
     return lt_steady_now() < deadline;
 }
 

@@ -5,7 +5,8 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdlib.h>
-#include <time.h>
+
+#include "base/clock.h"
 
 enum {
     LOGIN_SECONDS = 10,
@@ -125,10 +126,7 @@ static void *watch_for_cancellation(void *argument)
 {
     struct watch *watch = argument;
     for (;;) {
-        struct timespec until;
-        clock_gettime(CLOCK_MONOTONIC, &until);
-        long nanoseconds = until.tv_nsec + LT_SQL_GLANCE * 1000000L;
-        until = (struct timespec){until.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
+        struct timespec until = lt_steady_deadline(lt_steady_now() + LT_SQL_GLANCE);
         if (sem_clockwait(&watch->is_over, CLOCK_MONOTONIC, &until) == 0)
             return NULL;
         if (lt_sql_is_cancelled(watch->run)) {
