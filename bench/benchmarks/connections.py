@@ -6,7 +6,7 @@ from harness import servers, soap
 from harness.disk import data_folder
 from harness.driver import Drive, drive
 from harness.goals import Limit, at_least
-from harness.rounds import Figure, in_turn
+from harness.rounds import Figure, in_turn, rate_of
 from harness.settings import APP, Settings
 from harness.tables import print_note, print_table, spread
 
@@ -28,8 +28,8 @@ def run(settings: Settings) -> None:
         ["", f"requests per second on {FEW}", f"on {MANY:,}", "share", f"99th percentile on {FEW}, ms",
          f"on {MANY:,}", "goal", "result"],
         ["lather", *_cells(*ours),
-         *at_least(GOAL_SHARE, _rate(ours[1]) / _rate(ours[0]), f"{MANY:,} connections, share of the rate on {FEW}",
-                   Limit("a fixed reply", _rate(ours[1]) / _rate(limit[1])))],
+         *at_least(GOAL_SHARE, rate_of(ours[1]) / rate_of(ours[0]), f"{MANY:,} connections, share of the rate on {FEW}",
+                   Limit("a fixed reply", rate_of(ours[1]) / rate_of(limit[1])))],
         ["stock gSOAP, a thread per connection", *_cells(*stock)],
         ["the limit: a fixed reply from one loop, no XML", *_cells(*limit)])
     print_note("One thread keeps a request in flight on every connection, and compares every reply with the right one."
@@ -38,9 +38,5 @@ def run(settings: Settings) -> None:
 
 
 def _cells(few: list[Drive], many: list[Drive]) -> list[str]:
-    return [spread(_rate(few)), spread(_rate(many)), spread(_rate(many) / _rate(few), 2),
+    return [spread(rate_of(few)), spread(rate_of(many)), spread(rate_of(many) / rate_of(few), 2),
             *(spread(Figure(turn.p99_milliseconds for turn in side), 1) for side in (few, many))]
-
-
-def _rate(turns: list[Drive]) -> Figure:
-    return Figure(turn.rate for turn in turns)

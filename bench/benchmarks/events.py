@@ -7,7 +7,7 @@ from harness import brokers, servers
 from harness.deliveries import PREFETCH, TOPIC, Load, Turn, by_broker, by_pull, by_webhooks
 from harness.disk import data_folder, file_system
 from harness.goals import at_least
-from harness.rounds import Figure, in_turn
+from harness.rounds import Figure, in_turn, rate_of
 from harness.settings import APP, OUTPUT, Settings
 from harness.tables import print_note, print_table, spread
 
@@ -47,9 +47,9 @@ def run(settings: Settings) -> None:
         ["lather, one HTTP push per event", *_cells(pushed), OUR_FSYNC])
     print_table(
         ["lather pulled, times", "measured", "goal", "result"],
-        _goal_row("ActiveMQ's queue", _rate(pulled) / _rate(queue)),
-        _goal_row("ActiveMQ's durable topic", _rate(pulled) / _rate(topic)),
-        ["NATS JetStream", spread(_rate(pulled) / _rate(stream), 2)])
+        _goal_row("ActiveMQ's queue", rate_of(pulled) / rate_of(queue)),
+        _goal_row("ActiveMQ's durable topic", rate_of(pulled) / rate_of(topic)),
+        ["NATS JetStream", spread(rate_of(pulled) / rate_of(stream), 2)])
     print_note(f"One C thread drives each side in that side's own protocol. {load.publishers} publishers, on a"
                " connection each, send an XML order and await its acknowledgement; they also wait while"
                f" {load.backlog:,} events are undelivered. One durable subscriber takes up to {PREFETCH:,} events"
@@ -66,11 +66,7 @@ def _goal_row(name: str, times: Figure) -> list[str]:
     return [name, spread(times, 2), *at_least(GOAL_TIMES_ACTIVEMQ, times, f"durable events, times {name}")]
 
 
-def _rate(turns: list[Turn]) -> Figure:
-    return Figure(turn.rate for turn in turns)
-
-
 def _cells(turns: list[Turn]) -> list[str]:
-    return [spread(_rate(turns)),
+    return [spread(rate_of(turns)),
             spread(Figure(turn.microseconds_each(turn.server_seconds) for turn in turns), 1),
             spread(Figure(turn.microseconds_each(turn.driver_seconds) for turn in turns), 1)]

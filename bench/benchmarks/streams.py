@@ -15,7 +15,7 @@ from harness.callers import Caller, Request
 from harness.disk import data_folder
 from harness.goals import Limit, at_least, under
 from harness.load import wrk_rate
-from harness.rounds import Figure, in_turn
+from harness.rounds import Figure, in_turn, rate_of
 from harness.settings import APP, PEERS, Failure, Settings
 from harness.tables import print_note, print_table, spread
 
@@ -112,21 +112,21 @@ def run(settings: Settings) -> None:
 
 def _print_small(results: dict[str, list[Turn]]) -> None:
     posts, command = results["an HTTP POST of an envelope"], results["`lather stream send`, from CSV"]
-    times = {name: _rate(turns) / _rate(posts) for name, turns in results.items()}
+    times = {name: rate_of(turns) / rate_of(posts) for name, turns in results.items()}
     print_table(
         ["small records", "a second", "times the POST", "bytes each", "of the POST's", "received a second"],
-        *([name, spread(_rate(turns)), spread(times[name], 1),
+        *([name, spread(rate_of(turns)), spread(times[name], 1),
            *((f"{turns[0].size:.1f}", f"{turns[0].size / posts[0].size:.1%}") if turns[0].size else ("", "")),
            spread(Figure(turn.rate_back for turn in turns)) if turns[0].rate_back else ""]
           for name, turns in results.items()))
     share, packed_share = (Figure(100 * turn.size / posts[0].size for turn in turns)
                            for turns in (command, results["the same with zstd"]))
-    raw = _rate(results["a raw socket into a synced file"])
+    raw = rate_of(results["a raw socket into a synced file"])
     print_table(
         ["", "goal", "result"],
         *([f"{name}: times the POST's records",
            *at_least(GOAL_TIMES, times[name], f"stream by {way}, times a POST for each record",
-                     Limit("a raw socket", _rate(results[name]) / raw))]
+                     Limit("a raw socket", rate_of(results[name]) / raw))]
           for way, name in (("command", "`lather stream send`, from CSV"), ("liblather", "liblather by tcp"))),
         ["per cent of the POST's bytes", *under(GOAL_PER_CENT, share, "its bytes, per cent of the POST's")],
         ["the same with zstd", *under(GOAL_PER_CENT, packed_share, "the same with zstd")])
@@ -139,15 +139,11 @@ def _print_arrays(ours: list[Turn], raw: list[Turn]) -> None:
     def megabytes(rate: Figure) -> str:
         return spread(Figure(value * ARRAY_BYTES / 1e6 for value in rate.values))
 
-    ratio = _rate(ours) / _rate(raw)
+    ratio = rate_of(ours) / rate_of(raw)
     print_table(["arrays of 8,192 doubles", "MB a second", "of the raw socket", "goal", "result"],
-                ["liblather by tcp", megabytes(_rate(ours)), spread(ratio, 2),
+                ["liblather by tcp", megabytes(rate_of(ours)), spread(ratio, 2),
                  *at_least(GOAL_OF_RAW, ratio, "streamed arrays, share of a raw socket", Limit("a raw socket", ratio))],
                 ["received again", megabytes(Figure(turn.rate_back for turn in ours))],
-                ["a raw socket into a synced file", megabytes(_rate(raw)), "1"])
+                ["a raw socket into a synced file", megabytes(rate_of(raw)), "1"])
     print_note(f"{ARRAYS * ARRAY_BYTES / 1e6:.0f} MB each. The raw side appends and flushes 4 MiB at a time, which is"
                " about what a stream has in a request.")
-
-
-def _rate(turns: list[Turn]) -> Figure:
-    return Figure(turn.rate for turn in turns)

@@ -2,7 +2,7 @@
 
 import statistics
 from collections.abc import Callable, Iterable
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from harness.settings import Settings
 
@@ -24,6 +24,15 @@ class Figure:
 
     def __truediv__(self, other: "Figure") -> "Figure":
         return Figure(ours / theirs for ours, theirs in zip(self.values, other.values, strict=True))
+
+
+class Rated(Protocol):
+    @property
+    def rate(self) -> float: ...
+
+
+def rate_of(turns: Iterable[Rated]) -> Figure:
+    return Figure(turn.rate for turn in turns)
 
 
 def in_turn(settings: Settings, *sides: Callable[[], Result]) -> list[list[Result]]:

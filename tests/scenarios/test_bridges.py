@@ -4,18 +4,17 @@ import json
 import resource
 import signal
 import struct
-import threading
 import uuid
 
 import pytest
 from proton import Message, Timeout, symbol, ulong
-from proton.handlers import MessagingHandler, Reject
-from proton.reactor import Container
+from proton.handlers import Reject
 from proton.utils import BlockingConnection
 
 import keys
 import streaming
-from brokers import Cable, Nats, RabbitMQ, figure, free_ports
+from amqp_peers import ProtonServer
+from brokers import Cable, Nats, RabbitMQ, figure
 from harness import PATIENCE, eventually, lather, write_files
 from postgresql import PostgreSQL
 from postgresql import common
@@ -68,23 +67,12 @@ class Client:
             self.receive(queue, 0.3)
 
 
-class PickyBroker(MessagingHandler):
+class PickyBroker(ProtonServer):
     """A Proton server that rejects one body, and notes who attaches."""
 
     def __init__(self, refused):
         super().__init__()
-        self.refused, self.bodies, self.names, self.is_wanted, (self.port,) = refused, [], [], True, free_ports(1)
-        self.thread = threading.Thread(target=Container(self).run, daemon=True)
-
-    def on_start(self, event):
-        event.container.listen(f"127.0.0.1:{self.port}")
-        self.on_timer_task(event)
-
-    def on_timer_task(self, event):
-        if self.is_wanted:
-            event.container.schedule(0.05, self)
-        else:
-            event.container.stop()
+        self.refused, self.bodies, self.names = refused, [], []
 
     def on_link_opening(self, event):
         event.link.target.address = event.link.remote_target.address
@@ -94,14 +82,6 @@ class PickyBroker(MessagingHandler):
         self.bodies.append(event.message.body)
         if event.message.body == self.refused:
             raise Reject()
-
-    def __enter__(self):
-        self.thread.start()
-        return self
-
-    def __exit__(self, *_):
-        self.is_wanted = False
-        self.thread.join()
 
 
 @pytest.fixture

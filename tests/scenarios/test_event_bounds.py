@@ -5,6 +5,7 @@ import re
 from contextlib import contextmanager
 from pathlib import Path
 
+from harness import is_sanitized
 from sinks import Subscription, publish
 
 
@@ -18,7 +19,7 @@ def growing_by_less_than(server, mebibytes):
 
     before = peak()
     yield
-    assert peak() - before < mebibytes or "libasan" in (process / "maps").read_text()
+    assert peak() - before < mebibytes or is_sanitized()
 
 
 def post_many(server, path, value, count, field="Accept: */*"):

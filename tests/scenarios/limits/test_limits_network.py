@@ -3,14 +3,12 @@
 import base64
 import json
 import sys
-import threading
 
 import pytest
 from proton import Message
-from proton.handlers import MessagingHandler
-from proton.reactor import Container
 
-from brokers import Nats, figure, free_ports
+from amqp_peers import ProtonServer
+from brokers import Nats, figure
 from harness import eventually, lather
 from networks import Link
 from operators import Operator, pick
@@ -144,24 +142,12 @@ def test_a_command_takes_32_urls(sites):
     assert run(32).returncode == 0 and len(stored(sites[0], "urls")) == 1
 
 
-class Broker(MessagingHandler):
+class Broker(ProtonServer):
     """A Proton server that hands out its messages as credit allows, and notes their outcomes and what it is sent."""
 
     def __init__(self, messages):
         super().__init__()
         self.waiting, self.outcomes, self.replies = list(messages), {}, []
-        self.is_wanted, (self.port,) = True, free_ports(1)
-        self.thread = threading.Thread(target=Container(self).run, daemon=True)
-
-    def on_start(self, event):
-        event.container.listen(f"127.0.0.1:{self.port}")
-        self.on_timer_task(event)
-
-    def on_timer_task(self, event):
-        if self.is_wanted:
-            event.container.schedule(0.05, self)
-        else:
-            event.container.stop()
 
     def on_link_opening(self, event):
         event.link.source.address = event.link.remote_source.address
@@ -183,14 +169,6 @@ class Broker(MessagingHandler):
 
     def route(self, text):
         return {"bridges/erp.yaml": f"url: amqp://127.0.0.1:{self.port}\nreceive: [{text}]"}
-
-    def __enter__(self):
-        self.thread.start()
-        return self
-
-    def __exit__(self, *_):
-        self.is_wanted = False
-        self.thread.join()
 
 
 @pytest.mark.limit("bridges", "AMQP properties", "AMQP property size")
