@@ -111,6 +111,17 @@ static struct lt_simple without_facets(const struct lt_simple *whole)
     };
 }
 
+static bool is_taken(struct lt_comparing *comparing, const struct lt_simple *sender, const struct lt_simple *reader);
+
+static bool is_taken_by_a_member(struct lt_comparing *comparing, const struct lt_simple *sender,
+                                 const struct lt_simple *reader)
+{
+    for (size_t i = 0; i < reader->member_count; i++)
+        if (is_taken(comparing, sender, reader->members[i]))
+            return true;
+    return false;
+}
+
 /* Unions nest no deeper than the limit on their members. */
 static bool is_taken(struct lt_comparing *comparing, const struct lt_simple *sender, const struct lt_simple *reader)
 {
@@ -120,6 +131,9 @@ static bool is_taken(struct lt_comparing *comparing, const struct lt_simple *sen
         return !refused_choices(comparing, sender, reader)->list.count;
     if (sender->form == LT_FORM_UNION) {
         bool are_facets_kept = reader->form == LT_FORM_UNION && keeps_facets(comparing->arena, sender, reader);
+        /* Its members, one by one, do not have its facets. */
+        if (are_facets_kept && sender->has_facets && is_taken_by_a_member(comparing, sender, reader))
+            return true;
         struct lt_simple bare = are_facets_kept ? without_facets(reader) : *reader;
         for (size_t i = 0; i < sender->member_count; i++)
             if (!is_taken(comparing, sender->members[i], &bare))
@@ -128,12 +142,8 @@ static bool is_taken(struct lt_comparing *comparing, const struct lt_simple *sen
     }
     if (!keeps_facets(comparing->arena, sender, reader))
         return false;
-    if (reader->form == LT_FORM_UNION) {
-        for (size_t i = 0; i < reader->member_count; i++)
-            if (is_taken(comparing, sender, reader->members[i]))
-                return true;
-        return false;
-    }
+    if (reader->form == LT_FORM_UNION)
+        return is_taken_by_a_member(comparing, sender, reader);
     if (sender->form == LT_FORM_LIST && reader->form == LT_FORM_LIST)
         return is_taken(comparing, sender->members[0], reader->members[0]);
     if (breadth_of(sender) && breadth_of(reader))

@@ -162,7 +162,10 @@ def test_a_narrowed_union_equals_itself_and_not_the_whole(tmp_path, facet):
     mixed = '<xs:simpleType name="Mixed"><xs:union memberTypes="xs:int xs:NCName"/></xs:simpleType>'
     whole, narrow = (wsdl({"op": narrowed("Mixed", *facets).replace("xs:Mixed", "Mixed")}, mixed)
                      for facets in ([], [facet]))
-    assert diff(tmp_path, narrow, narrow).stdout == "nothing changes for callers\n"
+    nested = narrow.replace("<xs:restriction", '<xs:union memberTypes="xs:date"><xs:simpleType><xs:restriction')
+    nested = nested.replace("</xs:restriction>", "</xs:restriction></xs:simpleType></xs:union>")
+    for contract in narrow, nested:
+        assert diff(tmp_path, contract, contract).stdout == "nothing changes for callers\n"
     assert diff(tmp_path, whole, narrow).returncode == 1
 
 
