@@ -45,9 +45,12 @@ bool lt_simple_split_name(struct lt_arena *arena, struct lt_text text, struct lt
     *name = (struct lt_name){0};
     if (memchr(text.data, '\0', text.size) || !lt_is_utf8(text))
         return false;
-    if (lt_text_starts_with(text, "{")) {
-        struct lt_text ns = lt_text_from(lt_text_split(&text, '}'), 1);
-        name->ns = ns.size ? lt_text_copy(arena, ns).data : NULL;
+    /* A namespace may hold a brace, and a local name cannot. */
+    const char *end = lt_text_starts_with(text, "{") ? memrchr(text.data, '}', text.size) : NULL;
+    if (end) {
+        size_t size = (size_t)(end - text.data);
+        name->ns = size > 1 ? lt_arena_copy(arena, text.data + 1, size - 1) : NULL;
+        text = lt_text_from(text, size + 1);
     }
     name->local = lt_text_copy(arena, text).data;
     return is_plain_name(name->local);

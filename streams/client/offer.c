@@ -46,7 +46,7 @@ static bool set_words(struct lt_stream_client *client, const struct option *opti
 
 static bool set_element(struct lt_stream_client *client, const struct option *option, const char *text)
 {
-    const char *end = text[0] == '{' ? strchr(text, '}') : NULL;
+    const char *end = text[0] == '{' ? strrchr(text, '}') : NULL;
     put(client, "elementNamespace",
         end ? lt_value_string(client->arena, lt_arena_copy(client->arena, text + 1, (size_t)(end - text - 1))) : NULL);
     return set_text(client, option, end ? end + 1 : text);

@@ -246,6 +246,7 @@ TEST(simple_types_take_and_refuse)
     }
     assert_contains(encode(restricted("byte", ""), "{'a':128}"), "at most 127, found 128");
     assert_round_trip(restricted("QName", ""), "{'a':'plain'}");
+    assert_round_trip(restricted("QName", ""), "{'a':'{urn:{1}}braced'}");
 }
 
 TEST(a_union_takes_its_first_member_that_fits)
