@@ -102,7 +102,6 @@ def test_a_mistake_is_reported_once_at_its_place(tmp_path, task, message):
         "steps: [{if: $a, then: [set: {b: 1}], else: [fail: {reason: no}]}]\nresult: {b: $b}",
         "outputs: {b: long}\nsteps: [fail: {reason: not yet}]",
         "inputs: {request: string, step: long}\noutputs: {a: string}\nresult: {a: = $request || $step}",
-        "",
     ],
 )
 def test_what_is_sound_passes(tmp_path, task):

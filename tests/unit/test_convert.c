@@ -53,6 +53,22 @@ TEST(a_scalar_is_refused_where_something_would_be)
     assert_contains(scalar(LT_TYPE_STRING, "null"), "found null");
 }
 
+TEST(a_record_is_copied_only_where_it_changes)
+{
+    static const char *const changing[] = {"{\"id\":1,\"b\":\"2\"}", "{\"b\":2,\"id\":1}", "{\"b\":2,\"c\":3}",
+                                           "{\"id\":1,\"b\":2,\"c\":3}"};
+    struct lt_type *pair = lt_type_record_new(test_arena);
+    lt_type_set_field(test_arena, pair, "id", lt_type_builtin(LT_TYPE_LONG))->fallback = test_value("1");
+    lt_type_set_field(test_arena, pair, "b", lt_type_builtin(LT_TYPE_LONG));
+    const struct lt_value *fitting = test_value("{\"id\":1,\"b\":2}");
+    assert_ptr_equal(convert(LT_FROM_APP, pair, fitting), fitting);
+    for (size_t i = 0; i < LT_COUNT(changing); i++) {
+        const struct lt_value *given = test_value(changing[i]);
+        assert_string_equal(test_json(convert(LT_FROM_APP, pair, given)), test_json(fitting));
+        assert_string_equal(test_json(given), changing[i]);
+    }
+}
+
 TEST(a_record_gets_its_order_and_defaults_and_fails_by_path)
 {
     assert_string_equal(outcome(LT_FROM_CALLER, order(), "{\"gift\":null}"), "{\"id\":1,\"sizes\":[],\"gift\":null}");
@@ -114,6 +130,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         CASE(a_scalar_converts_where_nothing_is_lost),
         CASE(a_scalar_is_refused_where_something_would_be),
+        CASE(a_record_is_copied_only_where_it_changes),
         CASE(a_record_gets_its_order_and_defaults_and_fails_by_path),
         CASE(the_origin_decides_what_may_be_added_or_left_out),
         CASE(a_failure_shows_nothing_of_a_sensitive_value),
