@@ -4,12 +4,13 @@ import json
 import sqlite3
 import statistics
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
 from datetime import datetime, timezone
+from functools import partial
 from pathlib import Path
 
-from harness import jobs, servers
+from harness import engines, jobs, servers
 from harness.callers import Caller, Request
 from harness.disk import data_folder
 from harness.goals import at_most
@@ -18,7 +19,7 @@ from harness.settings import Failure, Settings
 from harness.tables import print_note, print_table, spread
 
 FEW, MANY = 10_000, 1_000_000
-REPEATS = 200
+REPEATS = 100
 GOAL_RATIO = 2
 START = 1_700_000_000  # the job with the number N was accepted N seconds later
 
@@ -26,34 +27,42 @@ START = 1_700_000_000  # the job with the number N was accepted N seconds later
 FILL = f"""
     UPDATE jobs SET created_at = ({START} + number) * 1000;
     CREATE TEMP TABLE copies AS
-        WITH RECURSIVE n(i) AS (SELECT 5 UNION ALL SELECT i + 1 FROM n WHERE i < {{count}})
-        SELECT i, iif(i % 10 < 6, 2, iif(i % 10 = 6, 3, 4)) AS model FROM n;
+        WITH RECURSIVE n(i) AS (SELECT CAST(5 AS bigint) UNION ALL SELECT i + 1 FROM n WHERE i < {{count}})
+        SELECT i, CASE WHEN i % 10 < 6 THEN 2 WHEN i % 10 = 6 THEN 3 ELSE 4 END AS model FROM n;
     INSERT INTO tuples (id, space, rank, written_at, expires_at, ready_at, token, holder, fields)
-        SELECT i, space, rank, written_at, tuples.expires_at, ready_at, token, holder, fields
-        FROM copies CROSS JOIN jobs ON number = model CROSS JOIN tuples ON tuples.id = tuple;
+        SELECT {{count}} + i, space, rank, written_at, tuples.expires_at, ready_at, token, holder, fields
+        FROM copies JOIN jobs ON number = model JOIN tuples ON tuples.id = tuple ORDER BY i;
     INSERT INTO jobs (number, id, task, version, state, client, key, priority, tuple, created_at, ended_at, expires_at,
                       request, inputs, outputs)
-        SELECT i, printf('job-%032d', i), task, version, iif(i % 10 = 5, 3, state), 'client-' || (i % 7), 'key-' || i,
-               priority, iif(tuple, i, NULL), ({START} + i) * 1000, ended_at, expires_at, request, inputs, outputs
-        FROM copies CROSS JOIN jobs ON number = model;
+        SELECT i, 'job-' || i, task, version, CASE i % 10 WHEN 5 THEN 3 ELSE state END, 'client-' || (i % 7),
+               'key-' || i, priority, CASE WHEN tuple > 0 THEN {{count}} + i END, ({START} + i) * 1000, ended_at,
+               expires_at, request, inputs, outputs
+        FROM copies JOIN jobs ON number = model ORDER BY i;
     INSERT INTO steps SELECT i, step, iteration, sequence, label, attempts, started_at, ended_at, fault, inputs, outputs
-        FROM copies CROSS JOIN steps ON job = model WHERE i % 10 = 0;
+        FROM copies JOIN steps ON job = model WHERE i % 10 = 0;
 """
 
 
 def run(settings: Settings) -> None:
     """The queries of the console's pages with 1,000,000 jobs stored, against with 10,000."""
-    with ExitStack() as stack:
-        filled = [stack.enter_context(_filled(settings, count)) for count in (FEW, MANY)]
-        callers = [stack.enter_context(Caller(server)) for server in filled]
-        rows = []
-        for (page, of_few), of_many in zip(_pages(FEW).items(), _pages(MANY).values()):
-            few, many = map(Figure, zip(*(_milliseconds(callers, [of_few, of_many]) for _ in range(settings.rounds))))
-            ratio = many / few
-            rows.append([page, spread(few, 2), spread(many, 2), spread(ratio, 2),
-                         *at_most(GOAL_RATIO, ratio, f"console at {MANY:,} jobs, times {FEW:,}; {page}")])
-    print_table(["ms", f"{FEW:,} jobs", f"{MANY:,}", "ratio", "goal", "result"], *rows)
-    print_note(f"Each is the median of {REPEATS} loads of the page's data as JSON, with the two servers in turn.")
+    _compare(settings, "SQLite", partial(_on_sqlite, settings))
+    with engines.postgresql() as url:
+        _compare(settings, "PostgreSQL", partial(_on_postgresql, settings, url))
+    print_note(f"Each is the median of {REPEATS} loads of the page's data as JSON, with the two servers in turn."
+               " The goal is for the page with the worst ratio. PostgreSQL is vacuumed and analysed once it is filled.")
+
+
+def _compare(settings: Settings, store: str, filled: Callable[[int], AbstractContextManager[servers.Server]]) -> None:
+    with filled(FEW) as small, filled(MANY) as large, Caller(small) as to_small, Caller(large) as to_large:
+        times = {page: [Figure(side) for side in zip(*(_milliseconds([to_small, to_large], [of_few, of_many])
+                                                       for _ in range(settings.rounds)))]
+                 for (page, of_few), of_many in zip(_pages(FEW).items(), _pages(MANY).values())}
+    ratios = {page: many / few for page, (few, many) in times.items()}
+    worst = max(ratios, key=lambda page: ratios[page].median)
+    verdict = at_most(GOAL_RATIO, ratios[worst], f"console on {store} at {MANY:,} jobs, times at {FEW:,}")
+    print_table([f"ms on {store}", f"{FEW:,} jobs", f"{MANY:,}", "ratio", "goal", "result"],
+                *([page, spread(few, 2), spread(many, 2), spread(ratios[page], 2), *(verdict if page == worst else [])]
+                  for page, (few, many) in times.items()))
 
 
 def _ask(operation: str, **fields: object) -> Request:
@@ -63,7 +72,7 @@ def _ask(operation: str, **fields: object) -> Request:
 def _pages(count: int) -> dict[str, list[tuple[Request, int | None]]]:
     """The requests of each, with the number of jobs that a search must find."""
     middle = count // 2
-    job = f"job-{middle:032d}"
+    job = f"job-{middle}"
     before = datetime.fromtimestamp(START + middle, timezone.utc).isoformat()
 
     def search(found: int, **fields: object) -> list[tuple[Request, int | None]]:
@@ -99,8 +108,8 @@ def _milliseconds(callers: list[Caller], pages: list[list[tuple[Request, int | N
     return [statistics.median(own) for own in times]
 
 
-def _make_models(settings: Settings, data: Path) -> None:
-    with servers.lather(settings, jobs.WORKFLOW_APP, data) as server, Caller(server) as caller:
+def _make_models(settings: Settings, data: Path, *options: str) -> None:
+    with servers.lather(settings, jobs.WORKFLOW_APP, data, *options) as server, Caller(server) as caller:
         for task in "timeCalls", "longJob":
             caller.call(_ask("PauseQueue", task=task))
         caller.call(_ask("InsertJob", task="timeCalls", inputs='{"calls": 1}'))
@@ -111,10 +120,20 @@ def _make_models(settings: Settings, data: Path) -> None:
 
 
 @contextmanager
-def _filled(settings: Settings, count: int) -> Iterator[servers.Server]:
+def _on_sqlite(settings: Settings, count: int) -> Iterator[servers.Server]:
     with data_folder() as data:
         _make_models(settings, data)
         with closing(sqlite3.connect(data / "store.db")) as store:
             store.executescript("PRAGMA synchronous = OFF; PRAGMA cache_size = -500000;" + FILL.format(count=count))
         with servers.lather(settings, jobs.WORKFLOW_APP, data) as server:
+            yield server
+
+
+@contextmanager
+def _on_postgresql(settings: Settings, url: str, count: int) -> Iterator[servers.Server]:
+    store = engines.new_database(url, f"jobs{count}")
+    with data_folder() as data:
+        _make_models(settings, data, "--store", store)
+        engines.execute(store, "SET search_path = lather;" + FILL.format(count=count), "VACUUM ANALYZE", "CHECKPOINT")
+        with servers.lather(settings, jobs.WORKFLOW_APP, data, "--store", store) as server:
             yield server

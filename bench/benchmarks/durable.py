@@ -1,7 +1,7 @@
 """Whether callers share commits, and whether a lone caller pays for that."""
 
 from harness import servers, soap
-from harness.disk import data_folder, file_system, median_fsync_microseconds
+from harness.disk import data_folder, file_system, median_fsync_microseconds, shared_fsyncs
 from harness.goals import Limit, at_least, at_most
 from harness.load import median_latency_microseconds, requests_per_second
 from harness.rounds import figures_in_turn
@@ -41,10 +41,11 @@ def run(settings: Settings) -> None:
     times_lone = rate / lone_rate
     share_of_memory = rate / memory_rate
     fsyncs = (latency - memory_latency) / fsync
+    limit = shared_fsyncs(rate, CALLERS)
     # Either shows that commits are shared, and the first cannot be had where an fsync takes next to no time.
-    scaling = (at_least(GOAL_TIMES_LONE_RATE, times_lone, f"{CALLERS} durable callers, times one")
+    scaling = (at_least(GOAL_TIMES_LONE_RATE, times_lone, f"{CALLERS} durable callers, times one", limit)
                if times_lone.median >= GOAL_TIMES_LONE_RATE else
-               at_least(GOAL_SHARE_OF_MEMORY_RATE, share_of_memory, "durable calls, share of those in memory"))
+               at_least(GOAL_SHARE_OF_MEMORY_RATE, share_of_memory, "durable calls, share of those in memory", limit))
     print_table(
         ["", "measured", "goal", "result"],
         [f"{CALLERS} durable callers against one; against memory",

@@ -5,8 +5,8 @@ from functools import partial
 
 from harness import brokers, servers
 from harness.deliveries import PREFETCH, TOPIC, Load, Turn, by_broker, by_pull, by_webhooks
-from harness.disk import data_folder, file_system
-from harness.goals import at_least
+from harness.disk import data_folder, file_system, shared_fsyncs
+from harness.goals import Limit, at_least
 from harness.rounds import Figure, in_turn, rate_of
 from harness.settings import APP, OUTPUT, Settings
 from harness.tables import print_note, print_table, spread
@@ -45,10 +45,11 @@ def run(settings: Settings) -> None:
         [f"ActiveMQ {brokers.activemq_version()}, a durable topic", *_cells(topic), ACTIVEMQ_FSYNC],
         [f"NATS JetStream {brokers.nats_version()}", *_cells(stream), NATS_FSYNC],
         ["lather, one HTTP push per event", *_cells(pushed), OUR_FSYNC])
+    limit = shared_fsyncs(rate_of(pulled), load.publishers)
     print_table(
         ["lather pulled, times", "measured", "goal", "result"],
-        _goal_row("ActiveMQ's queue", rate_of(pulled) / rate_of(queue)),
-        _goal_row("ActiveMQ's durable topic", rate_of(pulled) / rate_of(topic)),
+        _goal_row("ActiveMQ's queue", rate_of(pulled) / rate_of(queue), limit),
+        _goal_row("ActiveMQ's durable topic", rate_of(pulled) / rate_of(topic), limit),
         ["NATS JetStream", spread(rate_of(pulled) / rate_of(stream), 2)])
     print_note(f"One C thread drives each side in that side's own protocol. {load.publishers} publishers, on a"
                " connection each, send an XML order and await its acknowledgement; they also wait while"
@@ -62,8 +63,8 @@ def run(settings: Settings) -> None:
                f" All data is on {file_system(OUTPUT)}.")
 
 
-def _goal_row(name: str, times: Figure) -> list[str]:
-    return [name, spread(times, 2), *at_least(GOAL_TIMES_ACTIVEMQ, times, f"durable events, times {name}")]
+def _goal_row(name: str, times: Figure, limit: Limit) -> list[str]:
+    return [name, spread(times, 2), *at_least(GOAL_TIMES_ACTIVEMQ, times, f"durable events, times {name}", limit)]
 
 
 def _cells(turns: list[Turn]) -> list[str]:

@@ -9,7 +9,7 @@ from harness import brokers, servers
 from harness.callers import Caller, Request
 from harness.disk import data_folder
 from harness.load import wrk_rate
-from harness.rounds import Figure, in_turn
+from harness.rounds import Figure, in_turn, rate_of
 from harness.servers import HOST, Server
 from harness.settings import APP, Settings
 from harness.tables import print_table, spread
@@ -61,5 +61,5 @@ def run(settings: Settings) -> None:
     brokers.install()
     sides = in_turn(settings, partial(turn, settings, "orders"), partial(turn, settings, "others"))
     print_table(["events", "per second", "processor time for each, µs"],
-                *([name, spread(Figure(one.rate for one in turns)), spread(Figure(one.microseconds for one in turns))]
+                *([name, spread(rate_of(turns)), spread(Figure(one.microseconds for one in turns))]
                   for name, turns in zip(["that cross", "that nobody wants"], sides)))

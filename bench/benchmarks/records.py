@@ -11,7 +11,7 @@ from harness.callers import call
 from harness.disk import data_folder
 from harness.driver import drive
 from harness.goals import Limit, at_least, under
-from harness.rounds import Figure, in_turn
+from harness.rounds import Figure, in_turn, rate_of
 from harness.settings import APP, Failure, Settings
 from harness.tables import print_note, print_table, spread
 
@@ -60,7 +60,7 @@ def run(settings: Settings) -> None:
                 sides = in_turn(settings, *(partial(drive, server, order, CONNECTIONS, settings.seconds)
                                             for server in (lather, gsoap, fixed_reply)))
 
-    ours, stock, limit = (Figure(turn.rate for turn in side) for side in sides)
+    ours, stock, limit = map(rate_of, sides)
     our_cost, their_cost, least_cost = (Figure(turn.processor_microseconds / 1000 for turn in side) for side in sides)
     print_table(
         ["", "messages per second", "server's CPU for each, ms", "against gSOAP", "goal", "result"],

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 
 from harness import servers
 from harness.build import build_peer
-from harness.disk import data_folder
+from harness.disk import data_folder, shared_fsyncs
 from harness.goals import at_least, under
 from harness.rounds import Figure, in_turn
 from harness.settings import APP, PEERS, Failure, Settings
@@ -79,9 +79,11 @@ def run(settings: Settings) -> None:
 
     (rate, cost, calls), (plain, plain_cost, _), (theirs, their_cost, _) = (
         [Figure(values) for values in zip(*side)] for side in sides)
+    limit = shared_fsyncs(rate, SEQUENCES)
 
     def against(other: Figure, goal: float, name: str) -> list[str]:
-        return [spread(rate / other, 2), *at_least(goal, rate / other, f"durable calls under WS-RM, times {name}")]
+        return [spread(rate / other, 2),
+                *at_least(goal, rate / other, f"durable calls under WS-RM, times {name}", limit)]
 
     print_table(
         ["", "calls per second", "server's CPU for each, µs", "lather under WS-RM, times that", "goal", "result"],

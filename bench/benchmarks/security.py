@@ -19,7 +19,7 @@ from harness.build import build_peer
 from harness.callers import Caller, Request
 from harness.disk import data_folder
 from harness.goals import Limit, at_least
-from harness.rounds import Figure
+from harness.rounds import Figure, rate_of
 from harness.servers import Server
 from harness.settings import APP, BENCH, Failure, Settings
 from harness.signatures import Identity, certify, check_reply, signed_echo
@@ -136,7 +136,7 @@ def _signing_rate() -> float:
 def _report(rounds: Sequence[Round], request_size: int) -> None:
     limit = Figure(each.signing_rate for each in rounds)
     ours = [each.lather for each in rounds]
-    ratio = Figure(turn.rate for turn in ours) / limit
+    ratio = rate_of(ours) / limit
     print_table(
         ["", "per second", "against OpenSSL", "server's CPU, µs each", "driver's CPU, µs each", "goal", "result"],
         ["lather", *_cells(ours, limit),
@@ -158,7 +158,7 @@ def _report(rounds: Sequence[Round], request_size: int) -> None:
 
 
 def _cells(turns: Sequence[Turn], limit: Figure) -> list[str]:
-    rate = Figure(turn.rate for turn in turns)
+    rate = rate_of(turns)
     return [spread(rate), spread(rate / limit, 2),
             spread(Figure(turn.microseconds_each(turn.server_seconds) for turn in turns)),
             spread(Figure(turn.microseconds_each(turn.driver_seconds) for turn in turns))]

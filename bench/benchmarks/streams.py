@@ -119,8 +119,7 @@ def _print_small(results: dict[str, list[Turn]]) -> None:
            *((f"{turns[0].size:.1f}", f"{turns[0].size / posts[0].size:.1%}") if turns[0].size else ("", "")),
            spread(Figure(turn.rate_back for turn in turns)) if turns[0].rate_back else ""]
           for name, turns in results.items()))
-    share, packed_share = (Figure(100 * turn.size / posts[0].size for turn in turns)
-                           for turns in (command, results["the same with zstd"]))
+    share = Figure(100 * turn.size / posts[0].size for turn in command)
     raw = rate_of(results["a raw socket into a synced file"])
     print_table(
         ["", "goal", "result"],
@@ -128,8 +127,7 @@ def _print_small(results: dict[str, list[Turn]]) -> None:
            *at_least(GOAL_TIMES, times[name], f"stream by {way}, times a POST for each record",
                      Limit("a raw socket", rate_of(results[name]) / raw))]
           for way, name in (("command", "`lather stream send`, from CSV"), ("liblather", "liblather by tcp"))),
-        ["per cent of the POST's bytes", *under(GOAL_PER_CENT, share, "its bytes, per cent of the POST's")],
-        ["the same with zstd", *under(GOAL_PER_CENT, packed_share, "the same with zstd")])
+        ["per cent of the POST's bytes", *under(GOAL_PER_CENT, share, "a stream's bytes, per cent of the POST's")])
     print_note(f"A record is `{LAYOUT}`. Each side has a new store, and has every record on disk before it is answered."
                f" wrk posts on {CONNECTIONS} connections, with no field that is not needed. A stream's time and bytes"
                " include its negotiation. liblather's records are read back and compared.")

@@ -4,7 +4,7 @@ from harness import servers, soap
 from harness.disk import data_folder
 from harness.driver import drive
 from harness.goals import at_least
-from harness.rounds import Figure, in_turn
+from harness.rounds import Figure, in_turn, rate_of
 from harness.settings import APP, Settings
 from harness.tables import print_note, print_table, spread
 
@@ -25,7 +25,7 @@ def run(settings: Settings) -> None:
                                       depth=IN_FLIGHT // FRAMED_CONNECTIONS),
                         lambda: drive(lather, ECHO, IN_FLIGHT, settings.seconds))
 
-    framed, plain = (Figure(turn.rate for turn in side) for side in sides)
+    framed, plain = map(rate_of, sides)
     framed_cost, plain_cost = (Figure(turn.processor_microseconds for turn in side) for side in sides)
     ratio = framed / plain
     print_table(

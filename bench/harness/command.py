@@ -4,6 +4,7 @@ import argparse
 import resource
 import signal
 import sys
+import traceback
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
@@ -46,11 +47,13 @@ def _run(name: str, benchmark: Benchmark, settings: Settings) -> bool:
     print(f"## {name}\n\n{benchmark.__doc__}\n", flush=True)
     try:
         benchmark(settings)
+        return True
     except (Failure, OSError) as failure:
-        print("Failed.\n", flush=True)
         print(f"{name}: {failure}", file=sys.stderr)
-        return False
-    return True
+    except Exception:  # the others' figures are still worth having
+        traceback.print_exc()
+    print("Failed.\n", flush=True)
+    return False
 
 
 def _parse_arguments(benchmarks: Mapping[str, Benchmark]) -> argparse.Namespace:

@@ -9,11 +9,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from harness.goals import Limit
+from harness.rounds import Figure
 from harness.settings import OUTPUT, Failure
 
 BLOCK_SIZE = 4096
 # The size at which SQLite, by default, starts its write-ahead log again from the top.
 PROBE_BLOCKS = 1000
+LIMIT_PROBE_SECONDS = 0.2
 
 
 @contextmanager
@@ -50,3 +53,10 @@ def median_fsync_microseconds(folder: Path, seconds: float) -> float:
             os.fdatasync(file.fileno())
             costs.append(time.perf_counter() - start)
     return statistics.median(costs) * 1e6
+
+
+def shared_fsyncs(rate: Figure, callers: int, commits_each: int = 1) -> Limit:
+    """The limit at which all callers share each fsync, and nothing else takes time."""
+    with data_folder() as folder:
+        fsyncs = [median_fsync_microseconds(folder, LIMIT_PROBE_SECONDS) for _ in rate.values]
+    return Limit("shared fsyncs", rate / Figure(callers * 1e6 / (commits_each * fsync) for fsync in fsyncs))

@@ -63,13 +63,18 @@ def postgresql() -> Iterator[str]:
             yield f"postgresql://bench:{password}@{HOST}:{port}"
 
 
+def execute(database_url: str, *statements: str) -> None:
+    programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
+    command: list[str | Path] = [programs / "psql", "-X", "--set=ON_ERROR_STOP=1",
+                                 *(f"--command={each}" for each in statements), database_url]
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode != 0:
+        raise Failure(f"psql failed: {done.stderr}")
+
+
 def new_database(postgresql_url: str, name: str) -> str:
     """Returns its URL."""
-    programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
-    command: list[str | Path] = [programs / "psql", "-Xc", f"CREATE DATABASE {name}", f"{postgresql_url}/postgres"]
-    made = subprocess.run(command, capture_output=True, text=True)
-    if made.returncode != 0:
-        raise Failure(f"psql failed: {made.stderr}")
+    execute(f"{postgresql_url}/postgres", f"CREATE DATABASE {name}")
     return f"{postgresql_url}/{name}"
 
 
