@@ -27,8 +27,9 @@ START = 1_700_000_000  # the job with the number N was accepted N seconds later
 FILL = f"""
     UPDATE jobs SET created_at = ({START} + number) * 1000;
     CREATE TEMP TABLE copies AS
-        WITH RECURSIVE n(i) AS (SELECT CAST(5 AS bigint) UNION ALL SELECT i + 1 FROM n WHERE i < {{count}})
-        SELECT i, CASE WHEN i % 10 < 6 THEN 2 WHEN i % 10 = 6 THEN 3 ELSE 4 END AS model FROM n;
+        WITH RECURSIVE n(i) AS (SELECT max(number) + 1 FROM jobs UNION ALL SELECT i + 1 FROM n WHERE i < {{count}})
+        SELECT i, number AS model FROM n
+        JOIN jobs ON task = CASE WHEN i % 10 < 6 THEN 'threeSteps' WHEN i % 10 = 6 THEN 'sleeper' ELSE 'longJob' END;
     INSERT INTO tuples (id, space, rank, written_at, expires_at, ready_at, token, holder, fields)
         SELECT {{count}} + i, space, rank, written_at, tuples.expires_at, ready_at, token, holder, fields
         FROM copies JOIN jobs ON number = model JOIN tuples ON tuples.id = tuple ORDER BY i;
