@@ -10,11 +10,11 @@ enum {
 };
 
 /* The jobs from ?1 and below ?2 that have a value in an index's column. PostgreSQL cannot be told which index to take,
- * so it is asked for that one's order. */
-#define STRETCH(index, condition, column, value)                           \
-    " FROM jobs INDEXED BY " index " WHERE " condition                     \
-    " AND " EITHER(column " = " value " AND number >= ?1 AND number < ?2", \
-                   "(" column ", number) >= (" value ", ?1) AND (" column ", number) < (" value ", ?2)")
+ * so it is asked for that one's order, which a plain `=` would let it drop. A comparison of rows would keep the order
+ * too, but its scan goes on past ?1 to the value's first job. */
+#define STRETCH(index, condition, column, value)                      \
+    " FROM jobs INDEXED BY " index " WHERE " condition " AND " column \
+    " = " EITHER(value, "ANY (ARRAY[" value "])") " AND number >= ?1 AND number < ?2"
 #define NEWEST_FIRST(column) " ORDER BY " IN_POSTGRESQL(column " DESC, ") "number DESC"
 
 #define FILTERS                                                                                             \

@@ -138,6 +138,25 @@ def test_an_answer_in_large_tls_records_is_read_to_its_end(serve):
     assert "does not answer" not in server.log
 
 
+def test_a_search_for_jobs_reads_only_its_stretch_of_an_index(serve):
+    server = serve(APP, store=common().new_database())
+    server.change_store("INSERT INTO jobs (number, id, task, version, state, client, priority, created_at)"
+                        " SELECT i, i, 'note', '', 3, 'c', 0, 0 FROM generate_series(1, 40000) AS i")
+
+    def pages_read():
+        server.stop()
+        eventually(lambda: server.stored("SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()"
+                                         " AND backend_type = 'client backend'") == [1], "its sessions to report")
+        return server.stored("SELECT sum(idx_blks_hit + idx_blks_read) FROM pg_statio_user_indexes"
+                             " WHERE indexrelname IN ('jobs_by_task', 'jobs_by_state', 'jobs_by_client')")[0]
+
+    before = pages_read()
+    server.start()
+    for search in {"task": "note"}, {"client": "c"}:
+        assert server.post("/management/ListJobs", {**search, "state": "done"}).json["job"] == []
+    assert 0 < pages_read() - before < 100  # each index has about 200
+
+
 def test_a_data_folder_is_refused_with_another_store(serve):
     one, other = (serve(APP, store=common().new_database()) for _ in range(2))
     one.stop()
