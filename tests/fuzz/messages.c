@@ -1,5 +1,6 @@
 #include "tests/fuzz/messages.h"
 
+#include "base/json.h"
 #include "contract/example.h"
 
 enum {
@@ -49,13 +50,29 @@ struct lt_text fuzz_write_message(const struct lt_bound_message *message, const 
     return xml;
 }
 
+/* Text that looks like a QName keeps the declaration of its prefix. So XML with a prefix that its sender did not
+ * declare can gain one that we wrote round it. */
+static struct lt_text without_declarations(const struct lt_value *value)
+{
+    struct lt_buffer out = {0};
+    const char *rest = lt_json_text(fuzz_arena, value).data;
+    for (const char *start, *end;
+         (start = strstr(rest, " xmlns:")) && (end = strchr(start, '"')) && (end = strchr(end + 1, '"'));
+         rest = end + 1)
+        lt_buffer_add(&out, rest, (size_t)(start - rest));
+    lt_buffer_add_string(&out, rest);
+    return lt_buffer_finish(&out, fuzz_arena);
+}
+
 void fuzz_check_decoded(const struct lt_bound_message *message, const struct lt_soap_version *soap,
                         const struct lt_value *value)
 {
     struct lt_text xml = written(message, soap, value);
     REQUIRE(xml.data || fuzz_error.kind == LT_LIMIT_EXCEEDED);
     const struct lt_value *again = fuzz_accepts(xml.data) ? read_back(message, xml) : NULL;
-    if (again)
+    if (again && lt_json_text(fuzz_arena, again).size > lt_json_text(fuzz_arena, value).size)
+        REQUIRE_SAME(without_declarations(again), without_declarations(value));
+    else if (again)
         REQUIRE_IDENTICAL(again, value);
 }
 
