@@ -8,6 +8,7 @@
 #include "base/calendar.h"
 #include "base/decimal.h"
 #include "base/scalar.h"
+#include "contract/pattern/pattern.h"
 
 #define ZEROS "00000000000000000000"
 
@@ -123,11 +124,10 @@ static bool is_among_choices(struct lt_arena *arena, const struct lt_simple *sim
     return simple->choice_count == 0;
 }
 
-/* libxml2 gives up after ten million choices in one match, and the text then counts as not matching. */
-static bool matches(const struct lt_simple *simple, struct lt_text text)
+bool lt_simple_matches(const struct lt_simple *simple, struct lt_text text, size_t *steps)
 {
     for (const struct lt_schema_pattern *pattern = simple->pattern; pattern; pattern = pattern->inherited)
-        if (xmlRegexpExec(pattern->compiled, (const xmlChar *)text.data) != 1)
+        if (!lt_pattern_matches(pattern->compiled, text, steps))
             return false;
     return true;
 }
@@ -141,7 +141,7 @@ bool lt_simple_meets_facets(struct lt_arena *arena, const struct lt_simple *simp
         !is_within(arena, simple, 1, value) || !is_within(arena, simple, -1, value) || !has_length(simple, value) ||
         !has_digits(arena, simple, value))
         return false;
-    return matches(simple, text);
+    return lt_simple_matches(simple, text, &(size_t){0});
 }
 
 /* The number with `zeros` before it and `places` after its point; its data is NULL where that would lose a digit. */
@@ -168,7 +168,8 @@ static struct lt_text respell_number(struct lt_arena *arena, const struct lt_sim
         for (int zeros = 0; !found.data && zeros < (int)sizeof ZEROS; zeros++)
             for (int places = 0; !found.data && places <= most_places; places++) {
                 struct lt_text other = padded(scratch, text, has_sign ? "+" : "", zeros, places);
-                found = other.data && matches(simple, other) ? lt_text_copy(arena, other) : found;
+                found =
+                    other.data && lt_simple_matches(simple, other, &(size_t){0}) ? lt_text_copy(arena, other) : found;
             }
     lt_arena_free(scratch);
     return found.data ? found : text;
@@ -177,7 +178,7 @@ static struct lt_text respell_number(struct lt_arena *arena, const struct lt_sim
 struct lt_text lt_simple_respell(struct lt_arena *arena, const struct lt_simple *simple, const struct lt_value *value,
                                  struct lt_text text)
 {
-    if (!simple->pattern || value->kind == LT_STRING || matches(simple, text))
+    if (!simple->pattern || value->kind == LT_STRING || lt_simple_matches(simple, text, &(size_t){0}))
         return text;
     if (value->kind == LT_BOOLEAN)
         return value->boolean ? LT_TEXT("1") : LT_TEXT("0");

@@ -3,7 +3,6 @@
 #define LT_CONTRACT_SIMPLE_H
 
 #include <libxml/schemasInternals.h>
-#include <libxml/xmlregexp.h>
 
 #include "base/type.h"
 #include "base/xml.h"
@@ -30,7 +29,7 @@ struct lt_bound {
 
 struct lt_schema_pattern {
     const char *source;
-    xmlRegexp *compiled;
+    const struct lt_pattern *compiled;
     const struct lt_schema_pattern *inherited; /* which must match too */
 };
 
@@ -82,6 +81,9 @@ struct lt_text lt_simple_next_word(struct lt_text *rest);
 
 /* Orders two scalars of one type by value. */
 int lt_simple_compare(struct lt_arena *arena, const struct lt_value *left, const struct lt_value *right);
+
+/* Whether `text` matches all its patterns. Adds that work to `*steps`. */
+bool lt_simple_matches(const struct lt_simple *simple, struct lt_text text, size_t *steps);
 
 /* `text` is the value as it was written, and ends with a NUL. */
 bool lt_simple_meets_facets(struct lt_arena *arena, const struct lt_simple *simple, const struct lt_value *value,

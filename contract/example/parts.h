@@ -2,18 +2,18 @@
 #ifndef LT_CONTRACT_EXAMPLE_PARTS_H
 #define LT_CONTRACT_EXAMPLE_PARTS_H
 
+#include "contract/pattern/pattern.h"
 #include "contract/schema.h"
 
 /* patterns.c */
 
-struct lt_shape_of_text;
+struct lt_sampler;
 
-/* Reads a pattern that libxml2 has compiled. NULL where it is nested too deep. */
-const struct lt_shape_of_text *lt_pattern_read(struct lt_arena *arena, const char *pattern);
+struct lt_sampler *lt_sampler_new(struct lt_arena *arena, const struct lt_pattern *pattern);
 
 /* A text that should match, of about `length` characters where the pattern lets it. The attempt 0 is the plainest,
  * and each other is different. Its data is NULL where it would be too long. */
-struct lt_text lt_pattern_sample(struct lt_arena *arena, const struct lt_shape_of_text *shape, size_t length,
+struct lt_text lt_pattern_sample(struct lt_arena *arena, const struct lt_sampler *sampler, size_t length,
                                  unsigned attempt);
 
 /* scalars.c */

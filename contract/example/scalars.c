@@ -7,6 +7,7 @@
 
 enum {
     ATTEMPTS_AT_PATTERN = 300,
+    STEPS_AT_PATTERN = 1000000,
     LONGEST = 100000,
     SECONDS_IN_DAY = 86400,
 };
@@ -161,14 +162,16 @@ static void try_pattern(struct search *search, const struct lt_schema_pattern *p
 {
     struct lt_arena *scratch = lt_arena_new();
     const struct lt_simple *simple = search->simple;
-    const struct lt_shape_of_text *shape = lt_pattern_read(scratch, pattern->source);
+    const struct lt_sampler *sampler = lt_sampler_new(scratch, pattern->compiled);
+    size_t steps = 0;
     size_t length = simple->shortest ? simple->shortest * (simple->form == LT_FORM_HEX ? 2 : 1) : 1;
-    for (unsigned i = 0; shape && !search->found && i < ATTEMPTS_AT_PATTERN; i++) {
+    for (unsigned i = 0; !search->found && steps < STEPS_AT_PATTERN && i < ATTEMPTS_AT_PATTERN; i++) {
         struct search attempt = {scratch, simple};
-        struct lt_text text = lt_pattern_sample(scratch, shape, length + (i < 4 ? 0 : i % 12), i + search->variant);
+        struct lt_text text = lt_pattern_sample(scratch, sampler, length + (i < 4 ? 0 : i % 12), i + search->variant);
         if (!text.data || lt_arena_held(scratch) > 10 * (size_t)LONGEST)
             break;
-        if ((text.size || i > ATTEMPTS_AT_PATTERN / 2) && try_text(&attempt, text))
+        if ((text.size || i > ATTEMPTS_AT_PATTERN / 2) && lt_simple_matches(simple, text, &steps) &&
+            try_text(&attempt, text))
             search->found = lt_value_copy(search->arena, attempt.found);
     }
     lt_arena_free(scratch);

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 
 #include "base/scalar.h"
+#include "contract/pattern/pattern.h"
 
 enum {
     MOST_UNION_MEMBERS = 100,
-    LONGEST_PATTERN = 2000,
 };
 
 /* A restriction while its facets are read. */
@@ -88,11 +88,6 @@ static void read_facet(struct narrowing *narrowing, struct lt_site facet, struct
     }
 }
 
-static void free_pattern(void *compiled)
-{
-    xmlRegFreeRegexp(compiled);
-}
-
 /* Contracts do hold patterns in other dialects. One that cannot be compiled is left to the service to check. */
 static void add_pattern(struct narrowing *narrowing, struct lt_site restriction)
 {
@@ -103,10 +98,9 @@ static void add_pattern(struct narrowing *narrowing, struct lt_site restriction)
         return;
     struct lt_arena *arena = narrowing->reading->arena;
     struct lt_text source = lt_buffer_finish(&narrowing->pattern, arena);
-    xmlRegexp *compiled = source.size <= LONGEST_PATTERN ? xmlRegexpCompile((const xmlChar *)source.data) : NULL;
+    const struct lt_pattern *compiled = lt_pattern_read(arena, source);
     if (!compiled)
         return;
-    lt_arena_on_free(arena, free_pattern, compiled);
     struct lt_schema_pattern *pattern = LT_NEW(arena, struct lt_schema_pattern);
     *pattern = (struct lt_schema_pattern){source.data, compiled, narrowing->simple->pattern};
     narrowing->simple->pattern = pattern;

@@ -166,17 +166,21 @@ def optional(name, kind, more=""):
     return element(name, kind, f'minOccurs="0" maxOccurs="unbounded" {more}')
 
 
-def patterned(size):
-    return simple(f"P{size}", "xs:string", f'<xs:pattern value="[{"a" * (size - 2)}]"/>')
+PATTERNS = {
+    "bytes": f"[{'a' * 1998}]", "moreBytes": f"[{'a' * 1999}]",
+    "groups": "(" * 50 + "a" + ")" * 50, "moreGroups": "(" * 51 + "a" + ")" * 51,
+    "states": "a{0,100000}", "moreStates": "aa{0,100000}",
+    "ambiguous": "(a?){5000}",
+}
 
 
 MESSAGES = contract(
     holding("Send", optional("n", "t:Node") + optional("s", "xs:string") + optional("words", "xs:NMTOKENS")
             + optional("wide", "t:Wide") + optional("preset", "xs:string", f'default="{"d" * 1000}"')
-            + optional("q", "xs:QName") + optional("under", "t:P2000") + optional("past", "t:P2001"))
+            + optional("q", "xs:QName") + "".join(optional(name, f"t:{name}") for name in PATTERNS))
     + record("Node", element("n", "t:Node", 'minOccurs="0"') + element("v", "xs:int", 'minOccurs="0"'))
     + record("Wide", "".join(element(f"f{n}", more='minOccurs="0"') for n in range(100)))
-    + patterned(2000) + patterned(2001))
+    + "".join(simple(name, "xs:string", f'<xs:pattern value="{source}"/>') for name, source in PATTERNS.items()))
 
 
 @pytest.fixture(scope="module")
@@ -217,7 +221,7 @@ def referring_within(count):
     (lambda count: referring("s", "x" * 1000, count), ENVELOPE // 1000, f"than {ENVELOPE} bytes (limits.envelope)"),
     (lambda count: referring("words", "a " * 99, count), NODES // 100 - 3, "values (limits.nodes)"),
     (referring_deeply, NESTING, "spelt out, Send is nested deeper"),
-    (lambda count: f"<words>{'a ' * count}</words>", NODES - 7, "values (limits.nodes)"),
+    (lambda count: f"<words>{'a ' * count}</words>", NODES - 5 - len(PATTERNS), "values (limits.nodes)"),
     (lambda count: "<wide/>" * count, 25 * NODES // 100, "fields, given or not (limits.nodes)"),
     (lambda count: "<preset/>" * count, 4 * ENVELOPE // 1000, f"4 times {ENVELOPE} bytes"),
     (referring_within, 4 * ENVELOPE // 80_000, f"4 times {ENVELOPE} bytes"),
@@ -229,11 +233,27 @@ def test_a_message_that_is_read(server, make, most, words):
     assert under.status == 200 and under.all("Send"), under
 
 
+def is_taken(server, name, text):
+    reply = server.soap("/given", f'<Send xmlns="urn:t"><{name}>{text}</{name}></Send>')
+    assert reply.status == 200 or "matching" in reply.reason
+    return reply.status == 200
+
+
 @pytest.mark.limit("mapping", "schema pattern")
-def test_a_pattern(server):
-    statuses = [server.soap("/given", f'<Send xmlns="urn:t"><{name}>{text}</{name}></Send>').status
-                for name, text in (("under", "a"), ("under", "b"), ("past", "b"))]
-    assert statuses == [200, 500, 200]
+@pytest.mark.parametrize("name", ["bytes", "groups", "states"])
+def test_a_pattern(server, name):
+    assert is_taken(server, name, "a") and not is_taken(server, name, "b")
+    assert is_taken(server, f"more{name.title()}", "b")
+
+
+@pytest.mark.limit("mapping", "pattern steps")
+def test_the_steps_of_a_pattern(server):
+    """After n letters, two states are reached for each that may follow, and the end. The last letter is free."""
+    def steps(length):
+        return sum(2 * (5000 - n) + 1 for n in range(length))
+
+    longest = next(length for length in range(5000) if steps(length + 1) > 10_000_000 + 200 * (length + 1))
+    assert is_taken(server, "ambiguous", "a" * longest) and not is_taken(server, "ambiguous", "a" * (longest + 1))
 
 
 REPLY = Answer(200, envelope('<Send xmlns="urn:t"/>'), {"Content-Type": "text/xml"})
