@@ -22,6 +22,7 @@ find_package(Threads REQUIRED)
 pkg_check_modules(libraries REQUIRED IMPORTED_TARGET libxml-2.0 libuv sqlite3 yaml-0.1 json-c libcrypto libcurl zlib
                   libpcre2-8 libssl libargon2 libzstd)
 find_library(http_parser http_parser REQUIRED)
+find_library(unistring unistring REQUIRED)
 
 if(LATHER_SANITIZE)
     add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
@@ -41,7 +42,7 @@ target_include_directories(lather_settings INTERFACE ${PROJECT_SOURCE_DIR})
 target_compile_options(lather_settings INTERFACE -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
                                                  -Wformat=2 -Wredundant-decls -Wno-missing-field-initializers
                                                  $<$<BOOL:${LATHER_WERROR}>:-Werror>)
-target_link_libraries(lather_settings INTERFACE PkgConfig::libraries ${http_parser} Threads::Threads m)
+target_link_libraries(lather_settings INTERFACE PkgConfig::libraries ${http_parser} ${unistring} Threads::Threads m)
 
 add_subdirectory(stubs)
 

@@ -19,21 +19,18 @@ struct lt_sampler {
     struct stock *stocks; /* one for each of its classes */
 };
 
-static void offer(struct lt_arena *arena, struct stock *stock, struct lt_character_class *class, int character)
+static void offer(struct lt_arena *arena, struct stock *stock, const struct lt_character_class *class, int character)
 {
+    if (stock->count == MOST_CHARACTERS || !lt_character_class_has(class, character, &(size_t){0}))
+        return;
     char text[8] = {0};
     xmlCopyCharMultiByte((xmlChar *)text, character);
-    if (stock->count < MOST_CHARACTERS && lt_character_class_has(class, lt_text_of(text)))
-        *LT_PUSH(arena, stock->characters, stock->count) = lt_arena_string(arena, text);
+    *LT_PUSH(arena, stock->characters, stock->count) = lt_arena_string(arena, text);
 }
 
 /* Letters and digits are preferred to other ASCII, that to the class's own characters, and those to all the rest. */
-static void find_characters(struct lt_arena *arena, struct stock *stock, struct lt_character_class *class)
+static void find_characters(struct lt_arena *arena, struct stock *stock, const struct lt_character_class *class)
 {
-    if (!class->compiled) {
-        *LT_PUSH(arena, stock->characters, stock->count) = class->source.data;
-        return;
-    }
     for (const char *plain = "aA1234567890bcdefxyzBCDEFXYZ"; *plain; plain++)
         offer(arena, stock, class, *plain);
     for (int ascii = stock->count > 1 ? 0 : '~'; ascii >= ' '; ascii--)
@@ -79,7 +76,7 @@ static void write_part(struct writer *writer, const struct lt_pattern_part *part
         size_t extra = writer->extra;
         if (is_extra && (!extra || pick(writer, 4 + extra) == 1))
             return;
-        const struct stock *stock = part->class ? &writer->stocks[part->class->index] : NULL;
+        const struct stock *stock = part->is_class ? &writer->stocks[part->class] : NULL;
         if (stock && stock->count) {
             lt_buffer_add_string(&writer->out, stock->characters[pick(writer, stock->count)]);
             writer->length++;

@@ -1,116 +1,80 @@
 /* Follows all ways through a pattern at once, so each character visits each state at most once. */
 #include "contract/pattern/pattern.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
 
 enum {
     FREE_STEPS = 10000000,
     STEPS_PER_BYTE = 200,
-    STEPS_TO_ASK = 20, /* about what libxml2 takes for a character */
-};
-
-enum answer {
-    NOT_ASKED,
-    OUTSIDE,
-    INSIDE,
-};
-
-struct state_list {
-    uint32_t *items;
-    size_t count;
 };
 
 struct run {
     const struct lt_pattern *pattern;
-    struct state_list reached;
-    struct state_list before;
+    uint32_t *reached;
+    size_t reached_count;
     unsigned char *is_reached; /* a bit for each state */
     size_t steps;
 };
-
-bool lt_character_class_has(struct lt_character_class *class, struct lt_text character)
-{
-    if (!class->compiled)
-        return lt_text_equal(class->source, character);
-    unsigned char first = (unsigned char)character.data[0];
-    bool is_ascii = first < sizeof class->answers;
-    unsigned char answer = is_ascii ? atomic_load_explicit(&class->answers[first], memory_order_relaxed) : NOT_ASKED;
-    if (answer != NOT_ASKED)
-        return answer == INSIDE;
-    xmlChar alone[5] = {0};
-    memcpy(alone, character.data, character.size);
-    answer = xmlRegexpExec(class->compiled, alone) == 1 ? INSIDE : OUTSIDE;
-    if (is_ascii)
-        atomic_store_explicit(&class->answers[first], answer, memory_order_relaxed);
-    return answer == INSIDE;
-}
 
 static bool has_reached(const struct run *run, size_t state)
 {
     return run->is_reached[state / 8] >> state % 8 & 1;
 }
 
-static void reach(struct run *run, uint32_t state)
+static bool is_needless(const struct run *run, uint32_t at)
 {
-    if (has_reached(run, state))
+    uint32_t stride = run->pattern->states[at].stride;
+    return stride && has_reached(run, at - stride);
+}
+
+static void reach(struct run *run, uint32_t at)
+{
+    if (has_reached(run, at) || is_needless(run, at))
         return;
-    run->is_reached[state / 8] |= (unsigned char)(1 << state % 8);
-    run->reached.items[run->reached.count++] = state;
+    run->is_reached[at / 8] |= (unsigned char)(1 << at % 8);
+    run->reached[run->reached_count++] = at;
 }
 
-static void follow_forks(struct run *run)
+static void start_from(struct run *run, const uint32_t *starts, size_t count)
 {
-    for (size_t i = 0; i < run->reached.count; i++) {
-        uint32_t at = run->reached.items[i];
-        if (at == run->pattern->whole.states || run->pattern->states[at].kind == LT_STATE_TAKES)
-            continue;
-        reach(run, run->pattern->states[at].operand);
-        if (run->pattern->states[at].kind == LT_STATE_FORKS)
-            reach(run, at + 1);
+    while (run->reached_count)
+        run->is_reached[run->reached[--run->reached_count] / 8] = 0;
+    for (size_t i = 0; i < count; i++)
+        reach(run, starts[i]);
+    for (size_t i = 0; i < run->reached_count; i++) {
+        const struct lt_pattern_state *state = &run->pattern->states[run->reached[i]];
+        if (state->kind == LT_STATE_FORKS)
+            reach(run, run->reached[i] + 1);
+        if (state->kind == LT_STATE_FORKS || state->kind == LT_STATE_JUMPS)
+            reach(run, state->operand);
     }
-    run->steps += run->reached.count;
+    run->steps += run->reached_count;
 }
 
-static void take(struct run *run, struct lt_text character)
+/* Writes the states that the character leads to into `next`, and returns how many. */
+static size_t take(struct run *run, int32_t character, uint32_t *next)
 {
-    const struct lt_pattern *pattern = run->pattern;
-    struct state_list before = run->reached;
-    run->reached = (struct state_list){run->before.items};
-    run->before = before;
-    for (size_t i = 0; i < before.count; i++)
-        run->is_reached[before.items[i] / 8] = 0;
-    const struct lt_character_class *asked = NULL;
-    bool is_inside = false;
-    for (size_t i = 0; i < before.count; i++) {
-        uint32_t at = before.items[i];
-        if (at == pattern->whole.states || pattern->states[at].kind != LT_STATE_TAKES)
-            continue;
-        struct lt_character_class *class = pattern->classes[pattern->states[at].operand];
-        if (class != asked) {
-            is_inside = lt_character_class_has(class, character);
-            run->steps += class->compiled && character.size > 1 ? STEPS_TO_ASK : 0;
-            asked = class;
-        }
-        if (is_inside)
-            reach(run, at + 1);
+    size_t count = 0;
+    for (size_t i = 0; i < run->reached_count; i++) {
+        uint32_t at = run->reached[i];
+        const struct lt_pattern_state *state = &run->pattern->states[at];
+        if (state->kind == LT_STATE_TAKES && !is_needless(run, at) &&
+            lt_character_class_has(run->pattern->classes[state->operand], character, &run->steps))
+            next[count++] = at + 1;
     }
-    follow_forks(run);
+    return count;
 }
 
 bool lt_pattern_matches(const struct lt_pattern *pattern, struct lt_text text, size_t *steps)
 {
     size_t count = pattern->whole.states + 1;
     uint32_t *lists = lt_allocated(malloc(2 * count * sizeof *lists));
-    struct run run = {pattern, {lists}, {lists + count}, lt_allocated(calloc(count / 8 + 1, 1))};
-    reach(&run, 0);
-    follow_forks(&run);
+    uint32_t *next = lists + count;
+    struct run run = {pattern, lists, .is_reached = lt_allocated(calloc(count / 8 + 1, 1))};
+    start_from(&run, &(uint32_t){0}, 1);
     size_t offset = 0;
-    while (offset < text.size && run.reached.count && run.steps <= FREE_STEPS + STEPS_PER_BYTE * text.size) {
-        size_t start = offset;
-        lt_utf8_next(text, &offset);
-        take(&run, (struct lt_text){text.data + start, offset - start});
-    }
+    while (offset < text.size && run.reached_count && run.steps <= FREE_STEPS + STEPS_PER_BYTE * text.size)
+        start_from(&run, next, take(&run, lt_utf8_next(text, &offset), next));
     bool matches = offset == text.size && has_reached(&run, pattern->whole.states);
     free(lists);
     free(run.is_reached);

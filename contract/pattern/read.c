@@ -8,6 +8,7 @@ enum {
     LONGEST = 2000,
     DEEPEST_GROUP = 50,
     MOST_STATES = 200000,
+    MOST_OPTIONAL_STATES = 140000, /* of one count; enough for .{0,65535} */
 };
 
 struct reader {
@@ -18,51 +19,27 @@ struct reader {
     bool has_failed;
 };
 
-static const char *after_character(const char *at)
+static bool begins_with(struct lt_text text, struct lt_text start)
 {
-    size_t size = 0;
-    if (*at == '\\' && (at[1] == 'p' || at[1] == 'P') && strchr(at, '}'))
-        return strchr(at, '}') + 1;
-    at += *at == '\\' && at[1];
-    lt_utf8_next((struct lt_text){at, strnlen(at, 4)}, &size);
-    return at + size;
+    return text.size >= start.size && memcmp(text.data, start.data, start.size) == 0;
 }
 
-/* Only a subtraction, as in [a-z-[aeiou]], opens a class within another. */
-static const char *after_class(const char *at)
-{
-    int depth = 0;
-    do {
-        depth += (*at == '[' && (!depth || at[-1] == '-')) - (*at == ']' && depth);
-        at = after_character(at);
-    } while (depth && *at);
-    return at;
-}
-
-static void free_compiled(void *compiled)
-{
-    xmlRegFreeRegexp(compiled);
-}
-
-static struct lt_character_class *read_class(struct reader *reader)
+static size_t read_class(struct reader *reader)
 {
     struct lt_pattern *pattern = reader->pattern;
-    struct lt_text source = {reader->at, (size_t)(after_class(reader->at) - reader->at)};
-    reader->at += source.size;
-    for (size_t i = 0; i < pattern->class_count; i++)
-        if (lt_text_equal(pattern->classes[i]->source, source))
-            return pattern->classes[i];
-    struct lt_character_class *class = LT_NEW(reader->arena, struct lt_character_class);
-    class->source = lt_text_copy(reader->arena, source);
-    class->index = pattern->class_count;
-    *LT_PUSH(reader->arena, pattern->classes, pattern->class_count) = class;
-    if (!strchr("[]\\.?*+", source.data[0]))
-        return class;
-    class->compiled = xmlRegexpCompile((const xmlChar *)class->source.data);
-    if (class->compiled)
-        lt_arena_on_free(reader->arena, free_compiled, class->compiled);
-    reader->has_failed |= !class->compiled;
-    return class;
+    struct lt_text rest = lt_text_of(reader->at);
+    size_t place = 0;
+    while (place < pattern->class_count && !begins_with(rest, pattern->classes[place]->source))
+        place++;
+    if (place == pattern->class_count) {
+        const struct lt_character_class *class = lt_character_class_read(reader->arena, reader->at);
+        reader->has_failed |= !class;
+        if (!class)
+            return 0;
+        *LT_PUSH(reader->arena, pattern->classes, pattern->class_count) = class;
+    }
+    reader->at += pattern->classes[place]->source.size;
+    return place;
 }
 
 static size_t read_number(struct reader *reader)
@@ -96,15 +73,32 @@ static void read_count(struct reader *reader, struct lt_pattern_part *part)
     reader->has_failed |= !take(reader, '}') || part->most < part->least;
 }
 
-/* What spell_out() will make of it. */
-static void count_states(struct reader *reader, struct lt_pattern_part *part)
+static bool can_be_empty_once(const struct lt_pattern_part *part)
 {
-    size_t once = part->class ? 1 : part->is_choice ? 2 * (part->child_count - 1) : 0;
+    size_t optional = 0;
     for (size_t i = 0; i < part->child_count; i++)
+        optional += !part->children[i].least;
+    return !part->is_class && (part->is_choice ? optional > 0 : optional == part->child_count);
+}
+
+/* Finds what spell_out() will make of it. An upper count that would take too many states is dropped. */
+static void measure(struct reader *reader, struct lt_pattern_part *part)
+{
+    size_t once = part->is_class ? 1 : part->is_choice ? 2 * (part->child_count - 1) : 0;
+    for (size_t i = 0; i < part->child_count; i++) {
         once += part->children[i].states;
-    size_t optional = part->most == SIZE_MAX ? once + 2 : (part->most - part->least) * (once + 1);
+        part->widest = MAX(part->widest, part->children[i].widest);
+    }
+    if (can_be_empty_once(part))
+        part->least = 0;
+    if (reader->has_failed || !once)
+        return;
+    if (part->most != SIZE_MAX && part->most > 1 && (part->most - part->least) * (once + 1) > MOST_OPTIONAL_STATES)
+        part->most = SIZE_MAX;
+    size_t copies = part->most == SIZE_MAX ? 1 : part->most - part->least;
     part->states_once = once;
-    part->states = once && !reader->has_failed ? part->least * once + optional : 0;
+    part->states = part->least * once + copies * (once + 1) + (part->most == SIZE_MAX);
+    part->widest = MAX(part->widest, copies);
     reader->has_failed |= part->states > MOST_STATES;
 }
 
@@ -119,10 +113,11 @@ static struct lt_pattern_part read_piece(struct reader *reader)
         reader->has_failed |= !take(reader, ')');
         reader->depth--;
     } else {
+        piece.is_class = true;
         piece.class = read_class(reader);
     }
     read_count(reader, &piece);
-    count_states(reader, &piece);
+    measure(reader, &piece);
     return piece;
 }
 
@@ -133,9 +128,10 @@ static struct lt_pattern_part read_choice(struct reader *reader)
         struct lt_pattern_part branch = {.least = 1, .most = 1};
         while (*reader->at && !strchr("|)", *reader->at) && !reader->has_failed) {
             struct lt_pattern_part piece = read_piece(reader);
-            *LT_PUSH(reader->arena, branch.children, branch.child_count) = piece;
+            if (piece.states)
+                *LT_PUSH(reader->arena, branch.children, branch.child_count) = piece;
         }
-        count_states(reader, &branch);
+        measure(reader, &branch);
         *LT_PUSH(reader->arena, choice.children, choice.child_count) = branch;
     } while (!reader->has_failed && take(reader, '|'));
     return choice;
@@ -147,8 +143,8 @@ static uint32_t spell_out(struct lt_pattern_state *states, uint32_t at, const st
 static uint32_t spell_out_once(struct lt_pattern_state *states, uint32_t at, const struct lt_pattern_part *part)
 {
     uint32_t end = at + (uint32_t)part->states_once;
-    if (part->class)
-        states[at] = (struct lt_pattern_state){LT_STATE_TAKES, (uint32_t)part->class->index};
+    if (part->is_class)
+        states[at] = (struct lt_pattern_state){LT_STATE_TAKES, (uint32_t)part->class};
     for (size_t i = 0; i < part->child_count; i++) {
         if (!part->is_choice || i + 1 == part->child_count) {
             at = spell_out(states, at, &part->children[i]);
@@ -172,6 +168,9 @@ static uint32_t spell_out(struct lt_pattern_state *states, uint32_t at, const st
         at = spell_out_once(states, at, part);
         if (done >= part->least && part->most == SIZE_MAX)
             states[at++] = (struct lt_pattern_state){LT_STATE_JUMPS, start};
+        /* A state has one stride, so the widest count round it gives that. */
+        for (uint32_t i = start; done > part->least && part->most - part->least == part->widest && i < at; i++)
+            states[i].stride = at - start;
     }
     return end;
 }
@@ -183,10 +182,10 @@ const struct lt_pattern *lt_pattern_read(struct lt_arena *arena, struct lt_text 
     struct lt_pattern *pattern = LT_NEW(arena, struct lt_pattern);
     struct reader reader = {arena, pattern, source.data};
     pattern->whole = read_choice(&reader);
-    count_states(&reader, &pattern->whole);
+    measure(&reader, &pattern->whole);
     if (reader.has_failed || *reader.at)
         return NULL;
-    pattern->states = LT_NEW_ARRAY(arena, struct lt_pattern_state, pattern->whole.states);
+    pattern->states = LT_NEW_ARRAY(arena, struct lt_pattern_state, pattern->whole.states + 1);
     spell_out(pattern->states, 0, &pattern->whole);
     return pattern;
 }

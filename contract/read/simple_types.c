@@ -18,6 +18,7 @@ struct narrowing {
     const struct lt_value **choices;
     size_t choice_count;
     struct lt_buffer pattern;
+    size_t pattern_count;
 };
 
 static const struct lt_simple *plain_string(const struct lt_wsdl_reading *reading)
@@ -70,7 +71,7 @@ static void read_facet(struct narrowing *narrowing, struct lt_site facet, struct
         if (choice)
             *LT_PUSH(narrowing->reading->arena, narrowing->choices, narrowing->choice_count) = choice;
     } else if (lt_text_is(name, "pattern")) {
-        lt_buffer_format(&narrowing->pattern, "%s%s", narrowing->pattern.size ? "|" : "", text.data);
+        lt_buffer_format(&narrowing->pattern, "%s%s", narrowing->pattern_count++ ? "|" : "", text.data);
     } else if (lt_text_is(name, "length")) {
         simple->shortest = simple->longest = read_size(narrowing, facet, text);
     } else if (lt_text_is(name, "minLength")) {
@@ -124,7 +125,7 @@ const struct lt_simple *lt_read_facets(struct lt_wsdl_reading *reading, struct l
             read_facet(&narrowing, lt_site_at(restriction, facet), lt_text_of(value));
         simple->has_facets |= value != NULL;
     }
-    if (narrowing.pattern.size)
+    if (narrowing.pattern_count)
         add_pattern(&narrowing, restriction);
     lt_buffer_free(&narrowing.pattern);
     if (narrowing.choice_count) {

@@ -1,4 +1,5 @@
 #include <libxml/xmlerror.h>
+#include <libxml/xmlregexp.h>
 #include <regex.h>
 
 #include "base/buffer.h"
@@ -37,7 +38,7 @@ static const char *random_text(const char *const *pieces, size_t count, size_t l
 static const char *random_pattern(int depth)
 {
     static const char *const classes[] = {"a", "b", "[ab]", "[^a]", "."};
-    static const char *const counts[] = {"", "", "?", "*", "+", "{2}", "{0,2}", "{2,}", "{1,3}"};
+    static const char *const counts[] = {"", "", "?", "*", "+", "{2}", "{0,2}", "{2,}", "{1,3}", "{0,3}"};
     const char *pattern = "";
     for (uint64_t count = 1 + test_random(2); count; count--) {
         const char *atom = any_of(classes, LT_COUNT(classes));
@@ -98,6 +99,12 @@ TEST(classes_are_those_of_xml_schema)
     assert_true(matches("\\p{Lu}\\i\\c*[a-z-[aeiou]]é{2}", "Ωx-1béé"));
     assert_false(matches("[a-z-[aeiou]]", "e"));
     assert_false(matches("é", "è"));
+    assert_true(matches("\\p{L}+\\w\\d", "中文한국ẞ٣"));
+    assert_true(matches("[\\P{L}][^\\P{L}][\\--9][\\t-z][a-z-[b-y-[c]]]", "1a55c"));
+    assert_true(matches("[\\w-.]+[a-z-_][+-]\\p{IsGreek}\\S\\W\\I\\C\\D", "a-._-λx!1 x"));
+    assert_false(matches(".", "\n"));
+    assert_null(pattern_of("\\p{IsNope}"));
+    assert_null(pattern_of("[z-a]"));
     assert_true(matches("^[(|\\]]$", "^|$"));
     assert_true(matches("(|a)*(){5}a{0}", ""));
 }
@@ -109,6 +116,19 @@ TEST(an_ambiguous_pattern_takes_steps_in_proportion)
     assert_false(lt_pattern_matches(pattern_of("([a-z]+ ?)*!"), lt_text_of(letters), &steps));
     assert_in_range(steps, 1000, 20 * 1000);
     assert_true(matches("([a-z]+ ?)*!|a+", letters));
+}
+
+TEST(a_wide_count_costs_no_more_than_a_narrow_one)
+{
+    static const char *const sources[] = {"(\\s*\\S+){0,1000}\\s*", "(\\w+\\s?){1,1000}", "(a?){10000}",
+                                          "([a-z]{1,255},?){1,500}", "[a-z]{1,2147483647}"};
+    for (size_t i = 0; i < LT_COUNT(sources); i++) {
+        size_t steps = 0;
+        assert_true(lt_pattern_matches(pattern_of(sources[i]), lt_text_of(repeated('a', 5000)), &steps));
+        assert_in_range(steps, 5000, 40 * 5000);
+    }
+    assert_true(matches("(\\s*\\S+){0,3}", "one two three"));
+    assert_false(matches("(\\s*\\S+){0,3}", "one two three four"));
 }
 
 static void keep_silent(void *context, const char *format, ...)
@@ -125,6 +145,7 @@ int main(void)
         CASE(random_texts_are_patterns_where_libxml2_says_so),
         CASE(classes_are_those_of_xml_schema),
         CASE(an_ambiguous_pattern_takes_steps_in_proportion),
+        CASE(a_wide_count_costs_no_more_than_a_narrow_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

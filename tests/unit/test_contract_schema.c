@@ -234,6 +234,7 @@ TEST(simple_types_take_and_refuse)
          "one of 'green', 'red', found 'gren'; did you mean 'green'?"},
         {"int", "<enumeration value='01'/>", "+1", "1", "2", "one of 1"},
         {"duration", "", "PT1H", "'PT1H'", "1H", "a duration"},
+        {"string", "<pattern value=''/><pattern value='x'/>", "", "''", "y", "matching"},
         {"QName", "", "xs:int", "'{http://www.w3.org/2001/XMLSchema}int'", "no:such", "a qualified name"},
         {"NMTOKENS", "<maxLength value='2'/>", " a\nb", "['a','b']", "a b c", "a list of words"},
     };

@@ -169,8 +169,9 @@ def optional(name, kind, more=""):
 PATTERNS = {
     "bytes": f"[{'a' * 1998}]", "moreBytes": f"[{'a' * 1999}]",
     "groups": "(" * 50 + "a" + ")" * 50, "moreGroups": "(" * 51 + "a" + ")" * 51,
-    "states": "a{0,100000}", "moreStates": "aa{0,100000}",
-    "ambiguous": "(a?){5000}",
+    "states": "a|c{199997}", "moreStates": "a|c{199998}",
+    "count": "a{0,70000}", "moreCount": "a{0,70001}",
+    "ambiguous": "(a+){1000}",
 }
 
 
@@ -246,13 +247,19 @@ def test_a_pattern(server, name):
     assert is_taken(server, f"more{name.title()}", "b")
 
 
+@pytest.mark.limit("mapping", "pattern count")
+def test_a_count_in_a_pattern(server):
+    assert is_taken(server, "count", "a" * 70_000) and not is_taken(server, "count", "a" * 70_001)
+    assert is_taken(server, "moreCount", "a" * 70_002) and not is_taken(server, "moreCount", "b")
+
+
 @pytest.mark.limit("mapping", "pattern steps")
 def test_the_steps_of_a_pattern(server):
-    """After n letters, two states are reached for each that may follow, and the end. The last letter is free."""
+    """Each letter reaches four more states, until all have been. The last letter is free."""
     def steps(length):
-        return sum(2 * (5000 - n) + 1 for n in range(length))
+        return 1 + sum(min(4 * n - 1, 4000) for n in range(1, length))
 
-    longest = next(length for length in range(5000) if steps(length + 1) > 10_000_000 + 200 * (length + 1))
+    longest = next(length for length in range(3000, 5000) if steps(length + 1) > 10_000_000 + 200 * (length + 1))
     assert is_taken(server, "ambiguous", "a" * longest) and not is_taken(server, "ambiguous", "a" * (longest + 1))
 
 
