@@ -13,6 +13,8 @@
 #define ZEROS "00000000000000000000"
 
 enum {
+    FREE_STEPS = 10000000,
+    STEPS_PER_BYTE = 200,
     MOST_CHOICES_SHOWN = 12,
     MOST_PLACES_ADDED = 9,
 };
@@ -124,12 +126,17 @@ static bool is_among_choices(struct lt_arena *arena, const struct lt_simple *sim
     return simple->choice_count == 0;
 }
 
-bool lt_simple_matches(const struct lt_simple *simple, struct lt_text text, size_t *steps)
+bool lt_simple_matches(const struct lt_simple *simple, struct lt_text text, size_t *steps_left)
 {
     for (const struct lt_schema_pattern *pattern = simple->pattern; pattern; pattern = pattern->inherited)
-        if (!lt_pattern_matches(pattern->compiled, text, steps))
+        if (!lt_pattern_matches(pattern->compiled, text, steps_left))
             return false;
     return true;
+}
+
+static bool matches(const struct lt_simple *simple, struct lt_text text)
+{
+    return lt_simple_matches(simple, text, &(size_t){FREE_STEPS + STEPS_PER_BYTE * text.size});
 }
 
 bool lt_simple_meets_facets(struct lt_arena *arena, const struct lt_simple *simple, const struct lt_value *value,
@@ -141,7 +148,7 @@ bool lt_simple_meets_facets(struct lt_arena *arena, const struct lt_simple *simp
         !is_within(arena, simple, 1, value) || !is_within(arena, simple, -1, value) || !has_length(simple, value) ||
         !has_digits(arena, simple, value))
         return false;
-    return lt_simple_matches(simple, text, &(size_t){0});
+    return matches(simple, text);
 }
 
 /* The number with `zeros` before it and `places` after its point; its data is NULL where that would lose a digit. */
@@ -168,8 +175,7 @@ static struct lt_text respell_number(struct lt_arena *arena, const struct lt_sim
         for (int zeros = 0; !found.data && zeros < (int)sizeof ZEROS; zeros++)
             for (int places = 0; !found.data && places <= most_places; places++) {
                 struct lt_text other = padded(scratch, text, has_sign ? "+" : "", zeros, places);
-                found =
-                    other.data && lt_simple_matches(simple, other, &(size_t){0}) ? lt_text_copy(arena, other) : found;
+                found = other.data && matches(simple, other) ? lt_text_copy(arena, other) : found;
             }
     lt_arena_free(scratch);
     return found.data ? found : text;
@@ -178,7 +184,7 @@ static struct lt_text respell_number(struct lt_arena *arena, const struct lt_sim
 struct lt_text lt_simple_respell(struct lt_arena *arena, const struct lt_simple *simple, const struct lt_value *value,
                                  struct lt_text text)
 {
-    if (!simple->pattern || value->kind == LT_STRING || lt_simple_matches(simple, text, &(size_t){0}))
+    if (!simple->pattern || value->kind == LT_STRING || matches(simple, text))
         return text;
     if (value->kind == LT_BOOLEAN)
         return value->boolean ? LT_TEXT("1") : LT_TEXT("0");

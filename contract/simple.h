@@ -82,8 +82,8 @@ struct lt_text lt_simple_next_word(struct lt_text *rest);
 /* Orders two scalars of one type by value. */
 int lt_simple_compare(struct lt_arena *arena, const struct lt_value *left, const struct lt_value *right);
 
-/* Whether `text` matches all its patterns. Adds that work to `*steps`. */
-bool lt_simple_matches(const struct lt_simple *simple, struct lt_text text, size_t *steps);
+/* Whether `text` matches all its patterns. It takes that work from `*steps_left`. */
+bool lt_simple_matches(const struct lt_simple *simple, struct lt_text text, size_t *steps_left);
 
 /* `text` is the value as it was written, and ends with a NUL. */
 bool lt_simple_meets_facets(struct lt_arena *arena, const struct lt_simple *simple, const struct lt_value *value,

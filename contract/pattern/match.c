@@ -2,11 +2,7 @@
 #include "contract/pattern/pattern.h"
 
 #include <stdlib.h>
-
-enum {
-    FREE_STEPS = 10000000,
-    STEPS_PER_BYTE = 200,
-};
+#include <sys/param.h>
 
 struct run {
     const struct lt_pattern *pattern;
@@ -65,7 +61,7 @@ static size_t take(struct run *run, int32_t character, uint32_t *next)
     return count;
 }
 
-bool lt_pattern_matches(const struct lt_pattern *pattern, struct lt_text text, size_t *steps)
+bool lt_pattern_matches(const struct lt_pattern *pattern, struct lt_text text, size_t *steps_left)
 {
     size_t count = pattern->whole.states + 1;
     uint32_t *lists = lt_allocated(malloc(2 * count * sizeof *lists));
@@ -73,11 +69,11 @@ bool lt_pattern_matches(const struct lt_pattern *pattern, struct lt_text text, s
     struct run run = {pattern, lists, .is_reached = lt_allocated(calloc(count / 8 + 1, 1))};
     start_from(&run, &(uint32_t){0}, 1);
     size_t offset = 0;
-    while (offset < text.size && run.reached_count && run.steps <= FREE_STEPS + STEPS_PER_BYTE * text.size)
+    while (offset < text.size && run.reached_count && run.steps <= *steps_left)
         start_from(&run, next, take(&run, lt_utf8_next(text, &offset), next));
     bool matches = offset == text.size && has_reached(&run, pattern->whole.states);
     free(lists);
     free(run.is_reached);
-    *steps += run.steps;
+    *steps_left -= MIN(run.steps, *steps_left);
     return matches;
 }
