@@ -126,17 +126,17 @@ static bool is_among_choices(struct lt_arena *arena, const struct lt_simple *sim
     return simple->choice_count == 0;
 }
 
-bool lt_simple_matches(const struct lt_simple *simple, struct lt_text text, size_t *steps_left)
+bool lt_simple_matches(const struct lt_simple *simple, struct lt_text text, struct lt_allowance *steps)
 {
     for (const struct lt_schema_pattern *pattern = simple->pattern; pattern; pattern = pattern->inherited)
-        if (!lt_pattern_matches(pattern->compiled, text, steps_left))
+        if (!lt_pattern_matches(pattern->compiled, text, steps))
             return false;
     return true;
 }
 
 static bool matches(const struct lt_simple *simple, struct lt_text text)
 {
-    return lt_simple_matches(simple, text, &(size_t){FREE_STEPS + STEPS_PER_BYTE * text.size});
+    return lt_simple_matches(simple, text, &(struct lt_allowance){FREE_STEPS + STEPS_PER_BYTE * (int64_t)text.size});
 }
 
 bool lt_simple_meets_facets(struct lt_arena *arena, const struct lt_simple *simple, const struct lt_value *value,

@@ -4,6 +4,7 @@
 
 #include <libxml/schemasInternals.h>
 
+#include "base/allowance.h"
 #include "base/type.h"
 #include "base/xml.h"
 
@@ -59,7 +60,7 @@ struct lt_simple {
     size_t first_choice; /* the place of the one that the schema lists first */
 };
 
-/* NULL when `text` is no value of the type. `scope` is the element whose prefixes apply. */
+/* NULL when `text` is no value of the type. `scope` is the element whose prefixes apply, or NULL. */
 const struct lt_value *lt_simple_read(struct lt_arena *arena, const struct lt_simple *simple, struct lt_text text,
                                       const xmlNode *scope);
 
@@ -82,8 +83,8 @@ struct lt_text lt_simple_next_word(struct lt_text *rest);
 /* Orders two scalars of one type by value. */
 int lt_simple_compare(struct lt_arena *arena, const struct lt_value *left, const struct lt_value *right);
 
-/* Whether `text` matches all its patterns. It takes that work from `*steps_left`. */
-bool lt_simple_matches(const struct lt_simple *simple, struct lt_text text, size_t *steps_left);
+/* Whether `text` matches all its patterns, within those steps. */
+bool lt_simple_matches(const struct lt_simple *simple, struct lt_text text, struct lt_allowance *steps);
 
 /* `text` is the value as it was written, and ends with a NUL. */
 bool lt_simple_meets_facets(struct lt_arena *arena, const struct lt_simple *simple, const struct lt_value *value,

@@ -21,7 +21,7 @@ struct lt_sampler {
 
 static void offer(struct lt_arena *arena, struct stock *stock, const struct lt_character_class *class, int character)
 {
-    if (stock->count == MOST_CHARACTERS || !lt_character_class_has(class, character, &(size_t){0}))
+    if (stock->count == MOST_CHARACTERS || !lt_character_class_has(class, character, NULL))
         return;
     char text[8] = {0};
     xmlCopyCharMultiByte((xmlChar *)text, character);

@@ -53,10 +53,9 @@ static bool try_value(struct search *search, const struct lt_value *value)
 
 static bool try_text(struct search *search, struct lt_text text)
 {
-    const xmlNode nowhere = {.type = XML_ELEMENT_NODE};
     if (search->found || !text.data || (search->simple->form == LT_FORM_QNAME && memchr(text.data, ':', text.size)))
         return search->found != NULL;
-    return try_value(search, lt_simple_read(search->arena, search->simple, text, &nowhere));
+    return try_value(search, lt_simple_read(search->arena, search->simple, text, NULL));
 }
 
 static struct lt_text decimal_of(struct lt_arena *arena, const struct lt_value *number)
@@ -163,14 +162,14 @@ static void try_pattern(struct search *search, const struct lt_schema_pattern *p
     struct lt_arena *scratch = lt_arena_new();
     const struct lt_simple *simple = search->simple;
     const struct lt_sampler *sampler = lt_sampler_new(scratch, pattern->compiled);
-    size_t steps_left = STEPS_AT_PATTERN;
+    struct lt_allowance steps = {STEPS_AT_PATTERN};
     size_t length = simple->shortest ? simple->shortest * (simple->form == LT_FORM_HEX ? 2 : 1) : 1;
-    for (unsigned i = 0; !search->found && steps_left && i < ATTEMPTS_AT_PATTERN; i++) {
+    for (unsigned i = 0; !search->found && !lt_allowance_is_spent(&steps) && i < ATTEMPTS_AT_PATTERN; i++) {
         struct search attempt = {scratch, simple};
         struct lt_text text = lt_pattern_sample(scratch, sampler, length + (i < 4 ? 0 : i % 12), i + search->variant);
         if (!text.data || lt_arena_held(scratch) > 10 * (size_t)LONGEST)
             break;
-        if ((text.size || i > ATTEMPTS_AT_PATTERN / 2) && lt_simple_matches(simple, text, &steps_left) &&
+        if ((text.size || i > ATTEMPTS_AT_PATTERN / 2) && lt_simple_matches(simple, text, &steps) &&
             try_text(&attempt, text))
             search->found = lt_value_copy(search->arena, attempt.found);
     }

@@ -62,16 +62,17 @@ static bool is_of_kind(const struct lt_class_item *item, int32_t character)
     return IS_LETTER(character) || character == '_' || character == ':';
 }
 
-static bool has_by_items(const struct lt_character_class *class, int32_t character, size_t *steps)
+static bool has_by_items(const struct lt_character_class *class, int32_t character, struct lt_allowance *steps)
 {
     bool is_listed = false;
-    for (size_t i = 0; !is_listed && i < class->item_count; i++, ++*steps)
+    lt_allowance_spend(steps, class->item_count);
+    for (size_t i = 0; !is_listed && i < class->item_count; i++)
         is_listed = is_of_kind(&class->items[i], character) != class->items[i].is_negated;
     return is_listed != class->is_negated &&
            !(class->subtracted && lt_character_class_has(class->subtracted, character, steps));
 }
 
-bool lt_character_class_has(const struct lt_character_class *class, int32_t character, size_t *steps)
+bool lt_character_class_has(const struct lt_character_class *class, int32_t character, struct lt_allowance *steps)
 {
     if (character >= ASCII)
         return has_by_items(class, character, steps);
@@ -181,6 +182,6 @@ const struct lt_character_class *lt_character_class_read(struct lt_arena *arena,
         return NULL;
     class->source = (struct lt_text){source, (size_t)(end - source)};
     for (int32_t character = 0; character < ASCII; character++)
-        class->ascii[character / 64] |= (uint64_t)has_by_items(class, character, &(size_t){0}) << character % 64;
+        class->ascii[character / 64] |= (uint64_t)has_by_items(class, character, NULL) << character % 64;
     return class;
 }

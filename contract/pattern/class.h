@@ -2,6 +2,7 @@
 #ifndef LT_CONTRACT_PATTERN_CLASS_H
 #define LT_CONTRACT_PATTERN_CLASS_H
 
+#include "base/allowance.h"
 #include "base/arena.h"
 #include "base/text.h"
 
@@ -17,7 +18,7 @@ struct lt_character_class {
 /* Reads the one that `source` begins with, and keeps that part of it. NULL where there is none. */
 const struct lt_character_class *lt_character_class_read(struct lt_arena *arena, const char *source);
 
-/* Adds to `*steps` the items that it looks at, which for ASCII are none. */
-bool lt_character_class_has(const struct lt_character_class *class, int32_t character, size_t *steps);
+/* Spends a step for each of its items, except on ASCII. */
+bool lt_character_class_has(const struct lt_character_class *class, int32_t character, struct lt_allowance *steps);
 
 #endif

@@ -2,14 +2,13 @@
 #include "contract/pattern/pattern.h"
 
 #include <stdlib.h>
-#include <sys/param.h>
 
 struct run {
     const struct lt_pattern *pattern;
     uint32_t *reached;
     size_t reached_count;
     unsigned char *is_reached; /* a bit for each state */
-    size_t steps;
+    struct lt_allowance *steps;
 };
 
 static bool has_reached(const struct run *run, size_t state)
@@ -44,7 +43,7 @@ static void start_from(struct run *run, const uint32_t *starts, size_t count)
         if (state->kind == LT_STATE_FORKS || state->kind == LT_STATE_JUMPS)
             reach(run, state->operand);
     }
-    run->steps += run->reached_count;
+    lt_allowance_spend(run->steps, run->reached_count);
 }
 
 /* Writes the states that the character leads to into `next`, and returns how many. */
@@ -55,25 +54,24 @@ static size_t take(struct run *run, int32_t character, uint32_t *next)
         uint32_t at = run->reached[i];
         const struct lt_pattern_state *state = &run->pattern->states[at];
         if (state->kind == LT_STATE_TAKES && !is_needless(run, at) &&
-            lt_character_class_has(run->pattern->classes[state->operand], character, &run->steps))
+            lt_character_class_has(run->pattern->classes[state->operand], character, run->steps))
             next[count++] = at + 1;
     }
     return count;
 }
 
-bool lt_pattern_matches(const struct lt_pattern *pattern, struct lt_text text, size_t *steps_left)
+bool lt_pattern_matches(const struct lt_pattern *pattern, struct lt_text text, struct lt_allowance *steps)
 {
     size_t count = pattern->whole.states + 1;
     uint32_t *lists = lt_allocated(malloc(2 * count * sizeof *lists));
     uint32_t *next = lists + count;
-    struct run run = {pattern, lists, .is_reached = lt_allocated(calloc(count / 8 + 1, 1))};
+    struct run run = {pattern, lists, .is_reached = lt_allocated(calloc(count / 8 + 1, 1)), steps};
     start_from(&run, &(uint32_t){0}, 1);
     size_t offset = 0;
-    while (offset < text.size && run.reached_count && run.steps <= *steps_left)
+    while (offset < text.size && run.reached_count && !lt_allowance_is_spent(steps))
         start_from(&run, next, take(&run, lt_utf8_next(text, &offset), next));
     bool matches = offset == text.size && has_reached(&run, pattern->whole.states);
     free(lists);
     free(run.is_reached);
-    *steps_left -= MIN(run.steps, *steps_left);
     return matches;
 }

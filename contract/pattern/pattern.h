@@ -42,7 +42,7 @@ struct lt_pattern {
 /* Keeps `source`, which ends with a NUL. NULL where it is in another syntax, or past a limit. */
 const struct lt_pattern *lt_pattern_read(struct lt_arena *arena, struct lt_text source);
 
-/* Takes its work from `*steps_left`. Where those run out, the text counts as not matching. */
-bool lt_pattern_matches(const struct lt_pattern *pattern, struct lt_text text, size_t *steps_left);
+/* Where `steps` run out, the text counts as not matching. */
+bool lt_pattern_matches(const struct lt_pattern *pattern, struct lt_text text, struct lt_allowance *steps);
 
 #endif

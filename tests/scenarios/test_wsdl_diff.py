@@ -169,6 +169,12 @@ def test_a_narrowed_union_equals_itself_and_not_the_whole(tmp_path, facet):
     assert diff(tmp_path, whole, narrow).returncode == 1
 
 
+def test_a_choice_of_words_may_become_a_qualified_name(tmp_path):
+    old, new = (wsdl({"op": each}) for each in (narrowed("string", "enumeration=a"), narrowed("QName")))
+    result = diff(tmp_path, old, new)
+    assert result.returncode == 1 and "is now a qualified name" in result.stdout
+
+
 def test_fields_that_come_go_or_move(tmp_path):
     assert worst_effects(tmp_path, OTHERS) == {name: case[2:] for name, case in OTHERS.items()}
 

@@ -19,7 +19,7 @@ static bool matches(const char *source, const char *text)
 {
     const struct lt_pattern *pattern = pattern_of(source);
     assert_non_null(pattern);
-    return lt_pattern_matches(pattern, lt_text_of(text), &(size_t){SIZE_MAX});
+    return lt_pattern_matches(pattern, lt_text_of(text), NULL);
 }
 
 static const char *any_of(const char *const *choices, size_t count)
@@ -112,10 +112,10 @@ TEST(classes_are_those_of_xml_schema)
 TEST(an_ambiguous_pattern_takes_steps_in_proportion)
 {
     const char *letters = repeated('a', 1000);
-    size_t steps_left = 20000;
-    assert_false(lt_pattern_matches(pattern_of("([a-z]+ ?)*!"), lt_text_of(letters), &steps_left));
-    assert_in_range(steps_left, 1, 19000);
-    assert_false(lt_pattern_matches(pattern_of("a+"), lt_text_of(letters), &(size_t){999}));
+    struct lt_allowance steps = {20000};
+    assert_false(lt_pattern_matches(pattern_of("([a-z]+ ?)*!"), lt_text_of(letters), &steps));
+    assert_in_range(steps.left, 1, 19000);
+    assert_false(lt_pattern_matches(pattern_of("a+"), lt_text_of(letters), &(struct lt_allowance){999}));
     assert_true(matches("([a-z]+ ?)*!|a+", letters));
 }
 
@@ -124,7 +124,8 @@ TEST(a_wide_count_costs_no_more_than_a_narrow_one)
     static const char *const sources[] = {"(\\s*\\S+){0,1000}\\s*", "(\\w+\\s?){1,1000}", "(a?){10000}",
                                           "([a-z]{1,255},?){1,500}", "[a-z]{1,2147483647}"};
     for (size_t i = 0; i < LT_COUNT(sources); i++)
-        assert_true(lt_pattern_matches(pattern_of(sources[i]), lt_text_of(repeated('a', 5000)), &(size_t){200000}));
+        assert_true(lt_pattern_matches(pattern_of(sources[i]), lt_text_of(repeated('a', 5000)),
+                                       &(struct lt_allowance){200000}));
     assert_true(matches("(\\s*\\S+){0,3}", "one two three"));
     assert_false(matches("(\\s*\\S+){0,3}", "one two three four"));
 }
