@@ -66,10 +66,8 @@ bool lt_simple_holds_names(const struct lt_simple *simple)
 
 static const struct lt_value *read_name(struct lt_arena *arena, struct lt_text text, const xmlNode *scope)
 {
-    static const xmlNode nowhere = {.type = XML_ELEMENT_NODE};
-    struct lt_name name;
-    if (!lt_xml_resolve(arena, scope ? scope : &nowhere, lt_text_copy(arena, text).data, &name) ||
-        !is_plain_name(name.local))
+    struct lt_name name = {NULL, lt_text_copy(arena, lt_text_trim(text)).data};
+    if ((scope && !lt_xml_resolve(arena, scope, name.local, &name)) || !is_plain_name(name.local))
         return NULL;
     const char *expanded = name.ns ? lt_arena_format(arena, "{%s}%s", name.ns, name.local) : name.local;
     return lt_value_text(arena, LT_STRING, lt_text_of(expanded));

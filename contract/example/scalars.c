@@ -53,7 +53,7 @@ static bool try_value(struct search *search, const struct lt_value *value)
 
 static bool try_text(struct search *search, struct lt_text text)
 {
-    if (search->found || !text.data || (search->simple->form == LT_FORM_QNAME && memchr(text.data, ':', text.size)))
+    if (search->found || !text.data)
         return search->found != NULL;
     return try_value(search, lt_simple_read(search->arena, search->simple, text, NULL));
 }

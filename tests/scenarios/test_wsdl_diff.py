@@ -170,7 +170,8 @@ def test_a_narrowed_union_equals_itself_and_not_the_whole(tmp_path, facet):
 
 
 def test_a_choice_of_words_may_become_a_qualified_name(tmp_path):
-    old, new = (wsdl({"op": each}) for each in (narrowed("string", "enumeration=a"), narrowed("QName")))
+    old, new = (wsdl({"op": each}) for each in (narrowed("string", "enumeration=a", "enumeration=xml:a"),
+                                                narrowed("QName")))
     result = diff(tmp_path, old, new)
     assert result.returncode == 1 and "is now a qualified name" in result.stdout
 
