@@ -69,10 +69,15 @@ bool lt_topic_check_publishable(const char *topic, struct lt_error *error)
     return lt_topic_check(topic, error);
 }
 
+static bool are_apart(struct lt_text one, struct lt_text other)
+{
+    return lt_text_starts_with(one, LT_OWN_TOPICS) != lt_text_starts_with(other, LT_OWN_TOPICS);
+}
+
 /* Passes the levels that agree, and leaves the rest of each. False where two differ. */
 static bool pass_levels(struct lt_text *pattern, struct lt_text *topic)
 {
-    if (pattern->data[0] == '*' && lt_text_starts_with(*topic, LT_OWN_TOPICS))
+    if (are_apart(*pattern, *topic))
         return false;
     while (pattern->size && topic->size && !lt_text_is(*pattern, "**")) {
         struct lt_text wanted = lt_text_split(pattern, '/');
@@ -92,7 +97,7 @@ bool lt_topic_matches(const char *pattern, const char *topic)
 
 bool lt_patterns_meet(struct lt_text left, struct lt_text right)
 {
-    if (lt_text_starts_with(left, LT_OWN_TOPICS) != lt_text_starts_with(right, LT_OWN_TOPICS))
+    if (are_apart(left, right))
         return false;
     while (!lt_text_is(left, "**") && !lt_text_is(right, "**")) {
         if (!left.size || !right.size)

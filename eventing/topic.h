@@ -1,7 +1,7 @@
 /* Topics, and the patterns that stand for them. Both are levels with a slash between each two. In a pattern, a level
  * that is one star stands for any one level, and a last level of two stars for all the rest, or for none.
  *
- * The topics below LT_OWN_TOPICS are the server's. A pattern that begins with a wildcard passes over them. */
+ * The topics below LT_OWN_TOPICS are the server's. Only a pattern that begins so matches them, and no others. */
 #ifndef LT_EVENTING_TOPIC_H
 #define LT_EVENTING_TOPIC_H
 
@@ -9,7 +9,8 @@
 #include "base/text.h"
 
 #define LT_ALL_TOPICS "**"
-#define LT_OWN_TOPICS "lather/"
+#define LT_OWN_LEVEL "lather"
+#define LT_OWN_TOPICS LT_OWN_LEVEL "/"
 #define LT_JOB_TOPICS LT_OWN_TOPICS "jobs/"
 #define LT_SPACE_TOPICS LT_OWN_TOPICS "space/"
 #define LT_CONTEXT_TOPICS LT_OWN_TOPICS "contexts/"

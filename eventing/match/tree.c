@@ -304,7 +304,10 @@ static void descend(const struct match *match, struct node *node, struct lt_text
         return;
     }
     struct lt_text level = lt_text_split(&rest, '/');
-    descend(match, find_level(match, node, level), rest);
+    if (!node->parent && !rest.size && lt_text_is(level, LT_OWN_LEVEL))
+        visit(match, find_level(match, node, level)); /* the patterns below it are for the server's topics alone */
+    else
+        descend(match, find_level(match, node, level), rest);
     if (takes_wildcards)
         descend(match, find_level(match, node, LT_TEXT("*")), rest);
 }

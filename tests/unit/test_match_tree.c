@@ -193,7 +193,7 @@ static bool naively_selects(const struct subscriber *subscriber, struct lt_event
     bool is_selected = false;
     for (size_t i = 0; i < LT_COUNT(subscriber->patterns); i++)
         is_selected |= fits(subscriber->patterns[i], topic) &&
-                       (subscriber->patterns[i][0] != '*' || strncmp(topic, "lather/", 7) != 0);
+                       !strncmp(subscriber->patterns[i], "lather/", 7) == !strncmp(topic, "lather/", 7);
     for (size_t i = 1; is_selected && i < subscriber->count; i++) {
         struct lt_arena *arena = lt_arena_new();
         struct lt_value *filters = lt_list_new(arena);

@@ -50,14 +50,23 @@ TEST(a_star_is_one_level_and_two_are_the_rest)
         const char *topic;
         bool matches;
     } cases[] = {
-        {"a/b", "a/b", true},   {"a/b", "a/bc"},
-        {"a/b", "a"},           {"a", "a/b"},
-        {"a/*", "a/b", true},   {"a/*", "a"},
-        {"a/*", "a/b/c"},       {"*/b", "a/b", true},
-        {"a/**", "a", true},    {"a/**", "a/b/c", true},
-        {"a/**", "ab"},         {"a/*/**", "a"},
-        {"**", "lather", true}, {"**", "lather/jobs/a"},
-        {"*/a", "lather/a"},    {"lather/**", "lather/a", true},
+        {"a/b", "a/b", true},
+        {"a/b", "a/bc"},
+        {"a/b", "a"},
+        {"a", "a/b"},
+        {"a/*", "a/b", true},
+        {"a/*", "a"},
+        {"a/*", "a/b/c"},
+        {"*/b", "a/b", true},
+        {"a/**", "a", true},
+        {"a/**", "a/b/c", true},
+        {"a/**", "ab"},
+        {"a/*/**", "a"},
+        {"**", "lather", true},
+        {"**", "lather/jobs/a"},
+        {"*/a", "lather/a"},
+        {"lather/**", "lather/a", true},
+        {"lather/**", "lather"},
     };
     for (size_t i = 0; i < LT_COUNT(cases); i++)
         if (lt_topic_matches(cases[i].pattern, cases[i].topic) != cases[i].matches)
