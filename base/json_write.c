@@ -9,18 +9,26 @@ enum {
     ONE_LINE = -1
 };
 
+/* A log may quote what a caller sent, so a byte that is not UTF-8 becomes U+FFFD. */
 static void write_string(struct lt_buffer *out, struct lt_text text)
 {
     lt_buffer_add_byte(out, '"');
     size_t start = 0;
     for (size_t i = 0; i < text.size; i++) {
         unsigned char byte = (unsigned char)text.data[i];
-        if (byte >= ' ' && byte != '"' && byte != '\\')
+        if (byte >= ' ' && byte < 0x80 && byte != '"' && byte != '\\')
             continue;
+        size_t next = i;
+        if (byte >= 0x80 && lt_utf8_next(text, &next) >= 0) {
+            i = next - 1;
+            continue;
+        }
         lt_buffer_add(out, text.data + start, i - start);
         start = i + 1;
         if (byte == '\n' || byte == '\t' || byte == '\r')
             lt_buffer_add_string(out, byte == '\n' ? "\\n" : byte == '\t' ? "\\t" : "\\r");
+        else if (byte >= 0x80)
+            lt_buffer_add_string(out, "\\ufffd");
         else if (byte < ' ')
             lt_buffer_format(out, "\\u%04x", byte);
         else

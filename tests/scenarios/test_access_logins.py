@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from harness import LATHER, eventually, lather, write_files
-from logins import HEAD, SECURED, add_user, app_with_users, audit_log, basic, callers, password_of, whoami
+from logins import HEAD, SECURED, Caller, add_user, app_with_users, audit_log, basic, callers, password_of, whoami
 from test_reload import reload
 
 
@@ -264,6 +264,12 @@ def test_the_audit_log_says_who_did_what_and_holds_no_secret(serve):
     ]
     assert "secret" not in server.log
     assert (server.data / "audit.log").stat().st_mode & 0o777 == 0o600
+
+
+def test_the_audit_log_is_utf8_whatever_a_caller_sends(serve):
+    server = serve(app_with_users())
+    assert Caller(server, basic("ann")).get("/events/caf%C3%A9%FF").status == 400
+    assert audit_log(server, 1)[0]["deeds"] == ["subscribe to caf\u00e9\ufffd"]
 
 
 def test_the_audit_log_never_has_a_sinks_secret(serve):
