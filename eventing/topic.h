@@ -1,7 +1,7 @@
 /* Topics, and the patterns that stand for them. Both are levels with a slash between each two. In a pattern, a level
  * that is one star stands for any one level, and a last level of two stars for all the rest, or for none.
  *
- * The topics below LT_OWN_TOPICS are the server's. Only a pattern that begins so matches them, and no others. */
+ * The topics below LT_OWN_TOPICS are the server's. They and the patterns below it match only one another. */
 #ifndef LT_EVENTING_TOPIC_H
 #define LT_EVENTING_TOPIC_H
 

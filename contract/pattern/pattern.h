@@ -1,5 +1,5 @@
-/* The patterns of XML Schema (Part 2, Appendix F), matched without backtracking, which libxml2's matcher does. A
- * pattern lives in its arena, and never changes. */
+/* The patterns of XML Schema (Part 2, Appendix F). libxml2's matcher backtracks, and so lets a short value take long.
+ * A pattern lives in its arena, and never changes. */
 #ifndef LT_CONTRACT_PATTERN_PATTERN_H
 #define LT_CONTRACT_PATTERN_PATTERN_H
 
