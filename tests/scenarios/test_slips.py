@@ -63,7 +63,7 @@ def test_check_warns(tmp_path, files, message):
         work("inputs: {n: string}\nsteps:\n  - set: {a: costs $$n or $5 or $US}"),
         part(HTTP + "\npath: /c/${id}/{other}"),
         part("kind: exec\nrun: [./a.sh]", a=b"#!/bin/sh\n"),
-        {"tasks/a.YAML": "", "tasks/a.YAML.orig": "", "tasks/a.yaml~": "", "tasks/notes.txt": ""},
+        {"tasks/a.YAML": "steps: []", "tasks/a.YAML.orig": "", "tasks/a.yaml~": "", "tasks/notes.txt": ""},
     ],
 )
 def test_check_is_silent_on_what_only_looks_alike(tmp_path, files):

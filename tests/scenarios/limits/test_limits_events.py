@@ -68,7 +68,10 @@ def test_an_event_takes_half_of_its_topic(server):
 
 
 def await_hub(server, topic, count):
-    """A batch has only what the hub has read of the log, which it does a moment after the commit."""
+    """A batch has only what the hub has read of the log, which it does a moment after the commit.
+
+    And a pull gets only what a subscription's first, short read finds, if that is still under way. So these tests
+    await a later subscription's webhooks before they pull."""
     Subscription(server, topic, "start").events(count)
 
 
@@ -81,7 +84,7 @@ def test_a_batch_has_1000_events(server, sink, root):
     await_hub(server, root, 1001)
     pulled = Subscription(server, root, "start")
     Subscription(server, root, "start", url=sink.url, batch=1000)
-    for batches in [pulled.pull(most=1000, wait="30s") for _ in range(2)], [each.json for each in sink.wait(2)]:
+    for batches in [each.json for each in sink.wait(2)], [pulled.pull(most=1000, wait="30s") for _ in range(2)]:
         assert [[event["body"]["t"] for event in batch] for batch in batches] == [list(range(1, 1001)), [1001]]
 
 
@@ -94,7 +97,7 @@ def test_a_batch_has_a_mebibyte_or_one_event(server, sink, root, size, counts):
     await_hub(server, root, len(bodies))
     pulled = Subscription(server, root, "start")
     Subscription(server, root, "start", url=sink.url, batch=10)
-    for batches in [pulled.pull(wait="30s") for _ in counts], [each.json for each in sink.wait(len(counts))]:
+    for batches in [each.json for each in sink.wait(len(counts))], [pulled.pull(wait="30s") for _ in counts]:
         assert list(map(len, batches)) == counts
         assert [event["body"] for batch in batches for event in batch] == bodies
 
